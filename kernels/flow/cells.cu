@@ -1,0 +1,107 @@
+// Building the table of cells, finding the cells of seeds, and listing the boundary.
+#include "cells.h"
+
+KERNEL(cell_centres, const DVec3* points; const Tet* tets; Vec3* centres;) {
+    const u32* c = tets[i].corners;
+    centres[i] = ((points[c[0]] + points[c[1]] + points[c[2]] + points[c[3]]) * 0.25).as<float>();
+}
+
+// A face is 4 x its cell + the opposite corner.
+INLINE UVec3 face_corners(const Tet* tets, u32 face) {
+    const u32* c = tets[face / 4].corners;
+    return {c[(face + 1) % 4], c[(face + 2) % 4], c[(face + 3) % 4]};
+}
+
+INLINE UVec3 sorted_corners(const Tet* tets, u32 face) {
+    UVec3 c = face_corners(tets, face);
+    return {smallest(c), c.x ^ c.y ^ c.z ^ smallest(c) ^ largest(c), largest(c)};
+}
+
+// Faces with the same corners meet in a hash table. Its slot keeps the lowest of them, which pairs with the next
+// lowest, so the result does not depend on who came first.
+KERNEL(faces_insert, const Tet* tets; u32* table; u32 capacity; u32* slots;) {
+    UVec3 own = sorted_corners(tets, i);
+    u64 hash = ((own.x * 0x9E3779B97F4A7C15ull + own.y) * 0xBF58476D1CE4E5B9ull + own.z) * 0x94D049BB133111EBull;
+    for (u32 slot = (hash >> 32) * capacity >> 32;; slot = slot + 1 == capacity ? 0 : slot + 1) {
+        u32 holder = atomic_swap_if(table + slot, NONE, i);
+        if (holder != NONE && !(sorted_corners(tets, holder) == own)) continue;
+        if (holder != NONE) atomic_min(table + slot, i);
+        slots[i] = slot;
+        return;
+    }
+}
+
+// Replaces each face's slot by the lowest face in it.
+KERNEL(faces_pair, const u32* table; u32* slots; u32* partners;) {
+    u32 lowest = slots[i] = table[slots[i]];
+    if (lowest != i) atomic_min(partners + lowest, i);
+}
+
+// Replaces each face's lowest by the cell across it.
+KERNEL(faces_link, const Tet* tets; const u32* partners; const float* top_speeds; float resting; u32* lowest;) {
+    u32 other = lowest[i] == i ? partners[i] : partners[lowest[i]] == i ? lowest[i] : NONE;
+    if (other != NONE) { lowest[i] = other / 4; return; }
+    UVec3 c = face_corners(tets, i);
+    lowest[i] = largest(Vec3{top_speeds[c.x], top_speeds[c.y], top_speeds[c.z]}) <= resting ? WALL : OPENING;
+}
+
+// Corners are rounded to the working precision first, so that neighbours agree on their shared face.
+template <class Real> INLINE Cell<Real> make_cell(const DVec3* points, const u32* c, const u32* neighbors) {
+    auto corner = [&](u32 n) { return points[c[n]].as<Real>().template as<double>(); };
+    DVec3 first = corner(0), a = corner(1) - first, b = corner(2) - first, d = corner(3) - first;
+    double scale = 1 / dot(a, cross(b, d));
+    auto row = [&](DVec3 u, DVec3 v) { return (cross(u, v) * scale).as<Real>(); };
+    return {first.as<Real>(), {row(b, d), row(d, a), row(a, b)}, {neighbors[0], neighbors[1], neighbors[2], neighbors[3]}};
+}
+
+KERNEL(cell_records, const DVec3* points; const Tet* tets; const u32* neighbors; u32 wide; u8* records;) {
+    if (wide) ((Cell<double>*)records)[i] = make_cell<double>(points, tets[i].corners, neighbors + 4 * u64(i));
+    else ((Cell<float>*)records)[i] = make_cell<float>(points, tets[i].corners, neighbors + 4 * u64(i));
+}
+
+KERNEL(cell_leaf_boxes, const DVec3* points; const Tet* tets; u32 count; Aabb* boxes;) {
+    Aabb box = empty_box();
+    for (u32 cell = i * CELLS_A_LEAF; cell < least(count, (i + 1) * CELLS_A_LEAF); cell++)
+        for (u32 corner : tets[cell].corners) box = join(box, {points[corner].as<float>(), points[corner].as<float>()});
+    boxes[i] = box;
+}
+
+// A cell that holds the point, else the nearest within `tolerance`, else NONE.
+template <class Real> INLINE u32 locate(const CellTable& table, DVec3 point, float tolerance) {
+    Vec3 rough = point.as<float>();
+    u32 found = NONE;
+    Real nearest = tolerance;
+    auto holds = [&](Aabb box, u32) { return largest(gap(box, rough)) <= tolerance; };
+    auto off_centre = [&](Aabb box) { Vec3 d = box.low + box.high - rough * 2.f; return dot(d, d); };
+    search_tree(table.nodes, holds, off_centre, [&](u32 leaf) {
+        for (u32 index = leaf * CELLS_A_LEAF; index < least(table.count, (leaf + 1) * CELLS_A_LEAF); index++) {
+            const Cell<Real> cell = cells_of<Real>(table)[index];
+            Triple<Real> w = cell.weights(point.as<Real>());
+            if (lowest_weight(w) >= -slack<Real>()) return found = index, true;
+            if (!(lowest_weight(w) > Real(-0.1))) continue;
+            const Matrix<Real>& m = cell.inverse;
+            Real outside = -least(first_weight(w) / length(m.x + m.y + m.z),
+                                  smallest(Triple<Real>{w.x / length(m.x), w.y / length(m.y), w.z / length(m.z)}));
+            if (outside < nearest) nearest = outside, found = index;
+        }
+        return false;
+    });
+    return found;
+}
+
+KERNEL(locate_points, CellTable table; const DVec3* points; float tolerance; u32* cells;) {
+    cells[i] = table.wide ? locate<double>(table, points[i], tolerance) : locate<float>(table, points[i], tolerance);
+}
+
+KERNEL(flag_located, const u32* cells; u8* flags;) { flags[i] = cells[i] != NONE; }
+
+KERNEL(faces_on_boundary, const u32* neighbors; u8* flags;) { flags[i] = neighbors[i] >= WALL; }
+
+// Triangles face outwards.
+KERNEL(boundary_triangles, const DVec3* points; const Tet* tets; const u32* faces; UVec3* triangles;) {
+    UVec3 c = face_corners(tets, faces[i]);
+    DVec3 a = points[c.x], inward = points[tets[faces[i] / 4].corners[faces[i] % 4]] - a;
+    triangles[i] = dot(cross(points[c.y] - a, points[c.z] - a), inward) < 0 ? c : UVec3{c.x, c.z, c.y};
+}
+
+KERNEL(narrow_points, const DVec3* points; const u32* indices; Vec3* narrowed;) { narrowed[i] = points[indices[i]].as<float>(); }

@@ -1,0 +1,99 @@
+//! Labelled rows of controls, from which the properties panel is built.
+
+use super::theme;
+use egui::emath::Numeric;
+use egui::{Response, Role, Slider, SliderClamping, Ui, WidgetInfo};
+use std::ops::RangeInclusive;
+
+const LABEL_WIDTH: f32 = 96.0;
+
+pub fn heading(ui: &mut Ui, title: &str) {
+    ui.add_space(10.0);
+    ui.label(theme::strong(title.to_uppercase(), 10.5).color(theme::QUIET).extra_letter_spacing(0.8));
+}
+
+pub fn row(ui: &mut Ui, label: &str, tip: &str, control: impl FnOnce(&mut Ui) -> Response) -> Response {
+    let inner = ui.horizontal(|ui| {
+        let name = ui.label(theme::quiet(label));
+        ui.add_space((LABEL_WIDTH - name.rect.width()).max(0.0));
+        let name = if tip.is_empty() { name } else { name.on_hover_text(tip) };
+        control(ui).labelled_by(name.id)
+    });
+    inner.inner
+}
+
+pub fn fact(ui: &mut Ui, label: &str, value: impl Into<String>) {
+    ui.spacing_mut().interact_size.y -= 9.0;
+    row(ui, label, "", |ui| ui.add(egui::Label::new(value.into()).truncate()));
+    ui.spacing_mut().interact_size.y += 9.0;
+}
+
+/// A slider that leaves a value from outside its range alone.
+pub fn ranged<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> Slider<'_> {
+    Slider::new(value, range).clamping(SliderClamping::Edits).custom_formatter(|value, _| number(value))
+}
+
+pub fn slider<T: Numeric>(ui: &mut Ui, label: &str, tip: &str, value: &mut T, range: RangeInclusive<T>) -> bool {
+    row(ui, label, tip, |ui| ui.add(ranged(value, range))).changed()
+}
+
+pub fn log_slider<T: Numeric>(ui: &mut Ui, label: &str, tip: &str, value: &mut T, range: RangeInclusive<T>) -> bool {
+    row(ui, label, tip, |ui| ui.add(ranged(value, range).logarithmic(true))).changed()
+}
+
+pub fn switch(ui: &mut Ui, label: &str, tip: &str, value: &mut bool) -> bool {
+    row(ui, label, tip, |ui| ui.checkbox(value, "")).changed()
+}
+
+/// A few choices side by side.
+pub fn segments<T: PartialEq + Copy>(
+    ui: &mut Ui,
+    label: &str,
+    tip: &str,
+    value: &mut T,
+    choices: &[(T, &str)],
+) -> bool {
+    let before = *value;
+    row(ui, label, tip, |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        ui.scope(|ui| choices.iter().for_each(|&(choice, name)| _ = ui.selectable_value(value, choice, name))).response
+    });
+    *value != before
+}
+
+pub fn menu<T: PartialEq + Clone>(ui: &mut Ui, label: &str, value: &mut T, choices: &[(T, &str)]) -> bool {
+    let (before, current) =
+        (value.clone(), choices.iter().find(|(choice, _)| choice == value).map_or("", |(_, name)| name));
+    row(ui, label, "", |ui| {
+        let list = |ui: &mut Ui| {
+            choices.iter().for_each(|(choice, name)| _ = ui.selectable_value(value, choice.clone(), *name))
+        };
+        egui::ComboBox::from_id_salt(label).selected_text(current).truncate().show_ui(ui, list).response
+    });
+    *value != before
+}
+
+/// A button that screen readers know by `label` alone, whatever it shows.
+pub fn labelled(ui: &mut Ui, label: &str, button: egui::Button) -> Response {
+    let response = ui.add(button);
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), label));
+    response
+}
+
+pub fn icon_button(ui: &mut Ui, icon: &str, label: &str) -> Response {
+    labelled(ui, label, egui::Button::new(icon).frame_when_inactive(false)).on_hover_text(label)
+}
+
+/// About four digits, without trailing zeros.
+pub fn number(value: f64) -> String {
+    if value != 0.0 && !(1e-3..1e7).contains(&value.abs()) {
+        return format!("{value:.2e}");
+    }
+    let text = format!("{value:.*}", (3.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize);
+    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+}
+
+/// With commas between the thousands.
+pub fn count(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
+}

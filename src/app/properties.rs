@@ -1,0 +1,113 @@
+//! The selected layer: what it holds, how it was made, how it looks, and what can be made from it.
+
+use super::forms::{self, count, fact, heading, number};
+use super::{App, appearance, flow_forms, surface_forms, theme};
+use crate::data::Data;
+use crate::scene::{Content, LayerId, Operation, Recipe};
+use std::path::Path;
+
+/// An operation that a button starts.
+pub struct Offer {
+    pub label: &'static str,
+    pub tip: &'static str,
+    /// Ends the new layer's name.
+    pub result: &'static str,
+    pub operation: Operation,
+    /// Layers besides the selected one.
+    pub others: Vec<LayerId>,
+    /// Whether the result takes its input's place in the view.
+    pub replaces: bool,
+}
+
+fn facts(ui: &mut egui::Ui, content: &Content) {
+    let points = count(content.data.point_count());
+    match &content.data {
+        Data::Mesh(mesh) => {
+            fact(ui, "Vertices", points);
+            fact(ui, "Triangles", count(mesh.triangles.len()));
+        }
+        Data::Flow(flow) => {
+            fact(ui, "Tetrahedra", count(flow.tets.len()));
+            fact(ui, "Velocity", flow.velocity_name.as_deref().unwrap_or("none"));
+            if let Some([first, last]) = flow.time_span() {
+                fact(ui, "Frames", format!("{}, from {} to {}", flow.frames.len(), number(first), number(last)));
+                fact(ui, "Top speed", number(flow.top_speed().into()));
+            }
+        }
+        Data::Splats(splats) => {
+            fact(ui, "Splats", points);
+            fact(ui, "SH degree", splats.degree.to_string());
+        }
+        Data::Grid(grid) => {
+            fact(ui, "Lattice", grid.lattice.counts.to_array().map(|side| side.to_string()).join(" × "))
+        }
+        Data::Points(_) | Data::Lines(_) | Data::Particles(_) => fact(ui, "Points", points),
+    }
+    fact(ui, "Size", content.focus.size().to_array().map(number).join(" × "));
+}
+
+impl App {
+    pub(super) fn properties(&mut self, ui: &mut egui::Ui) {
+        let Some(id) = self.selected else { return };
+        egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).show(ui, |ui| {
+            self.describe(ui, id);
+            self.offers(ui, id);
+        });
+    }
+
+    fn describe(&mut self, ui: &mut egui::Ui, id: LayerId) {
+        let inputs =
+            self.scene.layer(id).and_then(|layer| self.scene.order_for(layer)).map_or(Vec::new(), |order| order.inputs);
+        let Some(layer) = self.scene.layer_mut(id) else { return };
+        ui.add_space(4.0);
+        ui.add(egui::Label::new(theme::strong(&layer.name, 14.0)).truncate());
+        ui.add_space(2.0);
+        let content = layer.content().cloned();
+        match &content {
+            Some(content) => facts(ui, content),
+            None => _ = ui.label(theme::quiet("Working…")),
+        }
+        if let (Recipe::Derived(_, operation), Some(input)) = (&mut layer.recipe, inputs.first()) {
+            heading(ui, "Computation");
+            match (&input.data, operation) {
+                (Data::Flow(flow), operation) => flow_forms::edit(ui, operation, flow),
+                (_, operation) => surface_forms::edit(ui, operation, input),
+            }
+            ui.label(theme::quiet(content.as_ref().map_or("", |content| &content.note)).small());
+        }
+        if let (Some(content), Some(style)) = (&content, &mut layer.style) {
+            heading(ui, "Appearance");
+            appearance::edit(ui, style, content);
+        }
+    }
+
+    fn offers(&mut self, ui: &mut egui::Ui, id: LayerId) {
+        let Some(content) = self.scene.layer(id).and_then(|layer| layer.content()) else { return };
+        let offers = match &content.data {
+            Data::Flow(flow) => flow_forms::offers(flow, self.runner.device().is_cuda()),
+            _ => surface_forms::offers(content),
+        };
+        if !offers.is_empty() {
+            heading(ui, "Operations");
+        }
+        for offer in offers {
+            let button = egui::Button::new((offer.label, egui::Atom::grow()))
+                .min_size(egui::vec2(ui.available_width(), 26.0))
+                .truncate();
+            if forms::labelled(ui, offer.label, button).on_hover_text(offer.tip).clicked() {
+                self.accept(id, offer);
+            }
+        }
+    }
+
+    fn accept(&mut self, id: LayerId, offer: Offer) {
+        let Some(input) = self.scene.layer_mut(id) else { return };
+        let name =
+            format!("{} {}", Path::new(&input.name).file_stem().unwrap_or_default().to_string_lossy(), offer.result);
+        let result = self.scene.add(name, Recipe::Derived([vec![id], offer.others].concat(), offer.operation));
+        if let Some(layer) = self.scene.layer_mut(result) {
+            layer.replaces_input = offer.replaces;
+        }
+        self.selected = Some(result);
+    }
+}

@@ -1,0 +1,69 @@
+//! Saving the whole window: on a key, or once all work is done.
+
+use super::App;
+use crate::error::{Result, failure};
+use crate::formats::png::{self, Picture};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, OnceLock};
+
+/// Frames without work before the window counts as settled.
+const SETTLING_FRAMES: u32 = 3;
+
+pub struct Screenshots {
+    /// Where to save before closing.
+    last: Option<PathBuf>,
+    idle_frames: u32,
+    outcome: Arc<OnceLock<Result<()>>>,
+    sender: Sender<Picture>,
+    taken: Receiver<Picture>,
+}
+
+impl Screenshots {
+    pub fn new(last: Option<PathBuf>) -> Self {
+        let (sender, taken) = channel();
+        Self { last, idle_frames: 0, outcome: Arc::default(), sender, taken }
+    }
+
+    /// How the screenshot before closing went, once it has been tried.
+    pub fn outcome(&self) -> Arc<OnceLock<Result<()>>> {
+        self.outcome.clone()
+    }
+
+    pub fn take_numbered(&self, context: &egui::Context) {
+        let (sender, waker) = (self.sender.clone(), context.clone());
+        context.request_screenshot(move |image| {
+            let size = glam::UVec2::from_array(image.resolution().map(|side| side as u32));
+            let _ = sender.send(Picture {
+                size,
+                rgba: image.pixels().iter().flat_map(|pixel| pixel.to_opaque().to_array()).collect(),
+            });
+            waker.request_repaint();
+        });
+    }
+}
+
+impl App {
+    pub(super) fn take_screenshots(&mut self, context: &egui::Context) {
+        let (busy, shots) = (self.is_busy(), &mut self.screenshots);
+        if shots.last.is_some() && !busy {
+            shots.idle_frames += 1;
+            if shots.idle_frames == SETTLING_FRAMES {
+                shots.take_numbered(context);
+            }
+            context.request_repaint();
+        }
+        let Ok(picture) = shots.taken.try_recv() else { return };
+        if let Some(path) = shots.last.take() {
+            let shown = self.messages.first_error().map_or(Ok(()), |error| Err(failure!("{error}")));
+            shots.outcome.get_or_init(|| png::write(&path, &picture).and(shown));
+            return context.send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+        self.runner.save(move |_| {
+            let free =
+                (1..).map(|number| PathBuf::from(format!("tetrascope-{number:03}.png"))).find(|path| !path.exists());
+            let path = std::path::absolute(free.unwrap_or_default())?;
+            png::write(&path, &picture).map(|()| path)
+        });
+    }
+}

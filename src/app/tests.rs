@@ -1,0 +1,147 @@
+//! The whole app, driven off-screen by its labels. With `TETRASCOPE_TEST_PICTURES` set, windows are saved in that folder.
+
+use super::*;
+use crate::data::Data;
+use crate::formats::png::{self, Picture};
+use crate::testing::{on_both_backends, sphere};
+use egui::{Key, Modifiers, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use std::path::Path;
+use std::time::Duration;
+
+type Window = Harness<'static, App>;
+
+fn open(device: &Device, start: Start) -> Result<Window> {
+    let (gpu, device) = (Gpu::open(device)?, device.reporting_to(Arc::default()));
+    let builder = Harness::builder().with_size([1280.0, 800.0]).wgpu_setup(existing(&gpu));
+    let mut window = builder
+        .build_eframe(|context| App::new(&context.egui_ctx, gpu, device, start, Screenshots::new(None)).unwrap());
+    settle(&mut window);
+    Ok(window)
+}
+
+fn settle(window: &mut Window) {
+    let mut idle_frames = 0;
+    while idle_frames < 4 {
+        window.step();
+        idle_frames = if window.state().is_busy() { 0 } else { idle_frames + 1 };
+        std::thread::sleep(Duration::from_millis(if idle_frames == 0 { 20 } else { 0 }));
+    }
+}
+
+fn click(window: &mut Window, label: &str) {
+    window.get_by_role_and_label(Role::Button, label).click();
+    settle(window);
+}
+
+fn slide(window: &mut Window, label: &str, value: f64) {
+    window.get_by_role_and_label(Role::Slider, label).set_value_accesskit(value);
+    settle(window);
+}
+
+fn selected(window: &Window) -> Data {
+    let app = window.state();
+    app.scene.layer(app.selected.unwrap()).unwrap().content().unwrap().data.clone()
+}
+
+/// The middle of the view, having checked that it shows something and that nothing went wrong.
+fn look(window: &mut Window, name: &str) -> Vec<[u8; 4]> {
+    assert_eq!(window.state().messages.first_error(), None);
+    let image = window.render().unwrap();
+    if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_PICTURES") {
+        let name = format!("{name}-{}.png", window.state().runner.device().backend_name());
+        png::write(&Path::new(&folder).join(name), &Picture { size: image.dimensions().into(), rgba: image.to_vec() })
+            .unwrap();
+    }
+    let middle: Vec<[u8; 4]> =
+        (250..550).flat_map(|y| (400..800).map(move |x| (x, y))).map(|(x, y)| image.get_pixel(x, y).0).collect();
+    assert!(
+        middle.iter().filter(|pixel| pixel[..3].iter().any(|&channel| channel > 90)).count() > 5000,
+        "{name} is dark"
+    );
+    middle
+}
+
+fn demo(device: &Device, demo: Demo) -> Result<Window> {
+    open(device, Start { demos: vec![demo], ..Start::default() })
+}
+
+fn type_path(window: &mut Window, path: &Path) {
+    window.key_press_modifiers(Modifiers::COMMAND, Key::L);
+    settle(window);
+    window.get_by_role(Role::TextInput).type_text(&path.to_string_lossy());
+    settle(window);
+    click(window, "Open path");
+}
+
+on_both_backends! {
+    fn a_cloud_is_opened_meshed_refined_and_undone(device) {
+        let (folder, mut window) = (tempfile::tempdir()?, open(device, Start::default())?);
+        let path = folder.path().join("ball.ply");
+        crate::formats::write(&path, &Data::Points(sphere(30_000)), Default::default(), &mut Vec::new())?;
+        type_path(&mut window, &path);
+        look(&mut window, "cloud");
+        click(&mut window, "Reconstruct surface");
+        let fine = selected(&window).point_count();
+        assert!(matches!(selected(&window), Data::Mesh(_)) && !window.state().scene.layers[0].visible);
+        slide(&mut window, "Depth", 4.0);
+        assert!(selected(&window).point_count() < fine / 30);
+        click(&mut window, "Undo");
+        assert_eq!(selected(&window).point_count(), fine);
+        click(&mut window, "Undo");
+        assert!(matches!(selected(&window), Data::Points(_)) && window.state().scene.layers[0].visible);
+    }
+
+    fn the_surface_demo_shows_its_mesh(device) {
+        let mut window = demo(device, Demo::Surface)?;
+        look(&mut window, "surface");
+        let Data::Mesh(mesh) = selected(&window) else { panic!("the result is selected") };
+        let found = crate::geometry::topology::topology(&mesh)?;
+        assert!(found.components == 1 && found.boundary_edges == 0 && mesh.vertices.colors.is_some());
+    }
+
+    fn an_ftle_slice_follows_its_slider(device) {
+        let mut window = demo(device, Demo::Flow)?;
+        look(&mut window, "flow");
+        click(&mut window, "Remove layer");
+        click(&mut window, "Compute FTLE");
+        let middle = look(&mut window, "ftle");
+        slide(&mut window, "Slice position", 0.7);
+        assert!(look(&mut window, "ftle") != middle);
+        click(&mut window, "Select Aneurysm");
+        click(&mut window, "Trace path lines");
+        assert!(matches!(selected(&window), Data::Lines(_)) && look(&mut window, "lines") != middle);
+    }
+
+    fn splat_detail_follows_the_camera(device) {
+        let mut window = demo(device, Demo::City)?;
+        look(&mut window, "city");
+        let near = window.state().view.last_frame().unwrap().1;
+        window.key_down_modifiers(Modifiers::SHIFT, Key::S);
+        window.run_steps(30);
+        window.key_up(Key::S);
+        settle(&mut window);
+        assert!(window.state().view.last_frame().unwrap().1 < near / 2);
+    }
+}
+
+#[test]
+fn a_bad_file_gives_a_message_and_the_window_then_rests() {
+    let mut window = open(&Device::cpu(), Start { files: vec!["nowhere.ply".into()], ..Start::default() }).unwrap();
+    assert!(
+        window.state().messages.first_error().unwrap().contains("nowhere.ply")
+            && window.state().scene.layers.is_empty()
+    );
+    click(&mut window, "Dismiss");
+    assert!(window.state().messages.first_error().is_none() && window.run_ok().is_some());
+}
+
+#[test]
+fn cancel_removes_a_layer_that_had_no_result_yet() {
+    let mut window = open(&Device::cpu(), Start::default()).unwrap();
+    window.state_mut().open_demo(Demo::City);
+    window.key_press(Key::Escape);
+    settle(&mut window);
+    assert!(window.state().scene.layers.is_empty() && window.state().messages.first_error().is_none());
+}

@@ -1,0 +1,150 @@
+//! The command line.
+
+mod bench;
+mod files;
+mod flow;
+#[cfg(feature = "render")]
+mod pictures;
+mod session;
+mod surface;
+mod values;
+
+use crate::compute::Backend;
+use crate::demo::Demo;
+use crate::error::Result;
+use clap::{Args, Parser, Subcommand};
+use session::Session;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use values::{choice, positive};
+
+#[derive(Parser)]
+#[command(version, about, subcommand_precedence_over_arg = false, allow_negative_numbers = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Files to open in the window
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    window: WindowArguments,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+struct WindowArguments {
+    /// Wait until no work is pending, save the whole window, and exit
+    #[arg(long, value_name = "OUT.png")]
+    screenshot: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Common {
+    /// Where to compute; auto takes CUDA where it works
+    #[arg(long, global = true, default_value = "auto", value_parser = choice(&[("auto", Backend::Auto), ("cuda", Backend::Cuda), ("cpu", Backend::Cpu)]))]
+    backend: Backend,
+    /// The GPUs to use, by index
+    #[arg(long, global = true, value_name = "0,1", value_delimiter = ',', default_value = "0")]
+    devices: Vec<usize>,
+    /// CPU threads [default: all]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    threads: Option<u32>,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    /// Compute N times, and report the median timings
+    #[arg(long, global = true, value_name = "N", default_value = "1", value_parser = positive::<u32>)]
+    repeat: u32,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the window on generated data, with its computation running
+    Demo(DemoArguments),
+    /// Describe a data set
+    Info(files::Info),
+    /// Write a file in another format
+    Convert(files::Convert),
+    /// Turn oriented points into a mesh, by screened Poisson
+    Reconstruct(surface::Reconstruct),
+    /// Follow particles through a flow
+    Trace(flow::Trace),
+    /// Compute finite-time Lyapunov exponents of a flow
+    Ftle(flow::Ftle),
+    /// Draw one picture
+    #[cfg(feature = "render")]
+    Render(pictures::Render),
+    /// Draw a frame for each camera along a flight
+    #[cfg(feature = "render")]
+    Fly(pictures::Fly),
+    /// Check this machine: a kernel writes a buffer, and wgpu reads it back
+    #[cfg(feature = "render")]
+    Doctor,
+    /// Time the sort that everything else stands on
+    Bench(bench::Bench),
+}
+
+#[derive(Args)]
+struct DemoArguments {
+    /// [default: all three]
+    #[arg(value_parser = choice(&[("surface", Demo::Surface), ("flow", Demo::Flow), ("city", Demo::City)]))]
+    which: Option<Demo>,
+    /// Draw each demo to a picture in this folder, instead of opening the window
+    #[arg(long, value_name = "DIR", conflicts_with = "screenshot")]
+    pictures: Option<PathBuf>,
+    #[command(flatten)]
+    window: WindowArguments,
+}
+
+/// Runs the program with the process's arguments. Returns 0 when done, 1 on failure, and 2 on bad usage.
+pub fn run() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("tetrascope: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(cli: Cli) -> Result<()> {
+    let mut session = Session::open(&cli.common)?;
+    match cli.command {
+        None => return open_window(session, &cli.files, &[], cli.window),
+        Some(Command::Demo(arguments)) => {
+            let demos = arguments.which.map_or(Demo::ALL.to_vec(), |demo| vec![demo]);
+            match arguments.pictures {
+                #[cfg(feature = "render")]
+                Some(folder) => pictures::demos(&mut session, &demos, &folder),
+                _ => return open_window(session, &[], &demos, arguments.window),
+            }
+        }
+        Some(Command::Info(arguments)) => arguments.run(&mut session),
+        Some(Command::Convert(arguments)) => arguments.run(&mut session),
+        Some(Command::Reconstruct(arguments)) => arguments.run(&mut session),
+        Some(Command::Trace(arguments)) => arguments.run(&mut session),
+        Some(Command::Ftle(arguments)) => arguments.run(&mut session),
+        #[cfg(feature = "render")]
+        Some(Command::Render(arguments)) => arguments.run(&mut session),
+        #[cfg(feature = "render")]
+        Some(Command::Fly(arguments)) => arguments.run(&mut session),
+        #[cfg(feature = "render")]
+        Some(Command::Doctor) => pictures::doctor(&mut session),
+        Some(Command::Bench(arguments)) => arguments.run(&mut session),
+    }?;
+    session.report(cli.common.json)
+}
+
+#[cfg(feature = "window")]
+fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: WindowArguments) -> Result<()> {
+    crate::app::run(
+        session.device,
+        crate::app::Start { files: files.to_vec(), demos: demos.to_vec(), screenshot: arguments.screenshot },
+    )
+}
+
+#[cfg(not(feature = "window"))]
+fn open_window(_: Session, _: &[PathBuf], _: &[Demo], _: WindowArguments) -> Result<()> {
+    crate::error::bail!("this build has no window; see --help for its commands")
+}

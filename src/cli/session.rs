@@ -1,0 +1,125 @@
+//! What every batch command shares: the device, the phases and their timings, and the report.
+
+use super::Common;
+use crate::compute::{Device, Timings};
+use crate::data::{Data, Warnings};
+use crate::error::{Error, InFile, Result};
+use crate::formats::{self, ReadOptions, WriteOptions};
+use crate::scene::{Input, Operation};
+use serde_json::{Map, Value, json};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// Where to save the result; the extension picks the format. Without it the command only reports
+    #[arg(short, long = "output", value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Write PLY as text
+    #[arg(long)]
+    pub ascii: bool,
+}
+
+pub struct Session {
+    pub device: Device,
+    pub warnings: Warnings,
+    pub timings: Timings,
+    facts: Map<String, Value>,
+    repeat: u32,
+}
+
+impl Session {
+    pub fn open(common: &Common) -> Result<Self> {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(common.threads.unwrap_or(0) as usize);
+        threads.build_global().map_err(Error::from_display)?;
+        let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
+        let device = Device::open(common.backend, common.devices[0])?;
+        Ok(Self { device, warnings: Warnings::new(), timings, facts: Map::new(), repeat: common.repeat })
+    }
+
+    pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let started = Instant::now();
+        let result = work(self)?;
+        self.timings.add(phase, started.elapsed().as_secs_f64() * 1e3);
+        Ok(result)
+    }
+
+    /// Adds the members of an object to the report.
+    pub fn tell(&mut self, facts: Value) {
+        if let Value::Object(facts) = facts {
+            self.facts.extend(facts);
+        }
+    }
+
+    pub fn read(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Result<Data> {
+        self.timed("read", |session| formats::read(paths, options, &mut session.warnings))
+    }
+
+    pub fn upload(&mut self, data: &Data) -> Result<()> {
+        self.timed("upload", |session| data.arrays().iter().try_for_each(|array| array.to_device(&session.device)))
+    }
+
+    /// Runs `work` as often as was asked, and returns the last result. Timings are the medians.
+    pub fn compute<T>(&mut self, work: impl Fn(&Device, &mut Warnings) -> Result<T>) -> Result<T> {
+        let mut runs = Vec::new();
+        loop {
+            self.device.take_timings()?;
+            let (started, mut warnings) = (Instant::now(), Warnings::new());
+            let result = work(&self.device, &mut warnings)?;
+            self.device.synchronize()?;
+            let elapsed = started.elapsed();
+            runs.push(self.device.take_timings()?);
+            runs.last_mut().into_iter().for_each(|run| run.add("compute", elapsed.as_secs_f64() * 1e3));
+            if runs.len() >= self.repeat as usize {
+                Timings::median(&runs).0.into_iter().for_each(|(name, ms)| self.timings.add(name, ms));
+                self.warnings.extend(warnings);
+                return Ok(result);
+            }
+        }
+    }
+
+    pub fn write(&mut self, data: &Data, output: &Output) -> Result<()> {
+        let Some(path) = &output.output else { return Ok(()) };
+        self.timed("download", |_| data.arrays().iter().try_for_each(|array| array.to_host()))?;
+        self.timed("write", |session| {
+            formats::write(path, data, WriteOptions { ascii: output.ascii }, &mut session.warnings)
+        })
+    }
+
+    /// Runs an operation on data sets, each with the path that errors should name, and saves its result.
+    pub fn operate(&mut self, operation: &Operation, inputs: &[(&PathBuf, &Data)], output: &Output) -> Result<Data> {
+        if let Some(path) = &output.output {
+            formats::check_writable(path, operation.result_kind(inputs[0].1))?;
+        }
+        inputs.iter().try_for_each(|(path, data)| self.upload(data).in_file(path))?;
+        let given: Vec<Input> = inputs.iter().map(|&(_, data)| Input { data, cells: None }).collect();
+        let outcome = self.compute(|device, warnings| operation.run(device, &given, warnings)).in_file(inputs[0].0)?;
+        self.tell(outcome.facts);
+        self.write(&outcome.data, output)?;
+        Ok(outcome.data)
+    }
+
+    pub fn report(mut self, as_json: bool) -> Result<()> {
+        self.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        let mut out = std::io::stdout().lock();
+        if as_json {
+            let timings: Map<_, _> =
+                self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect();
+            let (backend, peak) = (self.device.backend_name(), self.device.peak_bytes() as f64 / f64::from(1 << 20));
+            self.tell(
+                json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
+            );
+            return Ok(writeln!(out, "{}", Value::Object(self.facts))?);
+        }
+        for (name, value) in self.facts.iter().filter(|(name, _)| *name != "frames") {
+            writeln!(out, "{}: {}", name.replace('_', " "), value.as_str().map_or(value.to_string(), String::from))?;
+        }
+        let place =
+            format!("{} ({})", if self.device.is_cuda() { "CUDA" } else { "the CPU" }, self.device.description());
+        match self.timings.get("compute") {
+            0.0 => Ok(()),
+            ms => Ok(writeln!(out, "computed on {place} in {ms:.1} ms")?),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Parsers for the values of options. What they refuse is bad usage.
+
+use crate::data::Bounds;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use glam::{DVec3, UVec3};
+use std::str::FromStr;
+
+pub fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+    let find =
+        |word: String| choices.iter().find(|(name, _)| *name == word).map(|(_, value)| *value).ok_or("not a choice");
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name)).try_map(find)
+}
+
+pub fn finite<T: FromStr + Into<f64> + Copy>(word: &str) -> Result<T, String> {
+    let number = word.trim().parse::<T>().ok().filter(|&number| number.into().is_finite());
+    number.ok_or_else(|| format!("`{word}` is not a number of the kind needed"))
+}
+
+pub fn positive<T: FromStr + Into<f64> + Copy>(word: &str) -> Result<T, String> {
+    finite(word)
+        .and_then(|number: T| if number.into() > 0.0 { Ok(number) } else { Err("it must be above zero".into()) })
+}
+
+pub fn not_negative<T: FromStr + Into<f64> + Copy>(word: &str) -> Result<T, String> {
+    finite(word)
+        .and_then(|number: T| if number.into() >= 0.0 { Ok(number) } else { Err("it must not be negative".into()) })
+}
+
+pub fn list<T, const N: usize>(
+    text: &str,
+    separator: char,
+    item: fn(&str) -> Result<T, String>,
+) -> Result<[T; N], String> {
+    let items = text.split(separator).map(item).collect::<Result<Vec<T>, _>>()?;
+    items.try_into().map_err(|_| format!("expected {N} numbers with `{separator}` between them"))
+}
+
+pub fn counts(text: &str) -> Result<UVec3, String> {
+    list(text, ',', positive).map(UVec3::from_array)
+}
+
+pub fn bounds(text: &str) -> Result<Bounds, String> {
+    let numbers: [f64; 6] = list(text, ',', finite)?;
+    let bounds = Bounds { low: DVec3::from_slice(&numbers), high: DVec3::from_slice(&numbers[3..]) };
+    if bounds.is_empty() { Err("the lowest corner comes first, then the highest".into()) } else { Ok(bounds) }
+}

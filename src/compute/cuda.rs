@@ -1,0 +1,186 @@
+//! The CUDA back end: a stream, the driver's stream-ordered memory pool, and modules compiled on first use.
+
+use super::kernels::{KERNEL_COUNT, MODULES};
+use super::{Kernel, KernelInfo};
+use crate::error::{Error, Result, ensure, failure};
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result, sys};
+use std::ffi::CString;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// Names a folder whose `.ptx` files replace the embedded ones, for tuning without a rebuild.
+const PTX_FOLDER_VARIABLE: &str = "TETRASCOPE_PTX";
+
+impl From<DriverError> for Error {
+    fn from(error: DriverError) -> Self {
+        failure!("CUDA failed: {}", error.error_string().map_or("unknown error".into(), |text| text.to_string_lossy()))
+    }
+}
+
+fn start_driver() -> Result<()> {
+    // SAFETY: this only tries to open the driver's library. Every other call into cudarc panics without it.
+    ensure!(unsafe { sys::is_culib_present() }, "CUDA is not available: no NVIDIA driver is installed");
+    Ok(result::init()?)
+}
+
+pub fn device_names() -> Vec<String> {
+    let names = || -> Result<Vec<String>> {
+        start_driver()?;
+        (0..result::device::get_count()?).map(|n| Ok(result::device::get_name(result::device::get(n)?)?)).collect()
+    };
+    names().unwrap_or_default()
+}
+
+/// The compiled kernels of one GPU. Handles are kept as integers, since any thread may use them.
+struct Library {
+    context: Arc<CudaContext>,
+    modules: Mutex<[usize; MODULES.len()]>,
+    functions: [OnceLock<usize>; KERNEL_COUNT],
+}
+
+impl Library {
+    fn module(&self, index: usize) -> Result<sys::CUmodule> {
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        if modules[index] == 0 {
+            let (name, embedded) = MODULES[index];
+            let text = match std::env::var_os(PTX_FOLDER_VARIABLE) {
+                Some(folder) => std::fs::read(std::path::Path::new(&folder).join(format!("{name}.ptx")))?,
+                None => embedded.into(),
+            };
+            let text = CString::new(text).map_err(Error::from_display)?;
+            // SAFETY: the text is NUL-terminated, and the caller has made the context current.
+            modules[index] = unsafe { result::module::load_data(text.as_ptr().cast()) }? as usize;
+        }
+        Ok(modules[index] as sys::CUmodule)
+    }
+
+    fn function(&self, info: &KernelInfo) -> Result<sys::CUfunction> {
+        if let Some(&known) = self.functions[info.index].get() {
+            return Ok(known as sys::CUfunction);
+        }
+        // SAFETY: the module stays loaded for as long as the library lives.
+        let function = unsafe { result::module::get_function(self.module(info.module)?, info.name.into()) }?;
+        Ok(*self.functions[info.index].get_or_init(|| function as usize) as sys::CUfunction)
+    }
+}
+
+impl Drop for Library {
+    fn drop(&mut self) {
+        if self.context.synchronize().is_ok() {
+            for &module in self.modules.get_mut().unwrap_or_else(PoisonError::into_inner).iter().filter(|m| **m != 0) {
+                // SAFETY: nothing is running, and no stream of this library is left.
+                let _ = unsafe { result::module::unload(module as sys::CUmodule) };
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Stream {
+    stream: Arc<CudaStream>,
+    library: Arc<Library>,
+}
+
+impl Stream {
+    pub fn open(ordinal: usize) -> Result<Self> {
+        start_driver()?;
+        let count = result::device::get_count()? as usize;
+        ensure!(ordinal < count, "there is no CUDA device {ordinal}: this machine has {count}");
+        let context = CudaContext::new(ordinal)?;
+        ensure!(context.has_async_alloc(), "this CUDA device has no memory pools");
+        let mut keep_all = u64::MAX;
+        // SAFETY: the attribute takes a 64-bit byte count. Without it the pool is emptied at every synchronisation.
+        unsafe {
+            let pool = result::device::get_default_mem_pool(context.cu_device())?;
+            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            result::mem_pool::set_attribute(pool, threshold, (&raw mut keep_all).cast())?;
+        }
+        let stream = context.new_stream()?;
+        let functions = [const { OnceLock::new() }; KERNEL_COUNT];
+        let library = Arc::new(Library { context, modules: Mutex::new([0; MODULES.len()]), functions });
+        library.module(0).map_err(|error| error.about("the kernels need driver 550 and compute capability 7.0"))?;
+        Ok(Self { stream, library })
+    }
+
+    /// Another stream on the same GPU, whose work goes ahead of this one's.
+    pub fn urgent_sibling(&self) -> Result<Self> {
+        self.context().bind_to_thread()?;
+        let (_, highest) = result::stream::get_priority_range()?;
+        Ok(Self { stream: self.context().new_stream_with_priority(highest)?, library: self.library.clone() })
+    }
+
+    pub fn context(&self) -> &Arc<CudaContext> {
+        &self.library.context
+    }
+
+    /// Makes the context current on this thread, and returns the stream's handle.
+    pub fn bind(&self) -> Result<sys::CUstream> {
+        self.context().bind_to_thread()?;
+        Ok(self.stream.cu_stream())
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        Ok(self.stream.synchronize()?)
+    }
+
+    pub fn mark(&self) -> Result<CudaEvent> {
+        Ok(self.stream.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?)
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Allocation> {
+        // SAFETY: the memory is handed out only as `Pod` values, for which any bytes are valid.
+        match unsafe { result::malloc_async(self.bind()?, bytes.max(1)) } {
+            Ok(address) => Ok(Allocation { address, stream: self.clone() }),
+            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
+                Err(Error::OutOfMemory { device: "GPU", bytes })
+            }
+            Err(other) => Err(other.into()),
+        }
+    }
+
+    /// Gives the pool's unused memory back to the system.
+    pub fn trim(&self) -> Result<()> {
+        self.synchronize()?;
+        // SAFETY: the default pool lives as long as the device.
+        unsafe { Ok(result::mem_pool::trim_to(result::device::get_default_mem_pool(self.context().cu_device())?, 0)?) }
+    }
+
+    /// Memory that the GPU has free, counting what the pool holds unused.
+    pub fn free_bytes(&self) -> Result<usize> {
+        use sys::CUmemPool_attribute::{CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, CU_MEMPOOL_ATTR_USED_MEM_CURRENT};
+        let (free, _) = self.context().mem_get_info()?;
+        let (mut reserved, mut used) = (0u64, 0u64);
+        // SAFETY: both attributes are 64-bit byte counts.
+        unsafe {
+            let pool = result::device::get_default_mem_pool(self.context().cu_device())?;
+            result::mem_pool::get_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, (&raw mut reserved).cast())?;
+            result::mem_pool::get_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, (&raw mut used).cast())?;
+        }
+        Ok(free + reserved.saturating_sub(used) as usize)
+    }
+
+    pub fn launch<K: Kernel>(&self, mut count: u32, kernel: &K) -> Result<()> {
+        let stream = self.bind()?;
+        let blocks = if K::INFO.team { count } else { count.div_ceil(K::INFO.threads) };
+        let mut parameters = [std::ptr::from_ref(kernel).cast_mut().cast(), (&raw mut count).cast()];
+        let function = self.library.function(&K::INFO)?;
+        // SAFETY: the parameters are those of `prelude.h`. Buffers are freed in stream order, so after the kernel.
+        unsafe {
+            result::launch_kernel(function, (blocks, 1, 1), (K::INFO.threads, 1, 1), 0, stream, &mut parameters)
+        }?;
+        Ok(())
+    }
+}
+
+pub struct Allocation {
+    pub address: u64,
+    stream: Stream,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Ok(stream) = self.stream.bind() {
+            // SAFETY: the address came from this pool. Other streams synchronise before they let go of a buffer.
+            let _ = unsafe { result::free_async(self.address, stream) };
+        }
+    }
+}

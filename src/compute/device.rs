@@ -1,0 +1,265 @@
+//! A queue of work on a GPU or on the CPU's threads.
+
+use super::cuda::Stream;
+use super::stopwatch::{Moment, Timings};
+use super::{Buffer, Kernel, Progress, host};
+use crate::error::{Error, Result};
+use bytemuck::Pod;
+use cudarc::driver::result;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Instant;
+
+/// With `TETRASCOPE_PROFILE` set, timings are by kernel instead of by stage.
+static BY_KERNEL: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TETRASCOPE_PROFILE").is_some());
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Backend {
+    /// CUDA where it works, else the CPU.
+    Auto,
+    Cuda,
+    Cpu,
+}
+
+#[derive(Default)]
+struct Ledger {
+    live_bytes: AtomicUsize,
+    peak_bytes: AtomicUsize,
+    /// Zero for none.
+    limit_bytes: AtomicUsize,
+}
+
+/// Counts some bytes as in use until it is dropped.
+pub struct Claim(Arc<Ledger>, usize);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.0.live_bytes.fetch_sub(self.1, Relaxed);
+    }
+}
+
+pub struct Device {
+    /// None on the CPU.
+    stream: Option<Stream>,
+    pool: Arc<host::Pool>,
+    ledger: Arc<Ledger>,
+    progress: Arc<Progress>,
+    marks: Mutex<Vec<(Option<&'static str>, Moment)>>,
+}
+
+impl Device {
+    pub fn cpu() -> Self {
+        let (pool, ledger, progress, marks) = Default::default();
+        Self { stream: None, pool, ledger, progress, marks }
+    }
+
+    pub fn open(backend: Backend, ordinal: usize) -> Result<Self> {
+        let stream = match backend {
+            Backend::Auto => Stream::open(ordinal).ok(),
+            Backend::Cuda => Some(Stream::open(ordinal)?),
+            Backend::Cpu => None,
+        };
+        Ok(Self { stream, ..Self::cpu() })
+    }
+
+    /// The same queue, reporting to `progress` and with timings of its own.
+    pub fn reporting_to(&self, progress: Arc<Progress>) -> Self {
+        let (pool, ledger) = (self.pool.clone(), self.ledger.clone());
+        Self { stream: self.stream.clone(), pool, ledger, progress, marks: Mutex::default() }
+    }
+
+    /// A second queue that goes ahead of this one, for work that a frame waits for.
+    pub fn urgent_sibling(&self) -> Result<Self> {
+        let stream = self.stream.as_ref().map(Stream::urgent_sibling).transpose()?;
+        Ok(Self { stream, ..self.reporting_to(Arc::default()) })
+    }
+
+    pub fn is_cuda(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    pub fn backend_name(&self) -> &'static str {
+        if self.is_cuda() { "cuda" } else { "cpu" }
+    }
+
+    /// The GPU's name, or the number of CPU threads.
+    pub fn description(&self) -> String {
+        match &self.stream {
+            Some(stream) => stream.context().name().unwrap_or_default(),
+            None => format!("{} threads", rayon::current_num_threads()),
+        }
+    }
+
+    pub(super) fn stream(&self) -> Option<&Stream> {
+        self.stream.as_ref()
+    }
+
+    /// Whether kernels on this device can read the buffer.
+    pub(super) fn reaches<T>(&self, buffer: &Buffer<T>) -> bool {
+        let ordinal = |stream: &Stream| stream.context().ordinal();
+        self.stream().map(ordinal) == buffer.stream().map(ordinal)
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    pub fn launch<K: Kernel>(&self, count: u32, kernel: &K) -> Result<()> {
+        self.progress.check()?;
+        if count == 0 {
+            return Ok(());
+        }
+        if *BY_KERNEL {
+            self.mark(K::INFO.name.to_str().ok())?;
+        }
+        match &self.stream {
+            Some(stream) => stream.launch(count, kernel)?,
+            None => host::launch(count, kernel, &self.progress)?,
+        }
+        if *BY_KERNEL { self.mark(Some("between kernels")) } else { Ok(()) }
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        self.stream.as_ref().map_or(Ok(()), Stream::synchronize)
+    }
+
+    /// Counts the work that follows under `name`, until the next stage.
+    pub fn stage(&self, name: &'static str) -> Result<()> {
+        self.progress.set_stage(name);
+        if *BY_KERNEL { Ok(()) } else { self.mark(Some(name)) }
+    }
+
+    fn mark(&self, name: Option<&'static str>) -> Result<()> {
+        let moment = match &self.stream {
+            Some(stream) => Moment::Cuda(stream.mark()?),
+            None => Moment::Host(Instant::now()),
+        };
+        self.marks.lock().unwrap_or_else(PoisonError::into_inner).push((name, moment));
+        Ok(())
+    }
+
+    /// Ends the last stage, waits for the device, and starts timing afresh.
+    pub fn take_timings(&self) -> Result<Timings> {
+        self.mark(None)?;
+        self.synchronize()?;
+        Timings::between(&std::mem::take(&mut *self.marks.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    pub(super) fn claim(&self, bytes: usize) -> Result<Claim> {
+        let live = self.ledger.live_bytes.fetch_add(bytes, Relaxed) + bytes;
+        let claim = Claim(self.ledger.clone(), bytes);
+        if (1..live).contains(&self.ledger.limit_bytes.load(Relaxed)) {
+            return Err(Error::OutOfMemory { device: if self.is_cuda() { "GPU" } else { "host" }, bytes });
+        }
+        self.ledger.peak_bytes.fetch_max(live, Relaxed);
+        Ok(claim)
+    }
+
+    pub fn peak_bytes(&self) -> usize {
+        self.ledger.peak_bytes.load(Relaxed)
+    }
+
+    /// Makes allocations fail once this device and its siblings hold `bytes`.
+    #[cfg(test)]
+    pub fn limit_memory(&self, bytes: usize) {
+        self.ledger.limit_bytes.store(bytes, Relaxed);
+    }
+
+    /// About how much more could be allocated now.
+    pub fn free_bytes(&self) -> Result<usize> {
+        let free = match &self.stream {
+            Some(stream) => stream.free_bytes()?,
+            None => {
+                let mut system = sysinfo::System::new();
+                system.refresh_memory();
+                system.available_memory() as usize
+            }
+        };
+        Ok(match self.ledger.limit_bytes.load(Relaxed) {
+            0 => free,
+            limit => free.min(limit.saturating_sub(self.ledger.live_bytes.load(Relaxed))),
+        })
+    }
+
+    /// Gives pooled memory that is not in use back to the system.
+    pub fn trim(&self) -> Result<()> {
+        self.pool.trim();
+        self.stream.as_ref().map_or(Ok(()), Stream::trim)
+    }
+
+    /// A buffer with arbitrary contents.
+    pub fn buffer<T: Pod>(&self, len: impl TryInto<usize>) -> Result<Buffer<T>> {
+        let len = len.try_into().unwrap_or(usize::MAX);
+        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize / 2);
+        // SAFETY: both allocators align to 16 bytes or more, which no element exceeds, and fail on absurd sizes.
+        unsafe {
+            Ok(match &self.stream {
+                Some(stream) => {
+                    let allocation = stream.allocate(bytes)?;
+                    Buffer::new(allocation.address, len, Some(stream.clone()), (allocation, self.claim(bytes)?))
+                }
+                None => {
+                    let mut block = self.pool.allocate(bytes)?;
+                    Buffer::new(block.address(), len, None, (block, self.claim(bytes)?))
+                }
+            })
+        }
+    }
+
+    /// A buffer in which every byte is `byte`.
+    pub fn filled<T: Pod>(&self, len: impl TryInto<usize>, byte: u8) -> Result<Buffer<T>> {
+        let buffer = self.buffer(len)?;
+        self.fill(&buffer, byte)?;
+        Ok(buffer)
+    }
+
+    pub fn fill<T: Pod>(&self, buffer: &Buffer<T>, byte: u8) -> Result<()> {
+        assert!(self.reaches(buffer));
+        let bytes = buffer.len() * size_of::<T>();
+        // SAFETY: the buffer holds that many bytes on this device.
+        unsafe {
+            match &self.stream {
+                Some(stream) => result::memset_d8_async(buffer.address(), byte, bytes, stream.bind()?)?,
+                None => std::ptr::write_bytes(buffer.address() as *mut u8, byte, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = self.buffer(values.len())?;
+        self.write(values, &buffer)?;
+        Ok(buffer)
+    }
+
+    pub fn write<T: Pod>(&self, values: &[T], to: &Buffer<T>) -> Result<()> {
+        assert!(self.reaches(to) && values.len() == to.len());
+        // SAFETY: the lengths agree. The driver has staged pageable memory by the time that it returns.
+        unsafe {
+            match &self.stream {
+                Some(stream) => result::memcpy_htod_async(to.address(), values, stream.bind()?)?,
+                None => std::ptr::copy(values.as_ptr(), to.address() as *mut T, values.len()),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn copy<T: Pod>(&self, from: &Buffer<T>, to: &Buffer<T>) -> Result<()> {
+        assert!(self.reaches(from) && self.reaches(to) && from.len() == to.len());
+        let bytes = from.len() * size_of::<T>();
+        // SAFETY: both buffers hold that many bytes on this device.
+        unsafe {
+            match &self.stream {
+                Some(stream) => result::memcpy_dtod_async(to.address(), from.address(), bytes, stream.bind()?)?,
+                None => std::ptr::copy(from.address() as *const u8, to.address() as *mut u8, bytes),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn duplicate<T: Pod>(&self, from: &Buffer<T>) -> Result<Buffer<T>> {
+        let to = self.buffer(from.len())?;
+        self.copy(from, &to)?;
+        Ok(to)
+    }
+}

@@ -1,0 +1,26 @@
+//! Devices, their buffers, the one launch path, and the parallel primitives that everything else stands on.
+#![allow(unsafe_code)]
+
+mod array;
+mod buffer;
+mod cuda;
+mod device;
+#[cfg(all(feature = "render", unix))]
+pub mod external;
+mod host;
+pub mod kernels;
+mod launch;
+mod primitives;
+mod progress;
+mod stopwatch;
+#[cfg(test)]
+mod tests;
+
+pub use array::{Array, Movable};
+pub use buffer::{Buffer, Ptr};
+pub use cuda::device_names as cuda_device_names;
+pub use device::{Backend, Device};
+pub use launch::{Argument, Kernel, KernelInfo};
+pub(crate) use launch::{launch, record};
+pub use progress::Progress;
+pub use stopwatch::Timings;

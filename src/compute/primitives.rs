@@ -1,0 +1,128 @@
+//! Sort, scan, reduce, compact and gather. None depends on the order in which threads run.
+
+use super::kernels::{REDUCE_TILE, SCAN_TILE, SORT_DIGIT_BITS, SORT_TILE};
+use super::{Array, Buffer, Device, Ptr, launch, record};
+use crate::error::Result;
+use bytemuck::Pod;
+use glam::Vec3;
+
+impl Device {
+    /// Sorts stably by the lowest `bits` bits of the keys, and returns keys and values. Without `values`, each key
+    /// carries its index. The inputs are left as they are.
+    pub fn sort(&self, keys: &Buffer<u32>, values: Option<&Buffer<u32>>, bits: u32) -> Result<[Buffer<u32>; 2]> {
+        let (count, bits) = (keys.count(), bits.max(1));
+        let (tiles, passes) = (count.div_ceil(SORT_TILE), bits.div_ceil(SORT_DIGIT_BITS));
+        let counts = self.buffer::<u32>((tiles + 1) << SORT_DIGIT_BITS)?;
+        let (mut keys, mut values) = (keys.clone(), values.cloned());
+        for pass in 0..passes {
+            let shift = bits * pass / passes;
+            let bits = bits * (pass + 1) / passes - shift;
+            let (sorted_keys, sorted_values) = (self.buffer(count)?, self.buffer(count)?);
+            let pass = record!(SortPass { keys, counts, count, tiles, shift, bits });
+            launch!(self, tiles, sort_count { pass })?;
+            launch!(self, 1 << bits, sort_offsets { pass })?;
+            launch!(self, tiles, sort_scatter { pass, values, sorted_keys, sorted_values })?;
+            (keys, values) = (sorted_keys, Some(sorted_values));
+        }
+        Ok([keys, values.expect("there is at least one pass")])
+    }
+
+    /// Replaces counts by the sums of those before them. The last element is spare, and receives the total.
+    /// Sums saturate at `u32::MAX`.
+    pub fn scan(&self, values: &Buffer<u32>) -> Result<()> {
+        let count = values.count() - 1;
+        match count.div_ceil(SCAN_TILE) {
+            0 => self.fill(values, 0),
+            1 => launch!(self, 1, scan_finish { values, count, offsets: Ptr::NULL }),
+            tiles => {
+                let totals = self.buffer(tiles + 1)?;
+                launch!(self, tiles, scan_totals { values, count, totals })?;
+                self.scan(&totals)?;
+                launch!(self, tiles, scan_finish { values, count, offsets: totals })
+            }
+        }
+    }
+
+    /// Scans, and waits for the total.
+    pub fn scan_total(&self, values: &Buffer<u32>) -> Result<u32> {
+        self.scan(values)?;
+        values.last()
+    }
+
+    /// The indices of the flags that are 1, in order. The others must be 0.
+    pub fn compact(&self, flags: &Buffer<u8>) -> Result<Buffer<u32>> {
+        let (count, tiles) = (flags.count(), flags.count().div_ceil(SCAN_TILE));
+        let totals = self.buffer(tiles + 1)?;
+        launch!(self, tiles, compact_totals { flags, count, totals })?;
+        let kept = self.buffer(self.scan_total(&totals)?)?;
+        launch!(self, tiles, compact_finish { flags, count, offsets: totals, kept })?;
+        Ok(kept)
+    }
+
+    /// The sum of each column of a table.
+    pub fn sum<const WIDTH: usize>(&self, rows: &Buffer<f64>) -> Result<[f64; WIDTH]> {
+        let (mut rows, width) = (rows.clone(), WIDTH as u32);
+        while rows.len() > WIDTH {
+            let count = (rows.len() / WIDTH) as u32;
+            let sums = self.buffer(count.div_ceil(REDUCE_TILE) * width)?;
+            launch!(self, count.div_ceil(REDUCE_TILE), reduce_sums { rows, count, width, sums })?;
+            rows = sums;
+        }
+        Ok(rows.to_vec()?.try_into().unwrap_or([0.0; WIDTH]))
+    }
+
+    /// The lowest and highest corner of the points' box; zeros for no points.
+    pub fn bounds(&self, points: &Buffer<Vec3>) -> Result<[Vec3; 2]> {
+        let mut points = points.clone();
+        loop {
+            let tiles = points.count().div_ceil(REDUCE_TILE);
+            let corners = self.buffer(2 * tiles)?;
+            launch!(self, tiles, reduce_bounds { points, count: points.count(), corners })?;
+            if tiles <= 1 {
+                return Ok(corners.to_vec()?.try_into().unwrap_or_default());
+            }
+            points = corners;
+        }
+    }
+
+    /// `source[indices[i]]` for each `i`.
+    pub fn gather<T: Pod + Send + Sync>(&self, source: &Buffer<T>, indices: &Buffer<u32>) -> Result<Buffer<T>> {
+        let words = const {
+            assert!(size_of::<T>().is_multiple_of(4));
+            size_of::<T>() as u32 / 4
+        };
+        let gathered = self.buffer::<T>(indices.len())?;
+        launch!(
+            self,
+            indices.count(),
+            gather_words { source: source.cast(), indices, words, gathered: gathered.cast() }
+        )?;
+        Ok(gathered)
+    }
+
+    /// For each of `0..len`, its place in `indices`, or `NONE`.
+    pub fn invert(&self, indices: &Buffer<u32>, len: u32) -> Result<Buffer<u32>> {
+        let places = if len == indices.count() { self.buffer(len)? } else { self.filled(len, 0xFF)? };
+        launch!(self, indices.count(), invert_indices { indices, places })?;
+        Ok(places)
+    }
+
+    /// The numbers `0..len`.
+    pub fn count_up(&self, len: u32) -> Result<Buffer<u32>> {
+        let indices = self.buffer(len)?;
+        launch!(self, len, count_up { indices })?;
+        Ok(indices)
+    }
+
+    /// At most `most` elements from all over an array, for statistics. Only those cross to the host.
+    pub fn sample<T: Pod + Send + Sync>(&self, array: &Array<T>, most: usize) -> Result<Vec<T>> {
+        let (len, count) = (array.len() as u64, array.len().min(most) as u64);
+        // One pick from each stretch, at random so that a lattice's rows do not alias with the stride.
+        let mut random = fastrand::Rng::with_seed(0);
+        let indices: Vec<u32> = (0..count).map(|n| random.u64(n * len / count..(n + 1) * len / count) as u32).collect();
+        match array.resident(self) {
+            Some(buffer) => self.gather(buffer, &self.upload(&indices)?)?.to_vec(),
+            None => array.host().map(|values| indices.iter().map(|&index| values[index as usize]).collect()),
+        }
+    }
+}

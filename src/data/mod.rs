@@ -1,0 +1,126 @@
+//! The kinds of data. Each keeps an `f64` origin and smaller offsets from it, and is cheap to clone.
+
+mod bounds;
+mod camera;
+mod flow;
+mod lattice;
+mod points;
+mod splats;
+
+pub use bounds::Bounds;
+pub use camera::Camera;
+pub use flow::{Frame, Particles, Seeds, TetFlow};
+pub use lattice::{Grid, Lattice};
+pub use points::{Field, Lines, Mesh, Points, pack_color, weld};
+pub use splats::{SH_C0, Splat, Splats};
+
+use crate::compute::Movable;
+use crate::error::Result;
+
+/// The most points, triangles, cells, splats or seeds in one data set. Kernels count up to five things for each in 32 bits.
+pub const MAX_ELEMENTS: usize = 800_000_000;
+
+/// Sentences about what was repaired or left out.
+pub type Warnings = Vec<String>;
+
+#[derive(Clone)]
+pub enum Data {
+    Points(Points),
+    Mesh(Mesh),
+    Flow(TetFlow),
+    Splats(Splats),
+    Grid(Grid),
+    Lines(Lines),
+    Particles(Particles),
+}
+
+impl Data {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Points(_) => "points",
+            Self::Mesh(_) => "mesh",
+            Self::Flow(_) => "tets",
+            Self::Splats(_) => "splats",
+            Self::Grid(_) => "grid",
+            Self::Lines(_) => "lines",
+            Self::Particles(_) => "particles",
+        }
+    }
+
+    /// The points of a cloud, or the vertices of a mesh or of lines.
+    pub fn points(&self) -> Option<&Points> {
+        match self {
+            Self::Points(points)
+            | Self::Mesh(Mesh { vertices: points, .. })
+            | Self::Lines(Lines { vertices: points, .. }) => Some(points),
+            _ => None,
+        }
+    }
+
+    pub fn particles(&self) -> Option<&Particles> {
+        match self {
+            Self::Grid(Grid { particles, .. }) | Self::Lines(Lines { particles, .. }) => particles.as_ref(),
+            Self::Particles(particles) => Some(particles),
+            _ => None,
+        }
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        match self {
+            Self::Grid(grid) => &grid.fields,
+            _ => self.points().map_or(&[], |points| &points.fields),
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields().iter().find(|field| field.name == name)
+    }
+
+    /// Points, vertices, nodes, leaves or seeds.
+    pub fn point_count(&self) -> usize {
+        match self {
+            Self::Flow(flow) => flow.points.len(),
+            Self::Splats(splats) => splats.leaves,
+            Self::Grid(grid) => grid.lattice.len(),
+            Self::Particles(particles) => particles.ends.len(),
+            _ => self.points().map_or(0, Points::len),
+        }
+    }
+
+    /// Reads the host's copy of the data.
+    pub fn bounds(&self) -> Result<Bounds> {
+        match self {
+            Self::Flow(flow) => Ok(flow.bounds),
+            Self::Splats(splats) => {
+                Ok(Bounds::of(splats.leaf_gaussians()?.map(|(_, leaf)| splats.origin + leaf.position.as_dvec3())))
+            }
+            Self::Grid(grid) => Ok(grid.lattice.bounds),
+            Self::Particles(particles) => {
+                Ok(Bounds::of(particles.ends.host()?.iter().map(|end| particles.origin + end.position)))
+            }
+            _ => self.points().map_or(Ok(Bounds::EMPTY), Points::bounds),
+        }
+    }
+
+    /// The arrays that a computation reads or a file needs, so that their transfers can be timed apart.
+    pub fn arrays(&self) -> Vec<&dyn Movable> {
+        let mut arrays: Vec<&dyn Movable> = match self {
+            Self::Mesh(mesh) => vec![&mesh.triangles],
+            Self::Lines(lines) => vec![&lines.starts],
+            Self::Flow(flow) => vec![&flow.points, &flow.tets, &flow.top_speeds],
+            Self::Splats(splats) => vec![&splats.gaussians, &splats.harmonics],
+            Self::Particles(particles) => vec![&particles.ends],
+            _ => Vec::new(),
+        };
+        if let Self::Flow(flow) = self {
+            arrays.extend(flow.frames.iter().map(|frame| &frame.velocities as &dyn Movable));
+        }
+        if let Some(points) = self.points() {
+            arrays.push(&points.positions);
+            arrays.extend(points.normals.iter().map(|normals| normals as &dyn Movable));
+            arrays.extend(points.colors.iter().map(|colors| colors as &dyn Movable));
+        }
+        arrays.extend(self.fields().iter().map(|field| &field.values as &dyn Movable));
+        arrays
+    }
+}

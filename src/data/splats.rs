@@ -1,0 +1,118 @@
+use super::{Bounds, MAX_ELEMENTS, Warnings};
+use crate::compute::Array;
+use crate::compute::kernels::{Gaussian, LOG_SCALE_STEPS, NONE, Node, ROTATION_STEPS};
+use crate::error::{Result, ensure};
+use glam::{DVec3, Vec3, Vec4};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use rayon::prelude::*;
+
+/// The constant spherical harmonic: a splat's base colour is 0.5 plus this times its first coefficient.
+pub const SH_C0: f32 = 0.282_094_8;
+
+/// One splat as files describe it.
+#[derive(Clone, Copy, Default)]
+pub struct Splat {
+    pub position: DVec3,
+    pub log_scale: Vec3,
+    /// w, x, y, z, of any length.
+    pub rotation: Vec4,
+    pub opacity: f32,
+    pub harmonics: [Vec3; 16],
+}
+
+#[derive(Clone)]
+pub struct Splats {
+    pub origin: DVec3,
+    pub gaussians: Array<Gaussian>,
+    /// `stride` halves a splat, four to a word.
+    pub harmonics: Array<u64>,
+    pub degree: u32,
+    /// Whether the scene was trained with its opacities compensated for the screen's blur.
+    pub antialiased: bool,
+    /// With a hierarchy there is one splat a node; without, every splat is a leaf.
+    pub nodes: Option<Array<Node>>,
+    pub leaves: usize,
+}
+
+impl Splats {
+    pub fn stride(degree: u32) -> usize {
+        (3 * (degree as usize + 1).pow(2)).next_multiple_of(4)
+    }
+
+    /// Packs splats on all cores. Those with NaN are dropped, and counted in a warning.
+    pub fn from_fn(
+        count: usize,
+        degree: u32,
+        splat: impl Fn(usize) -> Splat + Sync,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        ensure!(count <= MAX_ELEMENTS, "{count} splats are past the limit of {MAX_ELEMENTS}");
+        let some = (0..count).step_by(count / 4096 + 1).map(|index| splat(index).position);
+        let (origin, words) =
+            (Bounds::of(some.filter(|position| position.is_finite())).origin(), Self::stride(degree) / 4);
+        let (mut gaussians, mut harmonics) = (bytemuck::zeroed_vec::<Gaussian>(count), vec![0u64; count * words]);
+        gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
+            |(index, (gaussian, colour))| {
+                *gaussian = splat(index).pack(origin, degree, bytemuck::cast_slice_mut(colour));
+            },
+        );
+
+        let first_invalid = gaussians.iter().take_while(|gaussian| gaussian.siblings == 1).count();
+        let mut leaves = first_invalid;
+        for index in first_invalid..count {
+            if gaussians[index].siblings == 1 {
+                gaussians[leaves] = gaussians[index];
+                harmonics.copy_within(index * words..(index + 1) * words, leaves * words);
+                leaves += 1;
+            }
+        }
+        ensure!(leaves > 0, "there are no valid splats");
+        if leaves < count {
+            warnings.push(format!("Dropped {} splats with NaN or infinite values.", count - leaves));
+        }
+        gaussians.truncate(leaves);
+        harmonics.truncate(leaves * words);
+        Ok(Self {
+            origin,
+            gaussians: gaussians.into(),
+            harmonics: harmonics.into(),
+            degree,
+            antialiased: false,
+            nodes: None,
+            leaves,
+        })
+    }
+
+    /// The leaves, each with its index.
+    pub fn leaf_gaussians(&self) -> Result<impl Iterator<Item = (usize, &Gaussian)>> {
+        let nodes = self.nodes.as_ref().map(Array::host).transpose()?;
+        let is_leaf = move |index: usize| nodes.is_none_or(|nodes| nodes[index].first_child == NONE);
+        Ok(self.gaussians.host()?.iter().enumerate().filter(move |(index, _)| is_leaf(*index)))
+    }
+}
+
+impl Splat {
+    /// An invalid splat comes out with no siblings, not even itself.
+    fn pack(mut self, origin: DVec3, degree: u32, halves: &mut [f16]) -> Gaussian {
+        let (position, coefficients) =
+            ((self.position - origin).as_vec3(), &mut self.harmonics[..(degree as usize + 1).pow(2)]);
+        let valid = position.is_finite()
+            && self.log_scale.cmplt(Vec3::INFINITY).all()
+            && self.rotation.is_finite()
+            && self.opacity.is_finite()
+            && coefficients.iter().all(|coefficient| coefficient.is_finite());
+        let limit = Vec3::splat(f16::MAX.to_f32());
+        coefficients.iter_mut().for_each(|coefficient| *coefficient = coefficient.min(limit).max(-limit));
+        halves[..3 * coefficients.len()].convert_from_f32_slice(bytemuck::cast_slice(coefficients));
+        // Adding a half away from zero rounds, since the cast then cuts towards zero.
+        let quantize = |value: f32, steps: u32| (value * steps as f32 + 0.5f32.copysign(value)) as i16;
+        Gaussian {
+            position,
+            opacity: self.opacity.max(0.0),
+            rotation: self.rotation.normalize_or(Vec4::X).to_array().map(|part| quantize(part, ROTATION_STEPS)),
+            log_scale: self.log_scale.to_array().map(|scale| quantize(scale, LOG_SCALE_STEPS)),
+            siblings: valid.into(),
+        }
+    }
+}

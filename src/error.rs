@@ -1,0 +1,65 @@
+//! The one error type. Its text is a sentence for the user.
+
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Failed(String),
+    #[error("not enough memory on the {device} for another {} MB", bytes.div_ceil(1 << 20))]
+    OutOfMemory { device: &'static str, bytes: usize },
+    #[error("cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    pub fn from_display(cause: impl std::fmt::Display) -> Self {
+        Self::Failed(cause.to_string())
+    }
+
+    /// Says what the error is about, such as a file or a layer.
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Cancelled => self,
+            _ => Self::Failed(format!("{subject}: {self}")),
+        }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(cause: std::io::Error) -> Self {
+        Self::from_display(cause)
+    }
+}
+
+pub trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| error.into().about(path.display()))
+    }
+}
+
+macro_rules! failure {
+    ($($message:tt)+) => { $crate::error::Error::Failed(format!($($message)+)) };
+}
+
+macro_rules! bail {
+    ($($message:tt)+) => { return Err($crate::error::failure!($($message)+)) };
+}
+
+/// Fails unless the condition holds. Phrase the condition so that NaN fails it.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            $crate::error::bail!($($message)+);
+        }
+    };
+}
+
+pub(crate) use {bail, ensure, failure};

@@ -1,0 +1,101 @@
+//! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
+
+use crate::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_A_LEAF, Tet, WIDE_CELL_BYTES};
+use crate::compute::{Buffer, Device, launch};
+use crate::data::{Mesh, Points, TetFlow};
+use crate::error::Result;
+use crate::geometry::SplitTree;
+use crate::geometry::mesh::used_vertices;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+/// A point rests if it is never faster than this share of the flow's top speed.
+const RESTING_SHARE: f32 = 2e-5;
+/// Seeds this share of the mesh's size outside it still count as on its boundary: a few roundings of an `f32`.
+const SEED_TOLERANCE: f64 = 3e-7;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Precision {
+    #[default]
+    F32,
+    F64,
+}
+
+pub struct CellTable {
+    pub(super) tets: Buffer<Tet>,
+    neighbors: Buffer<u32>,
+    records: Buffer<u8>,
+    nodes: Buffer<BoxNode>,
+    tolerance: f32,
+    pub precision: Precision,
+}
+
+impl CellTable {
+    pub fn build(device: &Device, flow: &TetFlow, precision: Precision) -> Result<Self> {
+        device.stage("cells")?;
+        let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());
+        let (count, centres) = (tets.count(), device.buffer(tets.len())?);
+        launch!(device, count, cell_centres { points, tets, centres })?;
+        let tree = SplitTree::build(device, &centres, CELLS_A_LEAF)?;
+        let (tets, boxes) = (device.gather(&tets, &tree.order)?, device.buffer(tree.leaves)?);
+        launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
+
+        let neighbors = link_faces(device, flow, &tets)?;
+        let wide = precision == Precision::F64;
+        let records = device.buffer(tets.len() * if wide { WIDE_CELL_BYTES } else { CELL_BYTES } as usize)?;
+        launch!(device, count, cell_records { points, tets, neighbors, wide: u32::from(wide), records })?;
+        let tolerance = (SEED_TOLERANCE * flow.bounds.size().max_element()) as f32;
+        Ok(Self { tets, neighbors, records, nodes: tree.boxes(device, &boxes)?, tolerance, precision })
+    }
+
+    pub(super) fn view(&self) -> kernels::CellTable<'_> {
+        let wide = u32::from(self.precision == Precision::F64);
+        let (records, nodes) = (self.records.ptr(), self.nodes.ptr());
+        kernels::CellTable { records, nodes, count: self.tets.count(), wide }
+    }
+
+    /// The cell of each point, or `NONE`. Points are relative to the flow's origin.
+    pub(super) fn locate(&self, device: &Device, points: &Buffer<DVec3>) -> Result<Buffer<u32>> {
+        device.stage("locate")?;
+        let cells = device.buffer(points.len())?;
+        launch!(
+            device,
+            points.count(),
+            locate_points { table: self.view(), points, tolerance: self.tolerance, cells }
+        )?;
+        Ok(cells)
+    }
+
+    /// The walls and openings, facing outwards.
+    pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Mesh> {
+        let (points, flags) = (flow.points.on(device)?, device.buffer(self.neighbors.len())?);
+        launch!(device, flags.count(), faces_on_boundary { neighbors: self.neighbors, flags })?;
+        let faces = device.compact(&flags)?;
+        let triangles = device.buffer(faces.len())?;
+        launch!(device, faces.count(), boundary_triangles { points, tets: self.tets, faces, triangles })?;
+        let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
+        let narrowed = device.buffer(indices.len())?;
+        launch!(device, indices.count(), narrow_points { points, indices, narrowed })?;
+        let vertices = Points { origin: flow.origin, positions: narrowed.into(), ..Points::default() };
+        Ok(Mesh { vertices, triangles: triangles.into() })
+    }
+}
+
+/// For each face, the cell across it, `WALL` or `OPENING`.
+fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
+    let (faces, capacity) = (4 * tets.count(), 5 * tets.count());
+    let (table, slots, partners) = (device.filled(capacity, 0xFF)?, device.buffer(faces)?, device.filled(faces, 0xFF)?);
+    launch!(device, faces, faces_insert { tets, table, capacity, slots })?;
+    launch!(device, faces, faces_pair { table, slots, partners })?;
+    let (top_speeds, resting) = (flow.top_speeds.on(device)?, RESTING_SHARE * flow.top_speed());
+    launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
+    Ok(slots)
+}
+
+/// The seeds that have a cell.
+pub(super) fn located(device: &Device, cells: &Buffer<u32>) -> Result<Buffer<u32>> {
+    let flags = device.buffer(cells.len())?;
+    launch!(device, cells.count(), flag_located { cells, flags })?;
+    device.compact(&flags)
+}

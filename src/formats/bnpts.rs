@@ -1,0 +1,17 @@
+//! PoissonRecon's binary points: no header, and six little-endian floats a point.
+
+use super::Source;
+use super::columns::{self, Column, Scalar};
+use crate::data::Data;
+use crate::error::{Result, ensure};
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let (bytes, names, stride) = (source.bytes, ["x", "y", "z", "nx", "ny", "nz"], 24);
+    ensure!(
+        !bytes.is_empty() && bytes.len().is_multiple_of(stride),
+        "the file is cut short: a point takes {stride} bytes"
+    );
+    let column =
+        |n: usize| Column { name: names[n], bytes: &bytes[4 * n..], stride, scalar: Scalar::F32, big_endian: false };
+    columns::cloud(columns::points(bytes.len() / stride, &[0, 1, 2, 3, 4, 5].map(column))?, source.warnings)
+}

@@ -1,0 +1,117 @@
+//! Files: one module a format, and a table of them by extension.
+
+mod bnpts;
+pub mod cameras;
+mod columns;
+pub mod files;
+pub mod npy;
+mod particles;
+mod ply;
+pub mod png;
+#[cfg(test)]
+mod tests;
+pub mod text;
+mod vtk;
+
+use crate::data::{Data, Warnings};
+use crate::error::{InFile, Result, bail, failure};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct ReadOptions {
+    /// The array that holds a flow's velocity, if it is not to be found by its name.
+    pub velocity: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WriteOptions {
+    /// Text instead of binary, where a format has both.
+    pub ascii: bool,
+}
+
+/// What a reader is given.
+pub struct Source<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    options: &'a ReadOptions,
+    warnings: &'a mut Warnings,
+}
+
+/// What a writer is given.
+pub struct Sink<'a> {
+    out: &'a mut dyn Write,
+    options: WriteOptions,
+    warnings: &'a mut Warnings,
+}
+
+type Reader = fn(&mut Source) -> Result<Data>;
+type Writer = fn(&Data, &mut Sink) -> Result<()>;
+
+const READERS: &[(&[&str], Reader)] = &[
+    (&["ply"], ply::read),
+    (&["bnpts"], bnpts::read),
+    (&["xyz", "pts", "pwn", "csv", "txt", "xyzn", "xyzrgb", "npts", "asc"], text::read),
+    (&["vtu"], vtk::read_single),
+    (&["pvd"], vtk::read_collection),
+];
+
+/// An extension, the kinds of data that it can hold, and its writer.
+const WRITERS: &[(&str, &[&str], Writer)] = &[
+    ("ply", &["points", "mesh"], ply::write),
+    ("vti", &["grid"], vtk::write_grid),
+    ("vtp", &["lines"], vtk::write_lines),
+    ("npy", &["grid"], npy::write_grid),
+    ("csv", &["grid", "lines", "particles"], particles::write_csv),
+];
+
+pub fn readable_extensions() -> Vec<&'static str> {
+    READERS.iter().flat_map(|(extensions, _)| extensions.iter().copied()).chain(["gz"]).collect()
+}
+
+/// The extensions that can hold a kind of data, the usual one first.
+pub fn writable_extensions(kind: &str) -> Vec<&'static str> {
+    WRITERS.iter().filter(|(_, kinds, _)| kinds.contains(&kind)).map(|(extension, ..)| *extension).collect()
+}
+
+/// Whether several files of this kind, opened together, are the frames of one flow.
+pub fn is_frame(path: &Path) -> bool {
+    files::extension(path) == "vtu"
+}
+
+/// Reads one data set: a file, or the frames of a flow as several files or a folder. Errors name the file.
+pub fn read(paths: &[PathBuf], options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
+    match paths {
+        [folder] if folder.is_dir() => vtk::read_folder(folder, options, warnings),
+        [path] => read_file(path, options, warnings).in_file(path),
+        _ if paths.iter().all(|path| is_frame(path)) => vtk::read_numbered(paths, options, warnings),
+        _ => bail!("{}: only the frames of a flow can be read as one data set", paths[0].display()),
+    }
+}
+
+fn read_file(path: &Path, options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
+    let (bytes, extension) = (files::Contents::open(path)?, files::extension(path));
+    let Some((_, reader)) = READERS.iter().find(|(extensions, _)| extensions.contains(&extension.as_str())) else {
+        bail!("unknown format; these can be read: {}", readable_extensions().join(", "));
+    };
+    reader(&mut Source { path, bytes: &bytes, options, warnings })
+}
+
+fn writer(path: &Path, kind: &str) -> Result<Writer> {
+    let wanted = files::extension(path);
+    let found = WRITERS.iter().find(|(extension, kinds, _)| *extension == wanted && kinds.contains(&kind));
+    found.map(|(.., writer)| *writer).ok_or_else(|| match writable_extensions(kind).join(", .") {
+        none if none.is_empty() => failure!("no format can be written for {kind}"),
+        known => failure!("this result ({kind}) can be saved as .{known}"),
+    })
+}
+
+/// Fails if data of this kind could not be saved there, so that no long computation is wasted.
+pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
+    writer(path, kind).and_then(|_| files::temporary_beside(path)).map(drop).in_file(path)
+}
+
+pub fn write(path: &Path, data: &Data, options: WriteOptions, warnings: &mut Warnings) -> Result<()> {
+    let writer = writer(path, data.kind()).in_file(path)?;
+    files::write_whole(path, |out| writer(data, &mut Sink { out, options, warnings }))
+}

@@ -1,0 +1,31 @@
+//! The ends of particles' paths as a table.
+
+use super::Sink;
+use super::files::write_rows;
+use crate::compute::Array;
+use crate::data::{Data, Seeds};
+use crate::error::{Result, failure};
+use std::io::Write;
+
+const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
+
+pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
+    let particles = data.particles().ok_or_else(|| failure!("only traced particles can be saved as CSV"))?;
+    let (ends, ftle) = (particles.ends.host()?, particles.ftle.as_ref().map(Array::host).transpose()?);
+    let listed = if let Seeds::Points(points) = &particles.seeds { points.host()? } else { &[] };
+    writeln!(sink.out, "x0,y0,z0,status,t_end,x1,y1,z1{}", if ftle.is_some() { ",ftle" } else { "" })?;
+    write_rows(sink.out, ends.len(), |index, row| {
+        let seed = match &particles.seeds {
+            Seeds::Lattice(lattice) => lattice.point(lattice.place(index)),
+            Seeds::Points(_) => particles.origin + listed[index],
+        };
+        let (end, status) = (particles.origin + ends[index].position, STATUS_NAMES[ends[index].status as usize]);
+        let time = particles.start + ends[index].elapsed.copysign(particles.duration);
+        write!(row, "{},{},{},{status},{time},{},{},{}", seed.x, seed.y, seed.z, end.x, end.y, end.z)?;
+        match ftle.map(|values| values[index]) {
+            Some(value) if value.is_nan() => writeln!(row, ",nan"),
+            Some(value) => writeln!(row, ",{value}"),
+            None => writeln!(row),
+        }
+    })
+}

@@ -1,0 +1,126 @@
+//! The body of a PLY file as tables. Binary elements without lists are used where they lie.
+
+use super::header::{Declared, Encoding, Header};
+use crate::error::{Result, ensure, failure};
+use crate::formats::columns::{Column, Scalar, index};
+
+enum Rows<'a> {
+    InFile { bytes: &'a [u8], big_endian: bool },
+    Parsed(Vec<f64>),
+}
+
+pub struct Element<'a> {
+    name: String,
+    pub count: usize,
+    scalars: Vec<(String, Scalar)>,
+    rows: Rows<'a>,
+    /// The list of vertex indices of each row, after its length.
+    indices: Vec<u32>,
+}
+
+pub struct Ply<'a> {
+    pub header: Header,
+    elements: Vec<Element<'a>>,
+}
+
+impl<'a> Ply<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let (header, mut body) = Header::parse(bytes)?;
+        let read = |declared: &Declared| {
+            Element::read(declared, header.encoding, &mut body)
+                .map_err(|error| error.about(format!("element {}", declared.name)))
+        };
+        Ok(Self { elements: header.elements.iter().map(read).collect::<Result<_>>()?, header })
+    }
+
+    pub fn element(&self, name: &str) -> Option<&Element<'a>> {
+        self.elements.iter().find(|element| element.name == name)
+    }
+}
+
+#[inline(always)]
+fn next_number(body: &mut &[u8], scalar: Scalar, encoding: Encoding) -> Result<f64> {
+    let cut_short = || failure!("the file is cut short");
+    if let Encoding::Binary { big_endian } = encoding {
+        return Ok(scalar.read(body.split_off(..scalar.size()).ok_or_else(cut_short)?, big_endian));
+    }
+    *body = body.trim_ascii_start();
+    let length = body.iter().position(u8::is_ascii_whitespace).unwrap_or(body.len());
+    let word = body.split_off(..length).filter(|word| !word.is_empty()).ok_or_else(cut_short)?;
+    fast_float2::parse(word)
+        .map_err(|_| failure!("`{}` is not a number", String::from_utf8_lossy(&word[..length.min(40)])))
+}
+
+impl<'a> Element<'a> {
+    fn read(declared: &Declared, encoding: Encoding, body: &mut &'a [u8]) -> Result<Self> {
+        let Declared { name, count, properties } = declared;
+        let scalars: Vec<_> =
+            properties.iter().filter(|p| p.list.is_none()).map(|p| (p.name.clone(), p.scalar)).collect();
+        let size = |scalar: Scalar| if encoding == Encoding::Ascii { 1 } else { scalar.size() };
+        let least_bytes =
+            properties.iter().map(|p| size(p.list.unwrap_or(p.scalar))).sum::<usize>().saturating_mul(*count);
+        ensure!(least_bytes <= body.len(), "the file is cut short: it is too small for {count} rows");
+
+        let mut indices = Vec::new();
+        let rows = match encoding {
+            _ if properties.is_empty() => Rows::Parsed(Vec::new()),
+            Encoding::Binary { big_endian } if scalars.len() == properties.len() => {
+                Rows::InFile { bytes: body.split_off(..least_bytes).unwrap_or_default(), big_endian }
+            }
+            _ => {
+                let wanted = properties.iter().position(|p| p.list.is_some() && p.name.starts_with("vertex_ind"));
+                let mut rows = Vec::with_capacity(count * scalars.len());
+                for (place, property) in std::iter::repeat_n(properties, *count).flat_map(|row| row.iter().enumerate())
+                {
+                    let first = next_number(body, property.list.unwrap_or(property.scalar), encoding)?;
+                    if property.list.is_none() {
+                        rows.push(first);
+                        continue;
+                    }
+                    let keep = wanted == Some(place);
+                    indices.extend(keep.then_some(index(first)));
+                    for _ in 0..index(first) {
+                        let value = next_number(body, property.scalar, encoding)?;
+                        indices.extend(keep.then_some(index(value)));
+                    }
+                }
+                Rows::Parsed(rows)
+            }
+        };
+        Ok(Self { name: name.clone(), count: *count, scalars, rows, indices })
+    }
+
+    pub fn columns(&self) -> Vec<Column<'_>> {
+        match self.rows {
+            Rows::Parsed(ref rows) => Column::of_table(self.scalars.iter().map(|(name, _)| name.as_str()), rows),
+            Rows::InFile { bytes, big_endian } => {
+                let (stride, mut rest) = (self.scalars.iter().map(|(_, scalar)| scalar.size()).sum(), bytes);
+                let columns = self.scalars.iter().map(|&(ref name, scalar)| {
+                    let bytes = rest;
+                    rest = rest.get(scalar.size()..).unwrap_or_default();
+                    Column { name, bytes, stride, scalar, big_endian }
+                });
+                columns.collect()
+            }
+        }
+    }
+
+    pub fn column(&self, name: &str) -> Option<Column<'_>> {
+        self.columns().into_iter().find(|column| column.name == name)
+    }
+
+    /// The columns with these names, or an error that names the first one missing.
+    pub fn require<const N: usize>(&self, names: [&str; N]) -> Result<[Column<'_>; N]> {
+        let found = names.map(|name| self.column(name).ok_or_else(|| failure!("the property {name} is missing")));
+        found.iter().try_for_each(|column| column.clone().map(drop))?;
+        Ok(found.map(|column| column.expect("none is missing")))
+    }
+
+    pub fn index_lists(&self) -> impl Iterator<Item = &[u32]> {
+        let mut rest = &self.indices[..];
+        std::iter::from_fn(move || {
+            let length = *rest.split_off_first()?;
+            rest.split_off(..length as usize)
+        })
+    }
+}

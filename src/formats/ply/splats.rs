@@ -1,0 +1,60 @@
+//! Splats as 3D Gaussian Splatting (Kerbl et al., 2023) saves them.
+
+use super::elements::Element;
+use crate::data::{SH_C0, Splat, Splats, Warnings};
+use crate::error::{Result, failure};
+use crate::formats::columns::{Column, vector};
+use glam::{Vec3, Vec4};
+
+/// The comment that marks a scene trained with antialiasing.
+pub const ANTIALIASED: &str = "SplatRenderMode: mip";
+/// The thickness given to the flat splats of 2DGS: a millionth.
+const FLAT_LOG_SCALE: f32 = -13.815_511;
+
+/// The degree of an element's `f_rest_*` columns, and those columns for each coefficient after the first.
+pub fn higher_bands<'a>(element: &'a Element) -> Result<(u32, Vec<[Column<'a>; 3]>)> {
+    let count = element.columns().iter().filter(|column| column.name.starts_with("f_rest_")).count();
+    let degree = (0..=4).find(|degree| 3 * ((degree + 1) * (degree + 1) - 1) == count);
+    let degree =
+        degree.ok_or_else(|| failure!("{count} f_rest properties fit no degree of spherical harmonics"))?.min(3);
+    // All of red comes first, then green, then blue.
+    let coefficient = |n: usize| {
+        element.require(
+            [0, 1, 2].map(|channel| format!("f_rest_{}", channel * count / 3 + n)).each_ref().map(String::as_str),
+        )
+    };
+    Ok((degree as u32, (0..(degree + 1) * (degree + 1) - 1).map(coefficient).collect::<Result<_>>()?))
+}
+
+pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
+    let (position, rotation) =
+        (vertices.require(["x", "y", "z"])?, vertices.require(["rot_0", "rot_1", "rot_2", "rot_3"])?);
+    let ([width, height], thickness) = (vertices.require(["scale_0", "scale_1"])?, vertices.column("scale_2"));
+    if thickness.is_none() {
+        warnings.push("There is no scale_2, so the splats are drawn as the flat discs of 2DGS.".into());
+    }
+    let linear_opacity = vertices.column("opacity_linear");
+    let opacity = linear_opacity.map_or_else(|| vertices.require(["opacity"]).map(|[logit]| logit), Ok)?;
+    let (base, is_rgb) =
+        match (vertices.require(["f_dc_0", "f_dc_1", "f_dc_2"]), vertices.require(["red", "green", "blue"])) {
+            (Err(_), Ok(rgb)) => (rgb, true),
+            (harmonic, _) => (harmonic?, false),
+        };
+    let (degree, rest) = higher_bands(vertices)?;
+    let splat = |row: usize| {
+        let (mut harmonics, opacity) = ([vector(&base, row).as_vec3(); 16], opacity.get(row) as f32);
+        if is_rgb {
+            harmonics[0] = (harmonics[0] / 255.0 - 0.5) / SH_C0;
+        }
+        rest.iter().zip(&mut harmonics[1..]).for_each(|(columns, value)| *value = vector(columns, row).as_vec3());
+        let thickness = thickness.map_or(FLAT_LOG_SCALE, |column| column.get(row) as f32);
+        Splat {
+            position: vector(&position, row),
+            log_scale: Vec3::new(width.get(row) as f32, height.get(row) as f32, thickness),
+            rotation: Vec4::from_array(rotation.map(|column| column.get(row) as f32)),
+            opacity: if linear_opacity.is_some() { opacity } else { 1.0 / (1.0 + (-opacity).exp()) },
+            harmonics,
+        }
+    };
+    Splats::from_fn(vertices.count, degree, splat, warnings)
+}

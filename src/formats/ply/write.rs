@@ -1,0 +1,74 @@
+//! Clouds and meshes as PLY. Positions are doubles wherever floats would lose digits.
+
+use crate::compute::Array;
+use crate::data::Data;
+use crate::error::{Result, failure};
+use crate::formats::Sink;
+use crate::formats::files::write_rows;
+use glam::DVec3;
+use std::io::Write;
+
+/// Appends numbers to a row, as text or as little-endian bytes.
+macro_rules! put {
+    ($row:expr, $ascii:expr, $numbers:expr) => {
+        for number in $numbers {
+            if $ascii { write!($row, "{number} ")? } else { $row.extend(number.to_le_bytes()) }
+        }
+    };
+}
+
+fn end_row(row: &mut Vec<u8>, ascii: bool) {
+    if ascii {
+        row.pop();
+        row.push(b'\n');
+    }
+}
+
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let points = data.points().ok_or_else(|| failure!("only clouds and meshes can be saved as PLY"))?;
+    let triangles = if let Data::Mesh(mesh) = data { Some(mesh.triangles.host()?) } else { None };
+    let (positions, ascii, wide) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
+    let normals = points.normals.as_ref().map(Array::host).transpose()?;
+    let colors = points.colors.as_ref().map(Array::host).transpose()?;
+    let fields = points.fields.iter().map(|field| field.values.host()).collect::<Result<Vec<_>>>()?;
+
+    let out = &mut *sink.out;
+    writeln!(out, "ply\nformat {} 1.0", if ascii { "ascii" } else { "binary_little_endian" })?;
+    writeln!(out, "element vertex {}", positions.len())?;
+    let triples = [
+        (true, if wide { "double" } else { "float" }, "x y z"),
+        (normals.is_some(), "float", "nx ny nz"),
+        (colors.is_some(), "uchar", "red green blue"),
+    ];
+    for (_, scalar, names) in triples.iter().filter(|(present, ..)| *present) {
+        names.split(' ').try_for_each(|name| writeln!(out, "property {scalar} {name}"))?;
+    }
+    for field in &points.fields {
+        // A name is one word of the header, whatever the user called the field.
+        writeln!(out, "property float {}", field.name.replace(|c: char| c.is_whitespace() || c.is_control(), "_"))?;
+    }
+    if let Some(triangles) = triangles {
+        writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
+    }
+    writeln!(out, "end_header")?;
+
+    write_rows(out, positions.len(), |index, row| {
+        if wide {
+            put!(row, ascii, (points.origin + positions[index].as_dvec3()).to_array());
+        } else {
+            put!(row, ascii, positions[index].to_array());
+        }
+        put!(row, ascii, normals.iter().flat_map(|normals| normals[index].to_array()));
+        put!(row, ascii, colors.iter().flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3)));
+        put!(row, ascii, fields.iter().map(|values| values[index]));
+        end_row(row, ascii);
+        Ok(())
+    })?;
+    let triangles = triangles.unwrap_or_default();
+    write_rows(out, triangles.len(), |index, row| {
+        put!(row, ascii, [3u8]);
+        put!(row, ascii, triangles[index].to_array());
+        end_row(row, ascii);
+        Ok(())
+    })
+}

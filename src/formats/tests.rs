@@ -1,0 +1,230 @@
+use super::*;
+use crate::data::{Field, Mesh, Points};
+use crate::testing::{cube_of_tets, sphere};
+use glam::{DVec3, UVec3};
+
+const MAP_ORIGIN: DVec3 = DVec3::new(512_434.0, 5_405_590.0, 348.0);
+
+fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join(name), bytes)?;
+    read(&[folder.path().join(name)], &ReadOptions::default(), &mut Vec::new())
+}
+
+fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder.path().join(name), data, WriteOptions { ascii }, &mut Vec::new()).unwrap();
+    std::fs::read(folder.path().join(name)).unwrap()
+}
+
+fn coordinates(data: &Data) -> Vec<DVec3> {
+    let points = data.points().unwrap();
+    points.positions.host().unwrap().iter().map(|offset| points.origin + offset.as_dvec3()).collect()
+}
+
+fn assert_near(found: &[DVec3], expected: &[DVec3], what: &str) {
+    assert!(
+        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| a.distance(*b) < 1e-5),
+        "{what}: {found:?}"
+    );
+}
+
+fn rich_mesh() -> Data {
+    let (colors, heights): (Vec<u32>, Vec<f32>) =
+        (0..50u8).map(|n| (0xFF00_0000 | (u32::from(n) * 0x01_0305), f32::from(n))).unzip();
+    let vertices = Points {
+        origin: MAP_ORIGIN,
+        colors: Some(colors.into()),
+        fields: vec![Field::new("a\nheight", heights)],
+        ..sphere(50)
+    };
+    Data::Mesh(Mesh { vertices, triangles: (0..48).map(|n| UVec3::new(n, n + 1, n + 2)).collect::<Vec<_>>().into() })
+}
+
+#[test]
+fn ply_keeps_everything_in_map_coordinates() {
+    for ascii in [false, true] {
+        let (original, back) = (rich_mesh(), parse("a.PLY", saved("a.ply", &rich_mesh(), ascii)).unwrap());
+        assert_near(&coordinates(&back), &coordinates(&original), "ply");
+        let (Data::Mesh(a), Data::Mesh(b)) = (&original, &back) else { panic!("not a mesh") };
+        assert_eq!(a.triangles.host(), b.triangles.host());
+        assert_eq!(a.vertices.colors.as_ref().unwrap().host(), b.vertices.colors.as_ref().unwrap().host());
+        assert_eq!(a.vertices.normals.as_ref().unwrap().host(), b.vertices.normals.as_ref().unwrap().host());
+        assert_eq!(back.field("a_height").unwrap().values.host().unwrap()[49], 49.0);
+    }
+}
+
+#[test]
+fn ply_may_be_big_endian_with_strips_and_any_line_ends() {
+    let header = "ply\nformat binary_big_endian 1.0\nelement tristrips 1\nproperty list uchar char vertex_indices\n\
+                  element vertex 4\nproperty short z\nproperty short y\nproperty short x\nend_header\n";
+    let body = [
+        &[10, 0, 1, 2, 3, 255, 3, 3, 1, 1, 0][..],
+        &[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 1],
+    ]
+    .concat();
+    for end in ["\n", "\r\n", "\r"] {
+        let Ok(Data::Mesh(mesh)) = parse("a.ply", [header.replace('\n', end).as_bytes(), &body].concat()) else {
+            panic!("{end:?}")
+        };
+        assert_eq!(mesh.triangles.host().unwrap(), [UVec3::new(0, 1, 2), UVec3::new(2, 1, 3)]);
+        assert_eq!(mesh.vertices.positions.host().unwrap()[1], glam::Vec3::X);
+    }
+}
+
+#[test]
+fn text_tables_read_the_same_however_they_were_saved() {
+    let utf16: Vec<u8> = "\u{feff}1.5\t2\t3\r\n4\t-5.25\t6\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        "1.5 2 3\n4 -5.25 6",
+        "\u{feff}x;y;z\r\n1,5;2;3\r\n;;\r\n4;-5,25;6\r\n",
+        "Wall 3, survey of 3 May 2020\n\n  1.5   2 3 \r4 -5.25 6\r",
+        "label,Z (m),Y (m),X (m)\na,3,2,1.5\n\"b\",6,-5.25,4\n",
+        "//X Y Z\n1,5 2 3\n# gap\n4 -5,25 6\n",
+        "1\n15e-1 2 3\n1\n4 -5.25 +6\n",
+    ];
+    for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
+        let expected = [DVec3::new(1.5, 2.0, 3.0), DVec3::new(4.0, -5.25, 6.0)];
+        assert_near(&coordinates(&parse("a.txt", bytes).unwrap()), &expected, &String::from_utf8_lossy(bytes));
+    }
+    assert!(parse("a.csv", "x,y,z\n1,2,3\n1,oops,3\n").err().unwrap().to_string().contains("line 3"));
+    assert!(parse("a.csv", "x,y,z\n1,oops,3\n1,2,3\n").err().unwrap().to_string().contains("line 2"));
+}
+
+#[test]
+fn unnamed_columns_are_told_apart_by_their_values() {
+    for (row, normals, colors) in
+        [("1 2 3 0 0.6 0.8", true, false), ("1 2 3 117 73 49", false, true), ("1 2 3 -7 9 9 9 0 1 0", true, true)]
+    {
+        let data = parse("a.xyz", row).unwrap();
+        assert_eq!(
+            (data.points().unwrap().normals.is_some(), data.points().unwrap().colors.is_some()),
+            (normals, colors),
+            "{row}"
+        );
+    }
+}
+
+fn splat_ply() -> String {
+    let names = "rot_0 rot_1 rot_2 rot_3 x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2";
+    let properties: String = names.split(' ').map(|name| format!("property float {name}\n")).collect();
+    let rows = "2 0 0 0 1 2 3 0 0 0 0 -1 -2 -inf\n1 0 0 0 nan 0 0 0 0 0 0 0 0 0\n";
+    format!("ply\nformat ascii 1.0\ncomment SplatRenderMode: mip\nelement vertex 2\n{properties}end_header\n{rows}")
+}
+
+#[test]
+fn splats_are_known_by_their_header_and_rows_with_nan_are_dropped() {
+    let Ok(Data::Splats(splats)) = parse("a.ply", splat_ply()) else { panic!("not splats") };
+    let only = splats.gaussians.host().unwrap()[0];
+    assert!(splats.antialiased && splats.leaves == 1 && only.opacity == 0.5);
+    assert_eq!((only.rotation, only.log_scale), ([32767, 0, 0, 0], [-1024, -2048, i16::MIN]));
+}
+
+#[test]
+fn compressed_splats_unpack_within_their_chunks_ranges() {
+    let ranges: String = ["x", "y", "z", "scale_x", "scale_y", "scale_z"]
+        .map(|name| format!("property float min_{name}\nproperty float max_{name}\n"))
+        .concat();
+    let words: String =
+        ["position", "rotation", "scale", "color"].map(|name| format!("property uint packed_{name}\n")).concat();
+    let row = format!("{} {} 0 {}", 0xFFE0_07FFu32, 2u32 << 30 | 512 << 20 | 512 << 10 | 512, 0x8080_8033u32);
+    let text = format!(
+        "ply\nformat ascii 1.0\nelement chunk 1\n{ranges}element vertex 1\n{words}end_header\n0 1 2 3 4 5 -1 0 -2 0 -3 0\n{row}\n"
+    );
+    let Ok(Data::Splats(splats)) = parse("a.ply", text) else { panic!("not splats") };
+    let only = splats.gaussians.host().unwrap()[0];
+    assert_eq!(
+        (splats.origin + only.position.as_dvec3(), only.opacity, only.log_scale),
+        (DVec3::new(1.0, 2.0, 5.0), 0.2, [-1024, -2048, -3072])
+    );
+    assert!(only.rotation[2] > 32_700);
+}
+
+/// A steady drift through a cube. `array` writes an element from its attributes and values.
+fn vtu(attributes: &str, drift: f64, array: impl Fn(&str, &[f64]) -> String) -> String {
+    let (points, tets) = cube_of_tets(2, |_| true);
+    let vectors = |name: &str, values: &[DVec3]| {
+        array(&format!("Name='{name}' NumberOfComponents='3'"), bytemuck::cast_slice(values))
+    };
+    let cells =
+        array("Name='connectivity'", &tets.as_flattened().iter().map(|&corner| corner.into()).collect::<Vec<_>>())
+            + &array("Name='offsets'", &(1..=48).map(|n| f64::from(4 * n)).collect::<Vec<_>>())
+            + &array("Name='types'", &[10.0; 48]);
+    let on_points = vectors("Displacement", &points) + &vectors("U", &[DVec3::X * drift; 27]);
+    format!(
+        "<VTKFile type='UnstructuredGrid' {attributes}><UnstructuredGrid><Piece NumberOfPoints='27' NumberOfCells='48'>\
+         <PointData>{on_points}</PointData><Points>{}</Points><Cells>{cells}</Cells></Piece></UnstructuredGrid></VTKFile>",
+        vectors("Points", &points)
+    )
+}
+
+fn as_text(attributes: &str, values: &[f64]) -> String {
+    format!(
+        "<DataArray type='Float64' {attributes} format='ascii'>{}</DataArray>",
+        values.iter().map(|value| format!("{value} ")).collect::<String>()
+    )
+}
+
+fn as_zlib(attributes: &str, values: &[f64]) -> String {
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(bytemuck::cast_slice(values)).unwrap();
+    let packed = encoder.finish().unwrap();
+    let header = [1, 8 * values.len() as u32, 0, packed.len() as u32];
+    let text = [bytemuck::cast_slice(&header), &packed[..]]
+        .map(|bytes| base64_simd::STANDARD.encode_to_string(bytes))
+        .concat();
+    format!("<DataArray type='Float64' {attributes} format='binary'>\n{text}\n</DataArray>")
+}
+
+#[test]
+fn frames_take_their_times_from_a_collection_or_from_their_names() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("run2_10.vtu"), vtu("", 2.0, as_text)).unwrap();
+    std::fs::write(folder.path().join("run2_9.5.vtu"), vtu("compressor='vtkZLibDataCompressor'", 1.0, as_zlib))
+        .unwrap();
+    let frames = || {
+        let Data::Flow(flow) = read(&[folder.path().into()], &ReadOptions::default(), &mut Vec::new()).unwrap() else {
+            panic!("not a flow")
+        };
+        assert!((flow.volume().unwrap() - 8.0).abs() < 1e-12);
+        flow.frames.iter().map(|frame| (frame.time, frame.top_speed)).collect::<Vec<_>>()
+    };
+    assert_eq!(frames(), [(9.5, 1.0), (10.0, 2.0)]);
+    let members = "<DataSet timestep='0.25' file='run2_10.vtu'/><DataSet timestep='0.5' file='run2_9.5.vtu'/>";
+    std::fs::write(folder.path().join("all.pvd"), format!("<VTKFile><Collection>{members}</Collection></VTKFile>"))
+        .unwrap();
+    assert_eq!(frames(), [(0.25, 2.0), (0.5, 1.0)]);
+}
+
+#[test]
+fn cut_and_mutated_files_never_panic() {
+    let samples = [
+        ("a.ply", saved("a.ply", &rich_mesh(), false)),
+        ("a.ply", saved("a.ply", &rich_mesh(), true)),
+        ("a.ply", splat_ply().into()),
+        ("a.csv", "id,x,y,z\n1,2,3,4\n5,6,7,8\n".into()),
+        ("a.vtu", vtu("compressor='vtkZLibDataCompressor'", 1.0, as_zlib).into()),
+    ];
+    let random = &mut fastrand::Rng::with_seed(6);
+    for (name, bytes) in samples {
+        assert!(parse(name, &bytes).is_ok() && parse(name, "").is_err());
+        for _ in 0..150 {
+            let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();
+            let place = random.usize(..spoilt.len());
+            spoilt[place] = if random.bool() { random.u8(..) } else { b'9' };
+            assert!(parse(name, spoilt).err().is_none_or(|error| error.to_string().contains(name)));
+        }
+    }
+}
+
+#[test]
+fn a_failed_write_leaves_the_older_file_and_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.ply");
+    std::fs::write(&path, "older").unwrap();
+    assert!(files::write_whole(&path, |out| Ok(out.write_all(b"half")?).and(Err(failure!("stop")))).is_err());
+    assert_eq!(
+        (std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()),
+        ("older", 1)
+    );
+}

@@ -1,0 +1,149 @@
+//! The XML container of VTK files, and its arrays in every encoding.
+
+use crate::error::{Error, Result, bail, ensure, failure};
+use crate::formats::columns::Scalar;
+use crate::formats::files::{expansion_limit, unpack};
+use rayon::prelude::*;
+use roxmltree::{Document, Node};
+use std::borrow::Cow;
+
+/// A decoded array.
+pub struct Values<'a> {
+    bytes: Cow<'a, [u8]>,
+    scalar: Scalar,
+    big_endian: bool,
+}
+
+impl Values<'_> {
+    pub fn len(&self) -> usize {
+        self.bytes.len() / self.scalar.size()
+    }
+
+    pub fn get(&self, index: usize) -> f64 {
+        self.scalar.read(&self.bytes[index * self.scalar.size()..], self.big_endian)
+    }
+}
+
+/// A file cut into its XML and the data appended to it, which is not XML.
+pub struct Container<'a> {
+    xml: String,
+    appended: &'a [u8],
+}
+
+fn cut_short() -> Error {
+    failure!("the data is cut short")
+}
+
+pub fn child<'a, 'input>(node: Node<'a, 'input>, tag: &str) -> Result<Node<'a, 'input>> {
+    node.children().find(|child| child.has_tag_name(tag)).ok_or_else(|| failure!("the {tag} element is missing"))
+}
+
+pub fn number<T: std::str::FromStr>(node: Node, attribute: &str) -> Result<T> {
+    let text = node.attribute(attribute).ok_or_else(|| failure!("the attribute {attribute} is missing"))?;
+    text.trim().parse().map_err(|_| failure!("{attribute} has the impossible value `{text}`"))
+}
+
+impl<'a> Container<'a> {
+    pub fn new(bytes: &'a [u8]) -> Result<Self> {
+        let Some(tag) = memchr::memmem::find(bytes, b"<AppendedData") else {
+            return Ok(Self { xml: crate::formats::files::decode(bytes).into_owned(), appended: &[] });
+        };
+        let opened = tag + memchr::memchr(b'>', &bytes[tag..]).ok_or_else(cut_short)? + 1;
+        let start = opened + memchr::memchr(b'_', &bytes[opened..]).ok_or_else(cut_short)? + 1;
+        let end = memchr::memmem::rfind(&bytes[start..], b"</AppendedData>").ok_or_else(cut_short)?;
+        let xml = format!("{}</AppendedData></VTKFile>", crate::formats::files::decode(&bytes[..opened]));
+        Ok(Self { xml, appended: &bytes[start..start + end] })
+    }
+
+    pub fn document(&self) -> Result<Document<'_>> {
+        let document =
+            Document::parse(&self.xml).map_err(|error| failure!("this is not VTK XML, or it is cut short: {error}"))?;
+        ensure!(document.root_element().has_tag_name("VTKFile"), "this is not a VTK file");
+        Ok(document)
+    }
+
+    /// Decodes a `DataArray` element.
+    pub fn values(&self, array: Node) -> Result<Values<'a>> {
+        let root = array.document().root_element();
+        let texts = || array.children().filter(Node::is_text).filter_map(|node| node.text());
+        if array.attribute("format") == Some("ascii") {
+            let words = texts().flat_map(str::split_ascii_whitespace);
+            let numbers = words.map(|word| fast_float2::parse(word).map_err(|_| failure!("`{word}` is not a number")));
+            let bytes = numbers.collect::<Result<Vec<f64>>>()?.iter().flat_map(|number| number.to_le_bytes()).collect();
+            return Ok(Values { bytes, scalar: Scalar::F64, big_endian: false });
+        }
+
+        let big_endian = root.attribute("byte_order") == Some("BigEndian");
+        let word = Scalar::named(root.attribute("header_type").unwrap_or("UInt32"))?;
+        let blocks =
+            Blocks { word, big_endian, compressor: root.attribute("compressor").filter(|name| !name.is_empty()) };
+        let bytes = if array.attribute("format") == Some("appended") {
+            let offset: usize = number(array, "offset")?;
+            if child(root, "AppendedData")?.attribute("encoding") == Some("raw") {
+                blocks.read(self.appended.get(offset..).ok_or_else(cut_short)?)?
+            } else {
+                let offsets = root.descendants().filter_map(|other| number::<usize>(other, "offset").ok());
+                let end = offsets.filter(|&other| other > offset).min().unwrap_or(self.appended.len());
+                blocks.read(&from_base64(self.appended.get(offset..end).ok_or_else(cut_short)?)?)?.into_owned().into()
+            }
+        } else {
+            blocks.read(&from_base64(texts().collect::<String>().as_bytes())?)?.into_owned().into()
+        };
+        Ok(Values { bytes, scalar: Scalar::named(array.attribute("type").unwrap_or(""))?, big_endian })
+    }
+}
+
+/// A header and its data may be coded apart, each with its own padding.
+fn from_base64(mut text: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while !text.is_empty() {
+        let padding = memchr::memchr(b'=', text).unwrap_or(text.len());
+        let (part, rest) = text.split_at(padding + text[padding..].iter().take_while(|&&byte| byte == b'=').count());
+        bytes.extend(base64_simd::forgiving_decode_to_vec(part).map_err(|_| failure!("the base64 data is corrupt"))?);
+        text = rest;
+    }
+    Ok(bytes)
+}
+
+/// How binary data is framed: by its length, or by a table of compressed blocks.
+struct Blocks<'a> {
+    word: Scalar,
+    big_endian: bool,
+    compressor: Option<&'a str>,
+}
+
+impl Blocks<'_> {
+    fn read<'a>(&self, mut bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
+        let mut word = || {
+            bytes
+                .split_off(..self.word.size())
+                .map(|word| self.word.read(word, self.big_endian) as usize)
+                .ok_or_else(cut_short)
+        };
+        let first = word()?;
+        let Some(compressor) = self.compressor else {
+            return bytes.get(..first).map(Cow::Borrowed).ok_or_else(cut_short);
+        };
+        let (block_size, _last_size) = (word()?, word()?);
+        let sizes = (0..first).map(|_| word()).collect::<Result<Vec<_>>>()?;
+        let blocks =
+            sizes.iter().map(|&size| bytes.split_off(..size).ok_or_else(cut_short)).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            block_size.saturating_mul(first) <= expansion_limit(sizes.iter().sum()),
+            "the compressed blocks claim too large a size"
+        );
+        let unpacked = blocks.par_iter().map(|&block| {
+            let bytes = match compressor {
+                "vtkZLibDataCompressor" => unpack(flate2::bufread::ZlibDecoder::new(block), block.len())?,
+                "vtkLZMADataCompressor" => unpack(lzma_rust2::XzReader::new(block, false), block.len())?,
+                "vtkLZ4DataCompressor" => {
+                    lz4_flex::block::decompress(block, block_size).map_err(|_| failure!("an LZ4 block is corrupt"))?
+                }
+                other => bail!("the compressor {other} is unknown"),
+            };
+            ensure!(bytes.len() <= block_size, "a compressed block is corrupt");
+            Ok(bytes)
+        });
+        Ok(unpacked.collect::<Result<Vec<_>>>()?.concat().into())
+    }
+}

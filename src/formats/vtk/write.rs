@@ -1,0 +1,75 @@
+//! Lattices as `.vti` and lines as `.vtp`, with their arrays appended raw.
+
+use crate::data::{Data, Field};
+use crate::error::{Result, bail};
+use crate::formats::Sink;
+use bytemuck::Pod;
+use glam::{DVec3, UVec3};
+use std::io::Write;
+
+/// The arrays of a file, in the order in which their elements were made.
+#[derive(Default)]
+struct Appended(Vec<u8>);
+
+impl Appended {
+    /// Stores an array, and returns its element.
+    fn array<T: Pod>(&mut self, kind: &str, name: &str, components: usize, values: &[T]) -> String {
+        let (offset, bytes) = (self.0.len(), bytemuck::cast_slice(values));
+        self.0.extend((bytes.len() as u64).to_le_bytes());
+        self.0.extend_from_slice(bytes);
+        let name = name.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+        format!(
+            "<DataArray type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\" format=\"appended\" offset=\"{offset}\"/>\n"
+        )
+    }
+
+    fn write(self, out: &mut dyn Write, kind: &str, attributes: &str, piece: &str) -> Result<()> {
+        writeln!(out, "<?xml version=\"1.0\"?>")?;
+        writeln!(out, "<VTKFile type=\"{kind}\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">")?;
+        write!(out, "<{kind}{attributes}>\n{piece}</{kind}>\n<AppendedData encoding=\"raw\">\n_")?;
+        out.write_all(&self.0)?;
+        Ok(writeln!(out, "\n</AppendedData>\n</VTKFile>")?)
+    }
+}
+
+pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Data::Grid(grid) = data else { bail!("only a lattice can be saved as .vti") };
+    let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), vec![1u8; grid.lattice.len()]);
+    let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
+    for Field { name, values } in &grid.fields {
+        // VTK runs x fastest.
+        let values = values.host()?;
+        let turned: Vec<f32> =
+            (0..nx * ny * nz).map(|n| values[((n % nx * ny + n / nx % ny) * nz + n / nx / ny) as usize]).collect();
+        valid.iter_mut().zip(&turned).for_each(|(valid, value)| *valid &= u8::from(value.is_finite()));
+        arrays += &appended.array("Float32", name, 1, &turned);
+    }
+    arrays += &appended.array("UInt8", "valid", 1, &valid);
+    let words = |v: DVec3| format!("{} {} {}", v.x, v.y, v.z);
+    let spacing = grid.lattice.spacing().map(|gap| if gap > 0.0 { gap } else { 1.0 });
+    let extent = format!("0 {} 0 {} 0 {}", nx - 1, ny - 1, nz - 1);
+    let attributes = format!(
+        " WholeExtent=\"{extent}\" Origin=\"{}\" Spacing=\"{}\"",
+        words(grid.lattice.bounds.low),
+        words(spacing)
+    );
+    let piece = format!("<Piece Extent=\"{extent}\">\n<PointData>\n{arrays}</PointData>\n</Piece>\n");
+    appended.write(sink.out, "ImageData", &attributes, &piece)
+}
+
+pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Data::Lines(lines) = data else { bail!("only lines can be saved as .vtp") };
+    let (mut appended, vertices, starts) = (Appended::default(), &lines.vertices, lines.starts.host()?);
+    let mut piece =
+        format!("<Piece NumberOfPoints=\"{}\" NumberOfLines=\"{}\">\n<PointData>\n", vertices.len(), starts.len() - 1);
+    for Field { name, values } in &vertices.fields {
+        piece += &appended.array("Float32", name, 1, values.host()?);
+    }
+    let points: Vec<DVec3> =
+        vertices.positions.host()?.iter().map(|offset| vertices.origin + offset.as_dvec3()).collect();
+    piece +=
+        &format!("</PointData>\n<Points>\n{}</Points>\n<Lines>\n", appended.array("Float64", "Points", 3, &points));
+    piece += &appended.array("Int32", "connectivity", 1, &(0..points.len() as u32).collect::<Vec<_>>());
+    piece += &appended.array("Int32", "offsets", 1, &starts[1..]);
+    appended.write(sink.out, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
+}

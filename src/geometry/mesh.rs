@@ -1,0 +1,47 @@
+//! Connected pieces, subsets and vertex normals of triangle meshes.
+
+use crate::compute::kernels::PIECE_RUN;
+use crate::compute::{Buffer, Device, launch};
+use crate::data::Mesh;
+use crate::error::Result;
+use glam::{IVec3, UVec3, Vec3};
+
+/// The triangles of the pieces that have at least `fewest(triangles in the largest piece)`.
+pub fn large_pieces(
+    device: &Device,
+    triangles: &Buffer<UVec3>,
+    vertex_count: u32,
+    fewest: impl Fn(u32) -> u32,
+) -> Result<Buffer<UVec3>> {
+    let (parents, count) = (device.count_up(vertex_count)?, triangles.count());
+    let (labels, kept) = (device.buffer(count)?, device.buffer(count)?);
+    let (sizes, largest) = (device.filled(vertex_count, 0)?, device.filled(1, 0)?);
+    launch!(device, count, pieces_join { triangles, parents })?;
+    launch!(device, count, pieces_label { parents, triangles, labels })?;
+    launch!(device, count.div_ceil(PIECE_RUN), pieces_count { labels, count, sizes, largest })?;
+    let fewest = fewest(largest.get(0)?);
+    launch!(device, count, pieces_keep { labels, sizes, fewest, kept })?;
+    device.gather(triangles, &device.compact(&kept)?)
+}
+
+/// The vertices that the triangles use, and the triangles renumbered to them.
+pub fn used_vertices(
+    device: &Device,
+    triangles: &Buffer<UVec3>,
+    vertex_count: u32,
+) -> Result<(Buffer<u32>, Buffer<UVec3>)> {
+    let (indices, marks) = (triangles.cast::<u32>(), device.filled(vertex_count, 0)?);
+    launch!(device, indices.count(), mark_indices { indices, marks })?;
+    let used = device.compact(&marks)?;
+    let renumbered = device.gather(&device.invert(&used, vertex_count)?, &indices)?;
+    Ok((used, renumbered.cast()))
+}
+
+/// Unit normals for shading; zero at unused vertices.
+pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
+    let (positions, triangles) = (mesh.vertices.positions.on(device)?, mesh.triangles.on(device)?);
+    let (sums, normals) = (device.filled::<IVec3>(positions.len(), 0)?, device.buffer(positions.len())?);
+    launch!(device, triangles.count(), normals_add_faces { positions, triangles, sums: sums.cast() })?;
+    launch!(device, positions.count(), normals_finish { sums, normals })?;
+    Ok(normals)
+}

@@ -1,0 +1,90 @@
+//! Turns a layer's order into content.
+
+use crate::compute::Device;
+use crate::data::{Data, Warnings};
+use crate::demo::Demo;
+use crate::error::Result;
+use crate::flow::{Method, Precision, Timing};
+use crate::scene::{Content, Input, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Up};
+use crate::splats::build_hierarchy;
+use glam::UVec3;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Makes the content. With `preview`, a rough or flat version is handed to it first, where there is one.
+pub fn make(
+    device: &Device,
+    order: &Order,
+    hierarchies: bool,
+    preview: Option<&dyn Fn(Made)>,
+    warnings: &mut Warnings,
+) -> Result<Made> {
+    let finish = |data: Data, note: String, recipe: &Recipe, preview: bool| -> Result<Made> {
+        let mut content = Content { note, ..Content::new(device, data)? };
+        content.up = match (&order.recipe, order.inputs.first()) {
+            (Recipe::Demo(_), _) => Up::Z,
+            (_, input) => input.map_or(content.up, |input| input.up),
+        };
+        Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content), preview })
+    };
+    device.stage("read")?;
+    let data = match &order.recipe {
+        Recipe::Files(paths, options) => crate::formats::read(paths, options, warnings)?,
+        Recipe::Demo(demo) => demo.generate()?,
+        Recipe::Derived(ids, operation) => {
+            let inputs: Vec<Input> =
+                order.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
+            if let (Some(show), Some(rough)) = (preview, operation.preview()) {
+                let data = rough.run(device, &inputs, &mut Warnings::new())?.data;
+                show(finish(data, "Preview".into(), &Recipe::Derived(ids.clone(), rough), true)?);
+            }
+            let started = Instant::now();
+            let data = operation.run(device, &inputs, warnings)?.data;
+            device.synchronize()?;
+            return finish(
+                data,
+                format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3),
+                &order.recipe,
+                false,
+            );
+        }
+    };
+    let data = match data {
+        Data::Splats(flat) if hierarchies && flat.nodes.is_none() => {
+            if let Some(show) = preview {
+                show(finish(Data::Splats(flat.clone()), "Building the hierarchy".into(), &order.recipe, true)?);
+            }
+            Data::Splats(build_hierarchy(device, &flat)?)
+        }
+        other => other,
+    };
+    finish(data, String::new(), &order.recipe, false)
+}
+
+/// Does all of a scene's work on this thread. Without `hierarchies`, flat splats stay flat.
+pub fn complete(device: &Device, scene: &mut Scene, hierarchies: bool, warnings: &mut Warnings) -> Result<()> {
+    while let Some((id, order)) = scene.next_work() {
+        scene.deliver(id, make(device, &order, hierarchies, None, warnings)?);
+    }
+    Ok(())
+}
+
+/// Adds generated data, and its computation. Returns the last layer.
+pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
+    let source = scene.add(demo.title(), Recipe::Demo(demo));
+    match demo {
+        Demo::Surface => {
+            let surface =
+                scene.add("Knot surface", Recipe::Derived(vec![source], Operation::Reconstruct(Default::default())));
+            scene.layer_mut(surface).into_iter().for_each(|layer| layer.replaces_input = true);
+            surface
+        }
+        Demo::Flow => {
+            let seeding = Seeding::Lattice { counts: UVec3::new(440, 1, 192), bounds: None };
+            let timing = Timing { start: Some(0.0), duration: Some(1.5), ..Timing::default() };
+            let operation = Operation::Ftle { seeding, timing, precision: Precision::F32, method: Method::Lattice };
+            scene.add("Aneurysm FTLE", Recipe::Derived(vec![source], operation))
+        }
+        Demo::City => source,
+    }
+}

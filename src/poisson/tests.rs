@@ -1,0 +1,86 @@
+use super::*;
+use crate::data::pack_color;
+use crate::geometry::topology::topology;
+use crate::testing::{on_both_backends, sphere};
+use glam::Vec3;
+
+fn surface(device: &Device, cloud: &Points, depth: u32, open: bool) -> Result<Mesh> {
+    Ok(reconstruct(
+        device,
+        cloud,
+        &Options { resolution: Resolution::Depth(depth), open, ..Options::default() },
+        &mut Vec::new(),
+    )?
+    .mesh)
+}
+
+fn radial_error(mesh: &Mesh) -> f32 {
+    mesh.vertices.positions.host().unwrap().iter().map(|vertex| (vertex.length() - 1.0).abs()).fold(0.0, f32::max)
+}
+
+fn part_of_sphere(count: usize, keep: impl Fn(usize, Vec3) -> bool) -> Points {
+    let kept: Vec<Vec3> = sphere(count)
+        .positions
+        .host()
+        .unwrap()
+        .iter()
+        .enumerate()
+        .filter(|(n, p)| keep(*n, **p))
+        .map(|(_, p)| *p)
+        .collect();
+    Points { normals: Some(kept.clone().into()), ..crate::testing::cloud(kept) }
+}
+
+on_both_backends! {
+    fn a_sphere_comes_out_closed_round_and_the_same_every_time(device) {
+        let mesh = surface(device, &sphere(60_000), 7, false)?;
+        let found = topology(&mesh)?;
+        assert_eq!((found.boundary_edges, found.non_manifold_edges, found.components), (0, 0, 1));
+        assert!((found.volume - 4.0 / 3.0 * std::f64::consts::PI).abs() < 0.01 && radial_error(&mesh) < 3e-3);
+        let again = surface(device, &sphere(60_000), 7, false)?;
+        assert!(again.vertices.positions.host()? == mesh.vertices.positions.host()? && again.triangles.host()? == mesh.triangles.host()?);
+    }
+
+    fn uneven_sampling_and_holes_leave_no_cracks(device) {
+        let cloud = part_of_sphere(300_000, |n, point| point.z > 0.7 || (n % 100 == 0 && point.z > -0.95));
+        let mesh = surface(device, &cloud, 8, false)?;
+        let found = topology(&mesh)?;
+        assert_eq!((found.boundary_edges, found.non_manifold_edges, found.components), (0, 0, 1));
+        assert!(radial_error(&mesh) < 0.04, "{}", radial_error(&mesh));
+    }
+
+    fn density_counts_points_an_area_and_colours_follow_the_points(device) {
+        let (cloud, paint) = (sphere(20_000), |point: Vec3| 127.5 + 120.0 * point);
+        let colors: Vec<u32> = cloud.positions.host()?.iter().map(|&point| pack_color(paint(point))).collect();
+        let vertices = surface(device, &Points { colors: Some(colors.into()), ..cloud }, 7, false)?.vertices;
+        let expected = 20_000.0 / (4.0 * std::f32::consts::PI);
+        assert!(vertices.fields[0].values.host()?.iter().all(|density| (density / expected - 1.0).abs() < 0.25));
+        for (position, color) in vertices.positions.host()?.iter().zip(vertices.colors.as_ref().unwrap().host()?) {
+            assert!(Vec3::from_slice(&color.to_le_bytes().map(f32::from)).abs_diff_eq(paint(*position), 6.0));
+        }
+    }
+
+    fn an_open_boundary_lets_a_cap_run_out_and_a_closed_one_seals_it(device) {
+        let cap = part_of_sphere(20_000, |_, point| point.z > 0.5);
+        assert!(topology(&surface(device, &cap, 6, true)?)?.boundary_edges > 0);
+        assert_eq!(topology(&surface(device, &cap, 6, false)?)?.boundary_edges, 0);
+    }
+}
+
+#[test]
+fn sparse_points_limit_the_depth_with_a_warning() {
+    let (options, mut warnings) = (Options { resolution: Resolution::Depth(12), ..Options::default() }, Vec::new());
+    assert_eq!(reconstruct(&Device::cpu(), &sphere(1000), &options, &mut warnings).unwrap().depth, 5);
+    assert!(warnings[0].contains("depth to 5"));
+}
+
+#[test]
+#[ignore = "needs CUDA"]
+fn cuda_and_the_cpu_find_the_same_surface() {
+    let devices = [Device::cpu(), Device::open(crate::compute::Backend::Cuda, 0).unwrap()];
+    let [cpu, cuda] = devices
+        .map(|device| surface(&device, &crate::demo::Demo::Surface.generate()?.points().unwrap().clone(), 8, false))
+        .map(Result::unwrap);
+    assert!(cpu.triangles.len().abs_diff(cuda.triangles.len()) < cpu.triangles.len() / 1000);
+    assert!((topology(&cpu).unwrap().volume / topology(&cuda).unwrap().volume - 1.0).abs() < 1e-4);
+}

@@ -1,0 +1,117 @@
+//! Buffers that both kernels and wgpu use: one allocation where the two can share memory, else two and a copy.
+
+use super::Gpu;
+#[cfg(unix)]
+use super::shared_memory::{self, Timeline};
+use crate::compute::{Buffer, Device};
+use crate::error::{Result, ensure};
+use std::sync::Arc;
+use wgpu::BufferUsages;
+
+pub const USAGE: BufferUsages = BufferUsages::STORAGE
+    .union(BufferUsages::VERTEX)
+    .union(BufferUsages::INDEX)
+    .union(BufferUsages::COPY_SRC)
+    .union(BufferUsages::COPY_DST);
+
+/// CUDA's view comes first, so that it is dropped before the memory is.
+pub struct Crossing {
+    pub compute: Buffer<u8>,
+    pub graphics: wgpu::Buffer,
+}
+
+pub struct Bridge {
+    /// Signalled by CUDA, and by Vulkan.
+    #[cfg(unix)]
+    timelines: Option<[Timeline; 2]>,
+    pub gpu: Arc<Gpu>,
+    pub device: Device,
+}
+
+impl Bridge {
+    pub fn new(gpu: Arc<Gpu>, device: Device) -> Result<Self> {
+        #[cfg(unix)]
+        let timelines = match gpu.can_share && device.is_cuda() {
+            true => Some([Timeline::new(gpu.clone(), &device)?, Timeline::new(gpu.clone(), &device)?]),
+            false => None,
+        };
+        Ok(Self {
+            #[cfg(unix)]
+            timelines,
+            gpu,
+            device,
+        })
+    }
+
+    pub fn shares(&self) -> bool {
+        self.gpu.can_share && self.device.is_cuda()
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match (self.shares(), self.device.is_cuda()) {
+            (true, _) => "shared",
+            (_, true) => "copy",
+            _ => "none",
+        }
+    }
+
+    pub fn crossing(&self, bytes: usize) -> Result<Crossing> {
+        #[cfg(unix)]
+        if self.shares() {
+            let limit = self.gpu.device.limits().max_buffer_size;
+            ensure!(
+                bytes as u64 <= limit,
+                "this graphics adapter cannot hold an array of more than {} MB",
+                limit >> 20
+            );
+            let (compute, graphics) = shared_memory::buffer(&self.gpu, &self.device, bytes.max(16) as u64, USAGE)?;
+            return Ok(Crossing { compute: compute.slice(0..bytes), graphics });
+        }
+        Ok(Crossing { compute: self.device.buffer(bytes)?, graphics: self.gpu.buffer(bytes as u64, USAGE)? })
+    }
+
+    /// Lets wgpu's next submission see what kernels wrote.
+    pub fn to_graphics(&self, crossing: &Crossing) -> Result<()> {
+        #[cfg(unix)]
+        if let Some([timeline, _]) = &self.timelines {
+            return timeline.graphics_after_compute(&self.device);
+        }
+        self.gpu.queue.write_buffer(&crossing.graphics, 0, &crossing.compute.to_vec()?);
+        Ok(())
+    }
+
+    /// Lets the next kernels see what wgpu's submissions wrote.
+    pub fn to_compute(&self, crossing: &Crossing) -> Result<()> {
+        #[cfg(unix)]
+        if let Some([_, timeline]) = &self.timelines {
+            return timeline.compute_after_graphics();
+        }
+        self.device.write(&self.read(crossing)?, &crossing.compute)
+    }
+
+    fn read(&self, crossing: &Crossing) -> Result<Vec<u8>> {
+        let size = crossing.compute.len() as u64;
+        self.gpu
+            .read_back(size, |encoder, staging| encoder.copy_buffer_to_buffer(&crossing.graphics, 0, staging, 0, size))
+    }
+
+    /// Sends numbers across in each direction, and fails unless they arrive.
+    pub fn check(&self) -> Result<()> {
+        const COUNT: u32 = 1 << 16;
+        let (crossing, device) = (self.crossing(4 * COUNT as usize)?, &self.device);
+        crate::compute::launch!(device, COUNT, count_up { indices: crossing.compute.cast() })?;
+        self.to_graphics(&crossing)?;
+        let seen: Vec<u32> = bytemuck::pod_collect_to_vec(&self.read(&crossing)?);
+        ensure!(seen.into_iter().eq(0..COUNT), "wgpu did not see what a kernel wrote");
+
+        let mut encoder = self.gpu.encoder();
+        encoder.clear_buffer(&crossing.graphics, 0, None);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.to_compute(&crossing)?;
+        ensure!(
+            crossing.compute.to_vec()?.iter().all(|&byte| byte == 0),
+            "the compute device did not see what wgpu wrote"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! The uniform that every shader takes; see `shaders/prelude.wgsl`.
+
+use super::Context;
+use crate::compute::Array;
+use crate::scene::{Content, Style};
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat4, DVec3, Mat4, UVec3, Vec2, Vec3, Vec4};
+
+const OWN_COLORS: u32 = 1;
+const BY_FIELD: u32 = 2;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Draw {
+    pub camera_from_local: Mat4,
+    pub focal: Vec2,
+    pub centre: Vec2,
+    pub size: Vec2,
+    pub range: Vec2,
+    pub color: Vec4,
+    pub second_color: Vec4,
+    pub counts: UVec3,
+    pub coloring: u32,
+    pub near: f32,
+    pub width: f32,
+    pub pitch: u32,
+    pub mode: u32,
+    pub colormap: [Vec4; 64],
+}
+
+/// The array that colours a layer.
+pub enum Paint<'a> {
+    Solid,
+    Colors(&'a Array<u32>),
+    Field(&'a Array<f32>),
+}
+
+impl<'a> Paint<'a> {
+    pub fn of(content: &'a Content, style: &Style) -> Self {
+        let field = style.field.as_ref().and_then(|name| content.data.field(name));
+        match (field, content.data.points().and_then(|points| points.colors.as_ref())) {
+            (Some(field), _) => Self::Field(&field.values),
+            (None, Some(colors)) if style.own_colors => Self::Colors(colors),
+            _ => Self::Solid,
+        }
+    }
+
+    /// One word an element, if there is an array.
+    pub fn buffer(&self, context: &Context) -> crate::error::Result<Option<wgpu::Buffer>> {
+        match self {
+            Self::Solid => Ok(None),
+            Self::Colors(colors) => context.mirrors.get(context.bridge, colors).map(Some),
+            Self::Field(values) => context.mirrors.get(context.bridge, values).map(Some),
+        }
+    }
+}
+
+pub fn from_bytes(color: [u8; 3], alpha: f32) -> Vec4 {
+    (Vec3::from_array(color.map(f32::from)) / 255.0).extend(alpha)
+}
+
+impl Draw {
+    pub fn screen(context: &Context) -> Self {
+        let camera = &context.view.camera;
+        let (focal, centre, size) = (camera.focal.as_vec2(), camera.centre.as_vec2(), camera.size.as_vec2());
+        Self { focal, centre, size, near: context.near as f32, pitch: context.targets.pitch, ..Self::zeroed() }
+    }
+
+    /// For a layer whose local point p lies at `origin + scale * p`. The camera is subtracted in double precision.
+    pub fn layer(context: &Context, content: &Content, style: &Style, origin: DVec3, scale: DVec3) -> Self {
+        let camera = &context.view.camera;
+        let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
+        let [low, high] = style.coloring(content).map_or([0.0, 1.0], |(_, range)| range);
+        let pad = if low == high { low.abs().max(1.0) } else { 0.0 };
+        Self {
+            camera_from_local: (DMat4::from_quat(camera.rotation.inverse()) * placed).as_mat4(),
+            range: Vec2::new(low - pad, high + pad),
+            color: from_bytes(style.color, style.opacity),
+            coloring: match Paint::of(content, style) {
+                Paint::Solid => 0,
+                Paint::Colors(_) => OWN_COLORS,
+                Paint::Field(_) => BY_FIELD,
+            },
+            width: (style.width * context.view.scale).max(1.0),
+            colormap: std::array::from_fn(|n| from_bytes(style.colormap.at(n as f32 / 63.0), 1.0)),
+            ..Self::screen(context)
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The graphics adapter and its queue. Errors are kept as values instead of panicking.
+
+use crate::compute::Device;
+use crate::error::{Error, Result, ensure, failure};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub struct Gpu {
+    pub instance: wgpu::Instance,
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    /// Whether this is the compute device's GPU, opened so that the two can share memory.
+    pub(super) can_share: bool,
+    error: Arc<Mutex<Option<String>>>,
+}
+
+/// The adapter's own limits, since the defaults are too small for real data.
+fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    let required_features = adapter.features() & wgpu::Features::POLYGON_MODE_LINE;
+    wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() }
+}
+
+impl Gpu {
+    /// Takes the compute device's GPU if it can, unless `WGPU_ADAPTER_NAME` names another.
+    pub fn open(compute: &Device) -> Result<Arc<Self>> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
+            adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+        }
+        let preferred = [wgpu::DeviceType::DiscreteGpu, wgpu::DeviceType::IntegratedGpu, wgpu::DeviceType::VirtualGpu];
+        adapters.sort_by_key(|adapter| {
+            preferred.iter().position(|&kind| kind == adapter.get_info().device_type).unwrap_or(3)
+        });
+
+        #[cfg(unix)]
+        let shared = adapters
+            .iter()
+            .find_map(|adapter| Some((adapter, super::shared_memory::open(adapter, compute, &descriptor(adapter))?)));
+        #[cfg(not(unix))]
+        let shared = None;
+        let can_share = shared.is_some();
+        let (adapter, (device, queue)) = match shared {
+            Some(opened) => opened,
+            None => {
+                let adapter = adapters.first().ok_or_else(|| {
+                    failure!("no graphics adapter was found; without a GPU, install Mesa's Vulkan drivers to draw in software")
+                })?;
+                (
+                    adapter,
+                    pollster::block_on(adapter.request_device(&descriptor(adapter))).map_err(Error::from_display)?,
+                )
+            }
+        };
+
+        let error = Arc::new(Mutex::new(None));
+        let kept = error.clone();
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
+        }));
+        Ok(Arc::new(Self { adapter: adapter.clone(), instance, device, queue, can_share, error }))
+    }
+
+    pub fn name(&self) -> String {
+        self.adapter.get_info().name
+    }
+
+    /// The first error since the last call.
+    pub fn check(&self) -> Result<()> {
+        let error = self.error.lock().unwrap_or_else(PoisonError::into_inner).take();
+        error.map_or(Ok(()), |error| Err(failure!("drawing failed: {error}")))
+    }
+
+    pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    /// Submits, and waits for the work to end.
+    pub(super) fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
+        let submission_index = Some(self.queue.submit([encoder.finish()]));
+        self.check()?;
+        self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).map_err(Error::from_display)?;
+        self.check()
+    }
+
+    pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let limit = self.device.limits().max_buffer_size;
+        ensure!(size <= limit, "this graphics adapter cannot hold an array of more than {} MB", limit >> 20);
+        Ok(self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: size.max(16),
+            usage,
+            mapped_at_creation: false,
+        }))
+    }
+
+    /// The bytes that `copy` puts into a staging buffer.
+    pub(super) fn read_back(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<Vec<u8>> {
+        let (staging, mut encoder) =
+            (self.buffer(size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?, self.encoder());
+        copy(&mut encoder, &staging);
+        let (mapped, wait) = std::sync::mpsc::channel();
+        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| drop(mapped.send(result)));
+        self.finish(encoder)?;
+        wait.recv().map_err(Error::from_display)?.map_err(Error::from_display)?;
+        Ok(staging.get_mapped_range(..size).map_err(Error::from_display)?.to_vec())
+    }
+}

@@ -1,0 +1,151 @@
+//! Vulkan's side of sharing with CUDA: exportable buffers, and timeline semaphores that order the two.
+#![allow(unsafe_code)]
+
+use super::Gpu;
+use crate::compute::external::Semaphore;
+use crate::compute::{Buffer, Device};
+use crate::error::{Error, Result, failure};
+use ash::{khr, vk};
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use wgpu::hal::{api::Vulkan, vulkan};
+
+impl From<vk::Result> for Error {
+    fn from(error: vk::Result) -> Self {
+        failure!("Vulkan failed: {error}")
+    }
+}
+
+fn not_vulkan() -> Error {
+    failure!("only Vulkan can share memory with CUDA")
+}
+
+/// Opens the adapter with the extensions for sharing, if it is the compute device's GPU.
+pub fn open(
+    adapter: &wgpu::Adapter,
+    compute: &Device,
+    descriptor: &wgpu::DeviceDescriptor,
+) -> Option<(wgpu::Device, wgpu::Queue)> {
+    // SAFETY: the handles are only queried, and the device is made from this adapter with the descriptor's features.
+    unsafe {
+        let (hal, uuid) = (adapter.as_hal::<Vulkan>()?, compute.uuid()?);
+        let mut identity = vk::PhysicalDeviceIDProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut identity);
+        hal.shared_instance()
+            .raw_instance()
+            .get_physical_device_properties2(hal.raw_physical_device(), &mut properties);
+        // wgpu enables the extension for memory by itself.
+        let needed = [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME];
+        if identity.device_uuid != uuid
+            || !needed.iter().all(|name| hal.physical_device_capabilities().supports_extension(name))
+        {
+            return None;
+        }
+        let add_semaphores =
+            Box::new(|arguments: vulkan::CreateDeviceCallbackArgs| arguments.extensions.push(needed[1]));
+        let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } = descriptor;
+        let opened =
+            hal.open_with_callback(*required_features, required_limits, memory_hints, Some(add_semaphores)).ok()?;
+        adapter.create_device_from_hal(opened, descriptor).ok()
+    }
+}
+
+/// One allocation, as CUDA and as wgpu see it.
+pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages) -> Result<(Buffer<u8>, wgpu::Buffer)> {
+    use vk::BufferUsageFlags as Use;
+    let handle_type = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
+    // SAFETY: the buffer and its memory pass to wgpu, which frees them; the exported descriptor passes to CUDA.
+    unsafe {
+        let hal = gpu.device.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
+        let (instance, device) = (hal.shared_instance().raw_instance(), hal.raw_device());
+        let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle_type);
+        let uses = Use::STORAGE_BUFFER | Use::VERTEX_BUFFER | Use::INDEX_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
+        let raw = device
+            .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(uses).push_next(&mut external), None)?;
+        let needs = device.get_buffer_memory_requirements(raw);
+        let kinds = instance.get_physical_device_memory_properties(hal.raw_physical_device());
+        let kind = (0..kinds.memory_type_count).find(|&kind| {
+            needs.memory_type_bits >> kind & 1 == 1
+                && kinds.memory_types[kind as usize].property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+        });
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(handle_type);
+        let request = vk::MemoryAllocateInfo::default().allocation_size(needs.size).push_next(&mut export);
+        let memory = kind
+            .ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
+            .and_then(|kind| device.allocate_memory(&request.memory_type_index(kind), None));
+        let memory = memory.inspect_err(|_| device.destroy_buffer(raw, None))?;
+        let bound = device.bind_buffer_memory(raw, memory, 0);
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let graphics = gpu.device.create_buffer_from_hal::<Vulkan>(
+            vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size),
+            &descriptor,
+        );
+        bound?;
+        let request = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(handle_type);
+        let exported =
+            OwnedFd::from_raw_fd(khr::external_memory_fd::Device::new(instance, device).get_memory_fd(&request)?);
+        Ok((compute.import_memory(exported, needs.size as usize)?.slice(0..size as usize), graphics))
+    }
+}
+
+/// A timeline semaphore that both sides hold. Each one is signalled from one side only, so its values rise.
+pub struct Timeline {
+    cuda: Semaphore,
+    vulkan: vk::Semaphore,
+    value: AtomicU64,
+    gpu: Arc<Gpu>,
+}
+
+impl Timeline {
+    pub fn new(gpu: Arc<Gpu>, compute: &Device) -> Result<Self> {
+        let handle_type = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+        // SAFETY: the semaphore is destroyed in `drop`, and the exported descriptor passes to CUDA.
+        let (vulkan, exported) = unsafe {
+            let hal = gpu.device.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
+            let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handle_type);
+            let request = vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut export);
+            let semaphore = hal.raw_device().create_semaphore(&request, None)?;
+            let exporter =
+                khr::external_semaphore_fd::Device::new(hal.shared_instance().raw_instance(), hal.raw_device());
+            let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(handle_type);
+            (semaphore, OwnedFd::from_raw_fd(exporter.get_semaphore_fd(&request)?))
+        };
+        Ok(Self { cuda: compute.import_semaphore(exported)?, vulkan, value: AtomicU64::new(0), gpu })
+    }
+
+    /// Orders wgpu's next submission after CUDA's work so far. The window draws on the same queue, and must never be
+    /// held up, so the wait is queued only once that work has ended.
+    pub fn graphics_after_compute(&self, compute: &Device) -> Result<()> {
+        let value = self.value.fetch_add(1, Relaxed) + 1;
+        self.cuda.signal(value)?;
+        compute.synchronize()?;
+        // SAFETY: the semaphore outlives the submission, which `drop` waits for.
+        let queue = unsafe { self.gpu.queue.as_hal::<Vulkan>() }.ok_or_else(not_vulkan)?;
+        queue.add_wait_semaphore(self.vulkan, Some(value), vk::PipelineStageFlags::ALL_COMMANDS);
+        Ok(())
+    }
+
+    /// Orders CUDA's next work after what wgpu has submitted so far.
+    pub fn compute_after_graphics(&self) -> Result<()> {
+        let value = self.value.fetch_add(1, Relaxed) + 1;
+        // SAFETY: as above.
+        unsafe { self.gpu.queue.as_hal::<Vulkan>() }
+            .ok_or_else(not_vulkan)?
+            .add_signal_semaphore(self.vulkan, Some(value));
+        self.gpu.queue.submit([]);
+        self.cuda.wait(value)
+    }
+}
+
+impl Drop for Timeline {
+    fn drop(&mut self) {
+        // SAFETY: the empty submission takes any wait that is still pending, and has ended before the semaphore goes.
+        unsafe {
+            if let (Ok(()), Some(hal)) = (self.gpu.finish(self.gpu.encoder()), self.gpu.device.as_hal::<Vulkan>()) {
+                hal.raw_device().destroy_semaphore(self.vulkan, None);
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The textures and buffers that have the picture's size. Those that only some frames need are made on first use.
+
+use super::Gpu;
+use super::bridge::{Bridge, Crossing, USAGE};
+use crate::error::Result;
+use glam::UVec2;
+use std::cell::OnceCell;
+use wgpu::{TextureFormat as Format, TextureUsages as Usage};
+
+pub const COLOR: Format = Format::Rgba8Unorm;
+pub const DEPTH: Format = Format::Depth32Float;
+pub const SPLAT_COLOR: Format = Format::Rgba16Float;
+pub const SAMPLES: u32 = 4;
+
+pub struct Targets {
+    pub size: UVec2,
+    /// Pixels from one row of a buffer to the next; copies between textures and buffers need rows of whole 256 bytes.
+    pub pitch: u32,
+    pub picture: wgpu::Texture,
+    /// Everything but splats, premultiplied.
+    pub surfaces: wgpu::Texture,
+    /// Premultiplied halves.
+    pub splats: Crossing,
+    pub occluders: Crossing,
+    /// Depth and colour of the nearest point.
+    pub points: wgpu::Buffer,
+    multisampled: OnceCell<[wgpu::Texture; 2]>,
+    quads: OnceCell<wgpu::Texture>,
+}
+
+fn texture(gpu: &Gpu, size: UVec2, format: Format, sample_count: u32, usage: Usage) -> wgpu::Texture {
+    let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
+    let dimension = wgpu::TextureDimension::D2;
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count,
+        dimension,
+        format,
+        usage,
+        view_formats: &[],
+    })
+}
+
+pub fn view(texture: &wgpu::Texture) -> wgpu::TextureView {
+    texture.create_view(&Default::default())
+}
+
+pub fn copy_to_buffer(
+    encoder: &mut wgpu::CommandEncoder,
+    texture: &wgpu::Texture,
+    buffer: &wgpu::Buffer,
+    row_bytes: u32,
+) {
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
+    encoder.copy_texture_to_buffer(
+        texture.as_image_copy(),
+        wgpu::TexelCopyBufferInfo { buffer, layout },
+        texture.size(),
+    );
+}
+
+impl Targets {
+    pub fn new(bridge: &Bridge, size: UVec2) -> Result<Self> {
+        let (gpu, pitch) = (&*bridge.gpu, size.x.next_multiple_of(32));
+        let pixels = pitch as usize * size.y as usize;
+        Ok(Self {
+            size,
+            pitch,
+            picture: texture(gpu, size, COLOR, 1, Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC),
+            surfaces: texture(gpu, size, COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING),
+            splats: bridge.crossing(8 * pixels)?,
+            occluders: bridge.crossing(4 * pixels)?,
+            points: gpu.buffer(8 * pixels as u64, USAGE)?,
+            multisampled: OnceCell::new(),
+            quads: OnceCell::new(),
+        })
+    }
+
+    /// Colour and depth.
+    pub fn multisampled(&self, gpu: &Gpu) -> &[wgpu::Texture; 2] {
+        let usage = Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING;
+        self.multisampled.get_or_init(|| [COLOR, DEPTH].map(|format| texture(gpu, self.size, format, SAMPLES, usage)))
+    }
+
+    pub fn quads(&self, gpu: &Gpu) -> &wgpu::Texture {
+        self.quads.get_or_init(|| texture(gpu, self.size, SPLAT_COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC))
+    }
+}

@@ -1,0 +1,110 @@
+use super::*;
+use crate::data::{Data, Field, Grid, Lattice, Mesh, Points};
+use crate::scene::Colormap;
+use crate::splats::tests::{largest_difference, tile_picture};
+use crate::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
+use glam::{DVec3, UVec3, Vec3};
+use wgpu::naga;
+
+fn item(device: &Device, data: Data) -> Item {
+    let content = Content::new(device, data).unwrap();
+    let style = Style { tau: 0.0, ..Style::suggested(&content) };
+    (Arc::new(content), style)
+}
+
+/// The picture from `camera_at(5.0)` on black, 65 pixels a row.
+fn picture(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
+    let mut renderer = Renderer::new(Gpu::open(device)?, device)?;
+    let frame = renderer.draw(
+        items,
+        &View { camera: camera_at(5.0), near: Some(0.01), background: Background::Solid([0; 3]), scale: 1.0 },
+    )?;
+    Ok(renderer
+        .read(&frame)?
+        .rgba
+        .as_chunks()
+        .0
+        .iter()
+        .map(|pixel| Vec4::from_array(pixel.map(f32::from)) / 255.0)
+        .collect())
+}
+
+const MIDDLE: usize = 24 * 65 + 32;
+
+on_both_backends! {
+    fn kernels_and_wgpu_see_each_others_writes(device) {
+        let renderer = Renderer::new(Gpu::open(device)?, device)?;
+        assert_eq!(renderer.interop(), if device.is_cuda() { "shared" } else { "none" });
+        renderer.check_interop()?;
+        // An adapter that was not opened for sharing copies instead.
+        let copying = Renderer::new(Gpu::open(&Device::cpu())?, device)?;
+        assert_eq!(copying.interop(), if device.is_cuda() { "copy" } else { "none" });
+        copying.check_interop()?;
+    }
+
+    fn splats_look_as_the_hosts_tiles_draw_them(device) {
+        let splats = splats_of(&random_splats(1500), 2);
+        let tiles: Vec<Vec4> = tile_picture(&Device::cpu(), &splats, 0.0, &camera_at(5.0))?.0.iter().map(|pixel| pixel.min(Vec4::ONE).with_w(1.0)).collect();
+        assert!(largest_difference(&picture(device, &[item(device, Data::Splats(splats))])?, &tiles) < 0.015);
+    }
+
+    fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device) {
+        let corners = vec![Vec3::new(-9.0, -9.0, 0.0), Vec3::new(9.0, -9.0, 0.0), Vec3::new(0.0, 9.0, 0.0)];
+        let wall = item(device, Data::Mesh(Mesh { vertices: cloud(corners), triangles: vec![UVec3::new(0, 1, 2)].into() }));
+        let pair = [round_splat(DVec3::Z * -0.2, 0.2, 0.6, Vec3::X), round_splat(DVec3::Z * 0.2, 0.2, 0.9, Vec3::Y)];
+        let alone = picture(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
+        let both = picture(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
+        assert!(alone.min_element() > 0.3 && both.abs_diff_eq(0.6 * Vec3::X + 0.4 * alone, 0.02), "{alone} {both}");
+    }
+
+    fn the_nearest_point_wins_across_pages(device) {
+        let positions: Vec<Vec3> = (0..10_000).map(|n| Vec3::Z * (1.0 - n as f32 / 10_000.0)).collect();
+        let colors: Vec<u32> = (0..10_000).map(|n| if n == 9999 { 0xFF00_00FF } else { 0xFF00_FF00 }).collect();
+        let points = Points { colors: Some(colors.into()), ..cloud(positions) };
+        let pixels = picture(device, &[item(device, Data::Points(points))])?;
+        assert_eq!((pixels[MIDDLE], pixels[0]), (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::W));
+    }
+
+    fn a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack(device) {
+        let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::new(5, 2, 3))?;
+        let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
+        let (content, style) = item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }));
+        let pixels = picture(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
+        assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Inferno.at(0.25), 1.0), 0.012));
+        assert_eq!(pixels[MIDDLE - 11], Vec4::W);
+    }
+}
+
+#[test]
+fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
+    macro_rules! offsets {
+        ($($field:ident),+) => { [$((stringify!($field), std::mem::offset_of!(Draw, $field))),+] };
+    }
+    let expected = offsets!(
+        camera_from_local,
+        focal,
+        centre,
+        size,
+        range,
+        color,
+        second_color,
+        counts,
+        coloring,
+        near,
+        width,
+        pitch,
+        mode,
+        colormap
+    );
+    for source in pipeline::SHADERS {
+        let module =
+            naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
+            .validate(&module)
+            .unwrap();
+        let (_, draw) = module.types.iter().find(|(_, kind)| kind.name.as_deref() == Some("Draw")).unwrap();
+        let naga::TypeInner::Struct { members, span } = &draw.inner else { panic!("Draw is a struct") };
+        assert!(members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).eq(expected));
+        assert_eq!(*span as usize, size_of::<Draw>());
+    }
+}

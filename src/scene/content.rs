@@ -1,0 +1,94 @@
+//! Data with what it takes to show it: a surface to draw, its extent, and the ranges of its fields.
+
+use super::Up;
+use crate::compute::{Array, Device};
+use crate::data::{Bounds, Data, Mesh};
+use crate::error::Result;
+use crate::flow::{CellTable, Precision};
+use crate::geometry::mesh::vertex_normals;
+use glam::{DVec3, Vec3};
+
+/// Statistics come from this many elements, so that a result need not leave its device.
+const SAMPLE_SIZE: usize = 20_000;
+
+pub struct Content {
+    pub data: Data,
+    /// A mesh itself, or a flow's boundary, with normals for shading.
+    pub surface: Option<Mesh>,
+    /// Kept so that tracing can follow a slider.
+    pub cells: Option<CellTable>,
+    /// What a camera should frame: without strays and faint splats.
+    pub focus: Bounds,
+    pub up: Up,
+    /// For each field, the range of all but its outermost values.
+    pub ranges: Vec<[f32; 2]>,
+    /// How it was made, in a few words.
+    pub note: String,
+}
+
+/// Contents are equal only if they are the same one.
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+/// The values with `share` of them below and above.
+fn inner_range(mut values: Vec<f32>, share: f32) -> Option<[f32; 2]> {
+    values.retain(|value| value.is_finite());
+    values.sort_by(f32::total_cmp);
+    let skipped = (values.len() as f32 * share) as usize;
+    Some([*values.get(skipped)?, values[values.len() - 1 - skipped]])
+}
+
+/// The box of the points that lie near the bulk of them.
+fn without_strays(origin: DVec3, points: &[Vec3]) -> Bounds {
+    let ranges =
+        [0, 1, 2].map(|axis| inner_range(points.iter().map(|point| point[axis]).collect(), 0.03).unwrap_or_default());
+    let [low, high] = [0, 1].map(|end| Vec3::from_array(ranges.map(|range| range[end])));
+    let margin = (high - low).max_element() / 3.0;
+    let near = points.iter().filter(|point| point.cmpge(low - margin).all() && point.cmple(high + margin).all());
+    Bounds::of(near.map(|point| origin + point.as_dvec3()))
+}
+
+impl Content {
+    pub fn new(device: &Device, data: Data) -> Result<Self> {
+        device.stage("prepare")?;
+        let cells =
+            if let Data::Flow(flow) = &data { Some(CellTable::build(device, flow, Precision::F32)?) } else { None };
+        let mut surface = match (&data, &cells) {
+            (Data::Mesh(mesh), _) => Some(mesh.clone()),
+            (Data::Flow(flow), Some(cells)) => Some(cells.boundary(device, flow)?),
+            _ => None,
+        };
+        if let Some(mesh) = &mut surface {
+            mesh.vertices.normals = Some(Array::from(vertex_normals(device, mesh)?));
+        }
+
+        let focus = match (&data, data.points()) {
+            (Data::Splats(splats), _) => {
+                let mut some = device.sample(&splats.gaussians, SAMPLE_SIZE)?;
+                let strongest = some.iter().map(|splat| splat.opacity.min(1.0)).fold(0.0, f32::max);
+                some.retain(|splat| splat.opacity >= 0.2 * strongest);
+                without_strays(splats.origin, &some.iter().map(|splat| splat.position).collect::<Vec<_>>())
+            }
+            (_, Some(points)) => without_strays(points.origin, &device.sample(&points.positions, SAMPLE_SIZE)?),
+            _ => data.bounds()?,
+        };
+        // Captures are nearly always stored upside down, and surveys and simulations with z up.
+        let up = match data.points() {
+            _ if matches!(data, Data::Splats(_)) => Up::NegY,
+            Some(points) if points.origin.truncate().abs().max_element() < 1e4 => Up::Y,
+            _ => Up::Z,
+        };
+        let range = |values| Ok(inner_range(device.sample(values, SAMPLE_SIZE)?, 0.005).unwrap_or([0.0, 1.0]));
+        let ranges = data.fields().iter().map(|field| range(&field.values)).collect::<Result<_>>()?;
+        // Another stream will read the results.
+        device.synchronize()?;
+        Ok(Self { data, surface, cells, focus, up, ranges, note: String::new() })
+    }
+
+    pub fn range_of(&self, field: &str) -> Option<[f32; 2]> {
+        self.data.fields().iter().position(|own| own.name == field).map(|place| self.ranges[place])
+    }
+}
