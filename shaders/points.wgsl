@@ -1,6 +1,6 @@
 // Clouds by compute, which is far quicker than the rasteriser for many small points (Schütz et al., 2021).
 // One pass finds each pixel's nearest depth, and a second writes the colour of the point that has it.
-// Mode 1 says that there are normals.
+// Mode 1 says that there are normals. Near points grow to the size in second_color.x, which closes the gaps.
 
 @group(0) @binding(1) var<storage, read_write> pixels: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> positions: array<f32>;
@@ -13,8 +13,9 @@ fn seen_point(index: u32) -> vec3f {
 
 // The square of pixels that a point covers, as its first and its end; empty if the point is not seen.
 fn covered(seen: vec3f) -> vec4u {
-    let first = round(to_pixel(seen) - draw.width / 2.0);
-    let square = clamp(vec4f(first, first + round(draw.width)), vec4f(0.0), draw.size.xyxy);
+    let width = round(max(draw.width, min(draw.second_color.x * draw.focal.y / seen.z, 4.0 * draw.width)));
+    let first = round(to_pixel(seen) - width / 2.0);
+    let square = clamp(vec4f(first, first + width), vec4f(0.0), draw.size.xyxy);
     return select(vec4u(0u), vec4u(square), seen.z > draw.near);
 }
 

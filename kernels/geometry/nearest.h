@@ -1,5 +1,6 @@
 // Exact nearest neighbours in a split tree of points.
 #pragma once
+#include "ranks.h"
 #include "tree.h"
 
 CONSTANT(POINTS_A_LEAF, 32);
@@ -7,14 +8,6 @@ CONSTANT(POINTS_A_LEAF, 32);
 // `points` are in the tree's order with their original index in w, padded to whole leaves by points at infinity.
 // `lowest` is the lowest original index under each node, which lets a search among duplicates stop early.
 SHARED_STRUCT(PointTree, 8, const Vec4* points; const BoxNode* nodes; const u32* lowest; u32 count;);
-
-// Orders candidates by squared distance, then by index.
-INLINE u64 rank_of(float squared, u32 index) { return u64(bits_of(squared)) << 32 | index; }
-INLINE float squared_of(u64 rank) { return float_of(rank >> 32); }
-constexpr u64 NO_RANK = u64(0x7F800000) << 32;
-
-// The same rounding for boxes and points, so that a box is never further than a point in it.
-INLINE float squared_length(Vec3 d) { return fmaf(d.z, d.z, fmaf(d.y, d.y, d.x * d.x)); }
 
 // Offers `best` every point that could improve it. The lanes of a warp walk the tree together, ordered from their
 // common `anchor`, so that they load each leaf once; all 32 must call this, with queries that lie close together.

@@ -46,3 +46,73 @@ TUNED_KERNEL(sample_areas, 128, 8, PointTree tree; float* areas;) {
         if (best.squared[n] < INFINITY) area = float(M_PI) * best.squared[n] / n;
     if (i < tree.count) areas[bits_of(own.w)] = area;
 }
+
+// A row of `table` lists a point's k nearest others, padded with NONE. Rows and entries are by original index.
+TUNED_KERNEL(nearest_few, 128, 6, PointTree tree; u32 k; u32* table;) {
+    Vec4 own = own_point(tree, i);
+    FewRanks<FEW_NEIGHBORS> best(k, bits_of(own.w));
+    find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
+    if (i < tree.count) best.write(k, table + u64(best.own) * k);
+}
+
+TUNED_KERNEL(nearest_many, 128, 4, PointTree tree; u32 k; u32* table;) {
+    Vec4 own = own_point(tree, i);
+    u64 storage[MAX_NEIGHBORS];
+    ManyRanks best(storage, k, bits_of(own.w));
+    find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
+    if (i < tree.count) best.write(k, table + u64(best.own) * k);
+}
+
+// The nearest point within `reach` of each query, or NONE. Queries should be in spatial order, and the launch must
+// cover whole warps.
+TUNED_KERNEL(nearest_one, 128, 8, PointTree tree; const Vec3* queries; u32 count; float reach; u32* matches; float* distances;) {
+    FewRanks<1> best(1, NONE, rank_of(least(reach * reach, 3e38f), NONE));
+    find_nearest(tree, queries[least(i, count - 1)], queries[least(i / 32 * 32 + 16, count - 1)], best);
+    if (i < count) matches[i] = u32(best.worst()), distances[i] = sqrtf(best.reach());
+}
+
+// Drops q from a row when any nearer r of the row lies inside the ellipsoid that has pq as its long axis and `alpha`
+// times that as its width (Agathos and Azariadis, 2024). `order` only makes neighbouring threads read nearby points.
+KERNEL(gabriel_filter, const Vec3* positions; const u32* order; u32 k; float alpha; u32* table;) {
+    u32 *row = table + u64(order[i]) * k, size = 0, kept = 0;
+    Vec3 offsets[MAX_NEIGHBORS], p = positions[order[i]];
+    for (; size < k && row[size] != NONE; size++) {
+        Vec3 q = offsets[size] = positions[row[size]] - p;
+        float inverse = 1 / dot(q, q), narrowing = 1 / (alpha * alpha);
+        bool hidden = false;
+        for (u32 n = 0; n < size && !hidden; n++) {
+            float along = dot(offsets[n], q) * inverse;
+            Vec3 across = offsets[n] - q * along;
+            hidden = dot(across, across) * inverse * narrowing < along * (1 - along);
+        }
+        if (!hidden) row[kept++] = row[size];
+    }
+    for (; kept < size; kept++) row[kept] = NONE;
+}
+
+// The box of the balls that hold the rows of a leaf's points; infinite where a row is short.
+KERNEL(reach_boxes, PointTree tree; const Vec3* positions; const u32* table; u32 k; Aabb* boxes;) {
+    Aabb box = empty_box();
+    for (u32 n = i * POINTS_A_LEAF; n < least(tree.count, (i + 1) * POINTS_A_LEAF); n++) {
+        Vec3 p = tree.points[n].xyz();
+        u32 last = table[u64(bits_of(tree.points[n].w)) * k + k - 1];
+        Vec3 reach = all_three(last == NONE ? INFINITY : 1.001f * length(positions[last] - p)) + absolute(p) * 1e-6f;
+        box = join(box, {p - reach, p + reach});
+    }
+    boxes[i] = box;
+}
+
+KERNEL(flag_in_boxes, const BoxNode* nodes; const Vec3* points; u8* flags;) {
+    bool inside = false;
+    search_tree(nodes, [&](Aabb box, u32) { return largest(gap(box, points[i])) == 0; }, [](Aabb) { return 0; }, [&](u32) { return inside = true; });
+    flags[i] = inside;
+}
+
+// The mean distance of each row, and its square, for the outlier filter.
+KERNEL(mean_distances, const Vec3* positions; const u32* table; u32 k; float* means; double* moments;) {
+    float sum = 0;
+    u32 n = 0;
+    for (; n < k && table[u64(i) * k + n] != NONE; n++) sum += length(positions[table[u64(i) * k + n]] - positions[i]);
+    double mean = means[i] = sum / most(n, 1u);
+    moments[2 * u64(i)] = mean, moments[2 * u64(i) + 1] = mean * mean;
+}

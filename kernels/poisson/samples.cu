@@ -1,25 +1,6 @@
 // From points to one sample for each occupied cell, on every level.
+#include "../geometry/cube.h"
 #include "samples.h"
-
-// Cells are `(position - corner) * scale`.
-SHARED_STRUCT(Cube, 4, Vec3 corner; float scale; i32 side;);
-
-INLINE Vec3 in_cells(const Cube& cube, Vec3 position) {
-    return clamp((position - cube.corner) * cube.scale, all_three(0.f), all_three(cube.side - 1.f));
-}
-
-INLINE u32 spread_bits(u32 bits) {
-    bits = (bits | bits << 16) & 0x030000FF;
-    bits = (bits | bits << 8) & 0x0300F00F;
-    bits = (bits | bits << 4) & 0x030C30C3;
-    return (bits | bits << 2) & 0x09249249;
-}
-
-// Ten bits of each coordinate of the Morton key, from bit `shift` up. `order` may be null.
-KERNEL(cell_keys, Cube cube; const Vec3* positions; const u32* order; u32 shift; u32* keys;) {
-    IVec3 cell = shifted_down(cell_of(in_cells(cube, positions[order ? order[i] : i])), shift);
-    keys[i] = spread_bits(cell.x & 1023) << 2 | spread_bits(cell.y & 1023) << 1 | spread_bits(cell.z & 1023);
-}
 
 // No point stands for more than `largest_area`, or a stray would grow a blob.
 KERNEL(point_samples, Cube cube; const u32* order; const Vec3* positions; const Vec3* normals; const float* areas;

@@ -39,6 +39,10 @@ INLINE void load_tile(const Level& level, u32 brick, const float* vector, float*
 #endif
 }
 
+// A cell's points pull only at their mean, which holds the surface less firmly than each of them would; this makes
+// up for it. A sample much sparser than the cells would pull a spike, so its area is capped.
+constexpr float MERGED_PULL = 1.75f, LARGEST_PULL_AREA = 4;
+
 struct Screened { Vec3 fraction; float weight; };
 
 // The samples whose cells touch the brick's owned nodes.
@@ -54,8 +58,7 @@ struct Screening {
             u32 slot = team_add(&count, 1u);
             IVec3 cell = cell_of(position);
             cells[slot] = tile_index(cell);
-            // A sample much sparser than the cells would otherwise pull a spike.
-            samples[slot] = {position - cell.as<float>(), system.point_weight * least(system.level.samples[index].area, 4.f)};
+            samples[slot] = {position - cell.as<float>(), MERGED_PULL * system.point_weight * least(system.level.samples[index].area, LARGEST_PULL_AREA)};
         });
         sync_team();
     }

@@ -52,7 +52,7 @@ template <class Add> INLINE void spread(Vec3 position, Add add) {
     }
 }
 
-// Adds points a squared cell. Across a flat sheet the spline averages 0.55, which the scale undoes.
+// Adds points a squared cell. Across a flat sheet the spline averages 0.6, which the scale undoes.
 TEAM_KERNEL(splat_density, 256, Level level; u32 coarsest; u32 finest; float* density;) {
     constexpr float UNIT = 0x1p12f;
     SHARED u64 sums[BRICK_NODES];
@@ -64,7 +64,7 @@ TEAM_KERNEL(splat_density, 256, Level level; u32 coarsest; u32 finest; float* de
         if (count != 0) spread(position, [&](u32 node, float weight) { team_add(sums + node, u64(i64(count * weight * UNIT))); });
     });
     sync_team();
-    FOR_ITEMS(node, BRICK_NODES) density[u64(team) * BRICK_NODES + node] += i64(sums[node]) / (0.55f * UNIT);
+    FOR_ITEMS(node, BRICK_NODES) density[u64(team) * BRICK_NODES + node] += i64(sums[node]) / (0.6f * UNIT);
 }
 
 // Replaces the colours that came from the coarser level, as far as samples are near.

@@ -1,6 +1,6 @@
 //! The controls of a layer's style.
 
-use super::forms::{menu, number, row, segments, slider};
+use super::forms::{menu, number, row, segments, slider, switch};
 use crate::data::Data;
 use crate::scene::{Colormap, Content, Shading, Style};
 use egui::Ui;
@@ -35,7 +35,13 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
             );
             slider(ui, "Opacity", "", &mut style.opacity, 0.0..=1.0);
         }
-        Data::Points(_) | Data::Lines(_) => _ = slider(ui, "Width", "In pixels", &mut style.width, 1.0..=8.0),
+        Data::Points(cloud) => {
+            slider(ui, "Point size", "In pixels, at least", &mut style.width, 1.0..=8.0);
+            if cloud.normals.is_some() {
+                switch(ui, "Show normals", "", &mut style.normals);
+            }
+        }
+        Data::Lines(_) => _ = slider(ui, "Width", "In pixels", &mut style.width, 1.0..=8.0),
         _ => {}
     }
 }

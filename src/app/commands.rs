@@ -73,7 +73,10 @@ impl App {
             Command::Export => layer.into_iter().for_each(|layer| self.chooser.ask_to_export(layer)),
             Command::Undo => self.history.undo(&mut self.scene),
             Command::Redo => self.history.redo(&mut self.scene),
-            Command::Remove => self.selected.into_iter().for_each(|id| self.scene.remove(id)),
+            Command::Remove => {
+                self.selected.into_iter().for_each(|id| self.scene.remove(id));
+                self.runner.rest();
+            }
             Command::Frame => {
                 layer.and_then(|layer| layer.content()).into_iter().for_each(|content| self.view.frame(content.focus))
             }

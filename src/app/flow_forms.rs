@@ -4,7 +4,7 @@ use super::forms::{log_slider, segments, slider, switch};
 use super::properties::Offer;
 use crate::data::{Bounds, TetFlow};
 use crate::flow::{Method, Precision, Timing};
-use crate::scene::{Operation, Seeding};
+use crate::scene::{Operation, Seeding, Tracing};
 use egui::Ui;
 use glam::UVec3;
 
@@ -54,14 +54,13 @@ pub fn offers(flow: &TetFlow, on_gpu: bool) -> Vec<Offer> {
     let (precision, whole) =
         (Precision::F32, |resolution| Region { resolution, plane: None, position: 0.5 }.seeding(flow));
     let ftle = Operation::Ftle {
-        seeding: whole(if on_gpu { 200 } else { 90 }),
-        timing: timing(1.0),
-        precision,
+        tracing: Tracing { seeding: whole(if on_gpu { 200 } else { 90 }), timing: timing(1.0), precision },
         method: Method::Lattice,
     };
-    let lines = Operation::Trace { seeding: whole(14), timing: timing(4.0), precision, lines: true };
+    let lines =
+        Operation::Trace { tracing: Tracing { seeding: whole(14), timing: timing(4.0), precision }, lines: true };
     let offer =
-        |label, tip, result, operation| Offer { label, tip, result, operation, others: Vec::new(), replaces: false };
+        |label, tip, result, operation| Offer { label, tip, result, operation, takes_second: false, replaces: false };
     vec![
         offer("Compute FTLE", "How fast neighbouring particles part; ridges mark coherent structures", "FTLE", ftle),
         offer("Trace path lines", "Follow particles from a lattice of seeds", "paths", lines),
@@ -70,8 +69,8 @@ pub fn offers(flow: &TetFlow, on_gpu: bool) -> Vec<Offer> {
 
 pub fn edit(ui: &mut Ui, operation: &mut Operation, flow: &TetFlow) {
     let (seeding, timing, finest) = match operation {
-        Operation::Trace { seeding, timing, .. } => (seeding, timing, 100),
-        Operation::Ftle { seeding, timing, method, .. } => {
+        Operation::Trace { tracing: Tracing { seeding, timing, .. }, .. } => (seeding, timing, 100),
+        Operation::Ftle { tracing: Tracing { seeding, timing, .. }, method } => {
             let tip = "Lattice compares neighbouring seeds; pointwise carries the gradient along each path";
             segments(ui, "Method", tip, method, &[(Method::Lattice, "Lattice"), (Method::Pointwise, "Pointwise")]);
             (seeding, timing, 1024)

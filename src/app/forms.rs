@@ -97,3 +97,53 @@ pub fn number(value: f64) -> String {
 pub fn count(count: usize) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
 }
+
+/// A switch, and under it the controls of the value while it is on.
+pub fn optional<T>(
+    ui: &mut Ui,
+    label: &str,
+    tip: &str,
+    value: &mut Option<T>,
+    default: T,
+    controls: impl FnOnce(&mut Ui, &mut T),
+) {
+    let mut on = value.is_some();
+    if switch(ui, label, tip, &mut on) {
+        *value = on.then_some(default);
+    }
+    if let Some(value) = value {
+        controls(ui, value);
+    }
+}
+
+/// A number to drag or type, shown to the digit that a drag changes.
+fn draggable<T: Numeric>(ui: &mut Ui, value: &mut T, speed: f64) -> Response {
+    let decimals = (-speed.log10()).ceil().clamp(0.0, 9.0) as usize;
+    ui.add(
+        egui::DragValue::new(value)
+            .speed(speed)
+            .update_while_editing(false)
+            .custom_formatter(move |value, _| format!("{value:.decimals$}")),
+    )
+}
+
+pub fn vector(ui: &mut Ui, label: &str, value: &mut glam::DVec3, speed: f64) {
+    for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
+        row(ui, &format!("{label} {name}"), "", |ui| draggable(ui, &mut value[axis], speed));
+    }
+}
+
+/// Two ends that cannot pass each other.
+pub fn range<T: Numeric>(ui: &mut Ui, label: &str, [low, high]: [&mut T; 2], speed: f64) {
+    row(ui, label, "", |ui| {
+        let first = draggable(ui, low, speed);
+        if *low > *high {
+            *high = *low;
+        }
+        draggable(ui, high, speed).labelled_by(first.id);
+        if *high < *low {
+            *low = *high;
+        }
+        first
+    });
+}

@@ -174,7 +174,7 @@ impl eframe::App for App {
         egui::Panel::bottom("status").frame(theme::bar()).show(ui, |ui| self.status_bar(ui));
         egui::Panel::left("layers")
             .frame(theme::side())
-            .default_size(220.0)
+            .default_size(240.0)
             .size_range(160.0..=400.0)
             .show(ui, |ui| self.layer_list(ui));
         egui::Panel::right("properties")

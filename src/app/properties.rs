@@ -3,8 +3,7 @@
 use super::forms::{self, count, fact, heading, number};
 use super::{App, appearance, flow_forms, surface_forms, theme};
 use crate::data::Data;
-use crate::scene::{Content, LayerId, Operation, Recipe};
-use std::path::Path;
+use crate::scene::{Content, Layer, LayerId, Operation, Recipe};
 
 /// An operation that a button starts.
 pub struct Offer {
@@ -13,8 +12,8 @@ pub struct Offer {
     /// Ends the new layer's name.
     pub result: &'static str,
     pub operation: Operation,
-    /// Layers besides the selected one.
-    pub others: Vec<LayerId>,
+    /// Whether it needs another cloud or mesh too.
+    pub takes_second: bool,
     /// Whether the result takes its input's place in the view.
     pub replaces: bool,
 }
@@ -90,21 +89,36 @@ impl App {
         if !offers.is_empty() {
             heading(ui, "Operations");
         }
-        for offer in offers {
-            let button = egui::Button::new((offer.label, egui::Atom::grow()))
+        let is_partner =
+            |layer: &&Layer| layer.id != id && layer.content().is_some_and(|content| content.spacing > 0.0);
+        let others: Vec<(LayerId, String)> =
+            self.scene.layers.iter().filter(is_partner).map(|layer| (layer.id, layer.name.clone())).collect();
+        for offer in offers.iter().filter(|offer| !offer.takes_second || !others.is_empty()) {
+            let text = format!("{}{}", offer.label, if offer.takes_second { "…" } else { "" });
+            let button = egui::Button::new((text, egui::Atom::grow()))
                 .min_size(egui::vec2(ui.available_width(), 26.0))
                 .truncate();
-            if forms::labelled(ui, offer.label, button).on_hover_text(offer.tip).clicked() {
-                self.accept(id, offer);
+            let response = forms::labelled(ui, offer.label, button).on_hover_text(offer.tip);
+            if offer.takes_second {
+                egui::Popup::menu(&response).show(|ui| {
+                    for (other, name) in &others {
+                        if ui.button(name).clicked() {
+                            self.accept(vec![id, *other], offer);
+                        }
+                    }
+                });
+            } else if response.clicked() {
+                self.accept(vec![id], offer);
             }
         }
     }
 
-    fn accept(&mut self, id: LayerId, offer: Offer) {
-        let Some(input) = self.scene.layer_mut(id) else { return };
-        let name =
-            format!("{} {}", Path::new(&input.name).file_stem().unwrap_or_default().to_string_lossy(), offer.result);
-        let result = self.scene.add(name, Recipe::Derived([vec![id], offer.others].concat(), offer.operation));
+    fn accept(&mut self, inputs: Vec<LayerId>, offer: &Offer) {
+        let Some(input) = self.scene.layer(inputs[0]) else { return };
+        // Only the first word of the name is kept, or a chain of operations would grow without end.
+        let stem = input.name.split([' ', '.']).next().unwrap_or("");
+        let result =
+            self.scene.add(format!("{stem} {}", offer.result), Recipe::Derived(inputs, offer.operation.clone()));
         if let Some(layer) = self.scene.layer_mut(result) {
             layer.replaces_input = offer.replaces;
         }

@@ -93,6 +93,22 @@ on_both_backends! {
         assert!(matches!(selected(&window), Data::Points(_)) && window.state().scene.layers[0].visible);
     }
 
+    fn a_scan_is_cleaned_meshed_trimmed_smoothed_and_compared(device) {
+        let folder = tempfile::tempdir()?;
+        let cap: String = sphere(20_000).positions.host()?.iter().filter(|p| p.z > 0.0).map(|p| format!("{} {} {}\n", p.x, p.z, p.y)).collect();
+        std::fs::write(folder.path().join("cap.xyz"), cap + "4 4 4\n")?;
+        let mut window = open(device, Start { files: vec![folder.path().join("cap.xyz")], ..Start::default() })?;
+        click(&mut window, "Crop and clean");
+        window.get_by_role_and_label(Role::CheckBox, "Drop outliers").click();
+        settle(&mut window);
+        assert_eq!(selected(&window).point_count(), 10_000);
+        for label in ["Estimate normals", "Reconstruct surface", "Trim by density", "Smooth surface", "Simplify", "Distance to", "cap cleaned"] {
+            click(&mut window, label);
+        }
+        look(&mut window, "distance");
+        assert!(selected(&window).field("distance").unwrap().values.host()?.iter().all(|&distance| distance < 0.15));
+    }
+
     fn the_surface_demo_shows_its_mesh(device) {
         let mut window = demo(device, Demo::Surface)?;
         look(&mut window, "surface");

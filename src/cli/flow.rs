@@ -6,7 +6,7 @@ use crate::data::{Bounds, Data};
 use crate::error::Result;
 use crate::flow::{Integrator, Method, Precision, Timing};
 use crate::formats::{self, ReadOptions};
-use crate::scene::{Operation, Seeding};
+use crate::scene::{Operation, Seeding, Tracing};
 use glam::UVec3;
 use serde_json::json;
 use std::path::PathBuf;
@@ -54,15 +54,10 @@ pub struct Trace {
 impl Trace {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let lines = self.output.output.as_ref().is_some_and(|path| formats::files::extension(path) == "vtp");
-        self.operate(session, |seeding, timing, precision| Operation::Trace { seeding, timing, precision, lines })
-            .map(drop)
+        self.operate(session, |tracing| Operation::Trace { tracing, lines }).map(drop)
     }
 
-    fn operate(
-        &self,
-        session: &mut Session,
-        operation: impl FnOnce(Seeding, Timing, Precision) -> Operation,
-    ) -> Result<Data> {
+    fn operate(&self, session: &mut Session, operation: impl FnOnce(Tracing) -> Operation) -> Result<Data> {
         let data = session.read(&self.flow, &ReadOptions { velocity: self.velocity.clone() })?;
         let seeding = match &self.seeds {
             Some(path) => Seeding::Points(
@@ -76,7 +71,12 @@ impl Trace {
         };
         let timing =
             Timing { start: self.start, duration: self.duration, step: self.step, integrator: self.integrator, period };
-        session.operate(&operation(seeding, timing, self.precision), &[(&self.flow[0], &data)], &self.output)
+        session.operate(
+            &[operation(Tracing { seeding, timing, precision: self.precision })],
+            &[&data],
+            &self.flow[0],
+            &self.output,
+        )
     }
 }
 
@@ -93,12 +93,7 @@ impl Ftle {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let method =
             self.method.unwrap_or(if self.trace.seeds.is_some() { Method::Pointwise } else { Method::Lattice });
-        let data = self.trace.operate(session, |seeding, timing, precision| Operation::Ftle {
-            seeding,
-            timing,
-            precision,
-            method,
-        })?;
+        let data = self.trace.operate(session, |tracing| Operation::Ftle { tracing, method })?;
         if let Some(values) = data.particles().and_then(|particles| particles.ftle.as_ref()) {
             session.tell(json!({ "valid": values.host()?.iter().filter(|value| value.is_finite()).count() }));
         }

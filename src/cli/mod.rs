@@ -12,6 +12,7 @@ mod values;
 use crate::compute::Backend;
 use crate::demo::Demo;
 use crate::error::Result;
+use crate::scene::Operation;
 use clap::{Args, Parser, Subcommand};
 use session::Session;
 use std::path::PathBuf;
@@ -66,7 +67,23 @@ enum Command {
     Info(files::Info),
     /// Write a file in another format
     Convert(files::Convert),
-    /// Turn oriented points into a mesh, by screened Poisson
+    /// List each point's nearest neighbours, or each vertex's shortest edges
+    Neighbors(surface::Neighbors),
+    /// Smooth a mesh or a cloud without shrinking it
+    Smooth(surface::Smooth),
+    /// Estimate and orient the normals of a cloud
+    Normals(surface::Normals),
+    /// Crop, thin and clean a cloud
+    Filter(surface::Filter),
+    /// Decimate a mesh
+    Simplify(surface::Simplify),
+    /// Move one scan onto another that it overlaps, by ICP
+    Align(surface::Pair),
+    /// Give the source a field: its distance to the nearest point of the target
+    Distance(surface::Pair),
+    /// Join clouds or meshes into one
+    Merge(surface::InOut),
+    /// Turn points into a mesh, by screened Poisson
     Reconstruct(surface::Reconstruct),
     /// Follow particles through a flow
     Trace(flow::Trace),
@@ -122,6 +139,14 @@ fn dispatch(cli: Cli) -> Result<()> {
         }
         Some(Command::Info(arguments)) => arguments.run(&mut session),
         Some(Command::Convert(arguments)) => arguments.run(&mut session),
+        Some(Command::Neighbors(arguments)) => arguments.run(&mut session),
+        Some(Command::Smooth(arguments)) => arguments.run(&mut session),
+        Some(Command::Normals(arguments)) => arguments.run(&mut session),
+        Some(Command::Filter(arguments)) => arguments.run(&mut session),
+        Some(Command::Simplify(arguments)) => arguments.run(&mut session),
+        Some(Command::Align(arguments)) => arguments.run(&mut session, Operation::Align),
+        Some(Command::Distance(arguments)) => arguments.run(&mut session, Operation::Distance),
+        Some(Command::Merge(arguments)) => arguments.merge(&mut session),
         Some(Command::Reconstruct(arguments)) => arguments.run(&mut session),
         Some(Command::Trace(arguments)) => arguments.run(&mut session),
         Some(Command::Ftle(arguments)) => arguments.run(&mut session),

@@ -5,10 +5,10 @@ use crate::compute::{Device, Timings};
 use crate::data::{Data, Warnings};
 use crate::error::{Error, InFile, Result};
 use crate::formats::{self, ReadOptions, WriteOptions};
-use crate::scene::{Input, Operation};
+use crate::scene::{Input, Job, Operation};
 use serde_json::{Map, Value, json};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ impl Session {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(common.threads.unwrap_or(0) as usize);
         threads.build_global().map_err(Error::from_display)?;
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
-        let device = Device::open(common.backend, common.devices[0])?;
+        let device = Device::open(common.backend, common.devices[0])?.with_partners(&common.devices[1..])?;
         Ok(Self { device, warnings: Warnings::new(), timings, facts: Map::new(), repeat: common.repeat })
     }
 
@@ -57,6 +57,10 @@ impl Session {
     }
 
     pub fn upload(&mut self, data: &Data) -> Result<()> {
+        // Several devices each take only their share, as they compute.
+        if self.device.team().len() > 1 {
+            return Ok(());
+        }
         self.timed("upload", |session| data.arrays().iter().try_for_each(|array| array.to_device(&session.device)))
     }
 
@@ -87,17 +91,33 @@ impl Session {
         })
     }
 
-    /// Runs an operation on data sets, each with the path that errors should name, and saves its result.
-    pub fn operate(&mut self, operation: &Operation, inputs: &[(&PathBuf, &Data)], output: &Output) -> Result<Data> {
+    /// Runs operations one after the other, and saves the result. The first takes the inputs, and errors name the
+    /// first of their paths.
+    pub fn operate(
+        &mut self,
+        operations: &[Operation],
+        inputs: &[&Data],
+        path: &Path,
+        output: &Output,
+    ) -> Result<Data> {
         if let Some(path) = &output.output {
-            formats::check_writable(path, operation.result_kind(inputs[0].1))?;
+            formats::check_writable(path, operations[0].result_kind(inputs))?;
         }
-        inputs.iter().try_for_each(|(path, data)| self.upload(data).in_file(path))?;
-        let given: Vec<Input> = inputs.iter().map(|&(_, data)| Input { data, cells: None }).collect();
-        let outcome = self.compute(|device, warnings| operation.run(device, &given, warnings)).in_file(inputs[0].0)?;
-        self.tell(outcome.facts);
-        self.write(&outcome.data, output)?;
-        Ok(outcome.data)
+        inputs.iter().try_for_each(|data| self.upload(data)).in_file(path)?;
+        let work = |device: &Device, warnings: &mut Warnings| {
+            let (mut data, mut facts): (Vec<Data>, _) = (inputs.iter().copied().cloned().collect(), Vec::new());
+            for operation in operations {
+                let inputs: Vec<Input> = data.iter().map(|data| Input { data, cells: None }).collect();
+                let outcome = operation.run(&mut Job { device, inputs: &inputs, warnings, watch: None })?;
+                data = vec![outcome.data];
+                facts.push(outcome.facts);
+            }
+            Ok((data.remove(0), facts))
+        };
+        let (data, facts) = self.compute(work).in_file(path)?;
+        facts.into_iter().for_each(|facts| self.tell(facts));
+        self.write(&data, output)?;
+        Ok(data)
     }
 
     pub fn report(mut self, as_json: bool) -> Result<()> {
@@ -106,7 +126,10 @@ impl Session {
         if as_json {
             let timings: Map<_, _> =
                 self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect();
-            let (backend, peak) = (self.device.backend_name(), self.device.peak_bytes() as f64 / f64::from(1 << 20));
+            let (backend, peak) = (
+                self.device.backend_name(),
+                self.device.team().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64 / f64::from(1 << 20),
+            );
             self.tell(
                 json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
             );

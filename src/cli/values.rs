@@ -44,3 +44,13 @@ pub fn bounds(text: &str) -> Result<Bounds, String> {
     let bounds = Bounds { low: DVec3::from_slice(&numbers), high: DVec3::from_slice(&numbers[3..]) };
     if bounds.is_empty() { Err("the lowest corner comes first, then the highest".into()) } else { Ok(bounds) }
 }
+
+pub fn point(text: &str) -> Result<DVec3, String> {
+    list(text, ',', finite).map(DVec3::from_array)
+}
+
+pub fn field_range(text: &str) -> Result<(String, [f32; 2]), String> {
+    let (name, ends) = text.rsplit_once('=').ok_or("expected FIELD=LO,HI")?;
+    let [low, high] = list(ends, ',', finite)?;
+    if low <= high { Ok((name.trim().into(), [low, high])) } else { Err("the lower end comes first".into()) }
+}

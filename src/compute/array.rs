@@ -50,10 +50,6 @@ impl<T: Pod + Send + Sync> Array<T> {
         self.0.len
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
     fn host_buffer(&self) -> Result<&Buffer<T>> {
         if let Some(buffer) = self.0.host.get() {
             return Ok(buffer);

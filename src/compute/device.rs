@@ -45,12 +45,14 @@ pub struct Device {
     ledger: Arc<Ledger>,
     progress: Arc<Progress>,
     marks: Mutex<Vec<(Option<&'static str>, Moment)>>,
+    /// Further devices, for the work that can be shared.
+    partners: Vec<Device>,
 }
 
 impl Device {
     pub fn cpu() -> Self {
-        let (pool, ledger, progress, marks) = Default::default();
-        Self { stream: None, pool, ledger, progress, marks }
+        let (pool, ledger, progress, marks, partners) = Default::default();
+        Self { stream: None, pool, ledger, progress, marks, partners }
     }
 
     pub fn open(backend: Backend, ordinal: usize) -> Result<Self> {
@@ -62,10 +64,23 @@ impl Device {
         Ok(Self { stream, ..Self::cpu() })
     }
 
+    /// Adds a partner on the same back end for each of these GPUs. On the CPU, each is a partition of the work.
+    pub fn with_partners(mut self, ordinals: &[usize]) -> Result<Self> {
+        let backend = if self.is_cuda() { Backend::Cuda } else { Backend::Cpu };
+        self.partners = ordinals.iter().map(|&ordinal| Self::open(backend, ordinal)).collect::<Result<_>>()?;
+        Ok(self)
+    }
+
+    /// This device and its partners.
+    pub fn team(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(&self.partners).collect()
+    }
+
     /// The same queue, reporting to `progress` and with timings of its own.
     pub fn reporting_to(&self, progress: Arc<Progress>) -> Self {
         let (pool, ledger) = (self.pool.clone(), self.ledger.clone());
-        Self { stream: self.stream.clone(), pool, ledger, progress, marks: Mutex::default() }
+        let partners = self.partners.iter().map(|partner| partner.reporting_to(progress.clone())).collect();
+        Self { stream: self.stream.clone(), pool, ledger, progress, marks: Mutex::default(), partners }
     }
 
     /// A second queue that goes ahead of this one, for work that a frame waits for.

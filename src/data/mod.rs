@@ -4,6 +4,7 @@ mod bounds;
 mod camera;
 mod flow;
 mod lattice;
+mod merge;
 mod points;
 mod splats;
 
@@ -11,10 +12,11 @@ pub use bounds::Bounds;
 pub use camera::Camera;
 pub use flow::{Frame, Particles, Seeds, TetFlow};
 pub use lattice::{Grid, Lattice};
-pub use points::{Field, Lines, Mesh, Points, pack_color, weld};
+pub use merge::merge;
+pub use points::{Field, Lines, Mesh, Points, ProjectionRecord, pack_color, weld};
 pub use splats::{SH_C0, Splat, Splats};
 
-use crate::compute::Movable;
+use crate::compute::{Array, Movable};
 use crate::error::Result;
 
 /// The most points, triangles, cells, splats or seeds in one data set. Kernels count up to five things for each in 32 bits.
@@ -55,6 +57,10 @@ impl Data {
             | Self::Lines(Lines { vertices: points, .. }) => Some(points),
             _ => None,
         }
+    }
+
+    pub fn triangles(&self) -> Option<&Array<glam::UVec3>> {
+        if let Self::Mesh(mesh) = self { Some(&mesh.triangles) } else { None }
     }
 
     pub fn particles(&self) -> Option<&Particles> {

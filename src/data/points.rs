@@ -28,6 +28,15 @@ pub struct Points {
     /// See `pack_color`.
     pub colors: Option<Array<u32>>,
     pub fields: Vec<Field>,
+    /// The map coordinate system, where a LAS file gave one.
+    pub projection: Option<std::sync::Arc<[ProjectionRecord]>>,
+}
+
+/// GeoTIFF keys or well-known text, as LAS numbers and stores them.
+#[derive(Debug, PartialEq)]
+pub struct ProjectionRecord {
+    pub id: u16,
+    pub bytes: Vec<u8>,
 }
 
 /// Red, green and blue from 0 to 255, as the bytes of an opaque colour.

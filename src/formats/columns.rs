@@ -198,3 +198,13 @@ pub fn push_polygon(triangles: &mut Vec<UVec3>, corners: &[u32]) {
 pub fn index(value: f64) -> u32 {
     if value == f64::from(value as u32) { value as u32 } else { u32::MAX }
 }
+
+/// Appends a triangle strip, less the empty triangles by which it turns corners.
+pub fn push_strip(triangles: &mut Vec<UVec3>, corners: &[u32]) {
+    let all = corners.windows(3).enumerate().map(|(n, c)| UVec3::new(c[n % 2], c[1 - n % 2], c[2]));
+    triangles.extend(all.filter(|t| t.x != t.y && t.y != t.z && t.z != t.x));
+}
+
+pub fn points_to_write(data: &Data) -> Result<&Points> {
+    data.points().ok_or_else(|| crate::error::failure!("this format holds only clouds and meshes"))
+}

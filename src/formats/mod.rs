@@ -3,11 +3,18 @@
 mod bnpts;
 pub mod cameras;
 mod columns;
+mod e57;
 pub mod files;
+mod gltf;
+mod las;
 pub mod npy;
+mod obj;
+mod off;
 mod particles;
+mod pcd;
 mod ply;
 pub mod png;
+mod stl;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -52,6 +59,13 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["ply"], ply::read),
     (&["bnpts"], bnpts::read),
     (&["xyz", "pts", "pwn", "csv", "txt", "xyzn", "xyzrgb", "npts", "asc"], text::read),
+    (&["obj"], obj::read),
+    (&["stl"], stl::read),
+    (&["off"], off::read),
+    (&["glb", "gltf"], gltf::read),
+    (&["pcd"], pcd::read),
+    (&["las", "laz"], las::read),
+    (&["e57"], e57::read),
     (&["vtu"], vtk::read_single),
     (&["pvd"], vtk::read_collection),
 ];
@@ -59,6 +73,12 @@ const READERS: &[(&[&str], Reader)] = &[
 /// An extension, the kinds of data that it can hold, and its writer.
 const WRITERS: &[(&str, &[&str], Writer)] = &[
     ("ply", &["points", "mesh"], ply::write),
+    ("obj", &["points", "mesh"], obj::write),
+    ("stl", &["mesh"], stl::write),
+    ("glb", &["points", "mesh"], gltf::write_binary),
+    ("xyz", &["points", "mesh"], text::write),
+    ("las", &["points", "mesh"], las::write_plain),
+    ("laz", &["points", "mesh"], las::write_compressed),
     ("vti", &["grid"], vtk::write_grid),
     ("vtp", &["lines"], vtk::write_lines),
     ("npy", &["grid"], npy::write_grid),
@@ -79,13 +99,19 @@ pub fn is_frame(path: &Path) -> bool {
     files::extension(path) == "vtu"
 }
 
-/// Reads one data set: a file, or the frames of a flow as several files or a folder. Errors name the file.
+/// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
 pub fn read(paths: &[PathBuf], options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
     match paths {
         [folder] if folder.is_dir() => vtk::read_folder(folder, options, warnings),
         [path] => read_file(path, options, warnings).in_file(path),
         _ if paths.iter().all(|path| is_frame(path)) => vtk::read_numbered(paths, options, warnings),
-        _ => bail!("{}: only the frames of a flow can be read as one data set", paths[0].display()),
+        _ => {
+            let tiles = paths
+                .iter()
+                .map(|path| read_file(path, options, warnings).in_file(path))
+                .collect::<Result<Vec<_>>>()?;
+            crate::data::merge(&tiles.iter().collect::<Vec<_>>()).in_file(&paths[0])
+        }
     }
 }
 
@@ -94,7 +120,9 @@ fn read_file(path: &Path, options: &ReadOptions, warnings: &mut Warnings) -> Res
     let Some((_, reader)) = READERS.iter().find(|(extensions, _)| extensions.contains(&extension.as_str())) else {
         bail!("unknown format; these can be read: {}", readable_extensions().join(", "));
     };
-    reader(&mut Source { path, bytes: &bytes, options, warnings })
+    // Some of the libraries that read formats index into their input unchecked.
+    let attempt = std::panic::AssertUnwindSafe(|| reader(&mut Source { path, bytes: &bytes, options, warnings }));
+    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(failure!("the file is damaged")))
 }
 
 fn writer(path: &Path, kind: &str) -> Result<Writer> {

@@ -196,12 +196,146 @@ fn frames_take_their_times_from_a_collection_or_from_their_names() {
     assert_eq!(frames(), [(0.25, 2.0), (0.5, 1.0)]);
 }
 
+fn corner_points(data: &Data) -> Vec<DVec3> {
+    let points = coordinates(data);
+    data.triangles()
+        .unwrap()
+        .host()
+        .unwrap()
+        .iter()
+        .flat_map(|triangle| triangle.to_array().map(|corner| points[corner as usize]))
+        .collect()
+}
+
+fn colors(data: &Data) -> Vec<u32> {
+    data.points().unwrap().colors.as_ref().unwrap().host().unwrap().to_vec()
+}
+
+#[test]
+fn every_format_but_stl_keeps_map_coordinates_and_colours() {
+    for name in ["a.obj", "a.glb", "a.xyz", "a.las", "a.laz"] {
+        let back = parse(name, saved(name, &rich_mesh(), false)).unwrap();
+        assert_near(&coordinates(&back), &coordinates(&rich_mesh()), name);
+        assert_eq!(colors(&back), colors(&rich_mesh()), "{name}");
+        assert!(back.triangles().is_none_or(|triangles| triangles.host() == rich_mesh().triangles().unwrap().host()));
+    }
+}
+
+#[test]
+fn stl_is_welded_and_warns_of_lost_digits() {
+    let Data::Mesh(far) = rich_mesh() else { panic!("not a mesh") };
+    let near = Data::Mesh(Mesh { vertices: Points { origin: DVec3::ZERO, ..far.vertices }, ..far });
+    let back = parse("a.stl", saved("a.stl", &near, false)).unwrap();
+    assert_near(&corner_points(&back), &corner_points(&near), "stl");
+    assert_eq!(back.point_count(), 50);
+    let (folder, mut warnings) = (tempfile::tempdir().unwrap(), Vec::new());
+    [near, rich_mesh()]
+        .iter()
+        .for_each(|data| write(&folder.path().join("a.stl"), data, WriteOptions::default(), &mut warnings).unwrap());
+    assert_eq!(warnings.len(), 1);
+}
+
+#[test]
+fn las_keeps_its_coordinate_system_and_classes() {
+    for (id, class) in [(34735, 12.0), (2112, 40.0)] {
+        let projection = Some([crate::data::ProjectionRecord { id, bytes: vec![1; 8] }].into());
+        let points = Points { projection, fields: vec![Field::new("classification", vec![class; 9])], ..sphere(9) };
+        let back = parse("a.laz", saved("a.laz", &Data::Points(points.clone()), false)).unwrap();
+        assert_eq!(back.points().unwrap().projection, points.projection);
+        assert_eq!(back.field("classification").unwrap().values.host().unwrap(), [class; 9]);
+    }
+}
+
+const OFF: &str = "OFF # a square\n\n4 1 0\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n4 0 1 2 3 255 0 0\n";
+
+#[test]
+fn a_square_reads_the_same_as_obj_off_and_text_stl() {
+    let obj = "v 0 0 0\r\nv 1 0 0\r\nv 1 1 0\r\nv 0 1 0\r\nf 1/1 2//3 -2 -1 # quad";
+    let facet = |corners: &str| {
+        format!(
+            "facet normal 0 0 1\nouter loop\n{}endloop\nendfacet\n",
+            corners.split(',').map(|c| format!("VERTEX {c}\n")).collect::<String>()
+        )
+    };
+    let stl = format!("solid a\n{}{}endsolid", facet("0 0 0,1 0 0,1 1 0"), facet("0 0 0,1 1 0,0 1 0"));
+    let expected = [DVec3::ZERO, DVec3::X, DVec3::X + DVec3::Y, DVec3::ZERO, DVec3::X + DVec3::Y, DVec3::Y];
+    for (name, text) in [("a.obj", obj), ("a.off", OFF), ("a.stl", &stl)] {
+        assert_near(&corner_points(&parse(name, text).unwrap()), &expected, name);
+    }
+}
+
+/// Twenty orange points, the last of which is empty.
+fn pcd(encoding: &str) -> Vec<u8> {
+    let rows: Vec<[f32; 4]> =
+        (0..20u8).map(|n| [if n == 19 { f32::NAN } else { n.into() }, 2.0, 3.0, f32::from_bits(0xFF_8000)]).collect();
+    let by_field: Vec<f32> = (0..4).flat_map(|field| rows.iter().map(move |row| row[field])).collect();
+    let packed = lzf::compress(bytemuck::cast_slice(&by_field)).unwrap();
+    let body = match encoding {
+        "ascii" => rows.iter().flat_map(|[x, y, z, color]| format!("{x} {y} {z} {color:e}\n").into_bytes()).collect(),
+        "binary" => bytemuck::cast_slice(&rows).to_vec(),
+        _ => [bytemuck::cast_slice(&[packed.len() as u32, 320]), &packed[..]].concat(),
+    };
+    [
+        format!("# PCD\nFIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F F\nWIDTH 4\nHEIGHT 5\nDATA {encoding}\n")
+            .into_bytes(),
+        body,
+    ]
+    .concat()
+}
+
+#[test]
+fn pcd_reads_the_same_in_each_encoding() {
+    for encoding in ["ascii", "binary", "binary_compressed"] {
+        let data = parse("a.pcd", pcd(encoding)).unwrap();
+        assert_near(
+            &coordinates(&data),
+            &(0..19).map(|n| DVec3::new(n.into(), 2.0, 3.0)).collect::<Vec<_>>(),
+            encoding,
+        );
+        assert_eq!(colors(&data), [0xFF00_80FF; 19]);
+    }
+}
+
+#[test]
+fn e57_scans_are_placed_by_their_poses() {
+    use ::e57::{E57Writer, Record, RecordValue::Double, Transform, Translation};
+    let mut file = std::io::Cursor::new(Vec::new());
+    let mut writer = E57Writer::new(&mut file, "file").unwrap();
+    let mut scan = writer
+        .add_pointcloud("scan", vec![Record::CARTESIAN_X_F64, Record::CARTESIAN_Y_F64, Record::CARTESIAN_Z_F64])
+        .unwrap();
+    scan.set_transform(Some(Transform { translation: Translation { x: 5e6, y: 0.0, z: 0.0 }, ..Default::default() }));
+    scan.add_point(vec![Double(0.25), Double(2.0), Double(3.0)]).unwrap();
+    scan.finalize().unwrap();
+    writer.finalize().unwrap();
+    drop(writer);
+    assert_near(&coordinates(&parse("a.e57", file.into_inner()).unwrap()), &[DVec3::new(5e6 + 0.25, 2.0, 3.0)], "e57");
+}
+
+#[test]
+fn tiles_merge_and_may_be_gzipped() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["a.ply.gz", "b.xyz"].map(|name| folder.path().join(name));
+    let mut packed = flate2::write::GzEncoder::new(std::fs::File::create(&paths[0]).unwrap(), Default::default());
+    packed.write_all(&saved("a.ply", &rich_mesh(), false)).and_then(|()| packed.try_finish()).unwrap();
+    std::fs::write(&paths[1], "512435 5405591 349").unwrap();
+    let all = read(&paths, &ReadOptions::default(), &mut Vec::new()).unwrap();
+    assert_near(&coordinates(&all), &[coordinates(&rich_mesh()), vec![MAP_ORIGIN + 1.0]].concat(), "tiles");
+    assert!(all.field("a_height").unwrap().values.host().unwrap()[50].is_nan());
+}
+
 #[test]
 fn cut_and_mutated_files_never_panic() {
     let samples = [
         ("a.ply", saved("a.ply", &rich_mesh(), false)),
         ("a.ply", saved("a.ply", &rich_mesh(), true)),
         ("a.ply", splat_ply().into()),
+        ("a.obj", saved("a.obj", &rich_mesh(), false)),
+        ("a.stl", saved("a.stl", &rich_mesh(), false)),
+        ("a.glb", saved("a.glb", &rich_mesh(), false)),
+        ("a.las", saved("a.las", &rich_mesh(), false)),
+        ("a.off", OFF.into()),
+        ("a.pcd", pcd("binary_compressed")),
         ("a.csv", "id,x,y,z\n1,2,3,4\n5,6,7,8\n".into()),
         ("a.vtu", vtu("compressor='vtkZLibDataCompressor'", 1.0, as_zlib).into()),
     ];

@@ -1,11 +1,13 @@
 //! Tables of points as text, the way scanners, spreadsheets and people write them.
 
 use super::columns::{self, Column, POSITION_NAMES, find_triple};
-use super::{Source, files};
+use super::{Sink, Source, files};
+use crate::compute::Array;
 use crate::data::{Data, Warnings};
 use crate::error::{InFile, Result, bail, failure};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
+use std::io::Write;
 use std::path::Path;
 
 /// The first row of numbers must come within this many lines that are not blank.
@@ -22,10 +24,22 @@ impl Separator {
         let cells = line.split(move |c| c == self.0 || (self.0 == ' ' && c == '\t'));
         cells.map(|cell| cell.trim().trim_matches('"')).filter(move |cell| self.0 != ' ' || !cell.is_empty())
     }
+}
 
-    fn number(cell: &str) -> Option<f64> {
-        fast_float2::parse(cell).or_else(|_| fast_float2::parse(cell.replace(',', ".").replace('\u{2212}', "-"))).ok()
-    }
+/// A number with a decimal point or a decimal comma.
+pub fn number(cell: &str) -> Option<f64> {
+    fast_float2::parse(cell).or_else(|_| fast_float2::parse(cell.replace(',', ".").replace('\u{2212}', "-"))).ok()
+}
+
+/// Lines, however they end.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// A position with every digit that it has.
+pub fn coordinates(origin: DVec3, offset: Vec3) -> String {
+    let DVec3 { x, y, z } = origin + offset.as_dvec3();
+    if origin == DVec3::ZERO { format!("{} {} {}", offset.x, offset.y, offset.z) } else { format!("{x} {y} {z}") }
 }
 
 fn is_blank(line: &str) -> bool {
@@ -53,7 +67,7 @@ struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// The layout of a table that starts at `row`, if the row can be one of points.
     fn of(row: &'a str, above: Option<&str>, separator: Separator) -> Option<Self> {
-        let numeric: Vec<bool> = separator.split(row).map(|cell| Separator::number(cell).is_some()).collect();
+        let numeric: Vec<bool> = separator.split(row).map(|cell| number(cell).is_some()).collect();
         let used = numeric.iter().rposition(|&numeric| numeric)? + 1;
         let above = above.unwrap_or("").trim_start_matches(['#', '/', ' ']);
         let header = [separator, Separator(' ')]
@@ -93,7 +107,7 @@ impl<'a> Layout<'a> {
                 return Ok(layout);
             }
             // A broken first row must not pass for a title.
-            let numbers = Separator::ALL.map(|separator| separator.split(line).filter_map(Separator::number).count());
+            let numbers = Separator::ALL.map(|separator| separator.split(line).filter_map(number).count());
             if let Some(header) = above.filter(|_| numbers.iter().any(|&count| count >= 2) && !is_comment(line)) {
                 let names =
                     |separator: Separator| find_triple(&separator.split(header).collect::<Vec<_>>(), POSITION_NAMES);
@@ -109,7 +123,7 @@ impl<'a> Layout<'a> {
     fn parse(&self, line: &str, rows: &mut Vec<f64>) -> Option<()> {
         let mut cells = self.separator.split(line);
         for (place, name) in self.names.iter().enumerate() {
-            match cells.next().and_then(Separator::number) {
+            match cells.next().and_then(number) {
                 None if self.positions.contains(&place) => return None,
                 value if name.is_some() => rows.push(value.unwrap_or(f64::NAN)),
                 _ => {}
@@ -210,4 +224,20 @@ pub fn read_seeds(path: &Path, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
     let data = super::read(&[path.into()], &super::ReadOptions::default(), warnings)?;
     let points = data.points().ok_or_else(|| failure!("seeds must be points, not {}", data.kind())).in_file(path)?;
     Ok(points.positions.host()?.iter().map(|offset| points.origin + offset.as_dvec3()).collect())
+}
+
+/// Rows of x y z, then the normal and the colour where there are any.
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let points = columns::points_to_write(data)?;
+    let (positions, normals) = (points.positions.host()?, points.normals.as_ref().map(Array::host).transpose()?);
+    let colors = points.colors.as_ref().map(Array::host).transpose()?;
+    files::write_rows(sink.out, positions.len(), |index, row| {
+        write!(row, "{}", coordinates(points.origin, positions[index]))?;
+        normals.iter().try_for_each(|normals| write!(row, " {}", coordinates(DVec3::ZERO, normals[index])))?;
+        colors
+            .iter()
+            .flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3))
+            .try_for_each(|byte| write!(row, " {byte}"))?;
+        writeln!(row)
+    })
 }

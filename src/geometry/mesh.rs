@@ -45,3 +45,20 @@ pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
     launch!(device, positions.count(), normals_finish { sums, normals })?;
     Ok(normals)
 }
+
+/// The mesh with other triangles, and only the vertices that they use.
+pub fn with_triangles(device: &Device, mesh: &Mesh, triangles: &Buffer<UVec3>) -> Result<Mesh> {
+    let (used, triangles) = used_vertices(device, triangles, mesh.vertices.len() as u32)?;
+    Ok(Mesh { vertices: mesh.vertices.select(device, &used)?, triangles: triangles.into() })
+}
+
+/// The mesh with only these vertices, and the triangles that have all three.
+pub fn with_vertices(device: &Device, mesh: &Mesh, kept: &Buffer<u32>) -> Result<Mesh> {
+    let places = device.invert(kept, mesh.vertices.len() as u32)?;
+    let triangles = device.gather(&places, &mesh.triangles.on(device)?.cast())?.cast::<UVec3>();
+    let flags = device.filled(triangles.len(), 1)?;
+    launch!(device, flags.count(), keep_whole_triangles { triangles, flags })?;
+    let triangles = device.gather(&triangles, &device.compact(&flags)?)?;
+    crate::error::ensure!(!triangles.is_empty(), "no triangle passes the filter");
+    Ok(Mesh { vertices: mesh.vertices.select(device, kept)?, triangles: triangles.into() })
+}

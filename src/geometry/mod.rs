@@ -1,12 +1,31 @@
 //! Algorithms on clouds and meshes.
 
+pub mod align;
+pub mod filters;
+mod graph;
 pub mod marching_cubes;
 pub mod mesh;
+mod morton;
 mod neighbors;
+pub mod normals;
+mod parts;
+mod simplify;
+mod smooth;
 mod split_tree;
 #[cfg(test)]
 mod tests;
 pub mod topology;
 
+pub use graph::Neighborhood;
+pub use morton::morton_order;
 pub use neighbors::PointTree;
+pub use parts::neighbor_table;
+pub use simplify::simplify;
+pub use smooth::{Smoothing, smooth};
 pub use split_tree::SplitTree;
+
+/// The middle value, or zero if there is none.
+pub fn median(mut values: Vec<f32>) -> f32 {
+    values.sort_by(f32::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(0.0)
+}

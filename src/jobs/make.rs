@@ -5,7 +5,7 @@ use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
 use crate::flow::{Method, Precision, Timing};
-use crate::scene::{Content, Input, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Up};
+use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
 use crate::splats::build_hierarchy;
 use glam::UVec3;
 use std::sync::Arc;
@@ -34,19 +34,24 @@ pub fn make(
         Recipe::Derived(ids, operation) => {
             let inputs: Vec<Input> =
                 order.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
-            if let (Some(show), Some(rough)) = (preview, operation.preview()) {
-                let data = rough.run(device, &inputs, &mut Warnings::new())?.data;
-                show(finish(data, "Preview".into(), &Recipe::Derived(ids.clone(), rough), true)?);
+            let show = |data: Data, recipe: &Recipe| {
+                finish(data, "Preview".into(), recipe, true)
+                    .map(|made| preview.into_iter().for_each(|show| show(made.clone())))
+            };
+            if let Some(rough) = operation.preview().filter(|_| preview.is_some()) {
+                let data =
+                    rough.run(&mut Job { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None })?.data;
+                show(data, &Recipe::Derived(ids.clone(), rough))?;
             }
-            let started = Instant::now();
-            let data = operation.run(device, &inputs, warnings)?.data;
+            let (started, watch) = (Instant::now(), |data| show(data, &order.recipe));
+            let outcome =
+                operation.run(&mut Job { device, inputs: &inputs, warnings, watch: preview.map(|_| &watch as _) })?;
             device.synchronize()?;
-            return finish(
-                data,
-                format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3),
-                &order.recipe,
-                false,
-            );
+            let mut note = format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3);
+            if let (Some(overlap), Some(rmse)) = (outcome.facts["overlap"].as_f64(), outcome.facts["rmse"].as_f64()) {
+                note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
+            }
+            return finish(outcome.data, note, &order.recipe, false);
         }
     };
     let data = match data {
@@ -82,7 +87,10 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
         Demo::Flow => {
             let seeding = Seeding::Lattice { counts: UVec3::new(440, 1, 192), bounds: None };
             let timing = Timing { start: Some(0.0), duration: Some(1.5), ..Timing::default() };
-            let operation = Operation::Ftle { seeding, timing, precision: Precision::F32, method: Method::Lattice };
+            let operation = Operation::Ftle {
+                tracing: Tracing { seeding, timing, precision: Precision::F32 },
+                method: Method::Lattice,
+            };
             scene.add("Aneurysm FTLE", Recipe::Derived(vec![source], operation))
         }
         Demo::City => source,

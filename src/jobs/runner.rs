@@ -56,6 +56,12 @@ impl Runner {
         Self { device, running: None, writers: Vec::new(), sender, messages, wake }
     }
 
+    /// Gives the memory that the last jobs used back to the system.
+    pub fn rest(&self) {
+        let device = self.device.reporting_to(Arc::default());
+        std::thread::spawn(move || device.trim());
+    }
+
     pub fn device(&self) -> &Device {
         &self.device
     }

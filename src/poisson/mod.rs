@@ -4,16 +4,21 @@
 //! rim of its band, so that the whole is continuous and can be contoured at a single level without cracks.
 
 mod levels;
+mod memory;
 mod samples;
 mod solver;
 mod surface;
 #[cfg(test)]
 mod tests;
+mod trim;
+
+pub use memory::estimate;
+pub use trim::trim;
 
 use crate::compute::Device;
 use crate::data::{Mesh, Points, Warnings};
-use crate::error::{Result, bail, ensure};
-use crate::geometry::PointTree;
+use crate::error::{Result, ensure};
+use crate::geometry::{PointTree, normals};
 use serde::{Deserialize, Serialize};
 
 /// One brick.
@@ -55,21 +60,25 @@ pub fn reconstruct(
     options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Reconstruction> {
-    let Some(normals) = &cloud.normals else { bail!("the points have no normals") };
     let positions = cloud.positions.on(device)?;
     let bounds = device.bounds(&positions)?;
     ensure!(bounds[0] != bounds[1], "the points have no extent, so there is no surface to find");
 
     device.stage("neighbors")?;
-    let areas = PointTree::build(device, &positions)?.sample_areas(device)?;
-    let points = samples::Weighted::new(device, cloud, normals.on(device)?, areas)?;
+    let tree = PointTree::build(device, &positions)?;
+    let (areas, given) =
+        (tree.sample_areas(device)?, cloud.normals.as_ref().map(|given| given.on(device)).transpose()?);
+    let normals = normals::repaired(device, &tree, &positions, given, &areas, warnings)?;
+    drop(tree);
+    let points = samples::Weighted::new(device, cloud, normals, areas)?;
     let cube = points.fit_cube(bounds, options.resolution, warnings)?;
 
     device.stage("samples")?;
     let samples = points.merge(device, &cube)?;
     device.stage("levels")?;
     let levels = levels::near_samples(device, samples, options.open)?;
+    memory::check(device, &levels)?;
     let solution = solver::solve(device, &levels, options.point_weight)?;
-    let mesh = surface::extract(device, &levels, &solution, &cube, cloud.origin)?;
+    let mesh = surface::extract(device, &levels, &solution, &cube, cloud)?;
     Ok(Reconstruction { mesh, depth: levels::depth(&levels) })
 }

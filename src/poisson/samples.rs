@@ -2,15 +2,16 @@
 
 use super::{MAX_DEPTH, MIN_DEPTH, Resolution};
 use crate::compute::kernels::{Cube, Sample};
-use crate::compute::{Buffer, Device, Ptr, launch};
+use crate::compute::{Buffer, Device, launch};
 use crate::data::{Points, Warnings};
 use crate::error::Result;
+use crate::geometry::morton_order;
 use glam::Vec3;
 
 /// The cube's side over the points' longest.
 const CUBE_SCALE: f32 = 1.1;
-/// A point stands for at most this many times the area of the ninth decile.
-const STRAY_AREA: f32 = 16.0;
+/// A point stands for at most this many times the area of the 99th percentile.
+const STRAY_AREA: f32 = 4.0;
 
 pub struct Samples {
     pub samples: Buffer<Sample>,
@@ -62,17 +63,11 @@ impl Weighted {
 
     /// The samples of each level, coarsest first.
     pub fn merge(self, device: &Device, &cube: &Cube) -> Result<Vec<Samples>> {
-        let (count, depth) = (self.positions.count(), cube.side.ilog2());
-        let (keys, positions) = (device.buffer(count)?, &self.positions);
-        launch!(device, count, cell_keys { cube, positions, order: Ptr::NULL, shift: 0, keys })?;
-        let [_, mut order] = device.sort(&keys, None, 3 * depth.min(10))?;
-        if depth > 10 {
-            launch!(device, count, cell_keys { cube, positions, order, shift: 10, keys })?;
-            [_, order] = device.sort(&keys, Some(&order), 3 * (depth - 10))?;
-        }
+        let (count, depth, positions) = (self.positions.count(), cube.side.ilog2(), &self.positions);
+        let order = morton_order(device, positions, cube)?;
         let (samples, colors) =
             (device.buffer(count)?, self.colors.as_ref().map(|_| device.buffer(count)).transpose()?);
-        let (normals, areas, largest_area) = (&self.normals, &self.areas, STRAY_AREA * self.area_quantile(0.9));
+        let (normals, areas, largest_area) = (&self.normals, &self.areas, STRAY_AREA * self.area_quantile(0.99));
         launch!(
             device,
             count,

@@ -8,12 +8,12 @@ use crate::data::{Field, Mesh, Points};
 use crate::error::{Result, ensure};
 use crate::geometry::marching_cubes::contour;
 use crate::geometry::mesh::{large_pieces, used_vertices};
-use glam::{DVec3, IVec3, Vec3};
+use glam::{IVec3, Vec3};
 
 /// A piece is dropped if it has fewer triangles than this, and under a hundredth of the largest piece's.
 const SMALL_PIECE: u32 = 2000;
 
-pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cube, origin: DVec3) -> Result<Mesh> {
+pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cube, cloud: &Points) -> Result<Mesh> {
     device.stage("extract")?;
     let (finest, to_root) = (&levels[levels.len() - 1], 8.0 / cube.side as f32);
     let samples = &finest.samples.samples;
@@ -57,7 +57,7 @@ pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cu
         place_points { points: positions, corner: cube.corner, spacing: Vec3::splat(1.0 / cube.scale) }
     )?;
     let (colors, fields) = (colors.map(Into::into), vec![Field::new("density", density)]);
-    let vertices = Points { origin, positions: positions.into(), colors, fields, ..Points::default() };
+    let vertices = Points { positions: positions.into(), normals: None, colors, fields, ..cloud.clone() };
     Ok(Mesh { vertices, triangles: triangles.into() })
 }
 

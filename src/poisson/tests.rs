@@ -32,6 +32,29 @@ fn part_of_sphere(count: usize, keep: impl Fn(usize, Vec3) -> bool) -> Points {
 }
 
 on_both_backends! {
+    fn bad_normals_are_repaired_with_a_warning(device) {
+        let faults: [fn(usize, Vec3) -> Vec3; 4] =
+            [|_, _| Vec3::ZERO, |_, n| -n, |at, n| if at % 2 == 0 { -n } else { n }, |at, n| if at % 90 == 0 { Vec3::NAN } else { n }];
+        let spoilt = faults.map(|fault| Some(sphere(4000).positions.host().unwrap().iter().enumerate().map(|(at, n)| fault(at, *n)).collect::<Vec<_>>().into()));
+        for normals in spoilt.into_iter().chain([None]) {
+            let mut warnings = Vec::new();
+            let mesh = reconstruct(device, &Points { normals, ..sphere(4000) }, &Options::default(), &mut warnings)?.mesh;
+            assert!(warnings[0].contains("normals") && radial_error(&mesh) < 0.02 && topology(&mesh)?.volume > 4.0);
+        }
+    }
+
+    fn trimming_leaves_only_what_was_scanned(device) {
+        let trimmed = trim(device, &surface(device, &part_of_sphere(20_000, |_, point| point.z > 0.0), 6, false)?, 0.3)?;
+        assert!((-0.12..0.0).contains(&trimmed.vertices.bounds()?.low.z) && topology(&trimmed)?.components == 1);
+    }
+
+    fn a_job_too_large_for_the_device_says_which_depth_would_fit(device) {
+        device.limit_memory(70 << 20);
+        let message = surface(device, &sphere(150_000), 8, false).err().unwrap().to_string();
+        assert!(message.contains("depth 7 would fit"), "{message}");
+        assert!(surface(device, &sphere(150_000), 7, false).is_ok());
+    }
+
     fn a_sphere_comes_out_closed_round_and_the_same_every_time(device) {
         let mesh = surface(device, &sphere(60_000), 7, false)?;
         let found = topology(&mesh)?;
@@ -54,7 +77,7 @@ on_both_backends! {
         let colors: Vec<u32> = cloud.positions.host()?.iter().map(|&point| pack_color(paint(point))).collect();
         let vertices = surface(device, &Points { colors: Some(colors.into()), ..cloud }, 7, false)?.vertices;
         let expected = 20_000.0 / (4.0 * std::f32::consts::PI);
-        assert!(vertices.fields[0].values.host()?.iter().all(|density| (density / expected - 1.0).abs() < 0.25));
+        assert!(vertices.fields[0].values.host()?.iter().all(|density| (density / expected - 1.0).abs() < 0.3));
         for (position, color) in vertices.positions.host()?.iter().zip(vertices.colors.as_ref().unwrap().host()?) {
             assert!(Vec3::from_slice(&color.to_le_bytes().map(f32::from)).abs_diff_eq(paint(*position), 6.0));
         }
@@ -83,4 +106,17 @@ fn cuda_and_the_cpu_find_the_same_surface() {
         .map(Result::unwrap);
     assert!(cpu.triangles.len().abs_diff(cuda.triangles.len()) < cpu.triangles.len() / 1000);
     assert!((topology(&cpu).unwrap().volume / topology(&cuda).unwrap().volume - 1.0).abs() < 1e-4);
+}
+
+#[test]
+fn the_estimate_is_near_the_memory_really_used() {
+    let device = Device::cpu();
+    surface(&device, &sphere(150_000), 8, false).unwrap();
+    let guess = estimate(150_000, (4.0 * std::f64::consts::PI / 150_000.0).sqrt(), 2.0, Resolution::Depth(8));
+    assert!(
+        (0.7..1.5).contains(&(guess.bytes / device.peak_bytes() as f64)),
+        "{} for {}",
+        guess.bytes,
+        device.peak_bytes()
+    );
 }

@@ -30,6 +30,7 @@ impl Clouds {
                 cloud.normals.as_ref().map(|normals| context.mirrors.get(context.bridge, normals)).transpose()?;
             let draw = Draw {
                 mode: normals.is_some().into(),
+                second_color: glam::Vec4::splat(0.9 * style.width * content.spacing as f32),
                 ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE)
             };
             // The positions stand in for arrays that the shader will not read.

@@ -18,6 +18,7 @@ shaders!(
     MESH = "mesh",
     SLICE = "slice",
     LINES = "lines",
+    NORMALS = "normals",
     POINTS = "points",
     EYE_DOME = "eye_dome",
     QUADS = "quads",

@@ -3,13 +3,15 @@
 use super::draw::{Draw, Paint};
 use super::pipeline::{self, Binding, Layering, Painter, STRIP};
 use super::{Context, Item};
-use crate::data::{Data, Grid, Lines, Mesh};
+use crate::data::{Data, Grid, Lines, Mesh, Points};
 use crate::error::Result;
 use crate::scene::Shading;
 use glam::{DVec3, UVec3};
 use std::cell::OnceCell;
 use wgpu::VertexFormat::{Float32, Float32x3, Unorm8x4};
 use wgpu::VertexStepMode::{Instance, Vertex};
+
+const NORMALS_SHOWN: usize = 6000;
 
 #[derive(Clone, Copy)]
 enum Faces {
@@ -25,6 +27,7 @@ pub struct Surfaces {
     meshes: [OnceCell<Painter>; 4],
     slices: OnceCell<Painter>,
     lines: OnceCell<Painter>,
+    normals: OnceCell<Painter>,
     eye_dome: OnceCell<Painter>,
 }
 
@@ -59,6 +62,7 @@ impl Surfaces {
                 }
                 (_, Some(mesh)) if style.opacity < 1.0 => translucent.push((item, mesh)),
                 (_, Some(mesh)) => self.mesh(context, pass, item, mesh, Faces::Opaque)?,
+                (Data::Points(cloud), _) if style.normals => self.normals(context, pass, item, cloud)?,
                 (Data::Grid(grid), _) => self.slice(context, pass, item, grid)?,
                 (Data::Lines(lines), _) => self.lines(context, pass, item, lines)?,
                 _ => {}
@@ -108,6 +112,32 @@ impl Surfaces {
         painter.select(gpu, pass, &draw, &[], &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)));
         pass.set_index_buffer(mirrors.get(bridge, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
         pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
+        Ok(())
+    }
+
+    fn normals(
+        &self,
+        context: &Context,
+        pass: &mut wgpu::RenderPass,
+        (content, style): &Item,
+        cloud: &Points,
+    ) -> Result<()> {
+        let (Context { gpu, bridge, mirrors, .. }, Some(normals)) = (context, &cloud.normals) else { return Ok(()) };
+        let painter = self.normals.get_or_init(|| {
+            let primitive = wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::LineList, ..Default::default() };
+            Painter::new(gpu, pipeline::NORMALS, Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]])
+        });
+        let every = cloud.len().div_ceil(NORMALS_SHOWN) as u32;
+        let (counts, width) = (UVec3::new(0, every, 0), 1.5 * content.spacing as f32 * (every as f32).sqrt());
+        let draw = Draw { counts, width, ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE) };
+        painter.select(
+            gpu,
+            pass,
+            &draw,
+            &[],
+            &[mirrors.get(bridge, &cloud.positions)?.slice(..), mirrors.get(bridge, normals)?.slice(..)],
+        );
+        pass.draw(0..2, 0..cloud.len() as u32);
         Ok(())
     }
 

@@ -2,10 +2,11 @@
 
 use super::Up;
 use crate::compute::{Array, Device};
-use crate::data::{Bounds, Data, Mesh};
+use crate::data::{Bounds, Data, Mesh, Points};
 use crate::error::Result;
 use crate::flow::{CellTable, Precision};
 use crate::geometry::mesh::vertex_normals;
+use crate::geometry::{PointTree, median};
 use glam::{DVec3, Vec3};
 
 /// Statistics come from this many elements, so that a result need not leave its device.
@@ -20,6 +21,8 @@ pub struct Content {
     /// What a camera should frame: without strays and faint splats.
     pub focus: Bounds,
     pub up: Up,
+    /// The usual distance between the points of a cloud or mesh.
+    pub spacing: f64,
     /// For each field, the range of all but its outermost values.
     pub ranges: Vec<[f32; 2]>,
     /// How it was made, in a few words.
@@ -49,6 +52,13 @@ fn without_strays(origin: DVec3, points: &[Vec3]) -> Bounds {
     let margin = (high - low).max_element() / 3.0;
     let near = points.iter().filter(|point| point.cmpge(low - margin).all() && point.cmple(high + margin).all());
     Bounds::of(near.map(|point| origin + point.as_dvec3()))
+}
+
+/// From a sample of the points, taking them to lie on a surface.
+fn spacing(device: &Device, points: &Points) -> Result<f64> {
+    let some = device.upload(&device.sample(&points.positions, SAMPLE_SIZE)?)?;
+    let area = median(PointTree::build(device, &some)?.sample_areas(device)?.to_vec()?);
+    Ok((f64::from(area) * some.len() as f64 / points.len() as f64).sqrt().max(1e-30))
 }
 
 impl Content {
@@ -83,9 +93,19 @@ impl Content {
         };
         let range = |values| Ok(inner_range(device.sample(values, SAMPLE_SIZE)?, 0.005).unwrap_or([0.0, 1.0]));
         let ranges = data.fields().iter().map(|field| range(&field.values)).collect::<Result<_>>()?;
+        let spacing = match &data {
+            Data::Points(points) | Data::Mesh(Mesh { vertices: points, .. }) => spacing(device, points)?,
+            _ => 0.0,
+        };
         // Another stream will read the results.
         device.synchronize()?;
-        Ok(Self { data, surface, cells, focus, up, ranges, note: String::new() })
+        Ok(Self { data, surface, cells, focus, up, spacing, ranges, note: String::new() })
+    }
+
+    /// Whether it is a stretch of land in map coordinates.
+    pub fn is_survey(&self) -> bool {
+        let size = self.focus.size();
+        self.focus.centre().truncate().abs().max_element() > 1e4 && 2.0 * size.z < size.truncate().max_element()
     }
 
     pub fn range_of(&self, field: &str) -> Option<[f32; 2]> {

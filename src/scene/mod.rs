@@ -4,16 +4,19 @@
 //! do, which is all that sliders, undo and cancel need to know about each other.
 
 mod content;
+mod flow_operations;
 mod history;
 mod operation;
 mod orbit;
 mod style;
+mod surface_operations;
 #[cfg(test)]
 mod tests;
 
 pub use content::Content;
+pub use flow_operations::{Seeding, Tracing};
 pub use history::History;
-pub use operation::{Input, Operation, Seeding};
+pub use operation::{Input, Job, Operation};
 pub use orbit::{Orbit, Up, spline};
 pub use style::{Background, Colormap, Shading, Style};
 
@@ -53,7 +56,7 @@ pub struct Layer {
     pub name: String,
     pub visible: bool,
     pub recipe: Recipe,
-    /// Whether its first input is hidden when its first content arrives.
+    /// Whether its inputs are hidden when its first content arrives.
     pub replaces_input: bool,
     pub made: Option<Made>,
     /// None until the first content suggests one.
@@ -138,10 +141,17 @@ impl Scene {
 
     pub fn deliver(&mut self, id: LayerId, made: Made) {
         let Some(layer) = self.layer_mut(id) else { return };
-        layer.style.get_or_insert_with(|| Style::suggested(&made.content));
+        let style = layer.style.get_or_insert_with(|| Style::suggested(&made.content));
+        match (&layer.recipe, &layer.made) {
+            (Recipe::Derived(_, Operation::Distance), None) => style.field = Some("distance".into()),
+            (Recipe::Derived(_, Operation::Normals { .. } | Operation::FlipNormals), None) => style.normals = true,
+            _ => {}
+        }
         let is_first = layer.made.replace(made).is_none();
-        if let (Recipe::Derived(inputs, _), true) = (layer.recipe.clone(), is_first && layer.replaces_input) {
-            self.layers.iter_mut().filter(|layer| inputs[0] == layer.id).for_each(|input| input.visible = false);
+        if let (Recipe::Derived(inputs, operation), true) = (layer.recipe.clone(), is_first && layer.replaces_input) {
+            // Alignment is judged against its target, so that stays in view.
+            let replaced = if operation == Operation::Align { &inputs[..1] } else { &inputs };
+            self.layers.iter_mut().filter(|layer| replaced.contains(&layer.id)).for_each(|input| input.visible = false);
         }
     }
 

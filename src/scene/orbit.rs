@@ -18,6 +18,10 @@ pub enum Up {
 impl Up {
     pub const ALL: [(Self, &str); 3] = [(Self::Z, "Z up"), (Self::Y, "Y up"), (Self::NegY, "−Y up")];
 
+    pub fn vector(self) -> DVec3 {
+        self.frame().z_axis
+    }
+
     /// Right, away and up, as seen from the front.
     fn frame(self) -> DMat3 {
         match self {

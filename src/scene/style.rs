@@ -56,8 +56,10 @@ pub struct Style {
     pub range: Option<[f32; 2]>,
     pub opacity: f32,
     pub shading: Shading,
-    /// Of points and lines, in pixels.
+    /// Of lines, and the least of points, in pixels. Points grow to close the gaps between them.
     pub width: f32,
+    /// Whether a cloud's normals are drawn as lines.
+    pub normals: bool,
     pub slice_axis: usize,
     /// From 0 at the lattice's low side to 1 at its high side.
     pub slice_position: f32,
@@ -77,7 +79,8 @@ impl Style {
             range: None,
             opacity: if matches!(data, Data::Flow(_)) { 0.2 } else { 1.0 },
             shading: Shading::Smooth,
-            width: if data.point_count() < 300_000 && !is_result { 3.0 } else { 2.0 },
+            width: 2.0,
+            normals: false,
             slice_axis: content.focus.size().min_position(),
             slice_position: 0.5,
             tau: 3.0,

@@ -99,7 +99,7 @@ on_both_backends! {
         let tree = build_hierarchy(device, &flat)?;
         let (leaves, count) = tile_picture(device, &tree, 0.0, &camera_at(3.2))?;
         assert!(count == 900 && largest_difference(&leaves, &tile_picture(device, &flat, 0.0, &camera_at(3.2))?.0) < 0.006);
-        let counts = [4.0, 12.0, 30.0, 500.0].map(|distance| tile_picture(device, &tree, 3.0, &camera_at(distance)).unwrap().1);
+        let counts = [4.0, 8.0, 14.0, 500.0].map(|distance| tile_picture(device, &tree, 3.0, &camera_at(distance)).unwrap().1);
         assert!(counts.is_sorted_by(|a, b| a > b) && counts[3] == 1, "{counts:?}");
     }
 

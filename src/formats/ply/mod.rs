@@ -12,7 +12,6 @@ use super::{Source, columns};
 use crate::data::Data;
 use crate::error::{Result, failure};
 use elements::Ply;
-use glam::UVec3;
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let ply = Ply::parse(source.bytes)?;
@@ -35,9 +34,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     }
     let strips = ply.element("tristrips").into_iter().flat_map(|strips| strips.index_lists());
     for strip in strips.flat_map(|list| list.split(|&corner| corner == u32::MAX)) {
-        let corners = strip.windows(3).enumerate().map(|(n, c)| UVec3::new(c[n % 2], c[1 - n % 2], c[2]));
-        // Strips turn corners by repeating a vertex.
-        triangles.extend(corners.filter(|t| t.x != t.y && t.y != t.z && t.z != t.x));
+        columns::push_strip(&mut triangles, strip);
     }
     columns::mesh(columns::points(vertices.count, &vertices.columns())?, triangles, source.warnings)
 }

@@ -2,7 +2,7 @@
 
 use crate::compute::Array;
 use crate::data::Data;
-use crate::error::{Result, failure};
+use crate::error::Result;
 use crate::formats::Sink;
 use crate::formats::files::write_rows;
 use glam::DVec3;
@@ -25,8 +25,8 @@ fn end_row(row: &mut Vec<u8>, ascii: bool) {
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let points = data.points().ok_or_else(|| failure!("only clouds and meshes can be saved as PLY"))?;
-    let triangles = if let Data::Mesh(mesh) = data { Some(mesh.triangles.host()?) } else { None };
+    let points = crate::formats::columns::points_to_write(data)?;
+    let triangles = data.triangles().map(Array::host).transpose()?;
     let (positions, ascii, wide) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
     let normals = points.normals.as_ref().map(Array::host).transpose()?;
     let colors = points.colors.as_ref().map(Array::host).transpose()?;

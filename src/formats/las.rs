@@ -1,0 +1,131 @@
+//! ASPRS LAS and its compressed form, LAZ. The coordinate system is carried through; GPS times and extra bytes are not.
+
+use super::columns;
+use super::{Sink, Source};
+use crate::compute::Array;
+use crate::data::{Bounds, Data, Field, MAX_ELEMENTS, Points, ProjectionRecord, pack_color};
+use crate::error::{Error, Result, ensure, failure};
+use glam::{DVec3, Vec3};
+use las::point::{Classification, Format};
+use std::io::Cursor;
+
+const FIELDS: [&str; 5] = ["classification", "intensity", "return_number", "number_of_returns", "point_source_id"];
+const PROJECTION_USER: &str = "LASF_Projection";
+const WKT_RECORD: u16 = 2112;
+/// Older point formats mark overlap by this class; newer ones, and the las crate, by a flag.
+const OVERLAP_CLASS: u8 = 12;
+/// Points are read in batches, so that a false count cannot claim memory that the file does not fill.
+const BATCH: u64 = 1 << 20;
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let broken = |error: las::Error| failure!("the file is not LAS, or is damaged or cut short: {error}");
+    let mut reader = las::Reader::new(Cursor::new(source.bytes.to_vec())).map_err(broken)?;
+    let count = reader.header().number_of_points();
+    ensure!(count <= MAX_ELEMENTS as u64, "{count} points are past the limit of {MAX_ELEMENTS}");
+    let (mut positions, mut colors, mut fields) = (Vec::new(), Vec::new(), FIELDS.map(|_| Vec::<f32>::new()));
+    while (positions.len() as u64) < count {
+        let batch = reader.read_points(BATCH.min(source.bytes.len() as u64)).map_err(broken)?;
+        ensure!(!batch.is_empty(), "the file is cut short: it holds {} of {count} points", positions.len());
+        positions.extend(batch.x().zip(batch.y()).zip(batch.z()).map(|((x, y), z)| DVec3::new(x, y, z)));
+        colors.extend(batch.rgb().into_iter().flatten().map(|(red, green, blue)| [red, green, blue]));
+        fields[0].extend(batch.classification().map(f32::from));
+        fields[1].extend(batch.intensity().map(f32::from));
+        fields[2].extend(batch.return_number().map(f32::from));
+        fields[3].extend(batch.number_of_returns().map(f32::from));
+        fields[4].extend(batch.point_source_id().map(f32::from));
+    }
+    // Colours should fill 16 bits, but many files use only the low 8.
+    let brightest = colors.as_flattened().iter().copied().max().unwrap_or(0);
+    let color = |color: &[u16; 3]| {
+        pack_color(Vec3::from_array(color.map(f32::from)) / if brightest > 255 { 257.0 } else { 1.0 })
+    };
+    let records = reader.header().all_vlrs().filter(|record| record.user_id == PROJECTION_USER);
+    let records: Vec<_> =
+        records.map(|record| ProjectionRecord { id: record.record_id, bytes: record.data.clone() }).collect();
+    let points = Points {
+        colors: (brightest > 0).then(|| colors.iter().map(color).collect::<Vec<_>>().into()),
+        fields: FIELDS.into_iter().zip(fields).map(|(name, values)| Field::new(name, values)).collect(),
+        projection: (!records.is_empty()).then(|| records.into()),
+        ..Points::from_fn(positions.len(), |index| positions[index])
+    };
+    columns::cloud(points, source.warnings)
+}
+
+fn header(points: &Points, bounds: Bounds, extended: bool, compressed: bool) -> las::Result<las::Header> {
+    let records = points.projection.as_deref().unwrap_or_default();
+    // LAS 1.4's own point formats require the coordinate system as text, so GeoTIFF keys stay with the older ones.
+    let has_wkt = records.iter().any(|record| record.id == WKT_RECORD);
+    let extended = extended || (has_wkt && records.len() == 1);
+    let mut builder = las::Builder::from(if extended { (1, 4) } else { (1, 2) });
+    let number = [[0, 2], [6, 7]][usize::from(extended)][usize::from(points.colors.is_some())];
+    builder.point_format = Format { is_compressed: compressed, ..Format::new(number)? };
+    builder.has_wkt_crs = extended && (has_wkt || records.is_empty());
+    builder.generating_software = "Tetrascope".into();
+    // The power of ten next above the precision of the offsets.
+    let scale = 10f64.powf((bounds.size().max_element().max(1e-3) * 1e-7).log10().ceil());
+    let [x, y, z] = bounds
+        .centre()
+        .to_array()
+        .map(|centre| las::Transform { scale, offset: (centre / scale / 1e4).round() * scale * 1e4 });
+    builder.transforms = las::Vector { x, y, z };
+    let record = |record: &ProjectionRecord| las::Vlr {
+        user_id: PROJECTION_USER.into(),
+        record_id: record.id,
+        data: record.bytes.clone(),
+        ..Default::default()
+    };
+    builder.vlrs = records.iter().map(record).collect();
+    builder.into_header()
+}
+
+fn write(data: &Data, sink: &mut Sink, compressed: bool) -> Result<()> {
+    let points = columns::points_to_write(data)?;
+    let (positions, colors) = (points.positions.host()?, points.colors.as_ref().map(Array::host).transpose()?);
+    let fields = FIELDS
+        .iter()
+        .map(|name| data.field(name).map(|field| field.values.host()).transpose())
+        .collect::<Result<Vec<_>>>()?;
+    let others = points.fields.iter().map(|field| field.name.as_str()).filter(|name| !FIELDS.contains(name));
+    let lost: Vec<&str> = others.chain(points.normals.as_ref().map(|_| "normals")).collect();
+    if !lost.is_empty() {
+        sink.warnings.push(format!("LAS has no place for: {}.", lost.join(", ")));
+    }
+    let exceeds = |field: usize, limit: f32| fields[field].unwrap_or_default().iter().any(|&value| value > limit);
+    let header = header(points, points.bounds()?, exceeds(0, 31.0) || exceeds(2, 5.0) || exceeds(3, 7.0), compressed)
+        .map_err(Error::from_display)?;
+    let extended = header.point_format().is_extended;
+    // Other formats give intensity from 0 to 1.
+    let intensity_scale = if exceeds(1, 1.0) { 1.0 } else { 65535.0 };
+    let encode = || -> las::Result<Vec<u8>> {
+        let mut writer = las::Writer::new(Cursor::new(Vec::new()), header)?;
+        for (index, offset) in positions.iter().enumerate() {
+            let value = |field: usize, default: f32| fields[field].map_or(default, |values| values[index]);
+            let (DVec3 { x, y, z }, class) = (points.origin + offset.as_dvec3(), value(0, 0.0) as u8);
+            let color = colors.map(|colors| colors[index].to_le_bytes().map(|byte| 257 * u16::from(byte)));
+            writer.write_point(las::Point {
+                x,
+                y,
+                z,
+                classification: Classification::new(class).unwrap_or(Classification::Unclassified),
+                is_overlap: class == OVERLAP_CLASS,
+                intensity: (value(1, 0.0) * intensity_scale) as u16,
+                return_number: (value(2, 1.0) as u8).min(15),
+                number_of_returns: (value(3, 1.0) as u8).min(15),
+                point_source_id: value(4, 0.0) as u16,
+                gps_time: extended.then_some(0.0),
+                color: color.map(|[red, green, blue, _]| las::Color { red, green, blue }),
+                ..Default::default()
+            })?;
+        }
+        Ok(writer.into_inner()?.into_inner())
+    };
+    Ok(sink.out.write_all(&encode().map_err(Error::from_display)?)?)
+}
+
+pub fn write_plain(data: &Data, sink: &mut Sink) -> Result<()> {
+    write(data, sink, false)
+}
+
+pub fn write_compressed(data: &Data, sink: &mut Sink) -> Result<()> {
+    write(data, sink, true)
+}

@@ -1,0 +1,46 @@
+//! Geomview's OFF as text, with its variants for normals and colours.
+
+use super::columns::{self, Column, index};
+use super::files::decode;
+use super::{Source, text};
+use crate::data::Data;
+use crate::error::{Result, bail, ensure, failure};
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let contents = decode(source.bytes);
+    let mut lines =
+        text::lines(&contents).map(|line| line.split('#').next().unwrap_or("").trim()).filter(|line| !line.is_empty());
+    let first = lines.next().unwrap_or("").to_uppercase();
+    let Some((variant, rest)) = first.split_once("OFF") else { bail!("this is not an OFF file") };
+    let numbers = |line: Option<&str>, fewest: usize| {
+        let words = line.ok_or_else(|| failure!("the file is cut short"))?.split_ascii_whitespace();
+        let numbers = words
+            .map(|word| text::number(word).ok_or_else(|| failure!("`{word}` is not a number")))
+            .collect::<Result<Vec<_>>>()?;
+        ensure!(numbers.len() >= fewest, "a line is cut short: expected {fewest} numbers");
+        Ok(numbers)
+    };
+    // Some writers run the counts on from the keyword.
+    let counts = numbers(if rest.trim().is_empty() { lines.next() } else { Some(rest) }, 2)?;
+    let (normals, colors) = (
+        variant.contains('N').then_some(["nx", "ny", "nz"]),
+        variant.contains('C').then_some(["red", "green", "blue"]),
+    );
+    let names: Vec<&str> = [Some(["x", "y", "z"]), normals, colors].into_iter().flatten().flatten().collect();
+    let (mut rows, mut triangles) = (Vec::new(), Vec::new());
+    for _ in 0..index(counts[0]) {
+        rows.extend_from_slice(&numbers(lines.next(), names.len())?[..names.len()]);
+    }
+    for _ in 0..index(counts[1]) {
+        let face: Vec<u32> = numbers(lines.next(), 1)?.into_iter().map(index).collect();
+        columns::push_polygon(
+            &mut triangles,
+            face[1..].get(..face[0] as usize).ok_or_else(|| failure!("a face is cut short"))?,
+        );
+    }
+    columns::mesh(
+        columns::points(rows.len() / names.len(), &Column::of_table(names, &rows))?,
+        triangles,
+        source.warnings,
+    )
+}

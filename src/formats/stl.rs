@@ -1,0 +1,72 @@
+//! STL, binary and text. Its triangles share no vertices, so equal ones are welded on reading.
+
+use super::columns::{self, Scalar};
+use super::files::{decode, write_rows};
+use super::{Sink, Source, text};
+use crate::data::{Data, Points, weld};
+use crate::error::{Result, bail, ensure, failure};
+use glam::{DVec3, Vec3};
+
+const HEADER_BYTES: usize = 84;
+const TRIANGLE_BYTES: usize = 50;
+
+fn corners(bytes: &[u8]) -> Result<Vec<DVec3>> {
+    // Binary files may start with "solid" too, so their size decides.
+    let declared = bytes.get(80..HEADER_BYTES).map(|count| Scalar::U32.read(count, false) as usize);
+    let is_text =
+        || decode(&bytes[..bytes.len().min(512)]).to_lowercase().contains("solid") && !bytes.ends_with(&[0, 0]);
+    if let Some(body) = declared.and_then(|count| bytes[HEADER_BYTES..].get(..count * TRIANGLE_BYTES)) {
+        let corner = |bytes: &[u8]| DVec3::from_array([0, 4, 8].map(|at| Scalar::F32.read(&bytes[at..], false)));
+        return Ok(body.chunks(TRIANGLE_BYTES).flat_map(|triangle| triangle[12..48].chunks(12).map(corner)).collect());
+    }
+    ensure!(is_text(), "the file is cut short: it is too small for the triangles that it declares");
+    let (contents, mut corners, mut closed) = (decode(bytes), Vec::new(), false);
+    for mut words in text::lines(&contents).map(str::split_ascii_whitespace) {
+        let keyword = words.next().unwrap_or("");
+        if keyword.eq_ignore_ascii_case("vertex") {
+            let mut number =
+                || words.next().and_then(text::number).ok_or_else(|| failure!("a vertex lacks a coordinate"));
+            corners.push(DVec3::new(number()?, number()?, number()?));
+            closed = false;
+        }
+        closed |= keyword.to_ascii_lowercase().starts_with("endsolid");
+    }
+    ensure!(closed && corners.len().is_multiple_of(3), "the file is cut short");
+    Ok(corners)
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let corners = corners(source.bytes)?;
+    let (kept, numbers) = weld(corners.len(), |index| corners[index]);
+    let vertices = Points::from_fn(kept.len(), |index| corners[kept[index] as usize]);
+    columns::mesh(vertices, bytemuck::cast_slice(&numbers).to_vec(), source.warnings)
+}
+
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Data::Mesh(mesh) = data else { bail!("only a mesh can be saved as STL") };
+    let (origin, positions, triangles) =
+        (mesh.vertices.origin, mesh.vertices.positions.host()?, mesh.triangles.host()?);
+    let rounded = |offset: Vec3| (origin + offset.as_dvec3()).as_vec3();
+    let error = positions
+        .iter()
+        .map(|&offset| rounded(offset).as_dvec3().distance(origin + offset.as_dvec3()))
+        .fold(0.0, f64::max);
+    if error > 1e-6 * mesh.vertices.bounds()?.size().length() {
+        sink.warnings.push(format!(
+            "STL cannot hold these coordinates: vertices moved by up to {error:.2e}. PLY and OBJ keep them."
+        ));
+    }
+    write!(sink.out, "{:80}", "Binary STL from Tetrascope")?;
+    sink.out.write_all(&(triangles.len() as u32).to_le_bytes())?;
+    write_rows(sink.out, triangles.len(), |index, row| {
+        let [a, b, c] = triangles[index].to_array().map(|corner| positions[corner as usize]);
+        row.extend_from_slice(bytemuck::cast_slice(&[
+            (b - a).cross(c - a).normalize_or_zero(),
+            rounded(a),
+            rounded(b),
+            rounded(c),
+        ]));
+        row.extend([0, 0]);
+        Ok(())
+    })
+}
