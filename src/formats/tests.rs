@@ -81,13 +81,16 @@ fn text_tables_read_the_same_however_they_were_saved() {
         "Wall 3, survey of 3 May 2020\n\n  1.5   2 3 \r4 -5.25 6\r",
         "label,Z (m),Y (m),X (m)\na,3,2,1.5\n\"b\",6,-5.25,4\n",
         "//X Y Z\n1,5 2 3\n# gap\n4 -5,25 6\n",
+        "name,x,y,z\n\"Wall, north\",\"1,5\",2,3\nb,4,\"-5,25\",6\n",
         "1\n15e-1 2 3\n1\n4 -5.25 +6\n",
     ];
     for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
         let expected = [DVec3::new(1.5, 2.0, 3.0), DVec3::new(4.0, -5.25, 6.0)];
         assert_near(&coordinates(&parse("a.txt", bytes).unwrap()), &expected, &String::from_utf8_lossy(bytes));
     }
-    assert!(parse("a.csv", "x,y,z\n1,2,3\n1,oops,3\n").err().unwrap().to_string().contains("line 3"));
+    for row in ["1,oops,3", "\"1,234.5\",2,3", "#DIV/0!,2,3"] {
+        assert!(parse("a.csv", format!("x,y,z\n1,2,3\n{row}\n")).err().unwrap().to_string().contains("line 3"));
+    }
     assert!(parse("a.csv", "x,y,z\n1,oops,3\n1,2,3\n").err().unwrap().to_string().contains("line 2"));
 }
 

@@ -21,7 +21,11 @@ impl Separator {
     const ALL: [Self; 4] = [Self(';'), Self('\t'), Self(','), Self(' ')];
 
     fn split(self, line: &str) -> impl Iterator<Item = &str> {
-        let cells = line.split(move |c| c == self.0 || (self.0 == ' ' && c == '\t'));
+        let mut quoted = false;
+        let cells = line.split(move |c| {
+            quoted ^= c == '"';
+            !quoted && (c == self.0 || (self.0 == ' ' && c == '\t'))
+        });
         cells.map(|cell| cell.trim().trim_matches('"')).filter(move |cell| self.0 != ' ' || !cell.is_empty())
     }
 }
@@ -47,7 +51,9 @@ fn is_blank(line: &str) -> bool {
 }
 
 fn is_comment(line: &str) -> bool {
-    line.trim_start().starts_with('#') || line.trim_start().starts_with("//")
+    const SPREADSHEET_ERRORS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+    let begins = |start: &str| line.trim_start().starts_with(start);
+    begins("//") || (begins("#") && !SPREADSHEET_ERRORS.into_iter().any(begins))
 }
 
 /// The numeric columns of a table.

@@ -1,6 +1,7 @@
 //! A balanced tree of median splits: the spatial order behind nearest neighbours, cell location and splat hierarchies.
 //! Unlike a grid or a space-filling curve, it is not thrown by strays, duplicates or uneven density.
 
+use super::morton::spatial_order;
 use crate::compute::kernels::{Aabb, BoxNode, Link, Split, TreeShape};
 use crate::compute::{Buffer, Device, launch};
 use crate::error::Result;
@@ -18,7 +19,9 @@ pub struct SplitTree {
 impl SplitTree {
     /// There must be at least one point.
     pub fn build(device: &Device, points: &Buffer<Vec3>, grain: u32) -> Result<Self> {
-        let (items, len) = (points.count(), points.len());
+        // Each level looks up a mark for every item. Numbered roughly by place, those lookups stay in the cache.
+        let rough = spatial_order(device, points)?;
+        let (points, items, len) = (device.gather(points, &rough)?, points.count(), points.len());
         let leaves = items.div_ceil(grain);
         let full_levels = leaves.ilog2() + 1;
         let bottom = (1 << (full_levels - 1)) - 1;
@@ -52,7 +55,7 @@ impl SplitTree {
 
         let links = device.buffer(2 * leaves - 1)?;
         launch!(device, 2 * bottom + 1, split_links { tree, links })?;
-        Ok(Self { order: device.duplicate(&lists.slice(0..len))?, links, leaves })
+        Ok(Self { order: device.gather(&rough, &lists.slice(0..len))?, links, leaves })
     }
 
     /// The nodes of each level, from the root down.

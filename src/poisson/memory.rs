@@ -11,7 +11,7 @@ const BYTES_A_BRICK: f64 = (4 * (5 * BRICK_CELLS + 3 * BRICK_NODES)) as f64;
 /// The cloud itself, and its samples on every level.
 const BYTES_A_POINT: f64 = 110.0;
 /// The band's bricks over those that a flat sheet of the same area would need.
-const BAND_THICKNESS: f64 = 2.3;
+const BAND_THICKNESS: f64 = 1.7;
 
 /// Fails, naming the depth that would fit, unless the levels can be solved in the memory that is free.
 pub fn check(device: &Device, levels: &[Level]) -> Result<()> {

@@ -69,7 +69,9 @@ on_both_backends! {
         let mesh = surface(device, &cloud, 8, false)?;
         let found = topology(&mesh)?;
         assert_eq!((found.boundary_edges, found.non_manifold_edges, found.components), (0, 0, 1));
-        assert!(radial_error(&mesh) < 0.04, "{}", radial_error(&mesh));
+        // Nothing says what lies in the hole; a flat lid is already 0.05 inside the sphere.
+        let limit = |vertex: &Vec3| if vertex.z > -0.85 { 0.015 } else { 0.12 };
+        assert!(mesh.vertices.positions.host()?.iter().all(|vertex| (vertex.length() - 1.0).abs() < limit(vertex)));
     }
 
     fn density_counts_points_an_area_and_colours_follow_the_points(device) {
