@@ -27,6 +27,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define INLINE __device__ __forceinline__
 #define RARELY __device__ __noinline__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define SHARED __shared__
 
 // The body runs once for each index `i`.
@@ -93,6 +94,7 @@ template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
 #define INLINE inline __attribute__((always_inline))
 #define RARELY static __attribute__((noinline))
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #define SHARED
 
 // The loader picks the AVX2 and FMA build of a kernel on processors that have them.
@@ -166,5 +168,22 @@ INLINE float most(float a, float b) { return fmaxf(a, b); }
 template <class T> INLINE T clamp(T value, T low, T high) { return least(high, most(low, value)); }
 template <class T> INLINE void exchange(T& a, T& b) { T kept = a; a = b; b = kept; }
 template <class T> INLINE T team_sum(T value) { return team_fold(value, [](T a, T b) { return a + b; }); }
+
+// How many of some sorted values are below `wanted`.
+template <class T> INLINE u32 count_below(const T* sorted, u32 count, T wanted) {
+    u32 low = 0;
+    while (low < count) {
+        u32 middle = low + (count - low) / 2;
+        if (sorted[middle] < wanted) low = middle + 1;
+        else count = middle;
+    }
+    return low;
+}
+
+// Where a value is among some sorted ones, or NONE.
+INLINE u32 place_in(const u32* sorted, u32 count, u32 wanted) {
+    u32 place = count_below(sorted, count, wanted);
+    return place < count && sorted[place] == wanted ? place : NONE;
+}
 
 #include "vectors.h"

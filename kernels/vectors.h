@@ -41,6 +41,10 @@ ON_TRIPLES T largest(Triple<T> a) { return most(a.x, most(a.y, a.z)); }
 ON_TRIPLES Triple<T> absolute(Triple<T> a) { return most(a, -a); }
 ON_TRIPLES u32 largest_axis(Triple<T> a) { return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2; }
 ON_TRIPLES Triple<T> mix(Triple<T> a, Triple<T> b, T t) { return a + (b - a) * t; }
+// a x s + b with one rounding, whatever the compiler would choose.
+ON_TRIPLES Triple<T> fused(Triple<T> a, T s, Triple<T> b) { return {fma(a.x, s, b.x), fma(a.y, s, b.y), fma(a.z, s, b.z)}; }
+ON_TRIPLES T fused_dot(Triple<T> a, Triple<T> b) { return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x)); }
+
 // Zero for a vector with no direction. Scaling first keeps the squares of tiny and huge vectors in range.
 ON_TRIPLES Triple<T> unit(Triple<T> a) {
     T scale = largest(absolute(a));

@@ -1,10 +1,11 @@
 // Lines as ribbons of a fixed width on the screen. An instance joins a vertex to the next, unless that starts a line.
-
+// Mode 1 draws only the trails behind particles of the age second_color.x, as long as second_color.y; mode 2 draws
+// the particles themselves.
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
 
 struct Varying {
     @builtin(position) clip: vec4f,
-    @location(0) across: f32,
+    @location(0) offset: vec2f,
     @location(1) value: f32,
 }
 
@@ -19,22 +20,45 @@ fn starts_a_line(vertex: u32) -> bool {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u32, @location(0) first: vec3f,
-          @location(1) second: vec3f, @location(2) first_value: f32, @location(3) second_value: f32) -> Varying {
+fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u32,
+          @location(0) first: vec3f, @location(1) second: vec3f,
+          @location(2) first_value: f32, @location(3) second_value: f32,
+          @location(4) first_age: f32, @location(5) second_age: f32) -> Varying {
+    let now = draw.second_color.x;
+    let trail = select(draw.second_color.y, 0.0, draw.mode == 2u);
     let a = to_camera(first);
     let b = to_camera(second);
     let run = to_pixel(b) - to_pixel(a);
-    if starts_a_line(segment + 1u) || min(a.z, b.z) < draw.near || dot(run, run) == 0.0 {
-        return Varying(vec4f(0.0), 0.0, 0.0);
+    let untimely = draw.mode != 0u && (first_age > now || second_age < now - trail || second_age <= first_age);
+    if untimely || min(a.z, b.z) < draw.near || (dot(run, run) == 0.0 && draw.mode != 2u) || starts_a_line(segment + 1u) {
+        return Varying(vec4f(0.0), vec2f(0.0), 0.0);
     }
     let corner = square_corner(index);
-    let across = 2.0 * corner.y - 1.0;
-    let end = select(a, b, corner.x > 0.5);
-    let aside = normalize(vec2f(-run.y, run.x)) * across * draw.width / 2.0 * end.z / draw.focal;
-    return Varying(to_clip(end + vec3f(aside, 0.0)), across, select(first_value, second_value, corner.x > 0.5));
+    var share = corner.x;
+    var width = draw.width / 2.0;
+    if draw.mode != 0u {
+        let age = clamp(mix(first_age, second_age, share), now - trail, now);
+        share = (age - first_age) / (second_age - first_age);
+        width *= select(1.0 + (age - now) / trail, 2.5, draw.mode == 2u);
+    }
+    var at = mix(a, b, share);
+    var offset = 2.0 * corner - 1.0;
+    var aside = offset;
+    if draw.mode == 2u {
+        at *= 0.999;
+    } else {
+        offset.x = 0.0;
+        aside = normalize(vec2f(-run.y, run.x)) * offset.y;
+    }
+    return Varying(to_clip(at + vec3f(aside * width * at.z / draw.focal, 0.0)), offset, mix(first_value, second_value, share));
 }
 
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
-    return vec4f(base_color(draw.color.rgb, in.value) * (1.0 - 0.3 * min(in.across * in.across, 1.0)), 1.0);
+    let squared = dot(in.offset, in.offset);
+    if draw.mode == 2u && squared > 1.0 {
+        discard;
+    }
+    let color = mix(base_color(draw.color.rgb, in.value), vec3f(1.0), select(0.0, 0.5, draw.mode == 2u));
+    return vec4f(color * (1.0 - 0.3 * min(squared, 1.0)), 1.0);
 }

@@ -46,19 +46,24 @@ fn is_number(value: f32) -> bool {
     return (bitcast<u32>(value) & 0x7F800000u) != 0x7F800000u;
 }
 
-fn mapped(value: f32) -> vec3f {
+fn share_of_range(value: f32) -> f32 {
+    return saturate((value - draw.range.x) / (draw.range.y - draw.range.x));
+}
+
+// The colour map's colour, and the transfer function's opacity.
+fn mapped(value: f32) -> vec4f {
     if !is_number(value) {
-        return vec3f(0.5);
+        return vec4f(0.5);
     }
-    let along = 63.0 * saturate((value - draw.range.x) / (draw.range.y - draw.range.x));
+    let along = 63.0 * share_of_range(value);
     let index = min(u32(along), 62u);
-    return mix(draw.colormap[index].rgb, draw.colormap[index + 1u].rgb, along - f32(index));
+    return mix(draw.colormap[index], draw.colormap[index + 1u], along - f32(index));
 }
 
 fn base_color(own: vec3f, value: f32) -> vec3f {
     switch draw.coloring {
         case OWN_COLORS: { return own; }
-        case BY_FIELD: { return mapped(value); }
+        case BY_FIELD: { return mapped(value).rgb; }
         default: { return draw.color.rgb; }
     }
 }

@@ -1,6 +1,6 @@
 // A plane through a lattice, in the lattice's own units. The mode is the plane's axis, and the width its place.
 
-@group(0) @binding(1) var<storage, read> values: array<f32>;
+
 
 struct Varying {
     @builtin(position) clip: vec4f,
@@ -17,19 +17,9 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varying {
 
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
-    let node = clamp(in.node, vec3f(0.0), vec3f(draw.counts - 1u));
-    var sum = vec2f(0.0);
-    for (var corner = 0u; corner < 8u; corner++) {
-        let step = vec3u(corner >> 2u, (corner >> 1u) & 1u, corner & 1u);
-        let at = min(vec3u(node) + step, draw.counts - 1u);
-        let shares = mix(1.0 - fract(node), fract(node), vec3f(step));
-        let value = values[(at.x * draw.counts.y + at.y) * draw.counts.z + at.z];
-        if is_number(value) {
-            sum += vec2f(value, 1.0) * shares.x * shares.y * shares.z;
-        }
-    }
-    if sum.y < 0.4 {
+    let color = lattice_color(in.node);
+    if color.a < 0.0 {
         discard;
     }
-    return vec4f(base_color(draw.color.rgb, sum.x / sum.y), 1.0);
+    return vec4f(color.rgb, 1.0);
 }

@@ -45,18 +45,73 @@ KERNEL(faces_link, const Tet* tets; const u32* partners; const float* top_speeds
     lowest[i] = largest(Vec3{top_speeds[c.x], top_speeds[c.y], top_speeds[c.z]}) <= resting ? WALL : OPENING;
 }
 
+// Makes the boundary faces whose centres lie in a box walls or openings.
+KERNEL(faces_override, const DVec3* points; const Tet* tets; DVec3 low; DVec3 high; u32 kind; u32* neighbors;) {
+    if (neighbors[i] < WALL) return;
+    UVec3 c = face_corners(tets, i);
+    DVec3 centre = (points[c.x] + points[c.y] + points[c.z]) / 3.0;
+    if (smallest(centre - low) >= 0 && smallest(high - centre) >= 0) neighbors[i] = kind;
+}
+
 // Corners are rounded to the working precision first, so that neighbours agree on their shared face.
-template <class Real> INLINE Cell<Real> make_cell(const DVec3* points, const u32* c, const u32* neighbors) {
-    auto corner = [&](u32 n) { return points[c[n]].as<Real>().template as<double>(); };
-    DVec3 first = corner(0), a = corner(1) - first, b = corner(2) - first, d = corner(3) - first;
-    double scale = 1 / dot(a, cross(b, d));
+template <class Real> struct Edges {
+    DVec3 first, a, b, c;
+
+    INLINE Edges(const DVec3* points, const Tet& tet) {
+        auto corner = [&](u32 n) { return points[tet.corners[n]].as<Real>().template as<double>(); };
+        first = corner(0), a = corner(1) - first, b = corner(2) - first, c = corner(3) - first;
+    }
+
+    // Whether it is too thin for weights to mean anything.
+    INLINE bool flat() const {
+        auto squared = [](DVec3 v) { return dot(v, v); };
+        double face = largest(DVec3{squared(cross(a, b)), squared(cross(b, c)), squared(cross(c, a))});
+        double edge = smallest(DVec3{squared(a), squared(b), squared(c)}), volume = dot(a, cross(b, c));
+        return !(volume * volume > 1e-12 * face * edge);
+    }
+};
+
+KERNEL(cells_flat, const DVec3* points; const Tet* tets; u32 wide; u8* flat;) {
+    flat[i] = wide ? Edges<double>(points, tets[i]).flat() : Edges<float>(points, tets[i]).flat();
+}
+
+// No particle enters a flat cell: a face on one is linked to whatever lies on its far side.
+KERNEL(faces_skip_flat, const DVec3* points; const Tet* tets; const u8* flat; const u32* given; u32* neighbors;) {
+    u32 next = given[i], from = i / 4;
+    for (u32 hop = 0; next < WALL && flat[next]; hop++) {
+        UVec3 c = face_corners(tets, i);
+        DVec3 origin = points[c.x], normal = cross(points[c.y] - origin, points[c.z] - origin);
+        double own_side = dot(points[tets[i / 4].corners[i % 4]] - origin, normal);
+        u32 beyond = WALL, best = 0;
+        for (u32 face = 0; face < 4 && hop < 8; face++) {
+            u32 other = given[4 * next + face], rank = other >= WALL ? 1 : other == from ? 0 : 2;
+            if (rank == 2 && !flat[other]) {
+                double side = 0;
+                for (u32 corner : tets[other].corners) side += dot(points[corner] - origin, normal);
+                rank = side * own_side < 0 ? 3 : 0;
+            }
+            if (rank > best) best = rank, beyond = other;
+        }
+        from = next, next = beyond;
+    }
+    neighbors[i] = next;
+}
+
+template <class Real> INLINE Cell<Real> make_cell(const DVec3* points, const Tet& tet, const u32* neighbors) {
+    Edges<Real> edges(points, tet);
+    double scale = 1 / dot(edges.a, cross(edges.b, edges.c));
     auto row = [&](DVec3 u, DVec3 v) { return (cross(u, v) * scale).as<Real>(); };
-    return {first.as<Real>(), {row(b, d), row(d, a), row(a, b)}, {neighbors[0], neighbors[1], neighbors[2], neighbors[3]}};
+    Cell<Real> cell = {edges.first.template as<Real>(),
+                       {row(edges.b, edges.c), row(edges.c, edges.a), row(edges.a, edges.b)},
+                       {neighbors[0], neighbors[1], neighbors[2], neighbors[3]}};
+    // A flat cell is moved out of reach, so that no seed is found in it.
+    if (edges.flat()) cell.first_corner = all_three(Real(1e30)), cell.inverse = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    return cell;
 }
 
 KERNEL(cell_records, const DVec3* points; const Tet* tets; const u32* neighbors; u32 wide; u8* records;) {
-    if (wide) ((Cell<double>*)records)[i] = make_cell<double>(points, tets[i].corners, neighbors + 4 * u64(i));
-    else ((Cell<float>*)records)[i] = make_cell<float>(points, tets[i].corners, neighbors + 4 * u64(i));
+    if (wide) ((Cell<double>*)records)[i] = make_cell<double>(points, tets[i], neighbors + 4 * u64(i));
+    else ((Cell<float>*)records)[i] = make_cell<float>(points, tets[i], neighbors + 4 * u64(i));
 }
 
 KERNEL(cell_leaf_boxes, const DVec3* points; const Tet* tets; u32 count; Aabb* boxes;) {
@@ -95,7 +150,7 @@ KERNEL(locate_points, CellTable table; const DVec3* points; float tolerance; u32
 
 KERNEL(flag_located, const u32* cells; u8* flags;) { flags[i] = cells[i] != NONE; }
 
-KERNEL(faces_on_boundary, const u32* neighbors; u8* flags;) { flags[i] = neighbors[i] >= WALL; }
+KERNEL(faces_at_least, const u32* neighbors; u32 kind; u8* flags;) { flags[i] = neighbors[i] >= kind; }
 
 // Triangles face outwards.
 KERNEL(boundary_triangles, const DVec3* points; const Tet* tets; const u32* faces; UVec3* triangles;) {

@@ -14,7 +14,10 @@ template <class Real> struct alignas(16) Cell {
     Triple<Real> first_corner;
     Matrix<Real> inverse;
     u32 neighbors[4];
-    INLINE Triple<Real> weights(Triple<Real> p) const { return rows_times(inverse, p - first_corner); }
+    INLINE Triple<Real> weight_changes(Triple<Real> v) const {
+        return {fused_dot(inverse.x, v), fused_dot(inverse.y, v), fused_dot(inverse.z, v)};
+    }
+    INLINE Triple<Real> weights(Triple<Real> p) const { return weight_changes(p - first_corner); }
 };
 CONSTANT(CELL_BYTES, 64);
 CONSTANT(WIDE_CELL_BYTES, 112);
@@ -54,4 +57,16 @@ template <class Real> RARELY Passage<Real> follow_segment(const Cell<Real>* cell
         cell = next;
     }
     return {cell, WALL, covered};
+}
+
+// The unit normal of the cell's wall that a point is furthest behind; zero if there is none.
+template <class Real> INLINE Triple<Real> wall_normal(const Cell<Real>& cell, Triple<Real> point) {
+    Triple<Real> w = cell.weights(point), normal = {};
+    Real lowest = 0;
+    UNROLL for (u32 n = 0; n < 4; n++) {
+        Real weight = n ? w[n - 1] : first_weight(w);
+        if (cell.neighbors[n] != WALL || !(weight < lowest)) continue;
+        lowest = weight, normal = n ? cell.inverse[n - 1] : cell.inverse.x + cell.inverse.y + cell.inverse.z;
+    }
+    return unit(normal);
 }

@@ -37,3 +37,5 @@ KERNEL(line_vertices, const End* ends; const double* times; const DVec3* noted; 
         speeds[starts[i] + n] = last ? length(position(after) - position(before)) / (age(after) - age(before)) : 0;
     }
 }
+
+KERNEL(residence_times, const End* ends; float* times;) { times[i] = ends[i].status == STATUS_OUTSIDE ? NAN : ends[i].elapsed; }

@@ -11,7 +11,8 @@ KERNEL(ftle_pointwise, const End* ends; const Stretch* stretches; double duratio
     values[i] = valid ? (log_stretch(stretch.columns) + stretch.exponent * M_LN2) / ends[i].elapsed : NAN;
 }
 
-// z runs fastest. Along an axis with `helpers` 1, only the middle of three planes gets values.
+// z runs fastest. Along an axis with `helpers` 1, only the middle of three planes gets values. An axis with a single
+// plane is across a flat flow, and plays no part.
 SHARED_STRUCT(Nodes, 8, DVec3 corner; DVec3 spacing; UVec3 counts; UVec3 helpers;);
 
 INLINE UVec3 place_of(UVec3 counts, u32 node) { return {node / counts.z / counts.y, node / counts.z % counts.y, node % counts.z}; }
@@ -55,7 +56,7 @@ KERNEL(stencil_times, Nodes nodes; const u8* joins; const End* ends; double dura
     for (u32 axis = 0; axis < 3; axis++) {
         u32 below = beside(nodes, joins, i, 2 * axis), above = beside(nodes, joins, i, 2 * axis + 1);
         time = least(time, least(ends[below].elapsed, ends[above].elapsed));
-        if (below == above || (nodes.helpers[axis] && place[axis] != 1)) time = 0;
+        if ((below == above && nodes.counts[axis] > 1) || (nodes.helpers[axis] && place[axis] != 1)) time = 0;
     }
     times[i] = time >= SHORTEST_SHARE * duration ? time : INFINITY;
 }
@@ -83,7 +84,7 @@ KERNEL(retrace_times, Nodes nodes; const u8* joins; const End* ends; const doubl
 
 // `slots` gives each node its place among the retraced ones.
 KERNEL(ftle_lattice, Nodes nodes; const u32* middle; const u8* joins; const End* ends; const double* times;
-       const u32* slots; const double* notes; const DVec3* noted; float* values;) {
+       const u32* slots; const double* notes; const DVec3* noted; DVec3 normal; float* values;) {
     u32 node = middle[i];
     double time = times[node];
     if (time == INFINITY) { values[i] = NAN; return; }
@@ -96,7 +97,9 @@ KERNEL(ftle_lattice, Nodes nodes; const u32* middle; const u8* joins; const End*
     DVec3 columns[3];
     UNROLL for (u32 axis = 0; axis < 3; axis++) {
         u32 below = beside(nodes, joins, node, 2 * axis), above = beside(nodes, joins, node, 2 * axis + 1);
-        columns[axis] = (position(above) - position(below)) / (nodes.spacing[axis] * ((below != node) + (above != node)));
+        double gap = below == above ? 1 : nodes.spacing[axis] * ((below != node) + (above != node));
+        DVec3 column = (position(above) - position(below)) / gap;
+        columns[axis] = column - normal * dot(normal, column);
     }
     values[i] = log_stretch(columns) / time;
 }

@@ -2,7 +2,7 @@
 
 use super::forms::{menu, number, row, segments, slider, switch};
 use crate::data::Data;
-use crate::scene::{Colormap, Content, Shading, Style};
+use crate::scene::{Colormap, Content, Paths, Shading, Style};
 use egui::Ui;
 
 pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
@@ -16,6 +16,11 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
     coloring(ui, style, content);
     match &content.data {
         Data::Grid(grid) if grid.lattice.counts.min_element() > 1 => {
+            segments(ui, "Show as", "", &mut style.volume, &[(false, "Slice"), (true, "Volume")]);
+            if style.volume {
+                let colormap = style.shown_fields(content).first().map_or(style.colormap, |(_, colormap)| *colormap);
+                return super::transfer::edit(ui, style, colormap);
+            }
             segments(ui, "Slice across", "", &mut style.slice_axis, &AXES);
             slider(
                 ui,
@@ -41,7 +46,18 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
                 switch(ui, "Show normals", "", &mut style.normals);
             }
         }
-        Data::Lines(_) => _ = slider(ui, "Width", "In pixels", &mut style.width, 1.0..=8.0),
+        Data::Lines(lines) => {
+            if lines.particles.is_some() {
+                segments(
+                    ui,
+                    "Show",
+                    "Particles are where the clock puts them",
+                    &mut style.paths,
+                    &[(Paths::Lines, "Lines"), (Paths::Particles, "Particles"), (Paths::Both, "Both")],
+                );
+            }
+            slider(ui, "Width", "In pixels", &mut style.width, 1.0..=8.0);
+        }
         _ => {}
     }
 }
@@ -55,7 +71,7 @@ fn coloring(ui: &mut Ui, style: &mut Style, content: &Content) {
     let field = style.coloring(content).map(|(name, _)| name.to_owned());
     let mut choice = (field.clone(), field.is_none() && has_colors && style.own_colors);
     if choices.len() > 1 && menu(ui, "Colour by", &mut choice, &choices) {
-        ((style.field, style.own_colors), style.range) = (choice.clone(), None);
+        ((style.field, style.own_colors), style.range, style.second_field) = (choice.clone(), None, None);
     }
     let Some((_, mut range)) = style.coloring(content) else {
         if !choice.1 {
@@ -63,7 +79,18 @@ fn coloring(ui: &mut Ui, style: &mut Style, content: &Content) {
         }
         return;
     };
-    menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
+    if matches!(content.data, Data::Grid(_)) && content.data.fields().len() > 2 {
+        let others = content.data.fields().iter().map(|field| (Some(field.name.clone()), field.name.as_str()));
+        menu(
+            ui,
+            "Together with",
+            &mut style.second_field,
+            &[(None, "Nothing")].into_iter().chain(others).collect::<Vec<_>>(),
+        );
+    }
+    if style.shown_fields(content).len() == 1 {
+        menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
+    }
     row(ui, "Range", "The values at the ends of the colour map", |ui| {
         let speed = (range[1] - range[0]).abs().max(1e-6) / 200.0;
         let [low, high] = range

@@ -2,8 +2,8 @@
 
 use super::theme;
 use crate::formats::{readable_extensions, writable_extensions};
-use crate::jobs::Wake;
-use crate::scene::{Content, Layer};
+use crate::jobs::{Series, Wake};
+use crate::scene::{Content, Operation};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
@@ -14,12 +14,27 @@ const TOO_SOON: Duration = Duration::from_millis(400);
 
 pub enum Chosen {
     Open(Vec<PathBuf>),
-    Export(Arc<Content>, PathBuf),
+    Export(Export, PathBuf),
+}
+
+pub enum Export {
+    Layer(Arc<Content>),
+    /// A flow, and the first member.
+    Series(Arc<Content>, Box<Operation>, Series),
+}
+
+impl Export {
+    fn extensions(&self) -> Vec<&'static str> {
+        match self {
+            Self::Layer(content) => writable_extensions(content.data.kind()),
+            Self::Series(..) => vec!["pvd"],
+        }
+    }
 }
 
 struct Question {
     /// What to save; none when opening.
-    export: Option<Arc<Content>>,
+    export: Option<Export>,
     typed: String,
     /// None once the path is to be typed.
     dialog: Option<Receiver<Option<Vec<PathBuf>>>>,
@@ -41,7 +56,7 @@ impl Chooser {
 
     fn ask(
         &mut self,
-        export: Option<Arc<Content>>,
+        export: Option<Export>,
         typed: String,
         dialog: impl Future<Output = Option<Vec<rfd::FileHandle>>> + Send + 'static,
     ) {
@@ -67,16 +82,15 @@ impl Chooser {
         self.question = Some(Question { export: None, typed: String::new(), dialog: None });
     }
 
-    pub fn ask_to_export(&mut self, layer: &Layer) {
-        let Some(content) = layer.content() else { return };
-        let extensions = writable_extensions(content.data.kind());
-        let stem = Path::new(&layer.name).file_stem().unwrap_or_default().to_string_lossy();
+    pub fn ask_to_export(&mut self, name: &str, export: Export) {
+        let extensions = export.extensions();
+        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}.{}", extensions.first().unwrap_or(&""));
         let dialog = extensions.iter().fold(rfd::AsyncFileDialog::new(), |dialog, extension| {
             dialog.add_filter(format!(".{extension}"), &[extension])
         });
         let picked = dialog.set_file_name(&name).save_file();
-        self.ask(Some(content.clone()), name, async { picked.await.map(|file| vec![file]) });
+        self.ask(Some(export), name, async { picked.await.map(|file| vec![file]) });
     }
 
     /// Returns the answer once there is one.
@@ -91,7 +105,7 @@ impl Chooser {
             None => question.prompt(context)?,
         };
         match self.question.take()?.export {
-            Some(content) => Some(Chosen::Export(content, paths.into_iter().next()?)),
+            Some(export) => Some(Chosen::Export(export, paths.into_iter().next()?)),
             None => Some(Chosen::Open(paths)),
         }
     }
@@ -111,11 +125,8 @@ impl Question {
             field.request_focus();
             let path = PathBuf::from(self.typed.trim().trim_matches('"'));
             let verb = match &self.export {
-                Some(content) => {
-                    ui.label(theme::quiet(format!(
-                        "Formats: .{}",
-                        writable_extensions(content.data.kind()).join(", .")
-                    )));
+                Some(export) => {
+                    ui.label(theme::quiet(format!("Formats: .{}", export.extensions().join(", ."))));
                     if path.is_file() { "Replace" } else { "Save" }
                 }
                 None => "Open path",

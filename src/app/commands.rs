@@ -13,6 +13,9 @@ pub enum Command {
     Undo,
     Remove,
     Frame,
+    Play,
+    StepBack,
+    StepForward,
     Screenshot,
     Cancel,
     Help,
@@ -21,7 +24,7 @@ pub enum Command {
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
 /// A shortcut with Shift comes before the same one without, which would match it too.
-const TABLE: [(Command, &str, &str, Modifiers, Key); 10] = [
+const TABLE: [(Command, &str, &str, Modifiers, Key); 13] = [
     (Command::Open, "Open", icon::OPEN, Modifiers::COMMAND, Key::O),
     (Command::OpenByPath, "Open by path", icon::OPEN, Modifiers::COMMAND, Key::L),
     (Command::Export, "Export", icon::EXPORT, Modifiers::COMMAND, Key::E),
@@ -29,6 +32,9 @@ const TABLE: [(Command, &str, &str, Modifiers, Key); 10] = [
     (Command::Undo, "Undo", icon::UNDO, Modifiers::COMMAND, Key::Z),
     (Command::Remove, "Remove layer", icon::REMOVE, Modifiers::NONE, Key::Delete),
     (Command::Frame, "Frame", icon::FRAME, Modifiers::NONE, Key::F),
+    (Command::Play, "Play or pause", icon::PLAY, Modifiers::NONE, Key::Space),
+    (Command::StepBack, "Previous frame", icon::BACK, Modifiers::NONE, Key::Comma),
+    (Command::StepForward, "Next frame", icon::FORWARD, Modifiers::NONE, Key::Period),
     (Command::Screenshot, "Screenshot", icon::CAMERA, Modifiers::NONE, Key::F12),
     (Command::Cancel, "Cancel", icon::CLOSE, Modifiers::NONE, Key::Escape),
     (Command::Help, "Help", icon::HELP, Modifiers::NONE, Key::F1),
@@ -60,7 +66,8 @@ impl App {
             Command::Redo => self.history.can_redo(),
             Command::Remove => self.selected.is_some(),
             Command::Frame => content.is_some(),
-            Command::Cancel => self.runner.running().is_some(),
+            Command::Play | Command::StepBack | Command::StepForward => self.clock.time.is_some(),
+            Command::Cancel => self.runner.running().is_some() || self.runner.saving().is_some(),
             Command::Open | Command::OpenByPath | Command::Screenshot | Command::Help => true,
         }
     }
@@ -70,7 +77,11 @@ impl App {
         match command {
             Command::Open => self.chooser.ask_to_open(),
             Command::OpenByPath => self.chooser.ask_for_typed_path(),
-            Command::Export => layer.into_iter().for_each(|layer| self.chooser.ask_to_export(layer)),
+            Command::Export => {
+                if let Some((layer, content)) = layer.and_then(|layer| Some((layer, layer.content()?))) {
+                    self.chooser.ask_to_export(&layer.name, super::chooser::Export::Layer(content.clone()));
+                }
+            }
             Command::Undo => self.history.undo(&mut self.scene),
             Command::Redo => self.history.redo(&mut self.scene),
             Command::Remove => {
@@ -80,6 +91,9 @@ impl App {
             Command::Frame => {
                 layer.and_then(|layer| layer.content()).into_iter().for_each(|content| self.view.frame(content.focus))
             }
+            Command::Play => self.clock.playing ^= true,
+            Command::StepBack => self.step_time(-1.0),
+            Command::StepForward => self.step_time(1.0),
             Command::Screenshot => self.screenshots.take_numbered(context),
             Command::Cancel => self.runner.cancel(&mut self.scene),
             Command::Help => self.showing_help = !self.showing_help,

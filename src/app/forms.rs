@@ -147,3 +147,16 @@ pub fn range<T: Numeric>(ui: &mut Ui, label: &str, [low, high]: [&mut T; 2], spe
         first
     });
 }
+
+pub fn bounds(ui: &mut Ui, bounds: &mut crate::data::Bounds, speed: f64) {
+    for (axis, label) in ["X", "Y", "Z"].into_iter().enumerate() {
+        range(ui, label, [&mut bounds.low[axis], &mut bounds.high[axis]], speed);
+    }
+}
+
+/// A number above zero, of any size.
+pub fn number_field(ui: &mut Ui, label: &str, value: &mut f64) {
+    let speed = *value / 200.0;
+    let field = egui::DragValue::new(value).speed(speed).range(1e-30..=1e30).update_while_editing(false);
+    row(ui, label, "", |ui| ui.add(field.custom_formatter(|value, _| number(value))));
+}

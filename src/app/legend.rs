@@ -8,8 +8,21 @@ use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, pos2, vec2};
 const BAR: egui::Vec2 = vec2(14.0, 170.0);
 const BANDS: u32 = 48;
 
-pub fn paint(painter: &Painter, area: Rect, items: &[Item]) {
-    let colorings = items.iter().filter_map(|(content, style)| Some((style.coloring(content)?, style.colormap)));
+fn title(field: &str, time_unit: &str) -> String {
+    let (name, unit) = match field {
+        "ftle" => ("FTLE", Some("1/")),
+        "ftle_backward" => ("Back", Some("1/")),
+        "residence" | "age" => (field, Some("")),
+        _ => (field, None),
+    };
+    unit.filter(|_| !time_unit.is_empty()).map_or(name.into(), |per| format!("{name}, {per}{time_unit}"))
+}
+
+pub fn paint(painter: &Painter, area: Rect, items: &[Item], time_unit: &str) {
+    let colorings = items.iter().flat_map(|(content, style)| {
+        let range = style.coloring(content).map(|(_, range)| range).unwrap_or_default();
+        style.shown_fields(content).into_iter().map(move |(field, colormap)| ((field.name.as_str(), range), colormap))
+    });
     for (place, ((field, [low, high]), colormap)) in colorings.enumerate() {
         let bar = Rect::from_min_size(area.left_bottom() + vec2(24.0 + 104.0 * place as f32, -26.0 - BAR.y), BAR);
         painter.rect_filled(
@@ -30,8 +43,8 @@ pub fn paint(painter: &Painter, area: Rect, items: &[Item]) {
             }
         }
         painter.add(mesh);
-        let title = if field == "ftle" { "FTLE" } else { field };
-        painter.text(bar.min - vec2(0.0, 12.0), Align2::LEFT_BOTTOM, title, FontId::proportional(13.0), theme::TEXT);
+        let title = title(field, time_unit);
+        painter.text(bar.min - vec2(0.0, 12.0), Align2::LEFT_BOTTOM, title, FontId::proportional(12.0), theme::TEXT);
         for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
             let (at, value) = (pos2(bar.right() + 7.0, bar.bottom() - share * BAR.y), low + share * (high - low));
             painter.text(at, Align2::LEFT_CENTER, number(value.into()), FontId::proportional(11.5), theme::TEXT);

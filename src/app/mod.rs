@@ -2,30 +2,34 @@
 
 mod appearance;
 mod chooser;
+mod clock;
 mod commands;
 mod flow_forms;
 mod forms;
+mod handles;
 mod layers;
 mod legend;
 mod messages;
 mod properties;
 mod screenshot;
+mod seed_forms;
 mod status;
 mod surface_forms;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod toolbar;
+mod transfer;
 mod view;
 
 use crate::compute::Device;
 use crate::demo::Demo;
 use crate::error::{Result, failure};
 use crate::formats::ReadOptions;
-use crate::jobs::{Event, Runner, Viewport, Wake, add_demo};
+use crate::jobs::{Event, Runner, Series, Viewport, Wake, add_demo};
 use crate::render::{Gpu, Renderer};
 use crate::scene::{History, LayerId, Scene};
-use chooser::{Chooser, Chosen};
+use chooser::{Chooser, Chosen, Export};
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 use messages::{Messages, Tone};
 use screenshot::Screenshots;
@@ -45,6 +49,9 @@ struct App {
     scene: Scene,
     history: History,
     selected: Option<LayerId>,
+    clock: clock::Clock,
+    /// The next series to be saved.
+    series: Option<Series>,
     runner: Runner,
     view: view::ViewPanel,
     status: status::Status,
@@ -106,6 +113,8 @@ impl App {
             scene: Scene::default(),
             history: History::default(),
             selected: None,
+            clock: clock::Clock::default(),
+            series: None,
             status: status::Status::new(&device, &gpu, renderer.interop()),
             view: view::ViewPanel::new(Viewport::new(renderer, wake.clone())?),
             chooser: Chooser::new(wake.clone()),
@@ -130,7 +139,7 @@ impl App {
 
     fn is_busy(&self) -> bool {
         self.runner.running().is_some()
-            || self.runner.is_saving()
+            || self.runner.saving().is_some()
             || self.scene.next_work().is_some()
             || self.view.is_busy()
     }
@@ -156,7 +165,12 @@ impl App {
         );
         match self.chooser.show(context) {
             Some(Chosen::Open(paths)) => self.open(&paths),
-            Some(Chosen::Export(content, path)) => self.runner.export(content, path),
+            Some(Chosen::Export(Export::Layer(content), path)) => self.runner.export(content, path),
+            Some(Chosen::Export(Export::Series(flow, first, series), path)) => {
+                self.runner.save(move |device, warnings| {
+                    series.write(device, &flow.data, &first, &path, warnings).map(|_| path)
+                });
+            }
             None => {}
         }
     }
@@ -182,6 +196,7 @@ impl eframe::App for App {
             .resizable(false)
             .exact_size(316.0)
             .show(ui, |ui| self.properties(ui));
+        self.time_bar(ui);
         let area = egui::CentralPanel::no_frame().show(ui, |ui| self.central_view(ui, frame)).response.rect;
         self.messages.show(&context, area);
         self.help_sheet(&context);
@@ -193,7 +208,7 @@ impl eframe::App for App {
             self.history.record(before);
             context.request_repaint();
         }
-        if !context.input(|input| input.pointer.any_down()) {
+        if !self.clock.playing && !context.input(|input| input.pointer.any_down()) {
             self.history.close();
         }
         over_history.into_iter().for_each(|command| self.carry_out(command, &context));

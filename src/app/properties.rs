@@ -1,8 +1,10 @@
 //! The selected layer: what it holds, how it was made, how it looks, and what can be made from it.
 
+use super::chooser::Export;
 use super::forms::{self, count, fact, heading, number};
 use super::{App, appearance, flow_forms, surface_forms, theme};
 use crate::data::Data;
+use crate::jobs::Series;
 use crate::scene::{Content, Layer, LayerId, Operation, Recipe};
 
 /// An operation that a button starts.
@@ -27,7 +29,14 @@ fn facts(ui: &mut egui::Ui, content: &Content) {
         }
         Data::Flow(flow) => {
             fact(ui, "Tetrahedra", count(flow.tets.len()));
-            fact(ui, "Velocity", flow.velocity_name.as_deref().unwrap_or("none"));
+            let faces = content.surface.as_ref().map_or(0, |boundary| boundary.triangles.len());
+            if flow.sheet.is_none() {
+                fact(
+                    ui,
+                    "Boundary",
+                    format!("{} wall, {} open", count(faces - content.openings), count(content.openings)),
+                );
+            }
             if let Some([first, last]) = flow.time_span() {
                 fact(ui, "Frames", format!("{}, from {} to {}", flow.frames.len(), number(first), number(last)));
                 fact(ui, "Top speed", number(flow.top_speed().into()));
@@ -51,6 +60,7 @@ impl App {
         egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).show(ui, |ui| {
             self.describe(ui, id);
             self.offers(ui, id);
+            self.series_form(ui, id);
         });
     }
 
@@ -66,10 +76,26 @@ impl App {
             Some(content) => facts(ui, content),
             None => _ = ui.label(theme::quiet("Working…")),
         }
+        if let (Recipe::Files(_, options), Some(Data::Flow(flow))) =
+            (&mut layer.recipe, content.as_ref().map(|content| &content.data))
+        {
+            heading(ui, "Reading");
+            flow_forms::reading(ui, options, flow);
+        }
         if let (Recipe::Derived(_, operation), Some(input)) = (&mut layer.recipe, inputs.first()) {
             heading(ui, "Computation");
             match (&input.data, operation) {
-                (Data::Flow(flow), operation) => flow_forms::edit(ui, operation, flow),
+                (Data::Flow(flow), operation) => {
+                    if flow.frames.len() > 1 {
+                        forms::switch(
+                            ui,
+                            "Follow time",
+                            "Compute it again as the time slider moves",
+                            &mut layer.follows_time,
+                        );
+                    }
+                    flow_forms::edit(ui, operation, flow);
+                }
                 (_, operation) => surface_forms::edit(ui, operation, input),
             }
             ui.label(theme::quiet(content.as_ref().map_or("", |content| &content.note)).small());
@@ -83,7 +109,7 @@ impl App {
     fn offers(&mut self, ui: &mut egui::Ui, id: LayerId) {
         let Some(content) = self.scene.layer(id).and_then(|layer| layer.content()) else { return };
         let offers = match &content.data {
-            Data::Flow(flow) => flow_forms::offers(flow, self.runner.device().is_cuda()),
+            Data::Flow(flow) => flow_forms::offers(flow, self.runner.device().is_cuda(), self.clock.time),
             _ => surface_forms::offers(content),
         };
         if !offers.is_empty() {
@@ -111,6 +137,38 @@ impl App {
                 self.accept(vec![id], offer);
             }
         }
+    }
+
+    fn series_form(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
+        let layer = self.scene.layer(id)?;
+        let (Recipe::Derived(_, first @ Operation::Ftle { tracing, .. }), [input]) =
+            (&layer.recipe, &layer.made.as_ref()?.order.inputs[..])
+        else {
+            return None;
+        };
+        let [earliest, last] = input.time_span().filter(|[earliest, last]| earliest < last)?;
+        let room = tracing
+            .timing
+            .period
+            .unwrap_or(last - tracing.timing.start.unwrap_or(earliest) - tracing.timing.duration?.max(0.0));
+        ui.add_space(6.0);
+        let usual = Series { count: 10, every: (room / 10.0).max(1e-30), shard: [0, 1] };
+        forms::optional(
+            ui,
+            "Series",
+            "This field for a run of start times, as .vti files",
+            &mut self.series,
+            usual,
+            |ui, series| {
+                forms::log_slider(ui, "Members", "", &mut series.count, 1..=1000);
+                forms::number_field(ui, "Every", &mut series.every);
+                if ui.button("Save the series…").clicked() {
+                    self.chooser
+                        .ask_to_export(&layer.name, Export::Series(input.clone(), Box::new(first.clone()), *series));
+                }
+            },
+        );
+        Some(())
     }
 
     fn accept(&mut self, inputs: Vec<LayerId>, offer: &Offer) {

@@ -59,7 +59,7 @@ impl App {
             shots.outcome.get_or_init(|| png::write(&path, &picture).and(shown));
             return context.send_viewport_cmd(egui::ViewportCommand::Close);
         }
-        self.runner.save(move |_| {
+        self.runner.save(move |_, _| {
             let free =
                 (1..).map(|number| PathBuf::from(format!("tetrascope-{number:03}.png"))).find(|path| !path.exists());
             let path = std::path::absolute(free.unwrap_or_default())?;

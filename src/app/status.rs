@@ -45,8 +45,11 @@ impl App {
     }
 
     fn job_progress(&mut self, ui: &mut egui::Ui) {
-        if self.runner.is_saving() {
-            ui.label("Saving…");
+        if let Some((stage, _)) = self.runner.saving().map(|progress| progress.state()) {
+            if !stage.is_empty() && self.runner.running().is_none() {
+                self.command_button(ui, Command::Cancel, true);
+            }
+            ui.label(format!("Saving… {stage}"));
             ui.ctx().request_repaint_after(Duration::from_millis(100));
         }
         let Some((id, progress)) = self.runner.running() else { return };

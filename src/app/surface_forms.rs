@@ -62,6 +62,11 @@ pub fn offers(content: &Content) -> Vec<Offer> {
                 Operation::Simplify(mesh.triangles.len().div_ceil(4)),
             ));
         }
+        Data::Grid(grid) if grid.lattice.counts.min_element() > 1 && !grid.fields.is_empty() => {
+            let [low, high] = content.ranges[0];
+            let contour = Operation::Contour { field: grid.fields[0].name.clone(), level: low + 0.65 * (high - low) };
+            return vec![offer("Iso-surface", "Where a field has one value", "iso-surface", contour)];
+        }
         _ => return offers,
     }
     offers.push(offer(
@@ -89,6 +94,14 @@ pub fn edit(ui: &mut Ui, operation: &mut Operation, input: &Content) {
         Operation::Reconstruct(options) => reconstruction(ui, options, input),
         Operation::Smooth(options) => smoothing(ui, options, input.data.triangles().is_some()),
         Operation::Filter(filter) => filtering(ui, filter, input),
+        Operation::Contour { field, level } => {
+            let fields: Vec<_> =
+                input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
+            let changed = menu(ui, "Field", field, &fields);
+            let [low, high] = input.range_of(field).unwrap_or_default();
+            *level = if changed { low.midpoint(high) } else { *level };
+            slider(ui, "Level", "", level, low..=high);
+        }
         Operation::Trim(share) => {
             _ = slider(ui, "Least density", "As a share of the usual density at the points", share, 0.0..=1.0)
         }
@@ -169,11 +182,7 @@ fn smoothing(ui: &mut Ui, options: &mut Smoothing, is_mesh: bool) {
 fn filtering(ui: &mut Ui, filter: &mut Filter, input: &Content) {
     let extent = input.focus.size().max_element();
     let whole = Bounds { low: input.focus.low - 0.02 * extent, high: input.focus.high + 0.02 * extent };
-    optional(ui, "Crop", "", &mut filter.crop, whole, |ui, crop| {
-        for (axis, label) in ["X", "Y", "Z"].into_iter().enumerate() {
-            range(ui, label, [&mut crop.low[axis], &mut crop.high[axis]], extent / 200.0);
-        }
-    });
+    optional(ui, "Crop", "", &mut filter.crop, whole, |ui, crop| super::forms::bounds(ui, crop, extent / 200.0));
     let fields: Vec<(String, &str)> =
         input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
     if let Some((first, _)) = fields.first() {

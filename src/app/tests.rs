@@ -40,6 +40,18 @@ fn slide(window: &mut Window, label: &str, value: f64) {
     settle(window);
 }
 
+fn drag(window: &mut Window, way: &[egui::Pos2]) {
+    window.hover_at(way[0]);
+    window.step();
+    window.drag_at(way[0]);
+    for &at in way {
+        window.hover_at(at);
+        window.step();
+    }
+    window.drop_at(way[way.len() - 1]);
+    settle(window);
+}
+
 fn selected(window: &Window) -> Data {
     let app = window.state();
     app.scene.layer(app.selected.unwrap()).unwrap().content().unwrap().data.clone()
@@ -123,11 +135,26 @@ on_both_backends! {
         click(&mut window, "Remove layer");
         click(&mut window, "Compute FTLE");
         let middle = look(&mut window, "ftle");
-        slide(&mut window, "Slice position", 0.7);
+        slide(&mut window, "Plane at", 0.2);
         assert!(look(&mut window, "ftle") != middle);
         click(&mut window, "Select Aneurysm");
         click(&mut window, "Trace path lines");
         assert!(matches!(selected(&window), Data::Lines(_)) && look(&mut window, "lines") != middle);
+    }
+
+    fn the_clock_moves_a_field_and_a_handle_moves_its_seeds(device) {
+        let mut window = demo(device, Demo::Flow)?;
+        slide(&mut window, "Resolution", 48.0);
+        let run = |window: &Window| match selected(window) {
+            Data::Grid(grid) => (grid.particles.unwrap().start, grid.lattice.bounds.high.x),
+            _ => panic!("the field is selected"),
+        };
+        let before = run(&window);
+        click(&mut window, "Next frame");
+        assert!(run(&window).0 > before.0);
+        let handle = window.get_by_label("High X side").rect().center();
+        drag(&mut window, &[handle, handle - egui::vec2(30.0, 0.0), handle - egui::vec2(90.0, 0.0)]);
+        assert!(run(&window).1 < before.1 - 0.1);
     }
 
     fn splat_detail_follows_the_camera(device) {

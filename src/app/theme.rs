@@ -30,6 +30,10 @@ pub mod icon {
     pub const MESH: &str = "\u{e6d0}";
     pub const NOTE: &str = "\u{e2ce}";
     pub const OPEN: &str = "\u{e256}";
+    pub const PAUSE: &str = "\u{e39e}";
+    pub const PLAY: &str = "\u{e3d0}";
+    pub const BACK: &str = "\u{e5a4}";
+    pub const FORWARD: &str = "\u{e5a6}";
     pub const POINTS: &str = "\u{e1fc}";
     pub const REDO: &str = "\u{e036}";
     pub const REMOVE: &str = "\u{e4a6}";

@@ -1,12 +1,13 @@
 //! The picture in the middle of the window, and steering its camera.
 
 use super::commands::Command;
+use super::handles::Overlay;
 use super::messages::Tone;
 use super::{App, legend, theme};
 use crate::data::Bounds;
 use crate::jobs::Viewport;
 use crate::render::{Frame, View, focus};
-use crate::scene::{Background, LayerId, Orbit, Recipe, Scene, Up};
+use crate::scene::{LayerId, Orbit, Recipe, Scene, Up};
 use egui::{Key, PointerButton, Rect, Response, Sense, Ui};
 use glam::{DVec2, DVec3, UVec2};
 
@@ -133,7 +134,7 @@ impl App {
         let items = self.scene.shown();
         // The near plane follows the zoom, so that coming close never cuts the data away.
         let near = Some(self.view.orbit.distance * 2e-3);
-        let view = View { camera: self.view.orbit.camera(size), near, background: Background::Studio, scale };
+        let view = View { near, scale, time: self.clock.time, ..View::new(self.view.orbit.camera(size)) };
         match (self.view.viewport.show(items.clone(), view), window.wgpu_render_state()) {
             (Some(Ok(frame)), Some(state)) => self.view.adopt(frame, state),
             (Some(Err(error)), _) => self.messages.push(Tone::Error, error.to_string()),
@@ -147,7 +148,8 @@ impl App {
                 egui::Color32::WHITE,
             );
         }
-        legend::paint(&ui.painter_at(area), area, &items);
+        self.seed_handles(&Overlay { ui, area, camera: view.camera });
+        legend::paint(&ui.painter_at(area), area, &items, &self.scene.time_unit);
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             ui.painter().rect_stroke(area.shrink(6.0), 8.0, (2.0, theme::ACCENT), egui::StrokeKind::Inside);
         }

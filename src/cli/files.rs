@@ -13,14 +13,14 @@ pub struct Info {
     /// A file, or the files or folder of a time series
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// The array that holds a flow's velocity
-    #[arg(long, value_name = "NAME")]
-    velocity: Option<String>,
+    #[command(flatten)]
+    reading: super::flow_options::Reading,
 }
 
 impl Info {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let data = session.read(&self.files, &ReadOptions { velocity: self.velocity })?;
+        let whole = session.read(&self.files, &self.reading.options())?;
+        let data = whole.as_read();
         let (bounds, points) = (data.bounds()?, data.points());
         session.tell(json!({
             "kind": data.kind(),
@@ -35,20 +35,21 @@ impl Info {
                 session.tell(json!({ "triangles": mesh.triangles.len() }));
                 session.tell(json!(topology(mesh)?));
             }
-            Data::Flow(flow) => session.tell(json!({
-                "fields": flow.array_names,
-                "tets": flow.tets.len(),
-                "volume": flow.volume()?,
-                "times": flow.frames.iter().map(|frame| frame.time).collect::<Vec<_>>(),
-                "velocity": flow.velocity_name,
-                "max_speed": flow.frames.iter().map(|frame| frame.top_speed).collect::<Vec<_>>(),
-            })),
+            Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
             Data::Splats(splats) => {
                 let opacity: f64 = splats.leaf_gaussians()?.map(|(_, leaf)| f64::from(leaf.opacity)).sum();
                 let nodes = splats.nodes.as_ref().map_or(0, |nodes| nodes.len());
                 session.tell(json!({ "sh_degree": splats.degree, "mean_opacity": opacity / splats.leaves as f64, "nodes": nodes }));
             }
             _ => {}
+        }
+        if let Data::Flow(flow) = &whole {
+            session.tell(json!({
+                "fields": flow.array_names,
+                "times": flow.frames.iter().map(|frame| frame.time).collect::<Vec<_>>(),
+                "velocity": flow.velocity_name,
+                "max_speed": flow.frames.iter().map(|frame| frame.top_speed).collect::<Vec<_>>(),
+            }));
         }
         Ok(())
     }
@@ -64,7 +65,7 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let data = session.read(&[self.input], &ReadOptions::default())?;
+        let data = session.read(&[self.input], &ReadOptions::default())?.as_read();
         session.tell(json!({ "kind": data.kind(), "points": data.point_count() }));
         session.write(&data, &self.output)
     }

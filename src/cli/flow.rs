@@ -1,102 +1,161 @@
-//! `trace` and `ftle`.
-
+//! `trace`, `ftle`, `sample` and `contour`.
+use super::flow_options::{Reading, SeedOptions, TraceOptions};
 use super::session::{Output, Session};
-use super::values::{self, choice, finite, positive};
+use super::values::{self, choice, finite, list};
 use crate::data::{Bounds, Data};
-use crate::error::Result;
-use crate::flow::{Integrator, Method, Precision, Timing};
+use crate::error::{InFile, Result};
+use crate::flow::Method;
 use crate::formats::{self, ReadOptions};
-use crate::scene::{Operation, Seeding, Tracing};
+use crate::jobs::Series;
+use crate::scene::{Operation, Seeding, Tracing, flow_of};
+use clap::error::ErrorKind::MissingRequiredArgument;
 use glam::UVec3;
 use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Trace {
-    /// A file, a .pvd, or the files or folder of a time series
+    /// A file, a .pvd, .series or .conf, or the files or folder of a time series
     #[arg(required = true)]
     flow: Vec<PathBuf>,
-    /// Seed at the points of a file
-    #[arg(long, value_name = "FILE", required_unless_present = "grid", conflicts_with = "grid")]
-    seeds: Option<PathBuf>,
-    /// Seed on a lattice of this many points; a count of 1 makes a slice
-    #[arg(long, value_name = "NX,NY,NZ", value_parser = values::counts)]
-    grid: Option<UVec3>,
-    /// The lattice's box [default: the mesh's]
-    #[arg(long = "box", value_name = "X0,Y0,Z0,X1,Y1,Z1", allow_hyphen_values = true, requires = "grid", value_parser = values::bounds)]
-    bounds: Option<Bounds>,
-    /// [default: the first frame's time]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = finite::<f64>)]
-    start: Option<f64>,
-    /// Negative to run backward [default: to the last frame]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = finite::<f64>)]
-    duration: Option<f64>,
-    /// The longest time step [default: from cell size over speed]
-    #[arg(long, value_name = "H", value_parser = positive::<f64>)]
-    step: Option<f64>,
-    #[arg(long, default_value = "rk4", value_parser = choice(&[("euler", Integrator::Euler), ("rk4", Integrator::Rk4)]))]
-    integrator: Integrator,
-    /// One interval after the last frame comes the first again
-    #[arg(long)]
-    periodic: bool,
-    /// The first frame comes again after this time
-    #[arg(long, value_name = "T", value_parser = positive::<f64>)]
-    period: Option<f64>,
-    /// The array that holds the velocity
-    #[arg(long, value_name = "NAME")]
-    velocity: Option<String>,
-    #[arg(long, default_value = "f32", value_parser = choice(&[("f32", Precision::F32), ("f64", Precision::F64)]))]
-    precision: Precision,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    seeds: SeedOptions,
+    #[command(flatten)]
+    options: TraceOptions,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 impl Trace {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let lines = self.output.output.as_ref().is_some_and(|path| formats::files::extension(path) == "vtp");
-        self.operate(session, |tracing| Operation::Trace { tracing, lines }).map(drop)
+        let (data, tracing) = self.load(session)?;
+        session.operate(&[Operation::Trace { tracing, lines }], &[&data], &self.flow[0], &self.output).map(drop)
     }
 
-    fn operate(&self, session: &mut Session, operation: impl FnOnce(Tracing) -> Operation) -> Result<Data> {
-        let data = session.read(&self.flow, &ReadOptions { velocity: self.velocity.clone() })?;
-        let seeding = match &self.seeds {
-            Some(path) => Seeding::Points(
+    fn load(&self, session: &mut Session) -> Result<(Data, Tracing)> {
+        let data = session.read(&self.flow, &self.reading.options())?;
+        let flow = flow_of(&data).in_file(&self.flow[0])?;
+        let seeding = match &self.seeds.seeds {
+            Some(path) => Some(Seeding::Points(
                 session.timed("read", |session| formats::text::read_seeds(path, &mut session.warnings))?.into(),
-            ),
-            None => Seeding::Lattice { counts: self.grid.unwrap_or_default(), bounds: self.bounds },
+            )),
+            None => self.seeds.seeding(flow.job.as_ref().and_then(|job| job.lattice)),
         };
-        let period = match &data {
-            Data::Flow(flow) if self.periodic => self.period.or(flow.natural_period()),
-            _ => self.period,
+        let Some(mut tracing) = Tracing::of_job(flow, seeding) else {
+            clap::Error::raw(
+                MissingRequiredArgument,
+                "give the seeds by --seeds, --grid, --line, --sphere or --plane\n",
+            )
+            .exit()
         };
-        let timing =
-            Timing { start: self.start, duration: self.duration, step: self.step, integrator: self.integrator, period };
-        session.operate(
-            &[operation(Tracing { seeding, timing, precision: self.precision })],
-            &[&data],
-            &self.flow[0],
-            &self.output,
-        )
+        self.options.apply(&mut tracing, flow.natural_period());
+        Ok((data, tracing))
     }
+}
+
+fn shard(text: &str) -> Result<[u32; 2], String> {
+    let [own, all] = list(text, '/', finite::<u32>)?;
+    if own < all { Ok([own, all]) } else { Err("expected I/M, with I from 0 to M - 1".into()) }
 }
 
 #[derive(clap::Args)]
 pub struct Ftle {
-    #[command(flatten)]
-    trace: Trace,
-    /// [default: lattice, or pointwise with --seeds]
+    /// [default: lattice for seeds on one, else pointwise]
     #[arg(long, value_parser = choice(&[("lattice", Method::Lattice), ("pointwise", Method::Pointwise)]))]
     method: Option<Method>,
+    /// Run forward and backward; a .vti then has the array ftle_backward too
+    #[arg(long)]
+    both_directions: bool,
+    /// This many start times, saved as numbered .vti files and a .pvd
+    #[arg(long, value_name = "N", requires_all = ["every", "output"], value_parser = clap::value_parser!(u32).range(1..=i64::from(Series::MAX_COUNT)))]
+    series: Option<u32>,
+    /// The time from one start to the next
+    #[arg(long, value_name = "DT", requires = "series", allow_hyphen_values = true, value_parser = finite::<f64>)]
+    every: Option<f64>,
+    /// Do only every M-th member, from number I, counted from 0
+    #[arg(long, value_name = "I/M", requires = "series", value_parser = shard)]
+    shard: Option<[u32; 2]>,
+    #[command(flatten)]
+    trace: Trace,
 }
 
 impl Ftle {
     pub fn run(self, session: &mut Session) -> Result<()> {
+        let ((data, tracing), Trace { flow, output, .. }) = (self.trace.load(session)?, &self.trace);
         let method =
-            self.method.unwrap_or(if self.trace.seeds.is_some() { Method::Pointwise } else { Method::Lattice });
-        let data = self.trace.operate(session, |tracing| Operation::Ftle { tracing, method })?;
+            self.method.unwrap_or(if tracing.seeding.is_lattice() { Method::Lattice } else { Method::Pointwise });
+        let operation = Operation::Ftle { tracing, method, both: self.both_directions };
+        if let (Some(count), Some(every), Some(path)) = (self.series, self.every, &output.output) {
+            let series = Series { count, every, shard: self.shard.unwrap_or([0, 1]) };
+            let totals = session.timed("compute", |session| {
+                series.write(&session.device, &data, &operation, path, &mut session.warnings)
+            });
+            session.tell(totals.in_file(&flow[0])?);
+            return Ok(());
+        }
+        let data = session.operate(&[operation], &[&data], &flow[0], output)?;
         if let Some(values) = data.particles().and_then(|particles| particles.ftle.as_ref()) {
             session.tell(json!({ "valid": values.host()?.iter().filter(|value| value.is_finite()).count() }));
         }
         Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Sample {
+    #[arg(required = true)]
+    flow: Vec<PathBuf>,
+    /// The lattice's points; a count of 1 makes a slice
+    #[arg(long, value_name = "NX,NY,NZ", value_parser = values::counts)]
+    grid: UVec3,
+    /// [default: the mesh's]
+    #[arg(long = "box", value_name = "X0,Y0,Z0,X1,Y1,Z1", allow_hyphen_values = true, value_parser = values::bounds)]
+    bounds: Option<Bounds>,
+    /// [default: the first frame's]
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = finite::<f64>)]
+    time: Option<f64>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Sample {
+    pub fn run(self, session: &mut Session) -> Result<()> {
+        let data = session.read(&self.flow, &self.reading.options())?;
+        let [first, last] = flow_of(&data).in_file(&self.flow[0])?.time_span().unwrap_or_default();
+        let (seeding, time) = (Seeding::Lattice { counts: self.grid, bounds: self.bounds }, self.time.unwrap_or(first));
+        if first < last && !(first..=last).contains(&time) {
+            session
+                .warnings
+                .push(format!("The time {time} is outside the frames' span, so the nearest frame is used."));
+        }
+        session.operate(&[Operation::Sample { seeding, time }], &[&data], &self.flow[0], &self.output).map(drop)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Contour {
+    /// Values on a lattice, such as a .vti from ftle or sample
+    input: PathBuf,
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = finite::<f32>)]
+    level: f32,
+    /// [default: the first]
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Contour {
+    pub fn run(self, session: &mut Session) -> Result<()> {
+        let data = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())?;
+        let field = self.field.or_else(|| Some(data.fields().first()?.name.clone())).unwrap_or_default();
+        session
+            .operate(&[Operation::Contour { field, level: self.level }], &[&data], &self.input, &self.output)
+            .map(drop)
     }
 }

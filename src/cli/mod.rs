@@ -3,6 +3,7 @@
 mod bench;
 mod files;
 mod flow;
+mod flow_options;
 #[cfg(feature = "render")]
 mod pictures;
 mod session;
@@ -45,7 +46,7 @@ struct Common {
     /// Where to compute; auto takes CUDA where it works
     #[arg(long, global = true, default_value = "auto", value_parser = choice(&[("auto", Backend::Auto), ("cuda", Backend::Cuda), ("cpu", Backend::Cpu)]))]
     backend: Backend,
-    /// The GPUs to use, by index
+    /// The GPUs that share neighbourhoods, smoothing and tracing, by index
     #[arg(long, global = true, value_name = "0,1", value_delimiter = ',', default_value = "0")]
     devices: Vec<usize>,
     /// CPU threads [default: all]
@@ -89,6 +90,10 @@ enum Command {
     Trace(flow::Trace),
     /// Compute finite-time Lyapunov exponents of a flow
     Ftle(flow::Ftle),
+    /// Put a flow's own fields on a lattice, at one time
+    Sample(flow::Sample),
+    /// Find an iso-surface of a field on a lattice
+    Contour(flow::Contour),
     /// Draw one picture
     #[cfg(feature = "render")]
     Render(pictures::Render),
@@ -98,7 +103,7 @@ enum Command {
     /// Check this machine: a kernel writes a buffer, and wgpu reads it back
     #[cfg(feature = "render")]
     Doctor,
-    /// Time the sort that everything else stands on
+    /// Time the sort, or the window's answer to a slider
     Bench(bench::Bench),
 }
 
@@ -150,6 +155,8 @@ fn dispatch(cli: Cli) -> Result<()> {
         Some(Command::Reconstruct(arguments)) => arguments.run(&mut session),
         Some(Command::Trace(arguments)) => arguments.run(&mut session),
         Some(Command::Ftle(arguments)) => arguments.run(&mut session),
+        Some(Command::Sample(arguments)) => arguments.run(&mut session),
+        Some(Command::Contour(arguments)) => arguments.run(&mut session),
         #[cfg(feature = "render")]
         Some(Command::Render(arguments)) => arguments.run(&mut session),
         #[cfg(feature = "render")]

@@ -66,7 +66,7 @@ impl Shot {
 
     fn view(&self, camera: Camera) -> View {
         let camera = self.size.map_or(camera, |size| camera.resized(size));
-        View { camera, near: self.near, background: self.background.unwrap_or(Background::Studio), scale: 1.0 }
+        View { near: self.near, background: self.background.unwrap_or(Background::Studio), ..View::new(camera) }
     }
 }
 
@@ -213,7 +213,7 @@ pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()>
         add_demo(&mut scene, demo);
         let items = prepare(session, scene, 1.0)?;
         let camera = framing(&items, DEFAULT_SIZE).camera(DEFAULT_SIZE);
-        let frame = renderer.draw(&items, &View { camera, near: None, background: Background::Studio, scale: 1.0 })?;
+        let frame = renderer.draw(&items, &View::new(camera))?;
         let path = folder.join(format!("{demo:?}.png").to_lowercase());
         save(session, &renderer, &frame, &path)?;
         paths.push(path.display().to_string());

@@ -4,6 +4,7 @@ use super::Common;
 use crate::compute::{Device, Timings};
 use crate::data::{Data, Warnings};
 use crate::error::{Error, InFile, Result};
+use crate::flow::frames_fit;
 use crate::formats::{self, ReadOptions, WriteOptions};
 use crate::scene::{Input, Job, Operation};
 use serde_json::{Map, Value, json};
@@ -61,7 +62,15 @@ impl Session {
         if self.device.team().len() > 1 {
             return Ok(());
         }
-        self.timed("upload", |session| data.arrays().iter().try_for_each(|array| array.to_device(&session.device)))
+        self.timed("upload", |Self { device, .. }| {
+            data.arrays().iter().try_for_each(|array| array.to_device(device))?;
+            match data {
+                Data::Flow(flow) if frames_fit(device, flow)? => {
+                    flow.frames.iter().try_for_each(|frame| frame.velocities.on(device).map(drop))
+                }
+                _ => Ok(()),
+            }
+        })
     }
 
     /// Runs `work` as often as was asked, and returns the last result. Timings are the medians.
@@ -87,7 +96,7 @@ impl Session {
         let Some(path) = &output.output else { return Ok(()) };
         self.timed("download", |_| data.arrays().iter().try_for_each(|array| array.to_host()))?;
         self.timed("write", |session| {
-            formats::write(path, data, WriteOptions { ascii: output.ascii }, &mut session.warnings)
+            formats::write(path, data, WriteOptions { ascii: output.ascii, stamp: None }, &mut session.warnings)
         })
     }
 

@@ -11,6 +11,8 @@ pub struct Bounds {
 impl Bounds {
     pub const EMPTY: Self = Self { low: DVec3::INFINITY, high: DVec3::NEG_INFINITY };
 
+    pub const EVERYWHERE: Self = Self { low: DVec3::MIN, high: DVec3::MAX };
+
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().map(|point| Self { low: point, high: point }).fold(Self::EMPTY, Self::join)
     }

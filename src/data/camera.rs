@@ -31,6 +31,12 @@ impl Camera {
         Self { focal: self.focal * scale, centre, size, ..*self }
     }
 
+    /// The pixel that shows a point, unless that is behind the camera.
+    pub fn project(&self, point: DVec3) -> Option<DVec2> {
+        let seen = self.rotation.inverse() * (point - self.position);
+        (seen.z > 0.0).then(|| seen.truncate() / seen.z * self.focal + self.centre)
+    }
+
     /// The point that a pixel shows at a depth.
     pub fn unproject(&self, pixel: DVec2, depth: f64) -> DVec3 {
         self.position + self.rotation * (((pixel - self.centre) / self.focal).extend(1.0) * depth)

@@ -1,9 +1,12 @@
-use super::{Bounds, Lattice, MAX_ELEMENTS};
+use super::{Bounds, Field, Lattice, MAX_ELEMENTS, Mesh};
 use crate::compute::Array;
 use crate::compute::kernels::End;
 use crate::error::{Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
+
+/// The fields that come from the velocity.
+pub const VELOCITY_FIELDS: [&str; 4] = ["speed", "velocity_x", "velocity_y", "velocity_z"];
 
 /// The velocity at each point at one time.
 #[derive(Clone)]
@@ -13,6 +16,8 @@ pub struct Frame {
     /// What `velocities` lacks of values that were given in double precision.
     pub remainders: Option<Array<Vec3>>,
     pub top_speed: f64,
+    /// What else the solver wrote for this time.
+    pub fields: Vec<Field>,
 }
 
 impl Frame {
@@ -26,8 +31,28 @@ impl Frame {
             velocities: narrow.into(),
             remainders: remainders.iter().any(|remainder| *remainder != Vec3::ZERO).then(|| remainders.into()),
             top_speed: velocities.par_iter().map(|velocity| velocity.length()).reduce(|| 0.0, f64::max),
+            fields: Vec::new(),
         })
     }
+}
+
+/// A flat mesh, which is traced as a slab of tetrahedra that has it in its middle.
+#[derive(Clone)]
+pub struct Sheet {
+    pub mesh: Mesh,
+    pub normal: DVec3,
+}
+
+/// What a job file says besides where its frames are.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct JobSettings {
+    pub lattice: Option<Lattice>,
+    pub duration: f64,
+    pub step: Option<f64>,
+    /// `FE`, `RK4` or `RK45`.
+    pub integration: String,
+    pub block_size: Option<f64>,
+    pub margin: Option<f64>,
 }
 
 /// A fixed mesh of tetrahedra, and velocities on its points over time.
@@ -43,8 +68,13 @@ pub struct TetFlow {
     /// Each point's highest speed in any frame.
     pub top_speeds: Array<f32>,
     pub velocity_name: Option<String>,
-    /// Every array on the file's points.
+    /// Every array of the file, and those of them that could be the velocity.
     pub array_names: Vec<String>,
+    pub vector_names: Vec<String>,
+    /// Those that do not change.
+    pub fields: Vec<Field>,
+    pub sheet: Option<Sheet>,
+    pub job: Option<JobSettings>,
 }
 
 impl TetFlow {
@@ -53,25 +83,37 @@ impl TetFlow {
         ensure!(!tets.is_empty(), "there are no cells with a volume");
         ensure!(tets.len() <= MAX_ELEMENTS, "{} cells are past the limit of {MAX_ELEMENTS}", tets.len());
         ensure!(points.iter().all(|point| point.as_vec3().is_finite()), "a point's position is not finite");
-        ensure!(frames.is_sorted_by(|a, b| a.time < b.time), "two frames have the same time");
         let bounds = Bounds::of(points.iter().copied());
         points.par_iter_mut().for_each(|point| *point -= bounds.centre());
-        let mut top_speeds = vec![0.0f32; points.len()];
+        let (points, tets) = (points.into(), tets.into());
+        let (top_speeds, velocity_name, array_names, vector_names, fields, sheet, job) = Default::default();
+        let origin = bounds.centre();
+        Self {
+            origin,
+            bounds,
+            points,
+            tets,
+            frames: Vec::new(),
+            top_speeds,
+            velocity_name,
+            array_names,
+            vector_names,
+            fields,
+            sheet,
+            job,
+        }
+        .with_frames(frames)
+    }
+
+    pub fn with_frames(self, frames: Vec<Frame>) -> Result<Self> {
+        ensure!(frames.iter().all(|frame| frame.time.is_finite()), "a frame's time is not finite");
+        ensure!(frames.is_sorted_by(|a, b| a.time < b.time), "two frames have the same time");
+        let mut top_speeds = vec![0.0f32; self.points.len()];
         for frame in &frames {
             let velocities = frame.velocities.host()?;
             top_speeds.par_iter_mut().zip(velocities).for_each(|(top, velocity)| *top = top.max(velocity.length()));
         }
-        let (points, tets, top_speeds) = (points.into(), tets.into(), top_speeds.into());
-        Ok(Self {
-            origin: bounds.centre(),
-            bounds,
-            points,
-            tets,
-            frames,
-            top_speeds,
-            velocity_name: None,
-            array_names: Vec::new(),
-        })
+        Ok(Self { frames, top_speeds: top_speeds.into(), ..self })
     }
 
     pub fn top_speed(&self) -> f32 {
@@ -89,14 +131,61 @@ impl TetFlow {
         Some((last.time - self.frames[0].time) + (last.time - before.time))
     }
 
+    /// The frames before and after a time, and how far it is from the one to the other.
+    pub fn frames_around(&self, time: f64) -> Option<([&Frame; 2], f64)> {
+        let later = self.frames.partition_point(|frame| frame.time <= time).min(self.frames.len().checked_sub(1)?);
+        let (from, to) = (&self.frames[later.saturating_sub(1)], &self.frames[later]);
+        Some(([from, to], if later == 0 { 0.0 } else { ((time - from.time) / (to.time - from.time)).min(1.0) }))
+    }
+
+    /// Every field that can be sampled.
+    pub fn field_names(&self) -> Vec<&str> {
+        let mut names = if self.frames.is_empty() { Vec::new() } else { VELOCITY_FIELDS.to_vec() };
+        for field in self.frames.iter().flat_map(|frame| &frame.fields).chain(&self.fields) {
+            if !names.contains(&field.name.as_str()) {
+                names.push(&field.name);
+            }
+        }
+        names
+    }
+
+    /// Of a flat flow's plane; else zero.
+    pub fn normal(&self) -> DVec3 {
+        self.sheet.as_ref().map_or(DVec3::ZERO, |sheet| sheet.normal)
+    }
+
     pub fn volume(&self) -> Result<f64> {
         let points = self.points.host()?;
-        let volumes = self.tets.host()?.iter().map(|tet| {
-            let [a, b, c, d] = tet.map(|corner| points[corner as usize]);
-            (b - a).dot((c - a).cross(d - a)).abs() / 6.0
-        });
-        Ok(volumes.sum())
+        Ok(self.tets.host()?.iter().map(|tet| tet_volume(points, tet)).sum())
     }
+
+    /// A few thousand of the cells, with their volumes.
+    pub fn sample_volumes(&self) -> Result<Vec<([u32; 4], f64)>> {
+        let (points, tets) = (self.points.host()?, self.tets.host()?);
+        Ok(tets.iter().step_by(tets.len() / 8192 * 2 + 1).map(|tet| (*tet, tet_volume(points, tet))).collect())
+    }
+
+    /// Changes with the mesh, the times and the velocities.
+    pub fn checksum(&self) -> Result<u32> {
+        let mut sum = flate2::Crc::new();
+        [
+            bytemuck::bytes_of(&self.origin),
+            bytemuck::cast_slice(self.points.host()?),
+            bytemuck::cast_slice(self.tets.host()?),
+        ]
+        .into_iter()
+        .for_each(|bytes| sum.update(bytes));
+        for frame in &self.frames {
+            sum.update(&frame.time.to_le_bytes());
+            sum.update(bytemuck::cast_slice(frame.velocities.host()?));
+        }
+        Ok(sum.sum())
+    }
+}
+
+pub fn tet_volume(points: &[DVec3], tet: &[u32; 4]) -> f64 {
+    let [a, b, c, d] = tet.map(|corner| points[corner as usize]);
+    (b - a).dot((c - a).cross(d - a)).abs() / 6.0
 }
 
 #[derive(Clone)]

@@ -10,7 +10,7 @@ mod splats;
 
 pub use bounds::Bounds;
 pub use camera::Camera;
-pub use flow::{Frame, Particles, Seeds, TetFlow};
+pub use flow::{Frame, JobSettings, Particles, Seeds, Sheet, TetFlow, VELOCITY_FIELDS, tet_volume};
 pub use lattice::{Grid, Lattice};
 pub use merge::merge;
 pub use points::{Field, Lines, Mesh, Points, ProjectionRecord, pack_color, weld};
@@ -25,6 +25,8 @@ pub const MAX_ELEMENTS: usize = 800_000_000;
 /// Sentences about what was repaired or left out.
 pub type Warnings = Vec<String>;
 
+// A scene holds a handful of these, so their size does not matter.
+#[allow(clippy::large_enum_variant)]
 #[derive(Clone)]
 pub enum Data {
     Points(Points),
@@ -82,6 +84,20 @@ impl Data {
         self.fields().iter().find(|field| field.name == name)
     }
 
+    /// Fails with the names that there are.
+    pub fn needed_field(&self, name: &str) -> Result<&Field> {
+        let names = || self.fields().iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
+        self.field(name).ok_or_else(|| crate::error::failure!("there is no field `{name}`; there are: {}", names()))
+    }
+
+    /// A flat flow as the mesh that it was read as; anything else as it is.
+    pub fn as_read(&self) -> Self {
+        match self {
+            Self::Flow(TetFlow { sheet: Some(sheet), .. }) => Self::Mesh(sheet.mesh.clone()),
+            other => other.clone(),
+        }
+    }
+
     /// Points, vertices, nodes, leaves or seeds.
     pub fn point_count(&self) -> usize {
         match self {
@@ -109,6 +125,7 @@ impl Data {
     }
 
     /// The arrays that a computation reads or a file needs, so that their transfers can be timed apart.
+    /// A flow's frames are not among them, since they may not all fit.
     pub fn arrays(&self) -> Vec<&dyn Movable> {
         let mut arrays: Vec<&dyn Movable> = match self {
             Self::Mesh(mesh) => vec![&mesh.triangles],
@@ -118,9 +135,7 @@ impl Data {
             Self::Particles(particles) => vec![&particles.ends],
             _ => Vec::new(),
         };
-        if let Self::Flow(flow) = self {
-            arrays.extend(flow.frames.iter().map(|frame| &frame.velocities as &dyn Movable));
-        }
+
         if let Some(points) = self.points() {
             arrays.push(&points.positions);
             arrays.extend(points.normals.iter().map(|normals| normals as &dyn Movable));

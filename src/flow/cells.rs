@@ -1,8 +1,8 @@
 //! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
 
-use crate::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_A_LEAF, Tet, WIDE_CELL_BYTES};
+use crate::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_A_LEAF, OPENING, Tet, WALL, WIDE_CELL_BYTES};
 use crate::compute::{Buffer, Device, launch};
-use crate::data::{Mesh, Points, TetFlow};
+use crate::data::{Bounds, Mesh, Points, TetFlow};
 use crate::error::Result;
 use crate::geometry::SplitTree;
 use crate::geometry::mesh::used_vertices;
@@ -22,17 +22,26 @@ pub enum Precision {
     F64,
 }
 
+/// A boundary face is a wall if it rests in every frame, and else an opening; but those whose centres lie in one of
+/// these boxes are what the box says. Openings win over walls.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Boundaries {
+    pub walls: Vec<Bounds>,
+    pub openings: Vec<Bounds>,
+}
+
 pub struct CellTable {
     pub(super) tets: Buffer<Tet>,
-    neighbors: Buffer<u32>,
+    pub(super) neighbors: Buffer<u32>,
     records: Buffer<u8>,
     nodes: Buffer<BoxNode>,
     tolerance: f32,
     pub precision: Precision,
+    pub boundaries: Boundaries,
 }
 
 impl CellTable {
-    pub fn build(device: &Device, flow: &TetFlow, precision: Precision) -> Result<Self> {
+    pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
         device.stage("cells")?;
         let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());
         let (count, centres) = (tets.count(), device.buffer(tets.len())?);
@@ -41,12 +50,25 @@ impl CellTable {
         let (tets, boxes) = (device.gather(&tets, &tree.order)?, device.buffer(tree.leaves)?);
         launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
 
-        let neighbors = link_faces(device, flow, &tets)?;
-        let wide = precision == Precision::F64;
+        let (mut neighbors, wide) = (link_faces(device, flow, &tets)?, precision == Precision::F64);
+        let tolerance = SEED_TOLERANCE * flow.bounds.size().max_element();
+        for (kind, boxes) in [(WALL, &boundaries.walls), (OPENING, &boundaries.openings)] {
+            for Bounds { low, high } in boxes {
+                let (low, high) = (low - flow.origin - tolerance, high - flow.origin + tolerance);
+                launch!(device, neighbors.count(), faces_override { points, tets, low, high, kind, neighbors })?;
+            }
+        }
+        let flat = device.buffer(count)?;
+        launch!(device, count, cells_flat { points, tets, wide: u32::from(wide), flat })?;
+        if !device.compact(&flat)?.is_empty() {
+            let given = std::mem::replace(&mut neighbors, device.buffer(4 * count)?);
+            launch!(device, given.count(), faces_skip_flat { points, tets, flat, given, neighbors })?;
+        }
+
         let records = device.buffer(tets.len() * if wide { WIDE_CELL_BYTES } else { CELL_BYTES } as usize)?;
         launch!(device, count, cell_records { points, tets, neighbors, wide: u32::from(wide), records })?;
-        let tolerance = (SEED_TOLERANCE * flow.bounds.size().max_element()) as f32;
-        Ok(Self { tets, neighbors, records, nodes: tree.boxes(device, &boxes)?, tolerance, precision })
+        let (nodes, boundaries) = (tree.boxes(device, &boxes)?, boundaries.clone());
+        Ok(Self { tets, neighbors, records, nodes, tolerance: tolerance as f32, precision, boundaries })
     }
 
     pub(super) fn view(&self) -> kernels::CellTable<'_> {
@@ -67,11 +89,20 @@ impl CellTable {
         Ok(cells)
     }
 
+    /// The faces on the boundary for `WALL`, and only its openings for `OPENING`.
+    fn faces_from(&self, device: &Device, kind: u32) -> Result<Buffer<u32>> {
+        let flags = device.buffer(self.neighbors.len())?;
+        launch!(device, flags.count(), faces_at_least { neighbors: self.neighbors, kind, flags })?;
+        device.compact(&flags)
+    }
+
+    pub fn count_openings(&self, device: &Device) -> Result<usize> {
+        Ok(self.faces_from(device, OPENING)?.len())
+    }
+
     /// The walls and openings, facing outwards.
     pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Mesh> {
-        let (points, flags) = (flow.points.on(device)?, device.buffer(self.neighbors.len())?);
-        launch!(device, flags.count(), faces_on_boundary { neighbors: self.neighbors, flags })?;
-        let faces = device.compact(&flags)?;
+        let (points, faces) = (flow.points.on(device)?, self.faces_from(device, WALL)?);
         let triangles = device.buffer(faces.len())?;
         launch!(device, faces.count(), boundary_triangles { points, tets: self.tets, faces, triangles })?;
         let (indices, triangles) = used_vertices(device, &triangles, points.count())?;

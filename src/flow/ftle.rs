@@ -1,6 +1,7 @@
 //! FTLE fields. Particles that leave the mesh, start outside it or lie behind a wall paint no ridges.
 
-use super::tracer::Keep;
+use super::swarm::Keep;
+use super::tracer::{nodes_of, place_nodes};
 use super::{Tally, Tracer};
 use crate::compute::kernels::{Nodes, STENCILS};
 use crate::compute::launch;
@@ -31,7 +32,7 @@ pub fn ftle(tracer: &Tracer, seeds: &Seeds, method: Method) -> Result<(Particles
 fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, Tally)> {
     let (device, (seeds, cells)) = (tracer.device, tracer.place(given)?);
     let (stretches, values) = (device.buffer(seeds.len())?, device.buffer(seeds.len())?);
-    let ends = tracer.run(&seeds, &cells, Keep::Stretches(&stretches), 0.0..1.0)?;
+    let ends = tracer.run(&seeds, &cells, &Keep::Stretches(stretches.clone()), 0.0..1.0)?;
     device.stage("ftle")?;
     launch!(
         device,
@@ -43,11 +44,12 @@ fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, Tally)> {
 }
 
 /// Adds a plane to either side wherever the lattice has only one, as far away as its finest spacing.
+/// A flat flow needs none across its own plane.
 fn with_helper_planes(tracer: &Tracer, lattice: &Lattice) -> Nodes {
-    let (nodes, single) = (tracer.nodes_of(lattice), lattice.counts.cmpeq(UVec3::ONE));
+    let (nodes, single) = (nodes_of(tracer.flow, lattice), lattice.counts.cmpeq(UVec3::ONE));
     let finest = DVec3::select(single, DVec3::INFINITY, nodes.spacing).min_element();
     let gap = if finest.is_finite() { finest } else { tracer.flow.bounds.size().max_element() / 1000.0 };
-    let helpers = UVec3::from(single);
+    let helpers = UVec3::from(single & tracer.flow.normal().abs().cmplt(DVec3::splat(0.999)));
     let (corner, spacing) =
         (nodes.corner - helpers.as_dvec3() * gap, DVec3::select(single, DVec3::splat(gap), nodes.spacing));
     Nodes { corner, spacing, counts: nodes.counts + 2 * helpers, helpers }
@@ -55,8 +57,8 @@ fn with_helper_planes(tracer: &Tracer, lattice: &Lattice) -> Nodes {
 
 fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Tally)> {
     let (device, nodes) = (tracer.device, with_helper_planes(tracer, lattice));
-    let (seeds, cells) = tracer.place_nodes(nodes)?;
-    let ends = tracer.run(&seeds, &cells, Keep::Ends, 0.0..0.7)?;
+    let (seeds, cells) = place_nodes(device, tracer.table, nodes)?;
+    let ends = tracer.run(&seeds, &cells, &Keep::Ends, 0.0..0.7)?;
 
     device.stage("ftle")?;
     let (count, duration) = (seeds.count(), tracer.schedule.duration.abs());
@@ -73,7 +75,8 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Tall
     launch!(device, retraced.count(), retrace_times { nodes, joins, ends, times, retraced, notes })?;
     let mut steps = tracer.tally(&ends)?.steps;
     if !retraced.is_empty() {
-        let keep = Keep::Notes { times: &notes, positions: &noted, per_seed: STENCILS, stride: STENCILS };
+        let keep =
+            &Keep::Notes { times: notes.clone(), positions: noted.clone(), per_seed: STENCILS, stride: STENCILS };
         let again =
             tracer.run(&device.gather(&seeds, &retraced)?, &device.gather(&cells, &retraced)?, keep, 0.7..1.0)?;
         device.stage("ftle")?;
@@ -83,7 +86,11 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Tall
     let (middle, values) = (device.buffer(lattice.len())?, device.buffer(lattice.len())?);
     let slots = device.invert(&retraced, count)?;
     launch!(device, middle.count(), lattice_middle { nodes, indices: middle })?;
-    launch!(device, middle.count(), ftle_lattice { nodes, middle, joins, ends, times, slots, notes, noted, values })?;
+    launch!(
+        device,
+        middle.count(),
+        ftle_lattice { nodes, middle, joins, ends, times, slots, notes, noted, normal: tracer.flow.normal(), values }
+    )?;
     let ends = if middle.len() == ends.len() { ends } else { device.gather(&ends, &middle)? };
     let (particles, tally) = tracer.finish(&Seeds::Lattice(*lattice), &ends)?;
     Ok((Particles { ftle: Some(values.into()), ..particles }, Tally { steps, ..tally }))

@@ -1,6 +1,6 @@
 //! Path lines: the positions of particles along their way.
 
-use super::tracer::Keep;
+use super::swarm::Keep;
 use super::{Tally, Tracer};
 use crate::compute::launch;
 use crate::data::{Field, Lines, MAX_ELEMENTS, Points, Seeds};
@@ -23,8 +23,12 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, Tally)> {
     let (count, per_seed) = (seeds.count(), times.count());
     ensure!(seeds.len() * times.len() <= MAX_ELEMENTS, "{count} path lines are too many to keep");
     let (noted, starts) = (device.buffer(count * per_seed)?, device.buffer(count + 1)?);
-    let ends =
-        tracer.run(&seeds, &cells, Keep::Notes { times: &times, positions: &noted, per_seed, stride: 0 }, 0.0..1.0)?;
+    let ends = tracer.run(
+        &seeds,
+        &cells,
+        &Keep::Notes { times: times.clone(), positions: noted.clone(), per_seed, stride: 0 },
+        0.0..1.0,
+    )?;
 
     device.stage("lines")?;
     launch!(device, count, line_lengths { ends, times, per_seed, lengths: starts })?;

@@ -1,6 +1,6 @@
 //! Cuts a stretch of time into legs that end on frame times, and legs into equal steps.
 
-use crate::compute::kernels::{EULER, Leg, RK4};
+use crate::compute::kernels::{Control, EULER, Leg, RK4, RK45};
 use crate::data::TetFlow;
 use crate::error::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -12,12 +12,19 @@ const MAX_LEG_STEPS: f64 = (1 << 24) as f64;
 /// The default step takes particles this share of the way across a cell, in all but the most demanding cells.
 const CELLS_A_STEP: f64 = 0.25;
 
+/// The default tolerance, as a share of the mesh's longest side.
+const TOLERANCE_SHARE: f64 = 1e-6;
+/// An adaptive step this share of the default is taken whatever its error, so that every path ends.
+const SHORTEST_SHARE: f64 = 1e-3;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Integrator {
     Euler,
     #[default]
     Rk4,
+    /// Adaptive; the step is then the longest allowed.
+    Rk45,
 }
 
 /// What is left out takes its default: from the first frame to the last, with a step from cell size over speed.
@@ -28,8 +35,34 @@ pub struct Timing {
     pub duration: Option<f64>,
     pub step: Option<f64>,
     pub integrator: Integrator,
+    /// The error allowed in an adaptive step, in the mesh's units.
+    pub tolerance: Option<f64>,
     /// After this time from the first frame, the first frame comes again.
     pub period: Option<f64>,
+}
+
+impl Timing {
+    /// Starts at `start`, or as near to it as keeps the run, or one to either side, within the frames.
+    pub fn fitted(self, start: f64, flow: &TetFlow, both_ways: bool) -> Self {
+        let (Some([first, last]), Some(duration)) =
+            (flow.time_span().filter(|[first, last]| first < last), self.duration)
+        else {
+            return self;
+        };
+        if self.period.is_some() {
+            return Self { start: Some(start), ..self };
+        }
+        let length = duration.abs().min((last - first) / if both_ways { 2.0 } else { 1.0 });
+        let (before, after) = (
+            if both_ways || duration < 0.0 { length } else { 0.0 },
+            if both_ways || duration > 0.0 { length } else { 0.0 },
+        );
+        Self {
+            start: Some(start.min(last - after).max(first + before)),
+            duration: Some(length.copysign(duration)),
+            ..self
+        }
+    }
 }
 
 pub struct Schedule {
@@ -37,16 +70,16 @@ pub struct Schedule {
     pub duration: f64,
     /// Each with the frames that it blends, the earlier first.
     pub legs: Vec<([usize; 2], Leg)>,
+    /// For adaptive steps.
+    pub control: Option<Control>,
 }
 
 pub fn default_step(flow: &TetFlow) -> Result<f64> {
-    let (points, tets, speeds) = (flow.points.host()?, flow.tets.host()?, flow.top_speeds.host()?);
-    let crossing_time = |tet: &[u32; 4]| {
-        let [a, b, c, d] = tet.map(|corner| points[corner as usize]);
-        let speed = tet.iter().map(|&corner| speeds[corner as usize]).fold(0.0, f32::max);
-        (b - a).dot((c - a).cross(d - a)).abs().cbrt() / f64::from(speed)
+    let speeds = flow.top_speeds.host()?;
+    let crossing_time = |(tet, volume): ([u32; 4], f64)| {
+        (6.0 * volume).cbrt() / f64::from(tet.iter().map(|&corner| speeds[corner as usize]).fold(0.0, f32::max))
     };
-    let mut times: Vec<f64> = tets.iter().step_by(tets.len() / 8192 * 2 + 1).map(crossing_time).collect();
+    let mut times: Vec<f64> = flow.sample_volumes()?.into_iter().map(crossing_time).collect();
     times.retain(|time| time.is_normal());
     times.sort_by(f64::total_cmp);
     Ok(times.get(times.len() / 20).map_or(f64::MAX, |time| CELLS_A_STEP * time))
@@ -64,7 +97,12 @@ impl Schedule {
             None => last - start,
         };
         ensure!(duration != 0.0, "the duration is zero: the start time is the last frame's");
-        let step = timing.step.map_or_else(|| default_step(flow), Ok)?;
+        let adaptive = timing.integrator == Integrator::Rk45;
+        let longest = timing.step.unwrap_or(f64::MAX).min(duration.abs());
+        let step = if adaptive || timing.step.is_none() { default_step(flow)?.min(longest) } else { longest };
+        let tolerance = timing.tolerance.unwrap_or(TOLERANCE_SHARE * flow.bounds.size().max_element());
+        let control =
+            adaptive.then_some(Control { tolerance, shortest: SHORTEST_SHARE * step, careful: step, longest });
         ensure!(
             duration.abs() / step <= MAX_STEPS,
             "the step is too small: it takes over {MAX_STEPS:e} to cover the duration"
@@ -96,7 +134,11 @@ impl Schedule {
 
         let (mut legs, mut elapsed, mut steps_before) = (Vec::new(), 0.0, 0);
         let (forward, total) = (duration > 0.0, duration.abs());
-        let method = if timing.integrator == Integrator::Euler { EULER } else { RK4 };
+        let method = match timing.integrator {
+            Integrator::Euler => EULER,
+            Integrator::Rk4 => RK4,
+            Integrator::Rk45 => RK45,
+        };
         while legs.is_empty() || elapsed < total - slack {
             let (pair, room, blend, blend_rate) = if steady {
                 ([0, 0], f64::MAX, 0.0, 0.0)
@@ -113,15 +155,31 @@ impl Schedule {
             let steps = (length / step * (1.0 - 1e-7)).ceil().max(1.0);
             let step = length / steps * duration.signum();
             let (blend_step, end) = (step * blend_rate, steps as u32);
+            let until = if length == total - elapsed { total } else { elapsed + length };
             legs.push((
                 pair,
-                Leg { elapsed, step, blend, blend_step, total: 0.0, first: 0, end, steps_before, method },
+                Leg {
+                    elapsed,
+                    until,
+                    step,
+                    blend,
+                    blend_step,
+                    first: 0,
+                    end,
+                    steps_before,
+                    method,
+                    last: 0,
+                    steps: end,
+                },
             ));
-            elapsed = if length == total - elapsed { total } else { elapsed + length };
+            elapsed = until;
             now += length * duration.signum();
             steps_before += end;
         }
-        Ok(Self { start, duration, legs })
+        if let Some((_, leg)) = legs.last_mut() {
+            (leg.last, leg.until) = (1, total);
+        }
+        Ok(Self { start, duration, legs, control })
     }
 
     pub fn steps(&self) -> u32 {

@@ -22,20 +22,59 @@ fn over(duration: f64, step: f64) -> Timing {
     Timing { duration: Some(duration), step: Some(step), ..Timing::default() }
 }
 
+fn tracing<T>(
+    device: &Device,
+    flow: &TetFlow,
+    timing: Timing,
+    precision: Precision,
+    regroup: Regroup,
+    work: impl FnOnce(&Tracer) -> Result<T>,
+) -> Result<T> {
+    let table = CellTable::build(device, flow, precision, &Boundaries::default())?;
+    work(&Tracer::new(device, flow, &table, &timing, Grouping { regroup, block_size: None, margin: 0.1 })?)
+}
+
+fn ends_of(tracer: &Tracer, seeds: &[DVec3]) -> Result<Vec<End>> {
+    Ok(tracer.trace(&Seeds::Points(seeds.to_vec().into()))?.0.ends.host()?.to_vec())
+}
+
 fn ends(device: &Device, flow: &TetFlow, seeds: &[DVec3], timing: Timing, precision: Precision) -> Result<Vec<End>> {
-    let table = CellTable::build(device, flow, precision)?;
-    Ok(Tracer::new(device, flow, &table, &timing)?
-        .trace(&Seeds::Points(seeds.to_vec().into()))?
-        .0
-        .ends
-        .host()?
-        .to_vec())
+    tracing(device, flow, timing, precision, Regroup::Auto, |tracer| ends_of(tracer, seeds))
+}
+
+fn values_of(tracer: &Tracer, lattice: Lattice, method: Method) -> Result<Vec<f32>> {
+    Ok(ftle(tracer, &Seeds::Lattice(lattice), method)?.0.ftle.unwrap().host()?.to_vec())
 }
 
 fn field(device: &Device, flow: &TetFlow, lattice: Lattice, timing: Timing, method: Method) -> Result<Vec<f32>> {
-    let table = CellTable::build(device, flow, Precision::F32)?;
-    let (particles, _) = ftle(&Tracer::new(device, flow, &table, &timing)?, &Seeds::Lattice(lattice), method)?;
-    Ok(particles.ftle.unwrap().host()?.to_vec())
+    tracing(device, flow, timing, Precision::F32, Regroup::Auto, |tracer| values_of(tracer, lattice, method))
+}
+
+/// Mixes, and leaves through every side.
+fn stirred(frames: u32) -> TetFlow {
+    let times: Vec<f64> = (0..frames).map(|n| 2.0 * f64::from(n) / f64::from(frames - 1)).collect();
+    let field =
+        |p: DVec3, time: f64| DVec3::new((3.0 * p.y + time).sin(), (3.0 * p.z).cos(), (3.0 * p.x - time).sin()) / 2.0;
+    flow_on(cube_of_tets(8, |_| true), &times, field)
+}
+
+/// Whether anything is left of a tet after clipping its faces by a box, or the box lies inside it.
+fn overlaps(tet: [DVec3; 4], Bounds { low, high }: Bounds) -> bool {
+    let clip = |polygon: Vec<DVec3>, inside: &dyn Fn(DVec3) -> f64| {
+        let mut kept = Vec::new();
+        for (&a, &b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+            kept.extend((inside(a) >= 0.0).then_some(a));
+            kept.extend((inside(a) * inside(b) < 0.0).then(|| a.lerp(b, inside(a) / (inside(a) - inside(b)))));
+        }
+        kept
+    };
+    let clipped = |face: usize| {
+        (0..3).fold((1..4).map(|n| tet[(face + n) % 4]).collect(), |polygon, axis| {
+            clip(clip(polygon, &|p| p[axis] - low[axis]), &|p| high[axis] - p[axis])
+        })
+    };
+    let weights = glam::DMat3::from_cols(tet[1] - tet[0], tet[2] - tet[0], tet[3] - tet[0]).inverse() * (low - tet[0]);
+    (0..4).any(|face| !clipped(face).is_empty()) || (weights.min_element() >= 0.0 && weights.element_sum() <= 1.0)
 }
 
 fn lattice(reach: f64, counts: [u32; 3]) -> Lattice {
@@ -103,8 +142,7 @@ on_both_backends! {
 
     fn path_lines_run_from_each_seed_along_its_path(device) {
         let flow = steady(|point| SPIN.cross(point));
-        let table = CellTable::build(device, &flow, Precision::F32)?;
-        let (lines, _) = path_lines(&Tracer::new(device, &flow, &table, &over(2.0, 0.001))?, &Seeds::Points(scatter(0.5).into()))?;
+        let (lines, _) = tracing(device, &flow, over(2.0, 0.001), Precision::F32, Regroup::Auto, |tracer| path_lines(tracer, &Seeds::Points(scatter(0.5).into())))?;
         let (positions, ages) = (lines.vertices.positions.host()?, lines.vertices.fields[1].values.host()?);
         for (seed, range) in scatter(0.5).iter().zip(lines.starts.host()?.windows(2)) {
             assert_eq!((ages[range[0] as usize], ages[range[1] as usize - 1]), (0.0, 2.0));
@@ -113,9 +151,86 @@ on_both_backends! {
         }
     }
 
+    fn adaptive_steps_follow_their_tolerance(device) {
+        let run = |tolerance: f64| -> Result<(f64, u32)> {
+            let timing = Timing { integrator: Integrator::Rk45, tolerance: Some(tolerance), step: None, ..over(4.0, 0.0) };
+            let found = ends(device, &steady(|point| SPIN.cross(point)), &scatter(0.5), timing, Precision::F64)?;
+            let errors = scatter(0.5).into_iter().zip(&found).map(|(seed, end)| end.position.distance(DQuat::from_scaled_axis(4.0 * SPIN) * seed));
+            Ok((errors.fold(0.0, f64::max), found[0].steps))
+        };
+        let (rough, fine) = (run(1e-5)?, run(1e-10)?);
+        assert!(rough.0 < 1e-3 && fine.0 < 1e-8 && fine.1 > 4 * rough.1, "{rough:?} {fine:?}");
+    }
+
+    fn neither_regrouping_nor_partners_change_a_byte(device) {
+        let (flow, team) = (stirred(4), device.reporting_to(Default::default()).with_partners(&[0, 0])?);
+        for (precision, integrator) in [(Precision::F32, Integrator::Rk4), (Precision::F64, Integrator::Rk4), (Precision::F32, Integrator::Rk45)] {
+            let run = |device, regroup| tracing(device, &flow, Timing { integrator, ..over(2.0, 0.02) }, precision, regroup, |tracer| {
+                let fields = [values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Lattice)?, values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Pointwise)?];
+                Ok([bytemuck::cast_slice::<_, u8>(&ends_of(tracer, &scatter(1.1))?), bytemuck::cast_slice(&fields.concat())].concat())
+            });
+            let plain = run(device, Regroup::Off)?;
+            for (device, regroup) in [(device, Regroup::Cell), (device, Regroup::Blocks), (&team, Regroup::Auto)] {
+                assert!(run(device, regroup)? == plain, "{precision:?} {integrator:?} {regroup:?}");
+            }
+        }
+    }
+
+    fn blocks_list_the_cells_that_clipping_finds(device) {
+        let flow = steady(|point| point);
+        let table = CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?;
+        let (points, tets) = (flow.points.host()?, table.tets.to_vec()?);
+        for (size, margin) in [(0.47, 0.0), (0.13, 0.21)] {
+            let blocks = blocks::Blocks::build(device, &flow, &table, Some(size), margin)?;
+            let (grid, members) = (Lattice { bounds: flow.bounds, counts: blocks.grid.counts }, blocks.members.to_vec()?);
+            for (block, range) in blocks.starts.to_vec()?.windows(2).enumerate().step_by(7) {
+                let low = (grid.place(block).as_dvec3() - margin) * size - 1.0;
+                let cube = Bounds { low, high: low + size * (1.0 + 2.0 * margin) };
+                let expected = (0..tets.len() as u32).filter(|&cell| overlaps(tets[cell as usize].corners.map(|n| points[n as usize]), cube));
+                assert_eq!(members[range[0] as usize..range[1] as usize], expected.collect::<Vec<_>>());
+            }
+        }
+    }
+
+    fn a_series_that_does_not_fit_streams_to_the_same_ends(device) {
+        let whole = ends(device, &stirred(400), &scatter(0.9), over(2.0, 0.004), Precision::F32)?;
+        device.limit_memory(2 << 20);
+        let flow = stirred(400);
+        assert_eq!(frames_fit(device, &flow)?, !device.is_cuda());
+        assert!(bytemuck::cast_slice::<_, u8>(&ends(device, &flow, &scatter(0.9), over(2.0, 0.004), Precision::F32)?) == bytemuck::cast_slice::<_, u8>(&whole));
+    }
+
+    fn boxes_turn_openings_into_walls_and_back(device) {
+        let flow = steady(|_| DVec3::X);
+        let upper = Bounds { low: DVec3::new(1.0, 0.0, -1.0), high: DVec3::ONE };
+        let table = CellTable::build(device, &flow, Precision::F32, &Boundaries { walls: vec![Bounds::EVERYWHERE], openings: vec![upper] })?;
+        let found = ends_of(&Tracer::new(device, &flow, &table, &over(3.0, 0.05), Grouping::default())?, &[DVec3::splat(0.3), DVec3::splat(-0.3)])?;
+        assert_eq!([found[0].status, found[1].status], [STATUS_LEFT, STATUS_INSIDE]);
+        assert!((found[0].elapsed - 0.7).abs() < 1e-5 && (0.99..=1.0001).contains(&found[1].position.x));
+    }
+
+    fn particles_pass_through_cells_without_volume(device) {
+        // Two pyramids cut their common square along different diagonals, and a flat tet joins them.
+        let points = [[0, -1, -1], [0, 1, -1], [0, 1, 1], [0, -1, 1], [-4, 0, 0], [4, 0, 0]].map(|p| DVec3::from_array(p.map(f64::from)));
+        let flow = flow_on((points.to_vec(), vec![[0, 1, 2, 4], [0, 2, 3, 4], [0, 1, 2, 3], [0, 1, 3, 5], [1, 2, 3, 5]]), &[0.0], |_, _| DVec3::X);
+        let seeds: Vec<DVec3> = scatter(0.4).iter().map(|seed| seed - DVec3::X / 2.0).collect();
+        for (seed, end) in seeds.iter().zip(ends(device, &flow, &seeds, over(1.0, 0.07), Precision::F32)?) {
+            assert!(end.status == STATUS_INSIDE && end.position.distance(seed + DVec3::X) < 1e-5);
+        }
+    }
+
+    fn sampling_blends_frames_and_gives_nothing_outside(device) {
+        let flow = flow_on(cube_of_tets(5, |_| true), &[1.0, 3.0], |point, time| point * time);
+        let (table, nodes) = (CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?, lattice(1.2, [7, 7, 7]));
+        for (index, &speed) in sample(device, &flow, &table, nodes, 1.5)?.fields[0].values.host()?.iter().enumerate() {
+            let point = nodes.point(nodes.place(index));
+            assert!(if point.abs().max_element() > 1.0 { speed.is_nan() } else { (f64::from(speed) - 1.5 * point.length()).abs() < 1e-5 });
+        }
+    }
+
     fn the_boundary_is_closed_and_faces_outwards(device) {
         let flow = steady(|point| point);
-        let found = crate::geometry::topology::topology(&CellTable::build(device, &flow, Precision::F32)?.boundary(device, &flow)?)?;
+        let found = crate::geometry::topology::topology(&CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?)?;
         assert!(found.boundary_edges == 0 && (found.volume - 8.0).abs() < 1e-5);
     }
 }

@@ -1,18 +1,16 @@
-//! Drives the particles through a schedule, regrouping them by cell between launches so that warps stay coherent.
-
+//! Places seeds, shares them among the devices, and counts how they fared.
+use super::CellTable;
+use super::blocks::Blocks;
 use super::schedule::{Schedule, Timing};
-use super::{CellTable, Precision};
-use crate::compute::kernels::{self, CELL_FLOW_BYTES, End, Leg, Nodes, PARTICLE_BYTES, Stretch, TALLY_TILE};
-use crate::compute::{Buffer, Device, launch, record};
-use crate::data::{Lattice, Particles, Seeds, TetFlow};
+use super::swarm::{Course, Grouping, Keep, Regroup};
+use crate::compute::kernels::{End, Nodes, TALLY_TILE};
+use crate::compute::{Buffer, Device, launch};
+use crate::data::{Field, Lattice, Particles, Seeds, TetFlow};
 use crate::error::Result;
+use bytemuck::Pod;
 use glam::{DVec3, UVec3};
+use rayon::prelude::*;
 use std::ops::Range;
-
-/// Particles cross a few cells in this many steps, after which neighbours in a warp have drifted apart.
-const STEPS_A_LAUNCH: u32 = 48;
-/// Few particles take more steps a launch, up to about this many in all.
-const WORK_A_LAUNCH: u32 = 1 << 24;
 
 /// How the particles fared.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
@@ -25,29 +23,68 @@ pub struct Tally {
     pub steps: u64,
 }
 
-/// What to keep besides the ends; see `Swarm` in `kernels/flow/trace.cu`.
-#[derive(Clone, Copy)]
-pub(super) enum Keep<'a> {
-    Ends,
-    Stretches(&'a Buffer<Stretch>),
-    Notes { times: &'a Buffer<f64>, positions: &'a Buffer<DVec3>, per_seed: u32, stride: u32 },
-}
-
 pub struct Tracer<'a> {
     pub(super) device: &'a Device,
     pub(super) flow: &'a TetFlow,
     pub(super) table: &'a CellTable,
     pub(super) schedule: Schedule,
+    regroup: Regroup,
+    /// The tables of the device's partners, which number the cells as its own does.
+    partner_tables: Vec<CellTable>,
+    /// For the device and each partner.
+    blocks: Vec<Option<Blocks>>,
+}
+
+/// How long each particle stayed in the mesh; the whole duration for those that never left.
+pub fn residence_times(device: &Device, particles: &Particles) -> Result<Field> {
+    let (ends, times) = (particles.ends.on(device)?, device.buffer(particles.ends.len())?);
+    launch!(device, ends.count(), residence_times { ends, times })?;
+    Ok(Field::new("residence", times))
+}
+
+pub(super) fn nodes_of(flow: &TetFlow, lattice: &Lattice) -> Nodes {
+    let corner = lattice.point(UVec3::ZERO) - flow.origin;
+    Nodes { corner, spacing: lattice.spacing(), counts: lattice.counts, helpers: UVec3::ZERO }
+}
+
+/// The nodes' positions and cells.
+pub(super) fn place_nodes(device: &Device, table: &CellTable, nodes: Nodes) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
+    let seeds = device.buffer(nodes.counts.element_product())?;
+    launch!(device, seeds.count(), lattice_seeds { nodes, seeds })?;
+    table.locate(device, &seeds).map(|cells| (seeds, cells))
+}
+
+/// The rows `range` of a table that has `width` entries a seed.
+fn rows<T>(buffer: &Buffer<T>, range: &Range<usize>, width: u32) -> Buffer<T> {
+    buffer.slice(range.start * width as usize..range.end * width as usize)
+}
+
+fn moved<T: Pod + Send + Sync>(buffer: &Buffer<T>, to: &Device) -> Result<Buffer<T>> {
+    to.upload(&buffer.to_vec()?)
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(device: &'a Device, flow: &'a TetFlow, table: &'a CellTable, timing: &Timing) -> Result<Self> {
-        Ok(Self { device, flow, table, schedule: Schedule::new(flow, timing)? })
+    pub fn new(
+        device: &'a Device,
+        flow: &'a TetFlow,
+        table: &'a CellTable,
+        timing: &Timing,
+        grouping: Grouping,
+    ) -> Result<Self> {
+        let (schedule, team, Grouping { regroup, block_size, margin }) =
+            (Schedule::new(flow, timing)?, device.team(), grouping);
+        let build = |partner: &&Device| CellTable::build(partner, flow, table.precision, &table.boundaries);
+        let partner_tables = team[1..].par_iter().map(build).collect::<Result<Vec<_>>>()?;
+        let blocks = team.iter().zip([table].into_iter().chain(&partner_tables)).map(|(device, table)| {
+            (regroup == Regroup::Blocks).then(|| Blocks::build(device, flow, table, block_size, margin)).transpose()
+        });
+        let blocks = blocks.collect::<Result<_>>()?;
+        Ok(Self { device, flow, table, schedule, regroup, partner_tables, blocks })
     }
 
     pub fn trace(&self, seeds: &Seeds) -> Result<(Particles, Tally)> {
         let (points, cells) = self.place(seeds)?;
-        self.finish(seeds, &self.run(&points, &cells, Keep::Ends, 0.0..1.0)?)
+        self.finish(seeds, &self.run(&points, &cells, &Keep::Ends, 0.0..1.0)?)
     }
 
     pub(super) fn tally(&self, ends: &Buffer<End>) -> Result<Tally> {
@@ -63,15 +100,10 @@ impl<'a> Tracer<'a> {
         Ok((Particles { origin, seeds, ends: ends.clone().into(), start, duration, ftle: None }, tally))
     }
 
-    pub(super) fn nodes_of(&self, lattice: &Lattice) -> Nodes {
-        let corner = lattice.point(UVec3::ZERO) - self.flow.origin;
-        Nodes { corner, spacing: lattice.spacing(), counts: lattice.counts, helpers: UVec3::ZERO }
-    }
-
     /// The seeds' positions and cells.
     pub(super) fn place(&self, seeds: &Seeds) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
         match seeds {
-            Seeds::Lattice(lattice) => self.place_nodes(self.nodes_of(lattice)),
+            Seeds::Lattice(lattice) => place_nodes(self.device, self.table, nodes_of(self.flow, lattice)),
             Seeds::Points(points) => {
                 let points = points.on(self.device)?;
                 self.table.locate(self.device, &points).map(|cells| (points, cells))
@@ -79,10 +111,10 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub(super) fn place_nodes(&self, nodes: Nodes) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
-        let seeds = self.device.buffer(nodes.counts.element_product())?;
-        launch!(self.device, seeds.count(), lattice_seeds { nodes, seeds })?;
-        self.table.locate(self.device, &seeds).map(|cells| (seeds, cells))
+    fn course(&self, member: usize) -> Course<'_> {
+        let table = member.checked_sub(1).map_or(self.table, |partner| &self.partner_tables[partner]);
+        let (device, blocks) = (self.device.team()[member], self.blocks[member].as_ref());
+        Course { device, flow: self.flow, table, schedule: &self.schedule, regroup: self.regroup, blocks }
     }
 
     /// Traces the seeds, reporting progress over the range `shares` of the job.
@@ -90,77 +122,46 @@ impl<'a> Tracer<'a> {
         &self,
         seeds: &Buffer<DVec3>,
         cells: &Buffer<u32>,
-        keep: Keep,
+        keep: &Keep,
         shares: Range<f32>,
     ) -> Result<Buffer<End>> {
-        let (device, table) = (self.device, self.table.view());
-        let (ends, next) = (device.buffer(seeds.len())?, device.filled(seeds.len(), 0)?);
-        let (stretches, times, positions, per_seed, stride) = match keep {
-            Keep::Ends => (None, None, None, 0, 0),
-            Keep::Stretches(stretches) => (Some(stretches), None, None, 0, 0),
-            Keep::Notes { times, positions, per_seed, stride } => {
-                (None, Some(times), Some(positions), per_seed, stride)
-            }
+        let members = self.blocks.len();
+        if members == 1 {
+            return self.course(0).run(seeds, cells, keep, shares);
+        }
+        // Each device takes a run of the seeds with an equal share of those that are in the mesh.
+        let located = super::cells::located(self.device, cells)?.to_vec()?;
+        let cut = |member: usize| match member {
+            0 => 0,
+            _ => located.get(located.len() * member / members).map_or(seeds.len(), |&seed| seed as usize),
         };
-        let notes = record!(Notes { times, next, positions, per_seed, stride });
-        let swarm = record!(Swarm { table, ends, stretches, notes });
-
-        let particle_bytes = seeds.len() * (PARTICLE_BYTES << table.wide) as usize;
-        let (mut from, mut to) = (device.buffer(particle_bytes)?, device.buffer(particle_bytes)?);
-        launch!(device, seeds.count(), release_particles { swarm, seeds, cells, particles: from })?;
-        let (keys, finished) = (device.duplicate(cells)?, device.buffer(1)?);
-        let flows = device.buffer(table.count as usize * (CELL_FLOW_BYTES << table.wide) as usize)?;
-        let (mut listed, mut baked) = (seeds.count(), None);
-        let mut live = super::cells::located(device, cells)?.count();
-        // One more bit than the cells need keeps finished particles behind all others.
-        let key_bits = table.count.ilog2() + 2;
-
-        for (frames, leg) in &self.schedule.legs {
-            let mut first = 0;
-            while first < leg.end && live > 0 {
-                device.stage("regroup")?;
-                let [_, order] = device.sort(&keys.slice(0..listed as usize), None, key_bits)?;
-                device.stage("trace")?;
-                if baked.replace(frames) != Some(frames) {
-                    self.bake(*frames, &flows)?;
+        let ends = self.device.buffer(seeds.len())?;
+        (0..members).into_par_iter().try_for_each(|member| {
+            let (course, range) = (self.course(member), cut(member)..cut(member + 1));
+            if range.is_empty() {
+                return Ok(());
+            }
+            let (device, count) = (course.device, range.len());
+            let own = match keep {
+                Keep::Ends => Keep::Ends,
+                Keep::Stretches(_) => Keep::Stretches(device.buffer(count)?),
+                &Keep::Notes { ref times, per_seed, stride, .. } => {
+                    let times = moved(&if stride == 0 { times.clone() } else { rows(times, &range, stride) }, device)?;
+                    Keep::Notes { times, positions: device.filled(count * per_seed as usize, 0)?, per_seed, stride }
                 }
-                let end = leg.end.min(first + (WORK_A_LAUNCH / live).clamp(STEPS_A_LAUNCH, 16 * STEPS_A_LAUNCH));
-                let share = (leg.steps_before + end) as f32 / self.schedule.steps() as f32;
-                let last = leg.steps_before + end == self.schedule.steps();
-                let leg = Leg { first, end, total: if last { self.schedule.duration.abs() } else { 0.0 }, ..*leg };
-                device.fill(&finished, 0)?;
-                self.advance(live, keep, record!(Advance { swarm, leg, flows, from, order, to, keys, finished }))?;
-                (listed, live, first) = (live, live - finished.get(0)?, end);
-                std::mem::swap(&mut from, &mut to);
-                device.progress().set_share(shares.start + share * (shares.end - shares.start));
+            };
+            let (seeds, cells) = (moved(&rows(seeds, &range, 1), device)?, moved(&rows(cells, &range, 1), device)?);
+            self.device.write(&course.run(&seeds, &cells, &own, shares.clone())?.to_vec()?, &rows(&ends, &range, 1))?;
+            match (keep, &own) {
+                (Keep::Stretches(all), Keep::Stretches(own)) => {
+                    self.device.write(&own.to_vec()?, &rows(all, &range, 1))
+                }
+                (Keep::Notes { positions: all, per_seed, .. }, Keep::Notes { positions: own, .. }) => {
+                    self.device.write(&own.to_vec()?, &rows(all, &range, *per_seed))
+                }
+                _ => Ok(()),
             }
-        }
+        })?;
         Ok(ends)
-    }
-
-    fn bake(&self, frames: [usize; 2], flows: &Buffer<u8>) -> Result<()> {
-        let (device, wide) = (self.device, self.table.view().wide);
-        let on_device = |index: usize| -> Result<_> {
-            let frame = &self.flow.frames[index];
-            let remainders = frame.remainders.as_ref().filter(|_| wide == 1);
-            Ok((frame.velocities.on(device)?, remainders.map(|values| values.on(device)).transpose()?))
-        };
-        let (from, to) = (on_device(frames[0])?, on_device(frames[1])?);
-        let [from, to] = [&from, &to].map(|(velocities, remainders)| kernels::Frame {
-            velocities: velocities.ptr(),
-            remainders: crate::compute::Argument::argument(remainders),
-        });
-        launch!(device, self.table.tets.count(), bake_flows { tets: self.table.tets, from, to, wide, flows })
-    }
-
-    fn advance(&self, count: u32, keep: Keep, job: kernels::Advance) -> Result<()> {
-        match (self.table.precision, keep) {
-            (Precision::F32, Keep::Ends) => launch!(self.device, count, advance_positions { job }),
-            (Precision::F32, Keep::Stretches(_)) => launch!(self.device, count, advance_stretches { job }),
-            (Precision::F32, Keep::Notes { .. }) => launch!(self.device, count, advance_noting { job }),
-            (Precision::F64, Keep::Ends) => launch!(self.device, count, advance_wide_positions { job }),
-            (Precision::F64, Keep::Stretches(_)) => launch!(self.device, count, advance_wide_stretches { job }),
-            (Precision::F64, Keep::Notes { .. }) => launch!(self.device, count, advance_wide_noting { job }),
-        }
     }
 }

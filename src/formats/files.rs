@@ -18,6 +18,21 @@ pub fn extension(path: &Path) -> String {
     }
 }
 
+/// The name without what `extension` gives.
+pub fn stem(path: &Path) -> String {
+    let plain = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("gz")) {
+        &path.with_extension("")
+    } else {
+        path
+    };
+    plain.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// A path that a file names, which counts from that file's folder and may have been written on Windows.
+pub fn beside(file: &Path, name: &str) -> std::path::PathBuf {
+    file.with_file_name(name.replace('\\', "/"))
+}
+
 /// A file's bytes: mapped, or unpacked if its name ends in `.gz`.
 pub enum Contents {
     Mapped(memmap2::Mmap),

@@ -3,6 +3,7 @@
 mod bnpts;
 pub mod cameras;
 mod columns;
+mod conf;
 mod e57;
 pub mod files;
 mod gltf;
@@ -18,10 +19,10 @@ mod stl;
 #[cfg(test)]
 mod tests;
 pub mod text;
-mod vtk;
+pub mod vtk;
 
-use crate::data::{Data, Warnings};
-use crate::error::{InFile, Result, bail, failure};
+use crate::data::{Data, Frame, Warnings};
+use crate::error::{InFile, Result, bail, ensure, failure};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -29,12 +30,37 @@ use std::path::{Path, PathBuf};
 pub struct ReadOptions {
     /// The array that holds a flow's velocity, if it is not to be found by its name.
     pub velocity: Option<String>,
+    /// The first and last frame to keep, counted from 0, and the stride.
+    pub frames: Option<[usize; 3]>,
+    /// Gives the frames that are kept the times 0, this, twice this and so on.
+    pub frame_interval: Option<f64>,
+}
+
+impl ReadOptions {
+    fn chosen<T>(&self, frames: Vec<T>) -> Result<Vec<T>> {
+        let Some([first, last, stride]) = self.frames else { return Ok(frames) };
+        ensure!(
+            first < frames.len() && first <= last,
+            "there is no frame {first} to start from: there are {}, counted from 0",
+            frames.len()
+        );
+        Ok(frames.into_iter().take(last.saturating_add(1)).skip(first).step_by(stride.max(1)).collect())
+    }
+
+    fn retimed(&self, mut frames: Vec<Frame>) -> Vec<Frame> {
+        if let Some(interval) = self.frame_interval {
+            frames.iter_mut().zip(0u32..).for_each(|(frame, place)| frame.time = f64::from(place) * interval);
+        }
+        frames
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct WriteOptions {
     /// Text instead of binary, where a format has both.
     pub ascii: bool,
+    /// Identifies the job that made a VTK file; see `vtk::has_stamp`.
+    pub stamp: Option<u64>,
 }
 
 /// What a reader is given.
@@ -55,6 +81,8 @@ pub struct Sink<'a> {
 type Reader = fn(&mut Source) -> Result<Data>;
 type Writer = fn(&Data, &mut Sink) -> Result<()>;
 
+const FRAME_EXTENSIONS: &[&str] = &["vtu", "vtk", "vti", "vts", "vtr", "pvtu", "pvti", "pvts", "pvtr"];
+
 const READERS: &[(&[&str], Reader)] = &[
     (&["ply"], ply::read),
     (&["bnpts"], bnpts::read),
@@ -66,7 +94,10 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["pcd"], pcd::read),
     (&["las", "laz"], las::read),
     (&["e57"], e57::read),
-    (&["vtu"], vtk::read_single),
+    (FRAME_EXTENSIONS, vtk::read_single),
+    (&["vtp", "pvtp"], vtk::read_single),
+    (&["series"], vtk::read_list),
+    (&["conf"], conf::read),
     (&["pvd"], vtk::read_collection),
 ];
 
@@ -83,6 +114,7 @@ const WRITERS: &[(&str, &[&str], Writer)] = &[
     ("vtp", &["lines"], vtk::write_lines),
     ("npy", &["grid"], npy::write_grid),
     ("csv", &["grid", "lines", "particles"], particles::write_csv),
+    ("txt", &["grid", "particles"], particles::write_last_positions),
 ];
 
 pub fn readable_extensions() -> Vec<&'static str> {
@@ -94,9 +126,25 @@ pub fn writable_extensions(kind: &str) -> Vec<&'static str> {
     WRITERS.iter().filter(|(_, kinds, _)| kinds.contains(&kind)).map(|(extension, ..)| *extension).collect()
 }
 
-/// Whether several files of this kind, opened together, are the frames of one flow.
-pub fn is_frame(path: &Path) -> bool {
-    files::extension(path) == "vtu"
+/// Each file by itself, but for the frames of a flow, which differ only in their number.
+pub fn data_sets(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
+    let (mut sets, mut places) = (Vec::<Vec<PathBuf>>::new(), std::collections::HashMap::new());
+    for path in paths {
+        let family = (
+            path.parent(),
+            files::stem(path).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned(),
+            files::extension(path),
+        );
+        let place = if is_frame(path) { *places.entry(family).or_insert(sets.len()) } else { sets.len() };
+        sets.resize(sets.len().max(place + 1), Vec::new());
+        sets[place].push(path.clone());
+    }
+    sets
+}
+
+/// Whether several files of this kind can be the frames of one flow.
+fn is_frame(path: &Path) -> bool {
+    FRAME_EXTENSIONS.contains(&files::extension(path).as_str())
 }
 
 /// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
@@ -104,7 +152,11 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, warnings: &mut Warnings) -
     match paths {
         [folder] if folder.is_dir() => vtk::read_folder(folder, options, warnings),
         [path] => read_file(path, options, warnings).in_file(path),
-        _ if paths.iter().all(|path| is_frame(path)) => vtk::read_numbered(paths, options, warnings),
+        _ if paths.iter().all(|path| is_frame(path)) => vtk::read_members(
+            paths.iter().map(|path| vtk::Member { paths: vec![path.clone()], time: None }).collect(),
+            options,
+            warnings,
+        ),
         _ => {
             let tiles = paths
                 .iter()

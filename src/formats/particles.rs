@@ -3,8 +3,9 @@
 use super::Sink;
 use super::files::write_rows;
 use crate::compute::Array;
-use crate::data::{Data, Seeds};
-use crate::error::{Result, failure};
+use crate::compute::kernels::STATUS_OUTSIDE;
+use crate::data::{Data, Particles, Seeds};
+use crate::error::{Result, bail, failure};
 use std::io::Write;
 
 const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
@@ -26,6 +27,21 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
             Some(value) if value.is_nan() => writeln!(row, ",nan"),
             Some(value) => writeln!(row, ",{value}"),
             None => writeln!(row),
+        }
+    })
+}
+
+/// The original block tracer's output: `i j k: x y z` for each lattice seed in the mesh.
+pub fn write_last_positions(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Some(particles @ Particles { seeds: Seeds::Lattice(lattice), .. }) = data.particles() else {
+        bail!("only particles from a lattice can be saved as .txt")
+    };
+    let ends = particles.ends.host()?;
+    write_rows(sink.out, ends.len(), |index, row| {
+        let (place, end) = (lattice.place(index), particles.origin + ends[index].position);
+        match ends[index].status {
+            STATUS_OUTSIDE => Ok(()),
+            _ => writeln!(row, "{} {} {}: {} {} {}", place.x, place.y, place.z, end.x, end.y, end.z),
         }
     })
 }

@@ -13,7 +13,7 @@ fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
 
 fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
-    write(&folder.path().join(name), data, WriteOptions { ascii }, &mut Vec::new()).unwrap();
+    write(&folder.path().join(name), data, WriteOptions { ascii, stamp: None }, &mut Vec::new()).unwrap();
     std::fs::read(folder.path().join(name)).unwrap()
 }
 

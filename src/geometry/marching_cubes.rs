@@ -1,7 +1,8 @@
 //! Iso-surfaces of values on bricks, and the table of cases, which is derived here rather than listed.
 
-use crate::compute::kernels::{Bricks, CASE_BYTES};
+use crate::compute::kernels::{BRICK_NEIGHBORS, BRICK_NODES, Bricks, CASE_BYTES};
 use crate::compute::{Buffer, Device, launch, record};
+use crate::data::{Lattice, Mesh, Points};
 use crate::error::{Result, ensure};
 use glam::{IVec3, UVec3, Vec3};
 use std::sync::LazyLock;
@@ -32,6 +33,27 @@ pub fn contour(
         contour_emit { contour, crossings, first_vertices, first_triangles, vertices, corners: triangles.cast() }
     )?;
     Ok((vertices, triangles))
+}
+
+/// Where a field on a lattice has the value `iso`. There is no surface next to nodes without a value.
+pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso: f32) -> Result<Mesh> {
+    ensure!(lattice.counts.min_element() > 1, "an iso-surface needs a volume, and this is a slice");
+    device.stage("extract")?;
+    let (counts, sides) = (lattice.counts.as_ivec3(), (lattice.counts.as_ivec3() + 7) / 8);
+    let count = sides.element_product() as u32;
+    let (places, neighbors) = (device.buffer(count)?, device.buffer(count * BRICK_NEIGHBORS)?);
+    let nodes = device.buffer(count as usize * BRICK_NODES as usize)?;
+    launch!(device, count, lattice_bricks { values, counts, sides, places, neighbors, nodes })?;
+    let bricks = record!(Bricks { places, neighbors, count, side: counts.max_element() });
+    let (vertices, triangles) = contour(device, bricks, &nodes, iso, counts - 2)?;
+    ensure!(!triangles.is_empty(), "the field does not cross {iso} anywhere");
+    launch!(
+        device,
+        vertices.count(),
+        place_points { points: vertices, corner: Vec3::ZERO, spacing: lattice.spacing().as_vec3() }
+    )?;
+    let vertices = Points { origin: lattice.bounds.low, positions: vertices.into(), ..Points::default() };
+    super::mesh::with_triangles(device, &Mesh { vertices, ..Mesh::default() }, &triangles)
 }
 
 static CASES: LazyLock<Vec<u8>> = LazyLock::new(|| {

@@ -4,7 +4,7 @@ use crate::compute::Device;
 use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
-use crate::flow::{Method, Precision, Timing};
+use crate::flow::{Method, Timing};
 use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
 use crate::splats::build_hierarchy;
 use glam::UVec3;
@@ -19,12 +19,16 @@ pub fn make(
     preview: Option<&dyn Fn(Made)>,
     warnings: &mut Warnings,
 ) -> Result<Made> {
+    let begun = Instant::now();
     let finish = |data: Data, note: String, recipe: &Recipe, preview: bool| -> Result<Made> {
-        let mut content = Content { note, ..Content::new(device, data)? };
+        let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
         content.up = match (&order.recipe, order.inputs.first()) {
             (Recipe::Demo(_), _) => Up::Z,
             (_, input) => input.map_or(content.up, |input| input.up),
         };
+        if let (Recipe::Derived(_, Operation::Sample { .. }), [flow]) = (recipe, &order.inputs[..]) {
+            content.ranges = flow.ranges.clone();
+        }
         Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content), preview })
     };
     device.stage("read")?;
@@ -87,10 +91,8 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
         Demo::Flow => {
             let seeding = Seeding::Lattice { counts: UVec3::new(440, 1, 192), bounds: None };
             let timing = Timing { start: Some(0.0), duration: Some(1.5), ..Timing::default() };
-            let operation = Operation::Ftle {
-                tracing: Tracing { seeding, timing, precision: Precision::F32 },
-                method: Method::Lattice,
-            };
+            let operation =
+                Operation::Ftle { tracing: Tracing::new(seeding, timing), method: Method::Lattice, both: false };
             scene.add("Aneurysm FTLE", Recipe::Derived(vec![source], operation))
         }
         Demo::City => source,

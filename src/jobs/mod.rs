@@ -3,10 +3,12 @@
 mod make;
 #[cfg(feature = "window")]
 mod runner;
+mod series;
 #[cfg(feature = "window")]
 mod viewport;
 
 pub use make::{add_demo, complete};
+pub use series::Series;
 #[cfg(feature = "window")]
 pub use {runner::Event, runner::Runner, viewport::Viewport};
 

@@ -71,6 +71,7 @@ impl Draw {
         let camera = &context.view.camera;
         let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
         let [low, high] = style.coloring(content).map_or([0.0, 1.0], |(_, range)| range);
+        let colormap = style.shown_fields(content).first().map_or(style.colormap, |(_, colormap)| *colormap);
         let pad = if low == high { low.abs().max(1.0) } else { 0.0 };
         Self {
             camera_from_local: (DMat4::from_quat(camera.rotation.inverse()) * placed).as_mat4(),
@@ -82,7 +83,8 @@ impl Draw {
                 Paint::Field(_) => BY_FIELD,
             },
             width: (style.width * context.view.scale).max(1.0),
-            colormap: std::array::from_fn(|n| from_bytes(style.colormap.at(n as f32 / 63.0), 1.0)),
+            colormap: std::array::from_fn(|n| n as f32 / 63.0)
+                .map(|share| from_bytes(colormap.at(share), style.opacity_at(share))),
             ..Self::screen(context)
         }
     }

@@ -1,11 +1,14 @@
 //! Pictures of a scene, the same for the window and for files.
 //!
-//! Opaque layers are drawn first, then translucent ones. Splats stop at the opaque depth, and are laid over the rest.
+//! Opaque layers are drawn first, then volumes between the back and front faces of translucent meshes.
+//! Splats stop at the opaque depth, and are laid over the rest.
 
 mod bridge;
 mod clouds;
 mod draw;
 mod gpu;
+mod lattices;
+mod lines;
 mod mirrors;
 mod pipeline;
 #[cfg(unix)]
@@ -42,6 +45,14 @@ pub struct View {
     pub background: Background,
     /// Pixels to one of the styles' units of width.
     pub scale: f32,
+    /// Where the particles on path lines are; without it, none are drawn.
+    pub time: Option<f64>,
+}
+
+impl View {
+    pub fn new(camera: Camera) -> Self {
+        Self { camera, near: None, background: Background::Studio, scale: 1.0, time: None }
+    }
 }
 
 pub struct Frame {

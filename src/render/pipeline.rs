@@ -7,8 +7,8 @@ use std::ops::Range;
 use wgpu::util::DeviceExt;
 
 macro_rules! shaders {
-    ($($name:ident = $file:literal),+) => {
-        $(pub const $name: &str = concat!(include_str!("../../shaders/prelude.wgsl"), include_str!(concat!("../../shaders/", $file, ".wgsl")));)+
+    ($($name:ident = $($file:literal)+),+) => {
+        $(pub const $name: &str = concat!(include_str!("../../shaders/prelude.wgsl"), $(include_str!(concat!("../../shaders/", $file, ".wgsl"))),+);)+
         #[cfg(test)]
         pub const SHADERS: &[&str] = &[$($name),+];
     };
@@ -16,7 +16,9 @@ macro_rules! shaders {
 
 shaders!(
     MESH = "mesh",
-    SLICE = "slice",
+    SLICE = "lattice" "slice",
+    VOLUME = "lattice" "volume",
+    VEIL = "veil",
     LINES = "lines",
     NORMALS = "normals",
     POINTS = "points",
@@ -184,23 +186,31 @@ impl Painter {
     }
 }
 
-/// Starts a pass that clears its targets to nothing.
+fn operations<T: Default>(clear: bool) -> wgpu::Operations<T> {
+    wgpu::Operations {
+        load: if clear { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load },
+        store: wgpu::StoreOp::Store,
+    }
+}
+
+/// Starts a pass, which may first clear its targets to nothing.
 pub fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     color: &wgpu::Texture,
     resolve: Option<&wgpu::Texture>,
     depth: Option<&wgpu::Texture>,
+    clear: bool,
 ) -> wgpu::RenderPass<'a> {
     let (view, resolve, depth) = (&targets::view(color), resolve.map(targets::view), depth.map(targets::view));
     let color = wgpu::RenderPassColorAttachment {
         view,
         depth_slice: None,
         resolve_target: resolve.as_ref(),
-        ops: Default::default(),
+        ops: operations(clear),
     };
     let depth_stencil_attachment = depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
         view,
-        depth_ops: Some(Default::default()),
+        depth_ops: Some(operations(clear)),
         stencil_ops: None,
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

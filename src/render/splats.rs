@@ -78,7 +78,7 @@ impl SplatPass {
             )
         });
         let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
-        let mut pass = pipeline::begin(encoder, targets.quads(gpu), None, None);
+        let mut pass = pipeline::begin(encoder, targets.quads(gpu), None, None, true);
         for page in quads.chunks(QUADS_A_PAGE) {
             let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
             let buffer =

@@ -1,9 +1,11 @@
-//! The multisampled pass: clouds' pixels, meshes, slices and lines, and then translucent meshes.
+//! The multisampled pass: clouds' pixels, meshes, slices and lines, and then translucent meshes and volumes.
 
 use super::draw::{Draw, Paint};
+use super::lattices::Lattices;
+use super::lines::LinePass;
 use super::pipeline::{self, Binding, Layering, Painter, STRIP};
 use super::{Context, Item};
-use crate::data::{Data, Grid, Lines, Mesh, Points};
+use crate::data::{Data, Mesh, Points};
 use crate::error::Result;
 use crate::scene::Shading;
 use glam::{DVec3, UVec3};
@@ -25,8 +27,8 @@ enum Faces {
 #[derive(Default)]
 pub struct Surfaces {
     meshes: [OnceCell<Painter>; 4],
-    slices: OnceCell<Painter>,
-    lines: OnceCell<Painter>,
+    lattices: Lattices,
+    lines: LinePass,
     normals: OnceCell<Painter>,
     eye_dome: OnceCell<Painter>,
 }
@@ -44,7 +46,8 @@ impl Surfaces {
             return Ok(false);
         }
         let (gpu, [color, depth]) = (context.gpu, context.targets.multisampled(context.gpu));
-        let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
+        let mut opened = pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth), true);
+        let pass = &mut opened;
         if let Some(width) = clouds {
             let painter = self
                 .eye_dome
@@ -54,7 +57,7 @@ impl Surfaces {
             pass.draw(0..4, 0..1);
         }
 
-        let mut translucent = Vec::new();
+        let (mut translucent, mut volumes) = (Vec::new(), Vec::new());
         for item @ (content, style) in items {
             match (&content.data, &content.surface) {
                 (_, Some(mesh)) if style.shading == Shading::Wireframe => {
@@ -63,14 +66,22 @@ impl Surfaces {
                 (_, Some(mesh)) if style.opacity < 1.0 => translucent.push((item, mesh)),
                 (_, Some(mesh)) => self.mesh(context, pass, item, mesh, Faces::Opaque)?,
                 (Data::Points(cloud), _) if style.normals => self.normals(context, pass, item, cloud)?,
-                (Data::Grid(grid), _) => self.slice(context, pass, item, grid)?,
-                (Data::Lines(lines), _) => self.lines(context, pass, item, lines)?,
+                (Data::Grid(grid), _) if style.volume && grid.lattice.counts.min_element() > 1 => {
+                    volumes.push((item, grid))
+                }
+                (Data::Grid(grid), _) => self.lattices.slice(context, pass, item, grid)?,
+                (Data::Lines(lines), _) => self.lines.draw(context, pass, item, lines)?,
                 _ => {}
             }
         }
-        for faces in [Faces::Back, Faces::Front] {
-            translucent.iter().try_for_each(|(item, mesh)| self.mesh(context, pass, item, mesh, faces))?;
+        translucent.iter().try_for_each(|(item, mesh)| self.mesh(context, pass, item, mesh, Faces::Back))?;
+        if !volumes.is_empty() {
+            drop(opened);
+            self.lattices.march(context, encoder, volumes)?;
+            opened = pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth), false);
+            self.lattices.lay_over(context, &mut opened);
         }
+        translucent.iter().try_for_each(|(item, mesh)| self.mesh(context, &mut opened, item, mesh, Faces::Front))?;
         Ok(true)
     }
 
@@ -138,54 +149,6 @@ impl Surfaces {
             &[mirrors.get(bridge, &cloud.positions)?.slice(..), mirrors.get(bridge, normals)?.slice(..)],
         );
         pass.draw(0..2, 0..cloud.len() as u32);
-        Ok(())
-    }
-
-    fn slice(
-        &self,
-        context: &Context,
-        pass: &mut wgpu::RenderPass,
-        (content, style): &Item,
-        grid: &Grid,
-    ) -> Result<()> {
-        let (gpu, lattice) = (context.gpu, &grid.lattice);
-        let Some(values) = Paint::of(content, style).buffer(context)? else { return Ok(()) };
-        let painter =
-            self.slices.get_or_init(|| Painter::new(gpu, pipeline::SLICE, Layering::Opaque, STRIP, Vertex, &[]));
-        let axis = if lattice.counts.min_element() == 1 { lattice.counts.min_position() } else { style.slice_axis };
-        let placed = Draw::layer(context, content, style, lattice.bounds.low, lattice.spacing());
-        let draw = Draw { counts: lattice.counts, mode: axis as u32, width: style.slice_position, ..placed };
-        painter.select(gpu, pass, &draw, &[Binding::Buffer(&values)], &[]);
-        pass.draw(0..4, 0..1);
-        Ok(())
-    }
-
-    fn lines(
-        &self,
-        context: &Context,
-        pass: &mut wgpu::RenderPass,
-        (content, style): &Item,
-        lines: &Lines,
-    ) -> Result<()> {
-        let Context { gpu, bridge, mirrors, .. } = context;
-        let painter = self.lines.get_or_init(|| {
-            Painter::new(
-                gpu,
-                pipeline::LINES,
-                Layering::Opaque,
-                STRIP,
-                Instance,
-                &[&[Float32x3], &[Float32x3], &[Float32], &[Float32]],
-            )
-        });
-        let (positions, starts) =
-            (mirrors.get(bridge, &lines.vertices.positions)?, mirrors.get(bridge, &lines.starts)?);
-        let values = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
-        let placed = Draw::layer(context, content, style, lines.vertices.origin, DVec3::ONE);
-        let draw = Draw { counts: UVec3::new(0, lines.starts.len() as u32, 0), ..placed };
-        let ends = [positions.slice(..), positions.slice(12..), values.slice(..), values.slice(4..)];
-        painter.select(gpu, pass, &draw, &[Binding::Buffer(&starts)], &ends);
-        pass.draw(0..4, 0..lines.vertices.len() as u32 - 1);
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ fn picture(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
     let mut renderer = Renderer::new(Gpu::open(device)?, device)?;
     let frame = renderer.draw(
         items,
-        &View { camera: camera_at(5.0), near: Some(0.01), background: Background::Solid([0; 3]), scale: 1.0 },
+        &View { near: Some(0.01), background: Background::Solid([0; 3]), time: Some(0.5), ..View::new(camera_at(5.0)) },
     )?;
     Ok(renderer
         .read(&frame)?
@@ -70,9 +70,30 @@ on_both_backends! {
         let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
         let (content, style) = item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }));
         let pixels = picture(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
-        assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Inferno.at(0.25), 1.0), 0.012));
-        assert_eq!(pixels[MIDDLE - 11], Vec4::W);
+        assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
+        assert_eq!(pixels[MIDDLE - 11], Vec4::W); }
+
+    fn a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up(device) {
+        let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::splat(9))?;
+        let fields = ["f", "g"].map(|name| Field::new(name, vec![1.0; 729])).to_vec();
+        let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
+        let style = Style { range: Some([0.0, 1.0]), opacities: [0.05; 11], ..style };
+        let fog = picture(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
+        let alpha = 1.0 - 0.95f32.powf(2.0 / (0.03 * 12f32.sqrt()));
+        assert!(fog.abs_diff_eq((draw::from_bytes(Colormap::Viridis.at(1.0), 0.0) * alpha).with_w(1.0), 0.02), "{fog}");
+        let both = picture(device, &[(content, Style { second_field: Some("g".into()), slice_axis: 2, ..style })])?[MIDDLE];
+        assert!(both.abs_diff_eq(Vec4::new(255.0, 246.0, 255.0, 255.0) / 255.0, 0.02), "{both}");
     }
+
+    fn a_particle_is_where_the_clock_puts_it(device) {
+        use crate::data::{Lines, Particles, Seeds};
+        let run = Particles { origin: DVec3::ZERO, seeds: Seeds::Points(Default::default()), ends: Default::default(), start: 0.0, duration: 2.0, ftle: None };
+        let vertices = Points { fields: vec![Field::new("age", vec![0.0, 2.0])], ..cloud(vec![-Vec3::X, 3.0 * Vec3::X]) };
+        let (content, style) = item(device, Data::Lines(Lines { vertices, starts: vec![0, 2].into(), particles: Some(run) }));
+        let pixels = picture(device, &[(content, Style { paths: crate::scene::Paths::Particles, ..style })])?;
+        assert!(pixels[MIDDLE].x > 0.4 && pixels[MIDDLE + 8] == Vec4::W && pixels[MIDDLE - 8] == Vec4::W);
+    }
+
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use super::Up;
 use crate::compute::{Array, Device};
-use crate::data::{Bounds, Data, Mesh, Points};
+use crate::data::{Bounds, Data, Mesh, Points, TetFlow};
 use crate::error::Result;
 use crate::flow::{CellTable, Precision};
 use crate::geometry::mesh::vertex_normals;
 use crate::geometry::{PointTree, median};
 use glam::{DVec3, Vec3};
+use std::time::Duration;
 
 /// Statistics come from this many elements, so that a result need not leave its device.
 const SAMPLE_SIZE: usize = 20_000;
@@ -23,10 +24,14 @@ pub struct Content {
     pub up: Up,
     /// The usual distance between the points of a cloud or mesh.
     pub spacing: f64,
-    /// For each field, the range of all but its outermost values.
+    /// For each field, the range of all but its outermost values. A flow has one for each that can be sampled.
     pub ranges: Vec<[f32; 2]>,
     /// How it was made, in a few words.
     pub note: String,
+    /// How long that took.
+    pub took: Duration,
+    /// Of a flow's boundary faces, how many are not walls.
+    pub openings: usize,
 }
 
 /// Contents are equal only if they are the same one.
@@ -61,11 +66,28 @@ fn spacing(device: &Device, points: &Points) -> Result<f64> {
     Ok((f64::from(area) * some.len() as f64 / points.len() as f64).sqrt().max(1e-30))
 }
 
+/// Over all times, so that colours mean the same while the clock runs.
+fn flow_ranges(device: &Device, flow: &TetFlow) -> Result<Vec<[f32; 2]>> {
+    let (top, per_frame) = (flow.top_speed(), SAMPLE_SIZE / flow.frames.len().max(1) + 1);
+    let mut ranges =
+        if flow.frames.is_empty() { Vec::new() } else { vec![[0.0, top], [-top, top], [-top, top], [-top, top]] };
+    for name in flow.field_names().into_iter().skip(ranges.len()) {
+        let fields =
+            flow.frames.iter().flat_map(|frame| &frame.fields).chain(&flow.fields).filter(|field| field.name == name);
+        let values = fields.map(|field| device.sample(&field.values, per_frame)).collect::<Result<Vec<_>>>()?;
+        ranges.push(inner_range(values.concat(), 0.005).unwrap_or([0.0, 1.0]));
+    }
+    Ok(ranges)
+}
+
 impl Content {
     pub fn new(device: &Device, data: Data) -> Result<Self> {
         device.stage("prepare")?;
-        let cells =
-            if let Data::Flow(flow) = &data { Some(CellTable::build(device, flow, Precision::F32)?) } else { None };
+        let cells = if let Data::Flow(flow) = &data {
+            Some(CellTable::build(device, flow, Precision::F32, &Default::default())?)
+        } else {
+            None
+        };
         let mut surface = match (&data, &cells) {
             (Data::Mesh(mesh), _) => Some(mesh.clone()),
             (Data::Flow(flow), Some(cells)) => Some(cells.boundary(device, flow)?),
@@ -88,24 +110,52 @@ impl Content {
         // Captures are nearly always stored upside down, and surveys and simulations with z up.
         let up = match data.points() {
             _ if matches!(data, Data::Splats(_)) => Up::NegY,
+            _ if matches!(data, Data::Lines(_)) => Up::Z,
             Some(points) if points.origin.truncate().abs().max_element() < 1e4 => Up::Y,
             _ => Up::Z,
         };
         let range = |values| Ok(inner_range(device.sample(values, SAMPLE_SIZE)?, 0.005).unwrap_or([0.0, 1.0]));
-        let ranges = data.fields().iter().map(|field| range(&field.values)).collect::<Result<_>>()?;
+        let ranges = match &data {
+            Data::Flow(flow) => flow_ranges(device, flow)?,
+            _ => data.fields().iter().map(|field| range(&field.values)).collect::<Result<_>>()?,
+        };
+        let openings = cells.as_ref().map_or(Ok(0), |cells| cells.count_openings(device))?;
         let spacing = match &data {
             Data::Points(points) | Data::Mesh(Mesh { vertices: points, .. }) => spacing(device, points)?,
             _ => 0.0,
         };
         // Another stream will read the results.
         device.synchronize()?;
-        Ok(Self { data, surface, cells, focus, up, spacing, ranges, note: String::new() })
+        Ok(Self {
+            data,
+            surface,
+            cells,
+            focus,
+            up,
+            spacing,
+            ranges,
+            note: String::new(),
+            took: Duration::ZERO,
+            openings,
+        })
     }
 
     /// Whether it is a stretch of land in map coordinates.
     pub fn is_survey(&self) -> bool {
         let size = self.focus.size();
         self.focus.centre().truncate().abs().max_element() > 1e4 && 2.0 * size.z < size.truncate().max_element()
+    }
+
+    /// Of a flow's frames, or of the particles on path lines.
+    pub fn time_span(&self) -> Option<[f64; 2]> {
+        match &self.data {
+            Data::Flow(flow) => flow.time_span(),
+            Data::Lines(lines) => lines
+                .particles
+                .as_ref()
+                .map(|run| [run.start + run.duration.min(0.0), run.start + run.duration.max(0.0)]),
+            _ => None,
+        }
     }
 
     pub fn range_of(&self, field: &str) -> Option<[f32; 2]> {

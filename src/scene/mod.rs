@@ -8,17 +8,19 @@ mod flow_operations;
 mod history;
 mod operation;
 mod orbit;
+mod seeding;
 mod style;
 mod surface_operations;
 #[cfg(test)]
 mod tests;
 
 pub use content::Content;
-pub use flow_operations::{Seeding, Tracing};
+pub use flow_operations::{Tracing, flow_of};
 pub use history::History;
 pub use operation::{Input, Job, Operation};
 pub use orbit::{Orbit, Up, spline};
-pub use style::{Background, Colormap, Shading, Style};
+pub use seeding::{Seeding, Shape};
+pub use style::{Background, Colormap, Paths, Shading, Style};
 
 use crate::demo::Demo;
 use crate::formats::ReadOptions;
@@ -58,6 +60,8 @@ pub struct Layer {
     pub recipe: Recipe,
     /// Whether its inputs are hidden when its first content arrives.
     pub replaces_input: bool,
+    /// Whether it is made again for the time that the clock shows.
+    pub follows_time: bool,
     pub made: Option<Made>,
     /// None until the first content suggests one.
     pub style: Option<Style>,
@@ -72,6 +76,8 @@ impl Layer {
 #[derive(Clone, Default, PartialEq)]
 pub struct Scene {
     pub layers: Vec<Layer>,
+    /// As the user names it.
+    pub time_unit: String,
 }
 
 impl Scene {
@@ -83,6 +89,7 @@ impl Scene {
             id,
             name: name.into(),
             visible: true,
+            follows_time: matches!(recipe, Recipe::Derived(_, Operation::Ftle { .. } | Operation::Sample { .. })),
             recipe,
             replaces_input: false,
             made: None,
@@ -93,13 +100,11 @@ impl Scene {
 
     /// Adds a layer for each file, or one for all of those that are the frames of a flow.
     pub fn add_files(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Vec<LayerId> {
-        let (frames, others): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| crate::formats::is_frame(path));
-        let sets = others.into_iter().map(|path| vec![path]).chain((!frames.is_empty()).then_some(frames));
         let add = |set: Vec<PathBuf>| {
             let name = set[0].file_name().unwrap_or(set[0].as_os_str()).to_string_lossy().into_owned();
             self.add(name, Recipe::Files(set, options.clone()))
         };
-        sets.map(add).collect()
+        crate::formats::data_sets(paths).into_iter().map(add).collect()
     }
 
     pub fn layer(&self, id: LayerId) -> Option<&Layer> {
@@ -131,18 +136,50 @@ impl Scene {
         Some(Order { recipe: layer.recipe.clone(), inputs: inputs.collect::<Option<_>>()? })
     }
 
+    fn work_for(&self, layer: &Layer) -> Option<(LayerId, Order)> {
+        let order = self.order_for(layer)?;
+        layer.made.as_ref().is_none_or(|made| made.preview || made.order != order).then_some((layer.id, order))
+    }
+
     /// The first layer that is out of date. Inputs come before the layers made from them.
     pub fn next_work(&self) -> Option<(LayerId, Order)> {
-        self.layers.iter().find_map(|layer| {
-            let order = self.order_for(layer)?;
-            layer.made.as_ref().is_none_or(|made| made.preview || made.order != order).then_some((layer.id, order))
-        })
+        self.layers.iter().find_map(|layer| self.work_for(layer))
+    }
+
+    /// The same, but looking past `last` first, so that layers which all follow a moving clock take turns.
+    pub fn work_after(&self, last: LayerId) -> Option<(LayerId, Order)> {
+        let mut later = self.layers.iter().skip_while(|layer| layer.id != last).skip(1);
+        later.find_map(|layer| self.work_for(layer)).or_else(|| self.next_work())
+    }
+
+    /// From the first moment to the last that anything shows.
+    pub fn time_span(&self) -> Option<[f64; 2]> {
+        let spans = self.layers.iter().filter_map(|layer| layer.content()?.time_span());
+        spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).filter(|[first, last]| first < last)
+    }
+
+    /// Moves the visible layers that follow the clock to a time.
+    pub fn follow(&mut self, time: f64) {
+        for layer in self.layers.iter_mut().filter(|layer| layer.visible && layer.follows_time) {
+            let input = layer.made.as_ref().and_then(|made| made.order.inputs.first());
+            if let (Recipe::Derived(_, operation), Some(Ok(flow))) =
+                (&mut layer.recipe, input.map(|input| flow_of(&input.data)))
+            {
+                operation.move_to(time, flow);
+            }
+        }
     }
 
     pub fn deliver(&mut self, id: LayerId, made: Made) {
         let Some(layer) = self.layer_mut(id) else { return };
         let style = layer.style.get_or_insert_with(|| Style::suggested(&made.content));
         match (&layer.recipe, &layer.made) {
+            (Recipe::Derived(_, Operation::Ftle { .. }), before) => {
+                let has_both = |content: &Content| content.data.field("ftle_backward").is_some();
+                if has_both(&made.content) != before.as_ref().is_some_and(|before| has_both(&before.content)) {
+                    style.second_field = has_both(&made.content).then(|| "ftle_backward".into());
+                }
+            }
             (Recipe::Derived(_, Operation::Distance), None) => style.field = Some("distance".into()),
             (Recipe::Derived(_, Operation::Normals { .. } | Operation::FlipNormals), None) => style.normals = true,
             _ => {}

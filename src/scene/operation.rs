@@ -1,9 +1,9 @@
 //! The computations, as values. The window and the command line build the same ones.
 
 use super::flow_operations::{self, Tracing};
-use super::surface_operations as surface;
+use super::{Seeding, surface_operations as surface};
 use crate::compute::Device;
-use crate::data::{Data, Warnings};
+use crate::data::{Data, TetFlow, Warnings};
 use crate::error::Result;
 use crate::flow::{CellTable, Method};
 use crate::geometry::Smoothing;
@@ -39,9 +39,21 @@ pub enum Operation {
         tracing: Tracing,
         lines: bool,
     },
+    /// With `both`, forward and backward from the same start.
     Ftle {
         tracing: Tracing,
         method: Method,
+        both: bool,
+    },
+    /// A flow's fields on a lattice.
+    Sample {
+        seeding: Seeding,
+        time: f64,
+    },
+    /// An iso-surface of a lattice's field.
+    Contour {
+        field: String,
+        level: f32,
     },
 }
 
@@ -71,12 +83,40 @@ impl Operation {
     /// The kind of data that it gives.
     pub fn result_kind(&self, inputs: &[&Data]) -> &'static str {
         match self {
-            Self::Reconstruct(_) => "mesh",
+            Self::Reconstruct(_) | Self::Contour { .. } => "mesh",
             Self::Merge if inputs.iter().any(|input| input.triangles().is_none()) => "points",
             Self::Trace { lines: true, .. } => "lines",
-            Self::Ftle { tracing, .. } if tracing.seeding.is_lattice() => "grid",
+            _ if self.seeding().is_some_and(Seeding::is_lattice) => "grid",
             Self::Trace { .. } | Self::Ftle { .. } => "particles",
             _ => inputs[0].kind(),
+        }
+    }
+
+    pub fn seeding(&self) -> Option<&Seeding> {
+        match self {
+            Self::Trace { tracing: Tracing { seeding, .. }, .. }
+            | Self::Ftle { tracing: Tracing { seeding, .. }, .. }
+            | Self::Sample { seeding, .. } => Some(seeding),
+            _ => None,
+        }
+    }
+
+    pub fn seeding_mut(&mut self) -> Option<&mut Seeding> {
+        match self {
+            Self::Trace { tracing: Tracing { seeding, .. }, .. }
+            | Self::Ftle { tracing: Tracing { seeding, .. }, .. }
+            | Self::Sample { seeding, .. } => Some(seeding),
+            _ => None,
+        }
+    }
+
+    /// Makes it start as near to `now` as the frames allow.
+    pub fn move_to(&mut self, now: f64, flow: &TetFlow) {
+        match self {
+            Self::Trace { tracing, .. } => tracing.timing = tracing.timing.fitted(now, flow, false),
+            Self::Ftle { tracing, both, .. } => tracing.timing = tracing.timing.fitted(now, flow, *both),
+            Self::Sample { time, .. } if flow.frames.len() > 1 => *time = now,
+            _ => {}
         }
     }
 
@@ -86,7 +126,9 @@ impl Operation {
         match &mut rough {
             Self::Reconstruct(poisson::Options { resolution: Resolution::Depth(..8), .. }) => return None,
             Self::Reconstruct(options) => options.resolution = Resolution::Depth(6),
-            Self::Ftle { tracing, .. } => tracing.seeding = tracing.seeding.coarser()?,
+            Self::Ftle { tracing: Tracing { seeding, .. }, .. }
+            | Self::Trace { tracing: Tracing { seeding, .. }, lines: false }
+            | Self::Sample { seeding, .. } => *seeding = seeding.coarser()?,
             _ => return None,
         }
         Some(rough)
@@ -105,7 +147,9 @@ impl Operation {
             &Self::Trim(share) => surface::trim(job, share),
             &Self::Simplify(triangles) => surface::simplify(job, triangles),
             Self::Trace { tracing, lines } => flow_operations::trace(job, tracing, *lines),
-            Self::Ftle { tracing, method } => flow_operations::ftle(job, tracing, *method),
+            Self::Ftle { tracing, method, both } => flow_operations::ftle(job, tracing, *method, *both),
+            Self::Sample { seeding, time } => flow_operations::sample(job, seeding, *time),
+            Self::Contour { field, level } => flow_operations::contour(job, field, *level),
         }
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Job<'a> {
     }
 }
 
-fn counted(data: Data) -> Result<Outcome> {
+pub fn counted(data: Data) -> Result<Outcome> {
     let mut facts = json!({ "points": data.point_count() });
     if let Some(triangles) = data.triangles() {
         (facts["vertices"], facts["triangles"]) = (data.point_count().into(), triangles.len().into());

@@ -46,3 +46,46 @@ fn traced_ends_are_saved_in_the_order_of_the_seeds() {
     assert_eq!(rows[..2], ["x0,y0,z0,status,t_end,x1,y1,z1", "100,0,0,outside,0,100,0,0"]);
     assert!(rows[2].starts_with("0.5,1,2,inside,1,1.35914091"), "{}", rows[2]);
 }
+
+#[test]
+fn shards_share_a_series_and_finished_members_are_kept() {
+    let desk = Desk::new();
+    desk.write("saddle.vtu", SADDLE);
+    let job = "ftle saddle.vtu --grid 3,3,3 --box -1,-1,-1,1,1,1 --duration 0.5 --series 5 --every 0.25 -o run.pvd";
+    let listed = || String::from_utf8(desk.read("run.pvd")).unwrap().matches("<DataSet").count();
+    assert!(desk.run(&format!("{job} --shard 1/2"))["computed"] == 2 && listed() == 2);
+    let rest = desk.run(job);
+    assert!(rest["computed"] == 3 && rest["kept"] == 2 && listed() == 5);
+    assert_eq!(desk.run(&format!("{job} --step 0.1"))["computed"], 5);
+    assert_eq!(desk.run("info run.pvd")["kind"], "grid");
+}
+
+#[test]
+fn seeds_spread_over_lines_spheres_and_discs() {
+    let desk = Desk::new();
+    desk.write("saddle.vtu", SADDLE);
+    for (shape, low, high) in [
+        ("line 0,0,-1,0,0,3", [0.0, 0.0, -1.0], [0.0, 0.0, 3.0]),
+        ("sphere 1,1,1,2", [-1.0; 3], [3.0; 3]),
+        ("plane 0,0,2,0,0,5,1", [-1.0, -1.0, 2.0], [1.0, 1.0, 2.0]),
+    ] {
+        assert_eq!(
+            desk.run(&format!("trace saddle.vtu --{shape} --count 4000 --duration 1e-6 -o paths.vtp"))["inside"],
+            4000
+        );
+        let bounds: [[f64; 3]; 2] = serde_json::from_value(desk.run("info paths.vtp")["bounds"].take()).unwrap();
+        assert!(
+            bounds.as_flattened().iter().zip([low, high].as_flattened()).all(|(a, b)| (a - b).abs() < 0.1),
+            "{shape}"
+        );
+    }
+}
+
+#[test]
+fn a_sampled_field_has_an_iso_surface() {
+    let desk = Desk::new();
+    desk.write("saddle.vtu", SADDLE);
+    desk.run("sample saddle.vtu --grid 30,30,4 --box -2,-2,0,2,2,1 -o fields.vti");
+    desk.run("contour fields.vti --field speed --level 1.5 -o tube.ply");
+    assert!((crate::number(&desk.run("info tube.ply")["bounds"][1][0]) - 1.5).abs() < 0.01);
+}

@@ -7,21 +7,18 @@ use rayon::prelude::*;
 use roxmltree::{Document, Node};
 use std::borrow::Cow;
 
-/// A decoded array.
-pub struct Values<'a> {
-    bytes: Cow<'a, [u8]>,
-    scalar: Scalar,
-    big_endian: bool,
+/// The numbers in some bytes.
+pub fn decode<T: Send>(bytes: &[u8], scalar: Scalar, big_endian: bool, convert: impl Fn(f64) -> T + Sync) -> Vec<T> {
+    bytes
+        .par_chunks_exact(scalar.size())
+        .with_min_len(1 << 14)
+        .map(|bytes| convert(scalar.read(bytes, big_endian)))
+        .collect()
 }
 
-impl Values<'_> {
-    pub fn len(&self) -> usize {
-        self.bytes.len() / self.scalar.size()
-    }
-
-    pub fn get(&self, index: usize) -> f64 {
-        self.scalar.read(&self.bytes[index * self.scalar.size()..], self.big_endian)
-    }
+pub fn parse(word: &[u8]) -> Result<f64> {
+    fast_float2::parse(word)
+        .map_err(|_| failure!("expected a number, but found `{}`", word[..word.len().min(40)].escape_ascii()))
 }
 
 /// A file cut into its XML and the data appended to it, which is not XML.
@@ -30,7 +27,7 @@ pub struct Container<'a> {
     appended: &'a [u8],
 }
 
-fn cut_short() -> Error {
+pub fn cut_short() -> Error {
     failure!("the data is cut short")
 }
 
@@ -63,16 +60,15 @@ impl<'a> Container<'a> {
     }
 
     /// Decodes a `DataArray` element.
-    pub fn values(&self, array: Node) -> Result<Values<'a>> {
+    pub fn values<T: Send>(&self, array: Node, convert: impl Fn(f64) -> T + Sync) -> Result<Vec<T>> {
         let root = array.document().root_element();
         let texts = || array.children().filter(Node::is_text).filter_map(|node| node.text());
-        if array.attribute("format") == Some("ascii") {
-            let words = texts().flat_map(str::split_ascii_whitespace);
-            let numbers = words.map(|word| fast_float2::parse(word).map_err(|_| failure!("`{word}` is not a number")));
-            let bytes = numbers.collect::<Result<Vec<f64>>>()?.iter().flat_map(|number| number.to_le_bytes()).collect();
-            return Ok(Values { bytes, scalar: Scalar::F64, big_endian: false });
+        if array.attribute("format").is_none_or(|format| format == "ascii") {
+            return texts()
+                .flat_map(str::split_ascii_whitespace)
+                .map(|word| parse(word.as_bytes()).map(&convert))
+                .collect();
         }
-
         let big_endian = root.attribute("byte_order") == Some("BigEndian");
         let word = Scalar::named(root.attribute("header_type").unwrap_or("UInt32"))?;
         let blocks =
@@ -89,7 +85,7 @@ impl<'a> Container<'a> {
         } else {
             blocks.read(&from_base64(texts().collect::<String>().as_bytes())?)?.into_owned().into()
         };
-        Ok(Values { bytes, scalar: Scalar::named(array.attribute("type").unwrap_or(""))?, big_endian })
+        Ok(decode(&bytes, Scalar::named(array.attribute("type").unwrap_or(""))?, big_endian, convert))
     }
 }
 

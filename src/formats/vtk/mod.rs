@@ -1,9 +1,16 @@
-//! VTK's files: unstructured grids and their series in, lattices and lines out.
-
+//! VTK's files. `xml` and `legacy` give pieces, `snapshot` makes one file's pieces into data, and `series` joins files.
 mod arrays;
+mod legacy;
+mod piece;
 mod series;
-mod unstructured;
+mod slab;
+mod snapshot;
+mod split;
+#[cfg(test)]
+mod tests;
+mod velocity;
 mod write;
+mod xml;
 
-pub use series::{read_collection, read_folder, read_numbered, read_single};
-pub use write::{write_grid, write_lines};
+pub use series::{Member, read_collection, read_folder, read_list, read_members, read_single};
+pub use write::{has_stamp, write_collection, write_grid, write_lines};

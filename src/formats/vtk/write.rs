@@ -1,11 +1,45 @@
-//! Lattices as `.vti` and lines as `.vtp`, with their arrays appended raw.
+//! Lattices as `.vti` and lines as `.vtp`, with their arrays appended raw; and `.pvd` lists of them.
 
 use crate::data::{Data, Field};
 use crate::error::{Result, bail};
 use crate::formats::Sink;
 use bytemuck::Pod;
 use glam::{DVec3, UVec3};
-use std::io::Write;
+use std::io::{Read, Write};
+use std::path::Path;
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| {
+        if "&<>\"\t\n\r".contains(c) {
+            format!("&#{};", c as u32)
+        } else if c.is_control() {
+            "_".into()
+        } else {
+            c.into()
+        }
+    };
+    text.chars().map(escape).collect()
+}
+
+fn preamble(stamp: Option<u64>) -> String {
+    format!("<?xml version=\"1.0\"?>\n{}", stamp.map_or(String::new(), |stamp| format!("<!-- job {stamp:016x} -->\n")))
+}
+
+/// Whether the file is there, and was written with this stamp.
+pub fn has_stamp(path: &Path, stamp: u64) -> bool {
+    let expected = preamble(Some(stamp));
+    let mut start = vec![0; expected.len()];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == expected.as_bytes()
+}
+
+/// A `.pvd` of files beside it, each with its time.
+pub fn write_collection(out: &mut dyn Write, members: &[(f64, &str)]) -> Result<()> {
+    writeln!(out, "{}<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>", preamble(None))?;
+    for (time, name) in members {
+        writeln!(out, "<DataSet timestep=\"{time}\" part=\"0\" file=\"{}\"/>", escaped(name))?;
+    }
+    Ok(writeln!(out, "</Collection>\n</VTKFile>")?)
+}
 
 /// The arrays of a file, in the order in which their elements were made.
 #[derive(Default)]
@@ -17,14 +51,15 @@ impl Appended {
         let (offset, bytes) = (self.0.len(), bytemuck::cast_slice(values));
         self.0.extend((bytes.len() as u64).to_le_bytes());
         self.0.extend_from_slice(bytes);
-        let name = name.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+        let name = escaped(name);
         format!(
             "<DataArray type=\"{kind}\" Name=\"{name}\" NumberOfComponents=\"{components}\" format=\"appended\" offset=\"{offset}\"/>\n"
         )
     }
 
-    fn write(self, out: &mut dyn Write, kind: &str, attributes: &str, piece: &str) -> Result<()> {
-        writeln!(out, "<?xml version=\"1.0\"?>")?;
+    fn write(self, sink: &mut Sink, kind: &str, attributes: &str, piece: &str) -> Result<()> {
+        let out = &mut *sink.out;
+        write!(out, "{}", preamble(sink.options.stamp))?;
         writeln!(out, "<VTKFile type=\"{kind}\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">")?;
         write!(out, "<{kind}{attributes}>\n{piece}</{kind}>\n<AppendedData encoding=\"raw\">\n_")?;
         out.write_all(&self.0)?;
@@ -34,14 +69,16 @@ impl Appended {
 
 pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Grid(grid) = data else { bail!("only a lattice can be saved as .vti") };
-    let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), vec![1u8; grid.lattice.len()]);
+    let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), Vec::new());
     let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
-    for Field { name, values } in &grid.fields {
+    for (place, Field { name, values }) in grid.fields.iter().enumerate() {
         // VTK runs x fastest.
         let values = values.host()?;
         let turned: Vec<f32> =
             (0..nx * ny * nz).map(|n| values[((n % nx * ny + n / nx % ny) * nz + n / nx / ny) as usize]).collect();
-        valid.iter_mut().zip(&turned).for_each(|(valid, value)| *valid &= u8::from(value.is_finite()));
+        if place == 0 {
+            valid = turned.iter().map(|value| u8::from(value.is_finite())).collect();
+        }
         arrays += &appended.array("Float32", name, 1, &turned);
     }
     arrays += &appended.array("UInt8", "valid", 1, &valid);
@@ -54,7 +91,7 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
         words(spacing)
     );
     let piece = format!("<Piece Extent=\"{extent}\">\n<PointData>\n{arrays}</PointData>\n</Piece>\n");
-    appended.write(sink.out, "ImageData", &attributes, &piece)
+    appended.write(sink, "ImageData", &attributes, &piece)
 }
 
 pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
@@ -71,5 +108,5 @@ pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
         &format!("</PointData>\n<Points>\n{}</Points>\n<Lines>\n", appended.array("Float64", "Points", 3, &points));
     piece += &appended.array("Int32", "connectivity", 1, &(0..points.len() as u32).collect::<Vec<_>>());
     piece += &appended.array("Int32", "offsets", 1, &starts[1..]);
-    appended.write(sink.out, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
+    appended.write(sink, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
 }

@@ -1,0 +1,33 @@
+// The colour of a lattice at a place in its own units. If second_color is opaque, the second field adds that colour.
+@group(0) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(2) var<storage, read> second_values: array<f32>;
+
+// With the transfer function's opacity, which is negative where there is no value.
+fn lattice_color(place: vec3f) -> vec4f {
+    let node = clamp(place, vec3f(0.0), vec3f(draw.counts - 1u));
+    let has_second = draw.second_color.a > 0.0;
+    var sums = vec4f(0.0);
+    for (var corner = 0u; corner < 8u; corner++) {
+        let step = vec3u(corner >> 2u, (corner >> 1u) & 1u, corner & 1u);
+        let at = min(vec3u(node) + step, draw.counts - 1u);
+        let shares = mix(1.0 - fract(node), fract(node), vec3f(step));
+        let index = (at.x * draw.counts.y + at.y) * draw.counts.z + at.z;
+        let weight = shares.x * shares.y * shares.z;
+        let value = values[index];
+        if is_number(value) {
+            sums += vec4f(value, 1.0, 0.0, 0.0) * weight;
+        }
+        if has_second && is_number(second_values[index]) {
+            sums += vec4f(0.0, 0.0, second_values[index], 1.0) * weight;
+        }
+    }
+    var color = vec4f(0.0, 0.0, 0.0, -1.0);
+    if sums.y >= 0.4 {
+        color = mapped(sums.x / sums.y);
+    }
+    if sums.w >= 0.4 {
+        let share = share_of_range(sums.z / sums.w);
+        color = vec4f(color.rgb + draw.second_color.rgb * share * share, max(color.a, mapped(sums.z / sums.w).a));
+    }
+    return color;
+}

@@ -1,0 +1,71 @@
+//! The bar that sets and plays the time.
+use super::commands::Command;
+use super::forms::{labelled, ranged};
+use super::{App, theme};
+use crate::data::Data;
+
+/// Playing goes from the first moment to the last in this many seconds, and then starts again.
+const PLAY_SECONDS: f64 = 10.0;
+/// Without frames to step between, the span has this many steps.
+const STEPS: f64 = 50.0;
+
+#[derive(Default)]
+pub struct Clock {
+    /// None until there is something that has times.
+    pub time: Option<f64>,
+    pub playing: bool,
+}
+
+impl App {
+    fn set_time(&mut self, time: f64) {
+        if self.clock.time.replace(time).is_some_and(|before| before != time) {
+            self.scene.follow(time);
+        }
+    }
+
+    /// To the next frame of any flow, or the one before.
+    pub(super) fn step_time(&mut self, direction: f64) {
+        let (Some(now), Some([first, last])) = (self.clock.time, self.scene.time_span()) else { return };
+        let flows = self.scene.layers.iter().filter_map(|layer| match &layer.content()?.data {
+            Data::Flow(flow) => Some(flow),
+            _ => None,
+        });
+        let ahead =
+            flows.flat_map(|flow| &flow.frames).map(|frame| frame.time).filter(|time| (time - now) * direction > 0.0);
+        let nearest = ahead.min_by(|a, b| (a - now).abs().total_cmp(&(b - now).abs()));
+        self.set_time(nearest.unwrap_or(now + direction * (last - first) / STEPS).clamp(first, last));
+    }
+
+    pub(super) fn time_bar(&mut self, ui: &mut egui::Ui) {
+        let Some([first, last]) = self.scene.time_span() else { return self.clock = Clock::default() };
+        let mut time = self.clock.time.unwrap_or(first).clamp(first, last);
+        if self.clock.playing {
+            let advance = (last - first) / PLAY_SECONDS * f64::from(ui.input(|input| input.stable_dt).min(0.25));
+            time = if time == last { first } else { last.min(time + advance) };
+            ui.ctx().request_repaint();
+        }
+        egui::Panel::bottom("time").frame(theme::bar()).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                self.command_button(ui, Command::StepBack, false);
+                let (icon, name) =
+                    if self.clock.playing { (theme::icon::PAUSE, "Pause") } else { (theme::icon::PLAY, "Play") };
+                self.commands.extend(
+                    labelled(ui, name, egui::Button::new(icon))
+                        .on_hover_text(format!("{name} (Space)"))
+                        .clicked()
+                        .then_some(Command::Play),
+                );
+                self.command_button(ui, Command::StepForward, false);
+                let label = ui.label(theme::quiet("Time"));
+                ui.spacing_mut().slider_width = (ui.available_width() - 130.0).max(40.0);
+                ui.add(ranged(&mut time, first..=last).smart_aim(false)).labelled_by(label.id);
+                let unit = egui::TextEdit::singleline(&mut self.scene.time_unit)
+                    .hint_text("unit")
+                    .char_limit(8)
+                    .desired_width(40.0);
+                ui.add(unit).on_hover_text("The unit of time, for legends");
+            })
+        });
+        self.set_time(time);
+    }
+}

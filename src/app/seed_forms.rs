@@ -1,0 +1,100 @@
+//! The controls that place seeds.
+use super::forms::{count, fact, log_slider, segments, slider, vector};
+use crate::data::{Bounds, TetFlow};
+use crate::scene::{Seeding, Shape};
+use egui::Ui;
+use glam::DVec3;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Lattice,
+    Line,
+    Sphere,
+    Plane,
+}
+
+/// `finest` is the most seeds along a side of a plane. With `any_shape` they need not be on a lattice.
+pub fn edit(ui: &mut Ui, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any_shape: bool) {
+    let (centre, size) = (flow.bounds.centre(), flow.bounds.size());
+    let mut kind = match seeding {
+        Seeding::Points(points) => return fact(ui, "Seeds", count(points.len())),
+        Seeding::Lattice { .. } => Kind::Lattice,
+        Seeding::Spread { shape: Shape::Line(_), .. } => Kind::Line,
+        Seeding::Spread { shape: Shape::Sphere { .. }, .. } => Kind::Sphere,
+        Seeding::Spread { shape: Shape::Plane { .. }, .. } => Kind::Plane,
+    };
+    let kinds = [(Kind::Lattice, "Box"), (Kind::Line, "Line"), (Kind::Sphere, "Ball"), (Kind::Plane, "Disc")];
+    if any_shape && segments(ui, "Seeds", "Drag the handles in the view to place them", &mut kind, &kinds) {
+        let (radius, along) = (size.element_sum() / 12.0, DVec3::AXES[size.max_position()]);
+        let spread = |shape| Seeding::Spread { shape, count: 200 };
+        *seeding = match kind {
+            Kind::Lattice => Seeding::lattice(flow.bounds, 14),
+            Kind::Line => spread(Shape::Line([-0.4, 0.4].map(|share| centre + along * size * share))),
+            Kind::Sphere => spread(Shape::Sphere { centre, radius }),
+            Kind::Plane => spread(Shape::Plane {
+                centre,
+                normal: if flow.sheet.is_some() { flow.normal() } else { along },
+                radius,
+            }),
+        };
+    }
+    match seeding {
+        &mut Seeding::Lattice { counts, bounds } => {
+            let (mut bounds, mut resolution) = (bounds.unwrap_or(flow.bounds), counts.max_element());
+            let plane = (counts.min_element() == 1).then(|| counts.min_position());
+            if lattice(ui, &mut bounds, &mut resolution, plane, flow, finest) {
+                *seeding = Seeding::lattice(bounds, resolution);
+            }
+        }
+        Seeding::Spread { shape, count } => {
+            log_slider(ui, "Count", "", count, 1..=100_000);
+            if let Shape::Sphere { radius, .. } | Shape::Plane { radius, .. } = shape {
+                log_slider(
+                    ui,
+                    "Radius",
+                    "In the data's units",
+                    radius,
+                    size.max_element() / 500.0..=size.max_element(),
+                );
+            }
+            if let Shape::Plane { normal, .. } = shape {
+                vector(ui, "Normal", normal, 0.01);
+            }
+        }
+        Seeding::Points(_) => {}
+    }
+}
+
+/// Returns whether anything changed.
+fn lattice(
+    ui: &mut Ui,
+    bounds: &mut Bounds,
+    resolution: &mut u32,
+    before: Option<usize>,
+    flow: &TetFlow,
+    finest: u32,
+) -> bool {
+    let (mut plane, whole, mut changed) = (before, flow.bounds, false);
+    if whole.size().min_element() > 0.0 {
+        let planes = [(None, "Volume"), (Some(0), "X"), (Some(1), "Y"), (Some(2), "Z")];
+        changed = segments(ui, "Region", "A volume, or one plane across an axis", &mut plane, &planes);
+        if let Some(axis) = before.filter(|_| changed) {
+            (bounds.low[axis], bounds.high[axis]) = (whole.low[axis], whole.high[axis]);
+        }
+        if let Some(axis) = plane {
+            let mut place = bounds.centre()[axis];
+            changed |= slider(ui, "Plane at", "In the data's units", &mut place, whole.low[axis]..=whole.high[axis]);
+            (bounds.low[axis], bounds.high[axis]) = (place, place);
+        }
+    }
+    // A volume that comes from a fine plane would have far too many seeds.
+    *resolution = if plane.is_none() && before.is_some() { finest.min(*resolution) / 3 + 4 } else { *resolution };
+    changed
+        | log_slider(
+            ui,
+            "Resolution",
+            "Points along the longest side",
+            resolution,
+            4..=if plane.is_some() { finest } else { finest / 2 },
+        )
+}

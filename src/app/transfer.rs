@@ -1,0 +1,30 @@
+//! The editor of a volume's transfer function: opacity drawn over the colour map.
+use super::theme;
+use crate::scene::{Colormap, Style};
+use egui::{Color32, Rect, Sense, Ui, pos2};
+
+pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
+    let (outer, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), 76.0), Sense::click_and_drag());
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Transfer function"));
+    let (area, last) = (outer.shrink(5.0), (style.opacities.len() - 1) as f32);
+    // The height is the root of the opacity, since the faint end matters most.
+    if let Some(at) = response.interact_pointer_pos() {
+        let knot = |x: f32| (((x - area.left()) / area.width()).clamp(0.0, 1.0) * last).round() as usize;
+        let (now, before) = (knot(at.x), knot(at.x - response.drag_delta().x));
+        style.opacities[now.min(before + 1)..=now.max(before.saturating_sub(1))]
+            .fill(((area.bottom() - at.y) / area.height()).clamp(0.0, 1.0).powi(2));
+    }
+    let (painter, point) = (ui.painter(), |share: f32| area.lerp_inside([share, 1.0 - style.opacity_at(share).sqrt()]));
+    painter.rect_filled(outer, 5.0, theme::RAISED);
+    for band in 0..100u8 {
+        let (share, [red, green, blue]) = (f32::from(band) / 100.0, colormap.at(f32::from(band) / 99.0));
+        let top = pos2(point(share).x, point(share + 0.005).y.min(area.bottom() - 2.0));
+        painter.rect_filled(
+            Rect::from_min_max(top, pos2(point(share + 0.01).x + 0.5, area.bottom())),
+            0.0,
+            Color32::from_rgb(red, green, blue),
+        );
+    }
+    (0..style.opacities.len()).for_each(|knot| _ = painter.circle_filled(point(knot as f32 / last), 3.0, theme::TEXT));
+    response.on_hover_text("Draw how opaque each value is");
+}

@@ -1,0 +1,147 @@
+//! The `.conf` jobs of the block tracer of Chen, Shadden and Hart, with their frames in VTK files or raw binary.
+use super::files::{self, Contents, beside};
+use super::vtk::{Member, read_members};
+use super::{Source, text};
+use crate::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow};
+use crate::error::{InFile, Result, ensure, failure};
+use glam::{DVec3, UVec3};
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Values by their key in lower case.
+struct Settings(HashMap<String, String>);
+
+impl Settings {
+    fn parse(text: &str) -> Result<Self> {
+        let (mut values, mut lines) =
+            (HashMap::new(), text::lines(text).map(|line| line.split('#').next().unwrap_or("").trim()).enumerate());
+        while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
+            let (key, value) =
+                line.split_once('=').ok_or_else(|| failure!("line {} is not `key = value`", number + 1))?;
+            let mut value = value.trim().to_owned();
+            while value.starts_with('[') && !value.ends_with(']') {
+                value += " ";
+                value += lines.next().ok_or_else(|| failure!("the list on line {} has no end", number + 1))?.1;
+            }
+            values.insert(key.trim().to_lowercase(), value.trim_matches(['"', '[', ']']).into());
+        }
+        Ok(Self(values))
+    }
+
+    fn text(&self, key: &str) -> Result<&str> {
+        self.0.get(&key.to_lowercase()).map(String::as_str).ok_or_else(|| failure!("{key} is missing"))
+    }
+
+    fn optional(&self, key: &str, expected: &str, fits: fn(f64) -> bool) -> Result<Option<f64>> {
+        let parse = |word: &str| {
+            text::number(word)
+                .filter(|&value| value.is_finite() && fits(value))
+                .ok_or_else(|| failure!("{key} must be {expected}, and is `{word}`"))
+        };
+        self.text(key).ok().map(parse).transpose()
+    }
+
+    fn positive(&self, key: &str) -> Result<Option<f64>> {
+        self.optional(key, "a number above zero", |value| value > 0.0)
+    }
+
+    fn count(&self, key: &str) -> Result<Option<f64>> {
+        self.optional(key, "a whole number", |value| value >= 0.0 && value.fract() == 0.0)
+    }
+
+    /// A resolution counts gaps.
+    fn lattice(&self) -> Result<Option<Lattice>> {
+        if self.0.keys().all(|key| !key.starts_with("boundingbox")) {
+            return Ok(None);
+        }
+        let (mut bounds, mut counts) = (Bounds::EMPTY, UVec3::ZERO);
+        for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
+            let [low, high, gaps] =
+                [format!("boundingBoxMin{name}"), format!("boundingBoxMax{name}"), format!("boundingBox{name}Res")];
+            bounds.low[axis] = needed(&low, self.optional(&low, "a number", |_| true))?;
+            bounds.high[axis] = needed(&high, self.optional(&high, "a number", |_| true))?;
+            counts[axis] = (needed(&gaps, self.count(&gaps))? + 1.0) as u32;
+        }
+        Lattice::new(bounds, counts).map(Some)
+    }
+}
+
+fn needed(key: &str, value: Result<Option<f64>>) -> Result<f64> {
+    value?.ok_or_else(|| failure!("{key} is missing"))
+}
+
+fn vectors(bytes: &[u8], count: usize) -> Result<Vec<DVec3>> {
+    ensure!(bytes.len() == 24 * count, "expected {} bytes of vectors, but found {}", 24 * count, bytes.len());
+    Ok(bytemuck::pod_collect_to_vec(bytes))
+}
+
+/// The counts of cells and points; four corners a cell; four neighbours a cell, which are found again; the points.
+fn read_geometry(path: &Path) -> Result<(Vec<DVec3>, Vec<[u32; 4]>)> {
+    let bytes = Contents::open(path)?;
+    let [cells, points]: [u32; 2] =
+        bytemuck::pod_read_unaligned(bytes.get(..8).ok_or_else(|| failure!("the data is cut short"))?);
+    let (cell_bytes, rest) =
+        bytes[8..].split_at_checked(32 * cells as usize).ok_or_else(|| failure!("the data is cut short"))?;
+    let tets: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&cell_bytes[..16 * cells as usize]);
+    ensure!(tets.as_flattened().iter().all(|&corner| corner < points), "a cell has a point index out of range");
+    Ok((vectors(rest, points as usize)?, tets))
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let settings = Settings::parse(&files::decode(source.bytes))?;
+    let (count, interval) = (
+        needed("numOfFrames", settings.count("numOfFrames"))?,
+        needed("timeInterval", settings.positive("timeInterval"))?,
+    );
+    let (prefix, suffix) = (settings.text("dataFilePrefix")?, settings.text("dataFileSuffix")?);
+    let indices: Vec<&str> = settings
+        .text("dataFileIndices")?
+        .split([' ', '\t', ','])
+        .filter(|index| !index.is_empty())
+        .take(count as usize)
+        .collect();
+    ensure!(
+        count > 0.0 && indices.len() == count as usize,
+        "numOfFrames is {count}, but dataFileIndices lists {}",
+        indices.len()
+    );
+    let job = JobSettings {
+        lattice: settings.lattice()?,
+        duration: (settings.count("numOfTimePoints")?.unwrap_or(count) - 1.0)
+            * source.options.frame_interval.unwrap_or(interval),
+        step: settings.positive("timeStep")?,
+        integration: settings.text("integration").unwrap_or("RK4").to_uppercase(),
+        block_size: settings.positive("blockSize")?,
+        margin: settings.optional("marginRatio", "a number from zero up", |value| value >= 0.0)?,
+    };
+    ensure!(["FE", "RK4", "RK45"].contains(&job.integration.as_str()), "integration must be FE, RK4 or RK45");
+
+    // Raw frames have no dot before their index.
+    let path = |dot: &str, index: &str| beside(source.path, &format!("{prefix}{dot}{index}.{suffix}"));
+    let is_raw = !path(".", indices[0]).exists() && path("", indices[0]).exists();
+    let members = indices.iter().zip(0u32..).map(|(index, place)| Member {
+        paths: vec![path(if is_raw { "" } else { "." }, index)],
+        time: Some(f64::from(place) * interval),
+    });
+    let members: Vec<Member> = members.collect();
+    let flow = if is_raw {
+        let geometry = members[0].paths[0].with_file_name("geometry.txt");
+        let (points, tets) = read_geometry(&geometry).in_file(&geometry)?;
+        let frame = |Member { paths, time }| {
+            Contents::open(&paths[0])
+                .and_then(|bytes| Frame::new(time.unwrap_or(0.0), &vectors(&bytes, points.len())?))
+                .in_file(&paths[0])
+        };
+        let frames = source.options.chosen(members)?.into_iter().map(frame).collect::<Result<_>>()?;
+        TetFlow {
+            velocity_name: Some("velocity".into()),
+            ..TetFlow::new(points, tets, source.options.retimed(frames))?
+        }
+    } else {
+        let Data::Flow(flow) = read_members(members, source.options, source.warnings)? else {
+            return Err(failure!("the frames have no cells with a volume"));
+        };
+        flow
+    };
+    Ok(Data::Flow(TetFlow { job: Some(job), ..flow }))
+}

@@ -1,0 +1,34 @@
+//! A flat mesh as one layer of tetrahedra. The velocity is the same on both sides and has no part across, so a
+//! particle stays in its plane, and one tracer serves for both kinds of mesh.
+use super::split::{WEDGE, split_convex};
+use crate::data::Bounds;
+use glam::{DVec3, UVec3};
+
+pub struct Slab {
+    pub normal: DVec3,
+    /// Those of the mesh on one side of it, and then on the other.
+    pub points: Vec<DVec3>,
+    pub tets: Vec<[u32; 4]>,
+}
+
+/// None unless the triangles lie in one plane.
+pub fn slab(points: &[DVec3], triangles: &[UVec3]) -> Option<Slab> {
+    let corners = |triangle: &UVec3| triangle.to_array().map(|corner| points[corner as usize]);
+    let areas = triangles.iter().map(corners).map(|[a, b, c]| (b - a).cross(c - a));
+    let total = areas.fold(DVec3::ZERO, |sum, area| sum + area * 1f64.copysign(area.dot(sum)));
+    let (normal, anchor) = (total.try_normalize()?, corners(triangles.first()?)[0]);
+    let tolerance = 1e-5 * Bounds::of(points.iter().copied()).size().max_element();
+    if !triangles.iter().flat_map(corners).all(|point| (point - anchor).dot(normal).abs() <= tolerance) {
+        return None;
+    }
+    // About as thick as a triangle is wide.
+    let (half, count) = (normal * (total.length() / triangles.len() as f64).sqrt() / 2.0, points.len() as u32);
+    let wedge = |triangle: &UVec3| {
+        split_convex(&[triangle.to_array(), (triangle + count).to_array()].concat(), WEDGE).collect::<Vec<_>>()
+    };
+    Some(Slab {
+        normal,
+        points: [-half, half].iter().flat_map(|side| points.iter().map(move |point| point + side)).collect(),
+        tets: triangles.iter().flat_map(wedge).collect(),
+    })
+}

@@ -1,0 +1,285 @@
+//! Makes the pieces of one moment into data: a flow, a lattice, a mesh, lines or a cloud.
+use super::piece::{Named, Piece};
+use super::slab::slab;
+use super::split::{Split, has_volume};
+use super::velocity::{self, Choice, split_suffix};
+use crate::data::{
+    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, tet_volume, weld,
+};
+use crate::error::{Result, ensure};
+use crate::formats::{ReadOptions, columns};
+use glam::{DVec3, UVec3};
+use rayon::prelude::*;
+
+/// The bits of `vtkGhostType` for a cell that another piece owns, that finer cells replace, or that is hidden.
+const NOT_REAL: u8 = 1 | 8 | 32;
+
+pub struct Snapshot {
+    pub data: Data,
+    /// As the file states it, and as its velocity's name does.
+    pub times: [Option<f64>; 2],
+}
+
+impl Named {
+    fn row(&self, index: usize) -> &[f64] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    fn vector(&self, index: usize) -> DVec3 {
+        DVec3::from_array([0, 1, 2].map(|axis| self.row(index).get(axis).copied().unwrap_or(0.0)))
+    }
+
+    /// A scalar's value, or a vector's length.
+    fn size(&self, row: usize) -> f32 {
+        (if self.width == 1 { self.values[row] } else { self.vector(row).length() }) as f32
+    }
+
+    /// Its sizes, `copies` times over.
+    fn field(&self, name: &str, copies: usize) -> Field {
+        Field::new(
+            name,
+            (0..self.values.len() / self.width).map(|row| self.size(row)).collect::<Vec<_>>().repeat(copies),
+        )
+    }
+
+    /// Moves an array from cells to points, as the mean over the simplices around each, weighted by their size.
+    fn onto_points<'a>(&mut self, count: usize, simplices: impl Iterator<Item = (&'a [u32], u32, f64)>) {
+        let (mut sums, mut weights) = (vec![0.0; count * self.width], vec![0.0; count]);
+        for (corners, owner, size) in simplices {
+            for &corner in corners {
+                weights[corner as usize] += size;
+                sums[corner as usize * self.width..]
+                    .iter_mut()
+                    .zip(self.row(owner as usize))
+                    .for_each(|(sum, value)| *sum += size * value);
+            }
+        }
+        sums.chunks_mut(self.width)
+            .zip(weights)
+            .filter(|(_, weight)| *weight > 0.0)
+            .for_each(|(row, weight)| row.iter_mut().for_each(|sum| *sum /= weight));
+        self.values = sums;
+    }
+
+    /// Keeps the rows `kept`, and appends the mean of each list of those.
+    fn rearrange(&mut self, kept: &[u32], means: &[Vec<u32>]) {
+        if kept.len() * self.width < self.values.len() {
+            self.values = kept.iter().flat_map(|&row| self.row(row as usize)).copied().collect();
+        }
+        for rows in means {
+            for column in 0..self.width {
+                self.values
+                    .push(rows.iter().map(|&row| self.row(row as usize)[column]).sum::<f64>() / rows.len() as f64);
+            }
+        }
+    }
+}
+
+/// The arrays that every piece has, end to end. One on points hides one of its name on cells.
+fn joined_arrays(pieces: &mut [Piece]) -> Vec<Named> {
+    let mut arrays = std::mem::take(&mut pieces[0].arrays);
+    arrays.retain_mut(|array| {
+        pieces[1..].iter().all(|piece| {
+            let same = |other: &&Named| {
+                (&other.name, other.width, other.on_cells) == (&array.name, array.width, array.on_cells)
+            };
+            piece.arrays.iter().find(same).map(|other| array.values.extend(&other.values)).is_some()
+        })
+    });
+    let on_points: Vec<String> =
+        arrays.iter().filter(|array| !array.on_cells).map(|array| array.name.clone()).collect();
+    arrays.retain(|array| {
+        array.width <= 3 && !array.name.starts_with("vtkGhost") && !(array.on_cells && on_points.contains(&array.name))
+    });
+    arrays
+}
+
+fn ghosts(pieces: &[Piece]) -> Vec<bool> {
+    let of_piece = |piece: &Piece| match piece
+        .arrays
+        .iter()
+        .find(|array| array.on_cells && array.width == 1 && array.name.starts_with("vtkGhost"))
+    {
+        Some(array) if array.name == "vtkGhostLevels" => array.values.iter().map(|&level| level > 0.0).collect(),
+        Some(array) => array.values.iter().map(|&bits| bits as u8 & NOT_REAL != 0).collect(),
+        None => vec![false; piece.cell_count()],
+    };
+    pieces.iter().flat_map(of_piece).collect()
+}
+
+pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Warnings) -> Result<Snapshot> {
+    let mut points: Vec<DVec3> = pieces.iter().flat_map(|piece| &piece.points).copied().collect();
+    ensure!(!points.is_empty(), "there are no points");
+    ensure!(points.len() <= MAX_ELEMENTS / 2, "{} points are past the limit of {}", points.len(), MAX_ELEMENTS / 2);
+    let (ghosts, mut arrays) = (ghosts(&pieces), joined_arrays(&mut pieces));
+    // A lattice with a mask is a sample of a flow, whose velocity has holes and is not for tracing.
+    if pieces[0].lattice.is_none() || options.velocity.is_some() || arrays.iter().all(|array| array.name != "valid") {
+        velocity::join_components(&mut arrays);
+    }
+    let choice = velocity::choose(&arrays, options.velocity.as_deref())?;
+    let times = [pieces[0].time, choice.as_ref().and_then(|choice| choice.members[0].1)];
+    if let ([Piece { lattice: Some(lattice), .. }], None, true) =
+        (&pieces[..], &choice, arrays.iter().any(|array| !array.on_cells))
+    {
+        return Ok(Snapshot { data: Data::Grid(grid(*lattice, &arrays)), times });
+    }
+
+    // Some solvers give every cell its own points, so a volume is welded even if it comes in one piece.
+    let needs_welding = pieces.len() > 1
+        || (pieces[0].counts.is_none() && (choice.is_some() || pieces[0].types.iter().any(|&kind| has_volume(kind))));
+    let unchanged = || (0..points.len() as u32).collect::<Vec<_>>();
+    let (kept, numbers) =
+        if needs_welding { weld(points.len(), |index| points[index]) } else { (unchanged(), unchanged()) };
+    let (mut split, mut numbers, mut first_owner) = (Split::default(), &numbers[..], 0);
+    for piece in &pieces {
+        split.add_piece(piece, numbers.split_off(..piece.points.len()).unwrap_or_default(), first_owner, |cell| {
+            !ghosts[cell]
+        })?;
+        first_owner += piece.cell_count();
+    }
+    let means = split.split_polyhedra(kept.len());
+    points = kept.iter().map(|&index| points[index as usize]).collect();
+    for corners in &means {
+        points.push(corners.iter().map(|&corner| points[corner as usize]).sum::<DVec3>() / corners.len() as f64);
+    }
+    arrays.par_iter_mut().for_each(|array| match (array.on_cells, split.tets.is_empty()) {
+        (false, _) => array.rearrange(&kept, &means),
+        (true, false) => array.onto_points(
+            points.len(),
+            split.tets.iter().zip(&split.tet_owners).map(|(tet, &owner)| (&tet[..], owner, tet_volume(&points, tet))),
+        ),
+        (true, true) => {
+            let area = |triangle: &[u32; 3]| {
+                let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+                (b - a).cross(c - a).length()
+            };
+            let triangles: &[[u32; 3]] = bytemuck::cast_slice(&split.triangles);
+            array.onto_points(
+                points.len(),
+                triangles
+                    .iter()
+                    .zip(&split.triangle_owners)
+                    .map(|(triangle, &owner)| (&triangle[..], owner, area(triangle))),
+            );
+        }
+    });
+
+    if !split.tets.is_empty() {
+        warnings.extend((split.skipped > 0).then(|| {
+            format!(
+                "Skipped {} surface, line, vertex, collapsed or unknown cells, which have no volume.",
+                split.skipped
+            )
+        }));
+        warnings.extend(
+            (split.straightened > 0)
+                .then(|| format!("Only the corners of {} cells of higher order are used.", split.straightened)),
+        );
+        return Ok(Snapshot {
+            data: Data::Flow(flow(points, split.tets, &arrays, choice, DVec3::ZERO, warnings)?),
+            times,
+        });
+    }
+    let data = match choice.as_ref().and_then(|_| slab(&points, &split.triangles)) {
+        Some(slab) => {
+            let flow = flow(slab.points, slab.tets, &arrays, choice, slab.normal, warnings)?;
+            let mesh = Mesh { vertices: vertices(&points, &[]), triangles: split.triangles.into() };
+            Data::Flow(TetFlow {
+                bounds: crate::data::Bounds::of(points),
+                sheet: Some(Sheet { mesh, normal: slab.normal }),
+                ..flow
+            })
+        }
+        None if split.triangles.is_empty() && split.lines.iter().any(|line| line.len() > 1) => {
+            Data::Lines(lines(&vertices(&points, &arrays), &split.lines)?)
+        }
+        None => columns::mesh(vertices(&points, &arrays), split.triangles, warnings)?,
+    };
+    Ok(Snapshot { data, times })
+}
+
+fn vertices(points: &[DVec3], arrays: &[Named]) -> Points {
+    let is_normals = |array: &&Named| array.width == 3 && array.name.eq_ignore_ascii_case("normals");
+    Points {
+        normals: arrays
+            .iter()
+            .find(is_normals)
+            .map(|normals| (0..points.len()).map(|n| normals.vector(n).as_vec3()).collect::<Vec<_>>().into()),
+        fields: arrays.iter().filter(|array| !is_normals(array)).map(|array| array.field(&array.name, 1)).collect(),
+        ..Points::from_fn(points.len(), |index| points[index])
+    }
+}
+
+fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
+    ensure!(points.positions.host()?.iter().all(|position| position.is_finite()), "a point's position is not finite");
+    let (device, mut end) = (crate::compute::Device::cpu(), 0);
+    let starts: Vec<u32> = [0]
+        .into_iter()
+        .chain(lines.iter().map(|line| {
+            end += line.len() as u32;
+            end
+        }))
+        .collect();
+    Ok(Lines {
+        vertices: points.select(&device, &device.upload(&lines.concat())?)?,
+        starts: starts.into(),
+        particles: None,
+    })
+}
+
+/// An array `valid` masks the first field.
+fn grid(lattice: Lattice, arrays: &[Named]) -> Grid {
+    let (UVec3 { x: nx, y: ny, .. }, on_points) = (lattice.counts, arrays.iter().filter(|array| !array.on_cells));
+    let (masks, others): (Vec<&Named>, Vec<&Named>) =
+        on_points.partition(|array| array.name == "valid" && arrays.len() > 1);
+    let turned = |(place, array): (usize, &&Named)| {
+        let values = (0..lattice.len()).into_par_iter().map(|node| {
+            let row = lattice.place(node).dot(UVec3::new(1, nx, nx * ny)) as usize;
+            if place == 0 && masks.iter().any(|mask| mask.row(row)[0] == 0.0) { f32::NAN } else { array.size(row) }
+        });
+        Field::new(&array.name, values.collect::<Vec<_>>())
+    };
+    Grid { lattice, fields: others.iter().enumerate().map(turned).collect(), particles: None }
+}
+
+/// A flat flow has a `normal`, and twice as many points as its arrays have rows.
+fn flow(
+    points: Vec<DVec3>,
+    tets: Vec<[u32; 4]>,
+    arrays: &[Named],
+    choice: Option<Choice>,
+    normal: DVec3,
+    warnings: &mut Warnings,
+) -> Result<TetFlow> {
+    let (copies, members) =
+        (if normal == DVec3::ZERO { 1 } else { 2 }, choice.as_ref().map_or(&[][..], |choice| &choice.members));
+    let mut frames = Vec::new();
+    for &(place, time) in members {
+        let velocities: Vec<DVec3> = (0..points.len() / copies)
+            .into_par_iter()
+            .map(|n| arrays[place].vector(n))
+            .map(|v| v - normal * v.dot(normal))
+            .collect();
+        frames.push(Frame::new(time.unwrap_or(0.0), &velocities.repeat(copies))?);
+    }
+    if let Some(velocity) = members.first().map(|&(place, _)| &arrays[place]).filter(|velocity| velocity.on_cells) {
+        warnings.push(format!("`{}` is given on cells, and was averaged to the points by volume.", velocity.name));
+    }
+    let mut fields = Vec::new();
+    for (_, array) in arrays.iter().enumerate().filter(|(place, _)| members.iter().all(|member| member.0 != *place)) {
+        let (stem, time) = split_suffix(&array.name);
+        match members.iter().position(|member| time.is_some() && member.1 == time) {
+            Some(frame) => frames[frame].fields.push(array.field(stem, copies)),
+            None if frames.len() == 1 => frames[0].fields.push(array.field(&array.name, copies)),
+            None => fields.push(array.field(&array.name, copies)),
+        }
+    }
+    frames.sort_by(|a, b| a.time.total_cmp(&b.time));
+    Ok(TetFlow {
+        velocity_name: choice.map(|choice| choice.name),
+        array_names: arrays.iter().map(|array| array.name.clone()).collect(),
+        vector_names: velocity::vector_names(arrays),
+        fields,
+        ..TetFlow::new(points, tets, frames)?
+    })
+}

@@ -1,0 +1,168 @@
+//! Cuts cells into tetrahedra and triangles. Every quad is cut along the diagonal through its lowest point, so the two
+//! cells on it agree; a cell is then the cone from its own lowest point over the faces that lack it.
+use super::piece::{PIXEL, POLY_LINE, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
+use crate::error::{Result, ensure, failure};
+use crate::formats::columns::{push_polygon, push_strip};
+use glam::UVec3;
+use rayon::prelude::*;
+use std::collections::HashMap;
+
+type Faces = &'static [&'static [usize]];
+const HEXAHEDRON: Faces = &[&[0, 1, 2, 3], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]];
+const BOX: Faces = &[&[0, 1, 3, 2], &[4, 5, 7, 6], &[0, 1, 5, 4], &[1, 3, 7, 5], &[3, 2, 6, 7], &[2, 0, 4, 6]];
+pub const WEDGE: Faces = &[&[0, 1, 2], &[3, 4, 5], &[0, 1, 4, 3], &[1, 2, 5, 4], &[2, 0, 3, 5]];
+const PYRAMID: Faces = &[&[0, 1, 2, 3], &[0, 1, 4], &[1, 2, 4], &[2, 3, 4], &[3, 0, 4]];
+/// Four at the corners, and four around a diagonal of the octahedron that is left.
+const TEN_NODES: [[usize; 4]; 8] =
+    [[0, 4, 6, 7], [4, 1, 5, 8], [6, 5, 2, 9], [7, 8, 9, 3], [6, 8, 4, 5], [6, 8, 5, 9], [6, 8, 9, 7], [6, 8, 7, 4]];
+const SIX_NODES: [[usize; 3]; 4] = [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]];
+
+/// Each tet and triangle has an owner: its cell, counted through all the pieces.
+#[derive(Default)]
+pub struct Split {
+    pub tets: Vec<[u32; 4]>,
+    pub tet_owners: Vec<u32>,
+    pub triangles: Vec<UVec3>,
+    pub triangle_owners: Vec<u32>,
+    pub lines: Vec<Vec<u32>>,
+    /// Cells with no volume or of an unknown type, and curved ones of which only the corners were used.
+    pub skipped: usize,
+    pub straightened: usize,
+    /// Each with its owner and faces, until `split_polyhedra`.
+    polyhedra: Vec<(u32, Vec<Vec<u32>>)>,
+}
+
+pub fn has_volume(kind: u8) -> bool {
+    matches!(kind, 10..=16 | 24..=27 | 29 | 31..=33 | 37 | 42 | 71..=74 | 78..=81)
+}
+
+fn is_sound(tet: &[u32; 4]) -> bool {
+    (1..4).all(|n| !tet[..n].contains(&tet[n]))
+}
+
+/// The tets from `tip` over a face, which is cut as a fan from its lowest point.
+fn cone(tip: u32, len: usize, corner: impl Fn(usize) -> u32) -> impl Iterator<Item = [u32; 4]> {
+    let first = (0..len).min_by_key(|&n| corner(n)).unwrap_or(0);
+    (2..len)
+        .map(move |n| [tip, corner(first), corner((first + n - 1) % len), corner((first + n) % len)])
+        .filter(is_sound)
+}
+
+pub fn split_convex(corners: &[u32], faces: Faces) -> impl Iterator<Item = [u32; 4]> {
+    let tip = corners.iter().copied().min().unwrap_or(0);
+    faces.iter().flat_map(move |face| cone(tip, face.len(), |n| corners[face[n]]))
+}
+
+impl Split {
+    fn push(&mut self, kind: u8, corners: &[u32], owner: u32) -> Result<()> {
+        let first = |count: usize| {
+            corners.get(..count).ok_or_else(|| failure!("a cell of type {kind} has only {} points", corners.len()))
+        };
+        let before = self.tets.len();
+        match kind {
+            10 | 71 | 78 => self.tets.extend(first(4)?.first_chunk().copied().filter(is_sound)),
+            24 => {
+                let nodes = first(10)?;
+                self.tets.extend(TEN_NODES.map(|tet| tet.map(|n| nodes[n])).into_iter().filter(is_sound));
+            }
+            VOXEL => self.tets.extend(split_convex(first(8)?, BOX)),
+            12 | 25 | 29 | 33 | 72 | 79 => self.tets.extend(split_convex(first(8)?, HEXAHEDRON)),
+            13 | 26 | 31 | 32 | 73 | 80 => self.tets.extend(split_convex(first(6)?, WEDGE)),
+            14 | 27 | 37 | 74 | 81 => self.tets.extend(split_convex(first(5)?, PYRAMID)),
+            15 | 16 => {
+                // Prisms on five and six sides.
+                let sides = usize::from(kind - 10);
+                let (low, high) = first(2 * sides)?.split_at(sides);
+                let walls = (0..sides).map(|n| vec![low[n], low[(n + 1) % sides], high[(n + 1) % sides], high[n]]);
+                self.polyhedra.push((owner, walls.chain([low.to_vec(), high.to_vec()]).collect()));
+            }
+            5 | 69 | 76 => push_polygon(&mut self.triangles, first(3)?),
+            9 | 23 | 28 | 30 | 70 | 77 => push_polygon(&mut self.triangles, first(4)?),
+            POLYGON => push_polygon(&mut self.triangles, corners),
+            STRIP => push_strip(&mut self.triangles, corners),
+            PIXEL => push_strip(&mut self.triangles, first(4)?),
+            22 | 34 => {
+                let nodes = first(6)?;
+                self.triangles.extend(SIX_NODES.map(|triangle| UVec3::from_array(triangle.map(|n| nodes[n]))));
+            }
+            3 | POLY_LINE => self.lines.push(corners.to_vec()),
+            _ => {}
+        }
+        self.skipped += usize::from(self.tets.len() == before && !matches!(kind, 15 | 16));
+        self.straightened += usize::from(has_volume(kind) && kind > 24);
+        self.tet_owners.resize(self.tets.len(), owner);
+        self.triangle_owners.resize(self.triangles.len(), owner);
+        Ok(())
+    }
+
+    /// Adds a piece's cells that `is_real` accepts. `numbers` gives its points their final ones.
+    pub fn add_piece(
+        &mut self,
+        piece: &Piece,
+        numbers: &[u32],
+        first_owner: usize,
+        is_real: impl Fn(usize) -> bool + Sync,
+    ) -> Result<()> {
+        let renumbered = |corner: &u32| {
+            numbers.get(*corner as usize).copied().ok_or_else(|| failure!("a cell has a point index out of range"))
+        };
+        let parts = (0..piece.cell_count()).into_par_iter().chunks(1 << 14).map(|cells| {
+            let (mut part, mut spare, mut corners) = (Self::default(), [0; 8], Vec::new());
+            for cell in cells.into_iter().filter(|cell| is_real(first_owner + cell)) {
+                let (owner, (kind, mut given)) = ((first_owner + cell) as u32, piece.cell(cell, &mut spare));
+                if kind == POLYHEDRON {
+                    let (count, mut faces) = (given.split_off_first().copied().unwrap_or(0), Vec::new());
+                    while let Some(face) = given.split_off_first().and_then(|&len| given.split_off(..len as usize)) {
+                        faces.push(face.iter().map(renumbered).collect::<Result<Vec<_>>>()?);
+                    }
+                    ensure!(count >= 4 && faces.len() == count as usize, "a polyhedron's faces are missing");
+                    part.polyhedra.push((owner, faces));
+                    continue;
+                }
+                corners.clear();
+                given.iter().try_for_each(|corner| renumbered(corner).map(|number| corners.push(number)))?;
+                part.push(kind, &corners, owner)?;
+            }
+            Ok(part)
+        });
+        for part in parts.collect::<Result<Vec<_>>>()? {
+            self.tets.extend(part.tets);
+            self.tet_owners.extend(part.tet_owners);
+            self.triangles.extend(part.triangles);
+            self.triangle_owners.extend(part.triangle_owners);
+            self.lines.extend(part.lines);
+            self.polyhedra.extend(part.polyhedra);
+            (self.skipped, self.straightened) = (self.skipped + part.skipped, self.straightened + part.straightened);
+        }
+        Ok(())
+    }
+
+    /// A polyhedron need not be convex and its faces may have corners in line, so it gets a new point in its middle, as
+    /// does each face of more than four corners. Returns the points that each new one is the mean of.
+    pub fn split_polyhedra(&mut self, point_count: usize) -> Vec<Vec<u32>> {
+        let (mut means, mut known) = (Vec::new(), HashMap::new());
+        let mut middle = |mut corners: Vec<u32>| {
+            corners.sort_unstable();
+            corners.dedup();
+            *known.entry(corners).or_insert_with_key(|corners| {
+                means.push(corners.clone());
+                (point_count + means.len() - 1) as u32
+            })
+        };
+        for (owner, faces) in std::mem::take(&mut self.polyhedra) {
+            let tip = middle(faces.concat());
+            for face in &faces {
+                if face.len() <= 4 {
+                    self.tets.extend(cone(tip, face.len(), |n| face[n]));
+                } else {
+                    let hub = middle(face.clone());
+                    self.tets.extend(
+                        (0..face.len()).map(|n| [tip, hub, face[n], face[(n + 1) % face.len()]]).filter(is_sound),
+                    );
+                }
+            }
+            self.tet_owners.resize(self.tets.len(), owner);
+        }
+        means
+    }
+}

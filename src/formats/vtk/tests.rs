@@ -1,0 +1,246 @@
+use crate::compute::Device;
+use crate::data::{Data, TetFlow, Warnings};
+use crate::error::Result;
+use crate::flow::{CellTable, Precision};
+use crate::formats::{self, ReadOptions};
+use glam::DVec3;
+
+/// Writes the files, and reads those whose names start with `opened`.
+fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions) -> Result<(Data, Warnings)> {
+    let (folder, mut warnings) = (tempfile::tempdir()?, Warnings::new());
+    files.iter().try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))?;
+    let paths = files.iter().filter(|(name, _)| name.starts_with(opened)).map(|(name, _)| folder.path().join(name));
+    let paths: Vec<_> = if opened == "." { vec![folder.path().to_owned()] } else { paths.collect() };
+    Ok((formats::read(&paths, options, &mut warnings)?, warnings))
+}
+
+fn flow(files: &[(&str, impl AsRef<[u8]>)], opened: &str) -> TetFlow {
+    let Data::Flow(flow) = read(files, opened, &ReadOptions::default()).unwrap().0 else {
+        panic!("{opened} is a flow")
+    };
+    flow
+}
+
+fn words<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
+    values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+fn times(flow: &TetFlow) -> Vec<f64> {
+    flow.frames.iter().map(|frame| frame.time).collect()
+}
+
+fn boundary_faces(flow: &TetFlow) -> usize {
+    let table = CellTable::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
+    table.boundary(&Device::cpu(), flow).unwrap().triangles.len()
+}
+
+fn array(name: &str, width: usize, values: String) -> String {
+    format!("<DataArray type='Float64' Name='{name}' NumberOfComponents='{width}' format='ascii'>{values}</DataArray>")
+}
+
+/// Each cell is its type and its corners. `data` has the elements for point and cell data.
+fn vtu(points: &[[i32; 3]], cells: &[(u8, Vec<usize>)], data: &str) -> String {
+    let ends = (1..=cells.len()).map(|count| cells[..count].iter().map(|cell| cell.1.len()).sum::<usize>());
+    let lists = [
+        array("connectivity", 1, words(cells.iter().flat_map(|cell| &cell.1))),
+        array("offsets", 1, words(ends)),
+        array("types", 1, words(cells.iter().map(|cell| cell.0))),
+    ];
+    format!(
+        "<VTKFile type='UnstructuredGrid'><UnstructuredGrid><Piece NumberOfPoints='{}' NumberOfCells='{}'>{data}\
+         <Points>{}</Points><Cells>{}</Cells></Piece></UnstructuredGrid></VTKFile>",
+        points.len(),
+        cells.len(),
+        array("Points", 3, words(points.as_flattened())),
+        lists.concat()
+    )
+}
+
+const CORNER: [[i32; 3]; 4] = [[0, 0, 0], [6, 0, 0], [0, 6, 0], [0, 0, 6]];
+
+/// One tet, with a uniform vector along x for each name.
+fn tet_with(vectors: &[(&str, i32)]) -> String {
+    let arrays: String = vectors.iter().map(|(name, speed)| array(name, 3, words([*speed, 0, 0].repeat(4)))).collect();
+    vtu(&CORNER, &[(10, vec![0, 1, 2, 3])], &format!("<PointData>{arrays}</PointData>"))
+}
+
+#[test]
+fn mixed_cells_split_without_cracks_however_their_points_are_numbered() {
+    // A row of cubes: a hexahedron, a voxel, two wedges, and three pyramids that meet at a far corner.
+    let places: Vec<[i32; 3]> = (0..20).map(|n| [n / 4, n % 2, n / 2 % 2]).collect();
+    let cells = [
+        (12, vec![0, 1, 3, 2, 4, 5, 7, 6]),
+        (11, vec![4, 5, 6, 7, 8, 9, 10, 11]),
+        (13, vec![8, 9, 13, 10, 11, 15]),
+        (13, vec![8, 13, 12, 10, 15, 14]),
+        (14, vec![12, 13, 15, 14, 19]),
+        (14, vec![12, 13, 17, 16, 19]),
+        (14, vec![12, 14, 18, 16, 19]),
+        (3, vec![0, 1]),
+    ];
+    for seed in 0..20 {
+        let mut order: Vec<usize> = (0..20).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut order);
+        let renumbered = cells.clone().map(|(kind, corners)| {
+            (kind, corners.iter().map(|old| order.iter().position(|n| n == old).unwrap()).collect())
+        });
+        let file = vtu(&order.iter().map(|&old| places[old]).collect::<Vec<_>>(), &renumbered, "");
+        let (Data::Flow(mesh), warnings) = read(&[("a.vtu", file)], "a", &ReadOptions::default()).unwrap() else {
+            panic!()
+        };
+        assert!(
+            (mesh.volume().unwrap() - 4.0).abs() < 1e-12
+                && boundary_faces(&mesh) == 36
+                && warnings[0].contains("Skipped 1 ")
+        );
+    }
+}
+
+#[test]
+fn ten_node_tets_split_in_eight_and_polyhedra_around_a_new_point() {
+    let points = [&CORNER[..], &[[3, 0, 0], [3, 3, 0], [0, 3, 0], [0, 0, 3], [3, 0, 3], [0, 3, 3]]].concat();
+    let curved = flow(&[("a.vtu", vtu(&points, &[(24, (0..10).collect())], ""))], "a");
+    assert_eq!((curved.tets.len(), curved.volume().unwrap(), boundary_faces(&curved)), (8, 36.0, 16));
+    let faces = array("faces", 1, "4 3 0 1 2 3 0 1 3 3 0 2 3 3 1 2 3".into()) + &array("faceoffsets", 1, "17".into());
+    let general =
+        flow(&[("a.vtu", vtu(&CORNER, &[(42, vec![0, 1, 2, 3])], "").replace("</Cells>", &(faces + "</Cells>")))], "a");
+    assert_eq!((general.tets.len(), general.volume().unwrap(), boundary_faces(&general)), (4, 36.0, 4));
+}
+
+#[test]
+fn pieces_are_welded_ghosts_dropped_and_cell_velocity_moved_to_points() {
+    let data = |speed, ghosts: &str| {
+        format!(
+            "<CellData>{}{}</CellData>",
+            array("U", 3, words([speed, 0, 0].repeat(2))),
+            array("vtkGhostType", 1, ghosts.into())
+        )
+    };
+    let (points, cells) = ([&CORNER[..], &[[0, 0, -6]]].concat(), [(10, vec![0, 1, 2, 3]), (10, vec![0, 1, 2, 4])]);
+    let list = "<VTKFile type='PUnstructuredGrid'><PUnstructuredGrid><Piece Source='p0.vtu'/><Piece Source='p1.vtu'/></PUnstructuredGrid></VTKFile>";
+    let whole = flow(
+        &[
+            ("all.pvtu", list.into()),
+            ("p0.vtu", vtu(&points, &cells, &data(1, "0 1"))),
+            ("p1.vtu", vtu(&points, &cells, &data(3, "1 0"))),
+        ],
+        "all",
+    );
+    assert_eq!((whole.points.len(), whole.tets.len(), boundary_faces(&whole)), (5, 2, 6));
+    assert!(whole.frames[0].velocities.host().unwrap().iter().map(|velocity| velocity.x).eq([2.0, 2.0, 2.0, 1.0, 3.0]));
+}
+
+fn legacy(binary: bool) -> Vec<u8> {
+    let numbers = |values: &[i32]| {
+        if binary { values.iter().flat_map(|value| value.to_be_bytes()).collect() } else { words(values).into_bytes() }
+    };
+    let head = format!(
+        "# vtk DataFile Version 3.0\n\n{}\nDATASET UNSTRUCTURED_GRID\nPOINTS 4 int\n",
+        if binary { "BINARY" } else { "ascii" }
+    );
+    [
+        head.into(),
+        numbers(CORNER.as_flattened()),
+        "\nCELLS 1 5\n".into(),
+        numbers(&[4, 0, 1, 2, 3]),
+        "\ncell_types 1\n".into(),
+        numbers(&[10]),
+        "\nPOINT_DATA 4\nVECTORS blood%20velocity int\n".into(),
+        numbers(&[0, 7, 0].repeat(4)),
+    ]
+    .concat()
+}
+
+#[test]
+fn legacy_files_read_the_same_as_text_and_binary_with_any_line_end() {
+    for bytes in [legacy(false), legacy(true), String::from_utf8(legacy(false)).unwrap().replace('\n', "\r\n").into()] {
+        let found = flow(&[("a.VTK", bytes)], "a");
+        assert_eq!(
+            (found.volume().unwrap(), found.top_speed(), found.velocity_name.unwrap().as_str()),
+            (36.0, 7.0, "blood velocity")
+        );
+    }
+}
+
+#[test]
+fn times_come_from_lists_names_and_suffixes() {
+    let files = [
+        ("run_10.vtu", tet_with(&[("Velocity", 2)])),
+        ("run_9.vtu", tet_with(&[("Velocity", 1)])),
+        ("notes.txt", "unrelated".into()),
+    ];
+    assert_eq!([times(&flow(&files, "run")), times(&flow(&files, "."))], [[9.0, 10.0]; 2]);
+    let series = r#"{"files":[{"name":"run_10.vtu","time":0.5},{"name":"run_9.vtu","time":0.75}]}"#;
+    let listed = flow(&[&files[..], &[("a.vtu.series", series.into())]].concat(), "a");
+    assert_eq!((times(&listed), listed.frames[0].top_speed), (vec![0.5, 0.75], 2.0));
+    let suffixed =
+        [("a.vtu", tet_with(&[("velocity_030", 3), ("velocity_010", 1), ("velocity_020", 2), ("wss_010", 9)]))];
+    assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);
+    let options = ReadOptions { frames: Some([0, 2, 2]), frame_interval: Some(0.1), velocity: None };
+    let Data::Flow(some) = read(&suffixed, "a", &options).unwrap().0 else { panic!() };
+    assert_eq!((times(&some), some.frames[1].top_speed), (vec![0.0, 0.1], 3.0));
+    let moved = [files[0].clone(), ("run_11.vtu", files[1].1.replace("0 0 6", "0 0 7"))];
+    assert!(read(&moved, "run", &ReadOptions::default()).err().unwrap().to_string().contains("mesh differs"));
+}
+
+#[test]
+fn an_unclear_velocity_must_be_chosen() {
+    let file = [("a.vtu", tet_with(&[("first", 1), ("second", 2)]))];
+    assert!(flow(&file, "a").frames.is_empty());
+    let choose = |name: &str| read(&file, "a", &ReadOptions { velocity: Some(name.into()), ..ReadOptions::default() });
+    assert!(matches!(choose("second").unwrap().0, Data::Flow(flow) if flow.top_speed() == 2.0));
+    assert!(choose("third").err().unwrap().to_string().contains("first, second"));
+}
+
+#[test]
+fn images_become_tets_and_flat_ones_a_slab() {
+    let image = |depth: usize| {
+        format!(
+            "<VTKFile type='ImageData'><ImageData Origin='1 2 3' Spacing='2 1 1'><Piece Extent='0 2 0 1 0 {depth}'><PointData>{}</PointData></Piece></ImageData></VTKFile>",
+            array("v", 3, words([1, 0, 1].repeat(6 * (depth + 1))))
+        )
+    };
+    let (deep, flat) = (flow(&[("a.vti", image(1))], "a"), flow(&[("a.vti", image(0))], "a"));
+    assert!((deep.volume().unwrap() - 4.0).abs() < 1e-12 && deep.bounds.high == DVec3::new(5.0, 3.0, 4.0));
+    assert_eq!((flat.normal().abs(), flat.top_speed(), flat.bounds.size().z), (DVec3::Z, 1.0, 0.0));
+}
+
+#[test]
+fn a_job_file_reads_raw_frames_and_gives_its_settings() {
+    let job = "# a job\nnumOfFrames = 2\ntimeInterval = 0.5\ntimeStep = 0.01\ndataFilePrefix = \"f\"\ndataFileSuffix = \"bin\"\n\
+               dataFileIndices = [3\n 5]\nintegration = \"fe\"\n";
+    let points: Vec<f64> = CORNER.as_flattened().iter().map(|&value| value.into()).collect();
+    let geometry =
+        [bytemuck::cast_slice(&[1, 4, 0, 1, 2, 3, -1, -1, -1, -1]), bytemuck::cast_slice::<_, u8>(&points)].concat();
+    let frame = |speed: f64| bytemuck::cast_slice(&[speed, 0.0, 0.0].repeat(4)).to_vec();
+    for text in [job.into(), job.replace('\n', "\r\n"), job.to_lowercase()] {
+        let found = flow(
+            &[
+                ("job.conf", text.into()),
+                ("geometry.txt", geometry.clone()),
+                ("f3.bin", frame(1.0)),
+                ("f5.bin", frame(4.0)),
+            ],
+            "job",
+        );
+        assert_eq!((times(&found), found.top_speed()), (vec![0.0, 0.5], 4.0));
+        assert!(found.job.is_some_and(|job| job.step == Some(0.01) && job.integration == "FE" && job.duration == 0.5));
+    }
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    let random = &mut fastrand::Rng::with_seed(4);
+    for (name, bytes) in [("a.vtk", legacy(false)), ("a.vtk", legacy(true)), ("a.vtu", tet_with(&[("u", 1)]).into())] {
+        for _ in 0..300 {
+            let mut damaged = bytes.clone();
+            damaged[random.usize(..bytes.len())] = *random.choice(b"0179- \n\xFF").unwrap();
+            damaged.truncate(if random.bool() { bytes.len() } else { random.usize(..bytes.len()) });
+            assert!(
+                read(&[(name, damaged)], "a", &ReadOptions::default())
+                    .err()
+                    .is_none_or(|error| !error.to_string().contains("is damaged"))
+            );
+        }
+    }
+}

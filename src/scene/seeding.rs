@@ -1,0 +1,108 @@
+//! Where particles start.
+use crate::data::{Bounds, Lattice, MAX_ELEMENTS, Seeds, TetFlow};
+use crate::error::{Result, ensure};
+use glam::{DVec2, DVec3, UVec3};
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Seeding {
+    /// Without bounds, over the whole mesh.
+    Lattice {
+        counts: UVec3,
+        bounds: Option<Bounds>,
+    },
+    Points(std::sync::Arc<Vec<DVec3>>),
+    Spread {
+        shape: Shape,
+        count: u32,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    /// Ends included.
+    Line([DVec3; 2]),
+    /// All through its inside.
+    Sphere { centre: DVec3, radius: f64 },
+    /// A disc, as the section of a vessel is.
+    Plane { centre: DVec3, normal: DVec3, radius: f64 },
+}
+
+impl Shape {
+    /// Seed `index` of `count`. Irrational strides spread them evenly, whatever their number.
+    fn point(self, index: u32, count: u32, flat_normal: DVec3) -> DVec3 {
+        let (n, share) = (f64::from(index), (f64::from(index) + 0.5) / f64::from(count));
+        match self {
+            Self::Line([from, to]) => from.lerp(to, if count > 1 { n / f64::from(count - 1) } else { 0.5 }),
+            Self::Sphere { centre, radius } if flat_normal != DVec3::ZERO => {
+                Self::Plane { centre, normal: flat_normal, radius }.point(index, count, flat_normal)
+            }
+            Self::Sphere { centre, radius } => {
+                let z = 2.0 * (0.5 + n * 0.754_877_666_246_693).fract() - 1.0;
+                centre
+                    + (DVec2::from_angle(n * 0.569_840_290_998_053 * TAU) * (1.0 - z * z).sqrt()).extend(z)
+                        * radius
+                        * share.cbrt()
+            }
+            Self::Plane { centre, normal, radius } => {
+                let ((u, v), at) =
+                    (normal.normalize().any_orthonormal_pair(), DVec2::from_angle(n * 0.381_966_011_250_105 * TAU));
+                centre + (u * at.x + v * at.y) * radius * share.sqrt()
+            }
+        }
+    }
+}
+
+impl Seeding {
+    /// About evenly spaced, with `resolution` seeds along the longest side, and one across a side with no extent.
+    pub fn lattice(bounds: Bounds, resolution: u32) -> Self {
+        let counts = (bounds.size() / bounds.size().max_element() * f64::from(resolution))
+            .round()
+            .as_uvec3()
+            .max(UVec3::splat(3));
+        Self::Lattice { counts: UVec3::select(bounds.low.cmplt(bounds.high), counts, UVec3::ONE), bounds: Some(bounds) }
+    }
+
+    pub fn count(&self) -> u64 {
+        match self {
+            Self::Lattice { counts, .. } => counts.as_dvec3().element_product() as u64,
+            Self::Points(points) => points.len() as u64,
+            Self::Spread { count, .. } => u64::from(*count),
+        }
+    }
+
+    pub fn is_lattice(&self) -> bool {
+        matches!(self, Self::Lattice { .. })
+    }
+
+    /// A lattice with a third of the seeds along each axis, if this one is fine enough to be worth a preview.
+    pub fn coarser(&self) -> Option<Self> {
+        let Self::Lattice { counts, bounds } = *self else { return None };
+        (counts.max_element() >= 60)
+            .then(|| Self::Lattice { counts: counts.map(|count| count.div_ceil(3).max(count.min(2))), bounds })
+    }
+
+    pub fn seeds(&self, flow: &TetFlow) -> Result<Seeds> {
+        let points: Vec<DVec3> = match *self {
+            Self::Lattice { counts, bounds } => {
+                return Lattice::new(bounds.unwrap_or(flow.bounds), counts).map(Seeds::Lattice);
+            }
+            Self::Points(ref points) => points.iter().map(|point| point - flow.origin).collect(),
+            Self::Spread { shape, count } => {
+                ensure!(
+                    (1..=MAX_ELEMENTS).contains(&(count as usize)),
+                    "the number of seeds must be from 1 to {MAX_ELEMENTS}"
+                );
+                ensure!(
+                    !matches!(shape, Shape::Plane { normal, .. } if normal.try_normalize().is_none()),
+                    "the plane's normal has no direction"
+                );
+                (0..count).map(|index| shape.point(index, count, flow.normal()) - flow.origin).collect()
+            }
+        };
+        Ok(Seeds::Points(points.into()))
+    }
+}
