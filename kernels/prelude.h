@@ -16,7 +16,7 @@ typedef int32_t i32;
 typedef unsigned long long u64;
 typedef long long i64;
 
-#define CONSTANT(name, value) constexpr u32 name = value
+#define CONSTANT(name, value) [[maybe_unused]] constexpr u32 name = value
 #define SHARED_STRUCT(name, alignment, ...) struct alignas(alignment) name { __VA_ARGS__ }
 
 CONSTANT(NONE, 0xFFFFFFFF);
@@ -26,6 +26,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define ON_GPU 1
 #define INLINE __device__ __forceinline__
 #define RARELY __device__ __noinline__
+#define INLINED
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define SHARED __shared__
@@ -92,7 +93,9 @@ template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
 #else
 #define ON_GPU 0
 #define INLINE inline __attribute__((always_inline))
-#define RARELY static __attribute__((noinline))
+#define RARELY CLONED static __attribute__((noinline))
+// Follows a lambda's parameters. One that is not inlined misses the AVX2 build, and calls the library for each fma.
+#define INLINED __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define SHARED

@@ -28,8 +28,8 @@ fn fragment(@builtin(position) place: vec4f) -> Shaded {
     let steps = array(vec2f(1.0, 0.0), vec2f(-1.0, 0.0), vec2f(0.0, 1.0), vec2f(0.0, -1.0));
     var slope = 0.0;
     for (var n = 0u; n < 4u; n++) {
-        let other = bitcast<f32>(pixel_at(place.xy + steps[n] * draw.width).x);
-        slope += clamp((other / depth - 1.0) * draw.focal.y / draw.width, 0.0, 5.0);
+        let other = min(distance_of(bitcast<f32>(pixel_at(place.xy + steps[n] * draw.width).x)), distance_of(depth));
+        slope += min((distance_of(depth) - other) / divisor(other) * draw.focal.y / draw.width, 5.0);
     }
     return Shaded(vec4f(unpack4x8unorm(own.y).rgb * exp(-0.085 * slope), 1.0), depth);
 }

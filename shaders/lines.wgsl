@@ -7,6 +7,7 @@ struct Varying {
     @builtin(position) clip: vec4f,
     @location(0) offset: vec2f,
     @location(1) value: f32,
+    @location(2) seen: vec3f,
 }
 
 fn starts_a_line(vertex: u32) -> bool {
@@ -31,7 +32,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u
     let run = to_pixel(b) - to_pixel(a);
     let untimely = draw.mode != 0u && (first_age > now || second_age < now - trail || second_age <= first_age);
     if untimely || min(a.z, b.z) < draw.near || (dot(run, run) == 0.0 && draw.mode != 2u) || starts_a_line(segment + 1u) {
-        return Varying(vec4f(0.0), vec2f(0.0), 0.0);
+        return Varying(vec4f(0.0), vec2f(0.0), 0.0, a);
     }
     let corner = square_corner(index);
     var share = corner.x;
@@ -45,18 +46,18 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u
     var offset = 2.0 * corner - 1.0;
     var aside = offset;
     if draw.mode == 2u {
-        at *= 0.999;
+        at += towards_eye(at) * 0.001 * divisor(at.z);
     } else {
         offset.x = 0.0;
         aside = normalize(vec2f(-run.y, run.x)) * offset.y;
     }
-    return Varying(to_clip(at + vec3f(aside * width * at.z / draw.focal, 0.0)), offset, mix(first_value, second_value, share));
+    return Varying(to_clip(at + vec3f(aside * width * divisor(at.z) / draw.focal, 0.0)), offset, mix(first_value, second_value, share), at);
 }
 
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
     let squared = dot(in.offset, in.offset);
-    if draw.mode == 2u && squared > 1.0 {
+    if (draw.mode == 2u && squared > 1.0) || is_clipped(in.seen) {
         discard;
     }
     let color = mix(base_color(draw.color.rgb, in.value), vec3f(1.0), select(0.0, 0.5, draw.mode == 2u));

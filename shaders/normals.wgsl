@@ -7,7 +7,7 @@ struct Varying {
 
 @vertex
 fn vertex(@builtin(vertex_index) end: u32, @builtin(instance_index) point: u32, @location(0) position: vec3f, @location(1) normal: vec3f) -> Varying {
-    if point % draw.counts.y != 0u || !is_number(1.0 / length(normal)) {
+    if point % draw.counts.y != 0u || !is_number(1.0 / length(normal)) || is_clipped(to_camera(position)) {
         return Varying(vec4f(0.0), 0.0);
     }
     return Varying(to_clip(to_camera(position + normalize(normal) * draw.width * f32(end))), f32(end));

@@ -13,10 +13,10 @@ fn seen_point(index: u32) -> vec3f {
 
 // The square of pixels that a point covers, as its first and its end; empty if the point is not seen.
 fn covered(seen: vec3f) -> vec4u {
-    let width = round(max(draw.width, min(draw.second_color.x * draw.focal.y / seen.z, 4.0 * draw.width)));
+    let width = round(max(draw.width, min(draw.second_color.x * draw.focal.y / divisor(seen.z), 4.0 * draw.width)));
     let first = round(to_pixel(seen) - width / 2.0);
     let square = clamp(vec4f(first, first + width), vec4f(0.0), draw.size.xyxy);
-    return select(vec4u(0u), vec4u(square), seen.z > draw.near);
+    return select(vec4u(0u), vec4u(square), seen.z > draw.near && depth_of(seen.z) > 0.0 && !is_clipped(seen));
 }
 
 @compute @workgroup_size(256)
@@ -26,7 +26,7 @@ fn find_depths(@builtin(global_invocation_id) id: vec3u) {
     }
     let seen = seen_point(id.x);
     let square = covered(seen);
-    let depth = bitcast<u32>(draw.near / seen.z);
+    let depth = bitcast<u32>(depth_of(seen.z));
     for (var y = square.y; y < square.w; y++) {
         for (var x = square.x; x < square.z; x++) {
             let pixel = 2u * (y * draw.pitch + x);
@@ -45,7 +45,7 @@ fn point_color(index: u32, seen: vec3f) -> vec3f {
     if draw.mode == 1u {
         let local = vec3f(normals[3u * index], normals[3u * index + 1u], normals[3u * index + 2u]);
         let normal = normalize((draw.camera_from_local * vec4f(local, 0.0)).xyz);
-        let to_eye = normalize(-seen);
+        let to_eye = towards_eye(seen);
         if is_number(normal.x) {
             // The back of a point is dimmer, which shows how its normal is oriented.
             let back = dot(normal, to_eye) < 0.0;
@@ -63,7 +63,7 @@ fn write_colors(@builtin(global_invocation_id) id: vec3u) {
     let seen = seen_point(id.x);
     let square = covered(seen);
     // The two passes may round differently, so a few units in the last place count as equal.
-    let depth = bitcast<u32>(draw.near / seen.z) + 4u;
+    let depth = bitcast<u32>(depth_of(seen.z)) + 4u;
     var color = 0u;
     for (var y = square.y; y < square.w; y++) {
         for (var x = square.x; x < square.z; x++) {

@@ -18,6 +18,13 @@ struct Draw {
     pitch: u32,
     // A few switches, whose meaning each shader gives.
     mode: u32,
+    // An orthographic view shows everything as large as at the depth `parallel`, and reaches to `far`. Else both are zero.
+    parallel: f32,
+    far: f32,
+    // For where a field has no value; transparent if the style has none.
+    no_data: vec4f,
+    // In the camera's axes. A point p is drawn if dot(plane.xyz, p) + plane.w is not negative for any of them.
+    planes: array<vec4f, 6>,
     colormap: array<vec4f, 64>,
 }
 
@@ -31,14 +38,53 @@ fn to_camera(local: vec3f) -> vec3f {
     return (draw.camera_from_local * vec4f(local, 1.0)).xyz;
 }
 
-fn to_pixel(seen: vec3f) -> vec2f {
-    return draw.focal * seen.xy / seen.z + draw.centre;
+// What lengths at this distance are divided by.
+fn divisor(z: f32) -> f32 {
+    return select(z, draw.parallel, draw.parallel > 0.0);
 }
 
-// Depth is near / z: 1 at the near plane and 0 at infinity, which suits floats at every scale.
+fn to_pixel(seen: vec3f) -> vec2f {
+    return draw.focal * seen.xy / divisor(seen.z) + draw.centre;
+}
+
+fn towards_eye(seen: vec3f) -> vec3f {
+    return select(normalize(-seen), vec3f(0.0, 0.0, -1.0), draw.parallel > 0.0);
+}
+
+// Depth falls from 1 to 0. In perspective it is near / z, which suits floats at every scale.
+fn depth_of(z: f32) -> f32 {
+    return select(draw.near / z, 1.0 - z / draw.far, draw.parallel > 0.0);
+}
+
+fn distance_of(depth: f32) -> f32 {
+    return select(3e38, select(draw.near / depth, (1.0 - depth) * draw.far, draw.parallel > 0.0), depth > 0.0);
+}
+
 fn to_clip(seen: vec3f) -> vec4f {
-    let scaled = (draw.focal * seen.xy + draw.centre * seen.z) / draw.size * 2.0 - seen.z;
-    return vec4f(scaled.x, -scaled.y, draw.near, seen.z);
+    let w = divisor(seen.z);
+    let scaled = (draw.focal * seen.xy + draw.centre * w) / draw.size * 2.0 - w;
+    return vec4f(scaled.x, -scaled.y, select(draw.near, depth_of(seen.z) * w, draw.parallel > 0.0), w);
+}
+
+fn is_clipped(seen: vec3f) -> bool {
+    var lowest = 0.0;
+    for (var n = 0u; n < 6u; n++) {
+        lowest = min(lowest, dot(draw.planes[n], vec4f(seen, 1.0)));
+    }
+    return lowest < 0.0;
+}
+
+// Both are premultiplied.
+fn over(front: vec4f, back: vec4f) -> vec4f {
+    return front + (1.0 - front.a) * back;
+}
+
+fn unpack_halves(halves: vec2u) -> vec4f {
+    return vec4f(unpack2x16float(halves.x), unpack2x16float(halves.y));
+}
+
+fn pack_halves(color: vec4f) -> vec2u {
+    return vec2u(pack2x16float(color.xy), pack2x16float(color.zw));
 }
 
 // By its bits, because a shader compiler may assume that no float is NaN.
@@ -53,7 +99,7 @@ fn share_of_range(value: f32) -> f32 {
 // The colour map's colour, and the transfer function's opacity.
 fn mapped(value: f32) -> vec4f {
     if !is_number(value) {
-        return vec4f(0.5);
+        return vec4f(mix(vec3f(0.5), draw.no_data.rgb, draw.no_data.a), 0.5);
     }
     let along = 63.0 * share_of_range(value);
     let index = min(u32(along), 62u);

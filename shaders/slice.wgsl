@@ -18,8 +18,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varying {
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
     let color = lattice_color(in.node);
-    if color.a < 0.0 {
+    if (color.a < 0.0 && draw.no_data.a == 0.0) || is_clipped(to_camera(in.node)) {
         discard;
     }
-    return vec4f(color.rgb, 1.0);
+    return vec4f(select(color.rgb, draw.no_data.rgb, color.a < 0.0), 1.0);
 }

@@ -1,13 +1,17 @@
-// Lays a buffer of premultiplied halves over the picture.
-@group(0) @binding(1) var<storage, read> pixels: array<vec2u>;
+// Adds a peeled layer behind what the veil has so far, and notes whether the layer had anything.
+@group(0) @binding(1) var layer: texture_2d<f32>;
+@group(0) @binding(2) var depths: texture_depth_2d;
+@group(0) @binding(3) var<storage, read_write> veil: array<vec2u>;
+@group(0) @binding(4) var<storage, read_write> found: atomic<u32>;
 
-@vertex
-fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(2.0 * square_corner(index) - 1.0, 1.0, 1.0);
-}
-
-@fragment
-fn fragment(@builtin(position) place: vec4f) -> @location(0) vec4f {
-    let halves = pixels[u32(place.y) * draw.pitch + u32(place.x)];
-    return vec4f(unpack2x16float(halves.x), unpack2x16float(halves.y));
+@compute @workgroup_size(16, 16)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < vec2u(draw.size)) && textureLoad(depths, id.xy, 0) > 0.0 {
+        let pixel = id.y * draw.pitch + id.x;
+        let sum = over(unpack_halves(veil[pixel]), textureLoad(layer, id.xy, 0));
+        veil[pixel] = pack_halves(sum);
+        if sum.a < 0.996 && atomicLoad(&found) == 0u {
+            atomicStore(&found, 1u);
+        }
+    }
 }

@@ -4,25 +4,36 @@ use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why something could not be done.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
+    /// Bad input, or work that failed.
     #[error("{0}")]
     Failed(String),
-    #[error("not enough memory on the {device} for another {} MB", bytes.div_ceil(1 << 20))]
-    OutOfMemory { device: &'static str, bytes: usize },
+    /// The GPU failed or is full, so the CPU may succeed.
+    #[error("{0}")]
+    OnGpu(String),
+    /// The user stopped the work.
     #[error("cancelled")]
     Cancelled,
 }
 
 impl Error {
-    pub fn from_display(cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn out_of_memory(on_gpu: bool, bytes: usize) -> Self {
+        let text = |place| format!("not enough memory on the {place} for another {} MB", bytes.div_ceil(1 << 20));
+        if on_gpu { Self::OnGpu(text("GPU")) } else { Self::Failed(text("host")) }
+    }
+
+    pub(crate) fn from_display(cause: impl std::fmt::Display) -> Self {
         Self::Failed(cause.to_string())
     }
 
     /// Says what the error is about, such as a file or a layer.
-    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+    pub(crate) fn about(self, subject: impl std::fmt::Display) -> Self {
         match self {
             Self::Cancelled => self,
+            Self::OnGpu(cause) => Self::OnGpu(format!("{subject}: {cause}")),
             _ => Self::Failed(format!("{subject}: {self}")),
         }
     }

@@ -1,9 +1,13 @@
 //! Tetrascope explores scans, meshes, tetrahedral flow and Gaussian splats, computing on CUDA or on the CPU.
 //!
-//! Each module uses only those above it in this list; `docs/architecture.md` says what each is for.
+//! Open a [`Dataset`], give it to an [`Engine`], and save the result. `examples/` has a program for each main job.
+//! With `default-features = false` the library builds without the window and without a graphics API.
+
+#![warn(missing_docs)]
 // Without the window, some of what only it calls is left over.
 #![cfg_attr(not(feature = "window"), allow(dead_code, unused_imports))]
 
+// Each module uses only those above it in this list; `docs/architecture.md` says what each is for.
 mod error;
 
 mod compute;
@@ -34,7 +38,13 @@ mod app;
 
 mod cli;
 
+mod api;
+
 #[cfg(test)]
 mod testing;
 
+pub use api::{Dataset, Engine};
 pub use cli::run;
+pub use compute::Backend;
+pub use demo::Demo;
+pub use error::Error;

@@ -115,3 +115,28 @@ pub fn random_splats(count: usize) -> Vec<Splat> {
 pub fn camera_at(distance: f64) -> Camera {
     Camera::centred(DVec3::NEG_Z * distance, DQuat::IDENTITY, DVec2::splat(60.0), UVec2::new(65, 49))
 }
+
+/// A file as version 1 of its format had it.
+pub fn fixture(name: impl AsRef<std::path::Path>) -> std::path::PathBuf {
+    // Cargo runs tests in the root of the package.
+    std::path::Path::new("tests/fixtures/1").join(name)
+}
+
+/// Fails unless a JSON file has all that the fixture of the same name has, whatever its version.
+pub fn assert_keeps_fixture(path: &std::path::Path) {
+    use serde_json::Value;
+    fn check(old: &Value, new: &Value) {
+        match (old, new) {
+            (Value::Object(members), _) => {
+                members.iter().filter(|(name, _)| *name != "version").for_each(|(name, value)| check(value, &new[name]))
+            }
+            (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+                old.iter().zip(new).for_each(|(old, new)| check(old, new))
+            }
+            _ => assert_eq!(old, new),
+        }
+    }
+    let [old, new] = [&fixture(path.file_name().unwrap()), path]
+        .map(|path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap());
+    check(&old, &new);
+}

@@ -94,7 +94,7 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
             blend = leg.blend + blend_rate * (begun - leg.elapsed), blend_step = blend_rate * length;
         }
         u32 start_cell = walker.number_in_mesh();
-        auto rate = [&](const S& at, Real part) {
+        auto rate = [&](const S& at, Real part) INLINED {
             // The previous step ended with a walk to this one's start.
             Triple<Real> weights = part == 0 ? walker.cell.weights(at.position) : walker.walk_to(at.position);
             return rate_in(walker.cell, walker.flow, weights, at, fma(blend_step, part, blend));

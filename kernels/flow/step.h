@@ -35,7 +35,7 @@ INLINE State<Real, STRETCH> rate_in(const Cell<Real>& cell, const CellFlow<Real>
     State<Real, STRETCH> rate = {};
     Matrix<Real> slopes = {fused(flow.slope_changes.x, blend, flow.slopes.x), fused(flow.slope_changes.y, blend, flow.slopes.y),
                            fused(flow.slope_changes.z, blend, flow.slopes.z)};
-    auto along = [&](Triple<Real> w, Triple<Real> from) { return fused(slopes.z, w.z, fused(slopes.y, w.y, fused(slopes.x, w.x, from))); };
+    auto along = [&](Triple<Real> w, Triple<Real> from) INLINED { return fused(slopes.z, w.z, fused(slopes.y, w.y, fused(slopes.x, w.x, from))); };
     rate.position = along(weights, fused(flow.first_change, blend, flow.first));
     if (STRETCH) { UNROLL for (u32 n = 0; n < 3; n++) rate.columns[n] = along(cell.weight_changes(state.columns[n]), {}); }
     return rate;
@@ -130,7 +130,7 @@ template <class Real, bool STRETCH>
 RARELY Move<Real, STRETCH> careful_step(const Cell<Real>* cells, const CellFlow<Real>* flows, u32 cell, u32 method,
                                         State<Real, STRETCH> start, Real step, Real blend, Real blend_step) {
     typedef State<Real, STRETCH> S;
-    S change = integrate(method, start, step, [&](const S& state, Real share) {
+    S change = integrate(method, start, step, [&](const S& state, Real share) INLINED {
         Passage<Real> passage = follow_segment(cells, cell, start.position, state.position);
         // Past an opening the last cell's field carries on. At a wall the fluid rests.
         Triple<Real> at = passage.boundary == WALL ? mix(start.position, state.position, passage.share) : state.position;

@@ -5,6 +5,19 @@ KERNEL(keep_in_box, const Vec3* positions; Vec3 low; Vec3 high; u8* flags;) {
     if (largest(gap({low, high}, positions[i])) > 0) flags[i] = 0;
 }
 
+// The outline is drawn where a point p is seen at (dot(rows[0], p) + shift.x, dot(rows[1], p) + shift.y), divided by
+// the same for z. Crossings decide what is inside.
+KERNEL(keep_by_outline, const Vec3* positions; Vec3 rows[3]; Vec3 shift; const float* outline; u32 corners; u32 keep_inside; u8* flags;) {
+    Vec3 seen = rows_times({rows[0], rows[1], rows[2]}, positions[i]) + shift;
+    float x = seen.x / seen.z, y = seen.y / seen.z;
+    bool inside = false;
+    for (u32 n = 0, before = corners - 1; n < corners; before = n++) {
+        const float *a = outline + 2 * before, *b = outline + 2 * n;
+        if ((a[1] > y) != (b[1] > y)) inside ^= x < a[0] + (y - a[1]) / (b[1] - a[1]) * (b[0] - a[0]);
+    }
+    if ((inside && seen.z > 0) != keep_inside) flags[i] = 0;
+}
+
 KERNEL(keep_in_range, const float* values; float low; float high; u8* flags;) {
     if (!(values[i] >= low && values[i] <= high)) flags[i] = 0;
 }

@@ -6,12 +6,23 @@
 CONSTANT(LOG_SCALE_STEPS, 1024);
 CONSTANT(ROTATION_STEPS, 32767);
 
-// One 32-byte sector. `rotation` is w, x, y, z. `siblings` counts the parent's children, in a hierarchy.
+CONSTANT(MAX_CHILDREN, 1024);
+
+// One 32-byte sector. `rotation` is w, x, y, z. In a hierarchy, `kin` is the node's height above the leaves times
+// MAX_CHILDREN, plus the number of its parent's other children.
 // `opacity` is linear, and exceeds 1 in merged splats.
-SHARED_STRUCT(Gaussian, 16, Vec3 position; float opacity; i16 rotation[4]; i16 log_scale[3]; u16 siblings;);
+SHARED_STRUCT(Gaussian, 16, Vec3 position; float opacity; i16 rotation[4]; i16 log_scale[3]; u16 kin;);
+
+INLINE u32 height_of(const Gaussian& g) { return g.kin / MAX_CHILDREN; }
+INLINE u32 siblings_of(const Gaussian& g) { return g.kin % MAX_CHILDREN + 1; }
 
 // Colour is spherical harmonics as halves, RGB innermost, with each splat's padded to a multiple of 8 bytes.
 SHARED_STRUCT(SplatArrays, 8, Gaussian* gaussians; u16* harmonics; u32 degree; u32 stride;);
+
+// Four halves, moved as one.
+struct alignas(8) Halves {
+    u16 part[4];
+};
 
 struct Quaternion {
     float w;

@@ -8,10 +8,8 @@ KERNEL(splat_centres, const Gaussian* gaussians; Vec3* centres;) { centres[i] = 
 // Stands for the surface of the ellipsoid.
 INLINE double area_of(DVec3 s) { return s.x * s.y + s.x * s.z + s.y * s.z; }
 
-// Four halves, moved as one.
-struct alignas(8) Halves { u16 part[4]; };
-
-KERNEL(merge_level, SplatArrays leaves; const u32* order; const Link* links; u32 level_start; SplatArrays splats;
+// With `roots`, the leaves are the roots of other trees, and keep their boxes, heights and children.
+KERNEL(merge_level, SplatArrays leaves; const Node* roots; const u32* order; const Link* links; u32 level_start; SplatArrays splats;
        Node* nodes;) {
     u32 index = level_start + i, words = splats.stride / 4;
     Link link = links[index];
@@ -19,10 +17,10 @@ KERNEL(merge_level, SplatArrays leaves; const u32* order; const Link* links; u32
     if (link.first_child == NONE) {
         u32 source = order[link.leaf];
         Gaussian leaf = leaves.gaussians[source];
-        leaf.siblings = index ? 2 : 1;
+        leaf.kin = (roots ? height_of(leaf) * MAX_CHILDREN : 0) + (index > 0);
         Vec3 reach = all_three(3 * largest(unpack(leaf).scale));
         splats.gaussians[index] = leaf;
-        nodes[index] = {{leaf.position - reach, leaf.position + reach}, NONE, NONE};
+        nodes[index] = roots ? roots[source] : Node{{leaf.position - reach, leaf.position + reach}, NONE, NONE};
         for (u32 n = 0; n < words; n++) harmonics[u64(index) * words + n] = ((const Halves*)leaves.harmonics)[u64(source) * words + n];
         return;
     }
@@ -44,7 +42,8 @@ KERNEL(merge_level, SplatArrays leaves; const u32* order; const Link* links; u32
         UNROLL for (u32 axis = 0; axis < 3; axis++) covariance.add_outer(axes[axis] * (children[n].scale[axis] / size), n ? second : 1 - second);
     }
     Eigen<float> principal = eigen(covariance);
-    Gaussian merged = {children[0].position + apart * second, 0, {}, {}, u16(index ? 2 : 1)};
+    u32 height = 1 + most(height_of(splats.gaussians[first]), height_of(splats.gaussians[first + 1]));
+    Gaussian merged = {children[0].position + apart * second, 0, {}, {}, u16(height * MAX_CHILDREN + (index > 0))};
     UNROLL for (u32 axis = 0; axis < 3; axis++) {
         float variance = most(principal.values[axis], 1e-8f * largest(principal.values));
         merged.log_scale[axis] = i16(rintf(clamp((0.5f * logf(variance) + logf(size)) * LOG_SCALE_STEPS, -32767.f, 32767.f)));
@@ -83,4 +82,28 @@ KERNEL(align_level, const Node* nodes; u32 level_start; Gaussian* gaussians;) {
     UNROLL for (u32 axis = 0; axis < 3; axis++) own.log_scale[axis] = scales[chosen[axis]];
     set_rotation(own, quaternion_of({axes[chosen.x] * chosen_signs.x, axes[chosen.y] * chosen_signs.y, axes[chosen.z] * chosen_signs.z}));
     gaussians[level_start + i] = own;
+}
+
+// Where a node lies in spatial order, from its number in a split tree of `levels` levels.
+KERNEL(place_keys, u32 levels; u32* keys;) {
+    u32 level = highest_bit(i + 1);
+    keys[i] = (i + 1 - (1u << level)) << (levels - level);
+}
+
+// Inner nodes by half octaves of their size, the largest first; and then the leaves.
+CONSTANT(SIZE_KEY_BITS, 10);
+
+KERNEL(size_keys, const Node* nodes; const u32* order; u32* keys;) {
+    Node node = nodes[order[i]];
+    keys[i] = node.first_child == NONE ? 512 : 511 - (bits_of(fabsf(largest(node.bounds.high - node.bounds.low))) >> 22);
+}
+
+// The root, and then the two children of each of `parents`.
+KERNEL(list_children, const Node* nodes; const u32* parents; u32* order;) {
+    order[i] = i ? nodes[parents[(i - 1) / 2]].first_child + (i - 1) % 2 : 0;
+}
+
+KERNEL(relink_nodes, const u32* places; Node* nodes;) {
+    if (nodes[i].parent != NONE) nodes[i].parent = places[nodes[i].parent];
+    if (nodes[i].first_child != NONE) nodes[i].first_child = places[nodes[i].first_child];
 }

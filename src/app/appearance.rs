@@ -1,19 +1,22 @@
 //! The controls of a layer's style.
 
-use super::forms::{menu, number, row, segments, slider, switch};
-use crate::data::Data;
-use crate::scene::{Colormap, Content, Paths, Shading, Style};
+use super::forms::{row, segments, slider, switch};
+use crate::data::{Bounds, Data, HalfSpace};
+use crate::scene::{Clip, Content, Figure, Paths, Shading, Style};
 use egui::Ui;
+use glam::DVec3;
 
 pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
 
-pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
-    if let Data::Splats(_) = content.data {
-        let tip = "Groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
-        slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
-        return;
+pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content, figure: &Figure) {
+    if !matches!(content.data, Data::Splats(_)) {
+        super::coloring::edit(ui, style, content, figure);
     }
-    coloring(ui, style, content);
+    by_kind(ui, style, content);
+    clipping(ui, &mut style.clip, content.focus);
+}
+
+fn by_kind(ui: &mut Ui, style: &mut Style, content: &Content) {
     match &content.data {
         Data::Grid(grid) if grid.lattice.counts.min_element() > 1 => {
             segments(ui, "Show as", "", &mut style.volume, &[(false, "Slice"), (true, "Volume")]);
@@ -28,6 +31,16 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
                 "From the low side of the lattice to the high side",
                 &mut style.slice_position,
                 0.0..=1.0,
+            );
+        }
+        Data::Splats(_) => {
+            let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
+            slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
+            switch(
+                ui,
+                "Show levels",
+                "Colour splats by their depth in the hierarchy; leaves are blue",
+                &mut style.by_height,
             );
         }
         Data::Mesh(_) | Data::Flow(_) => {
@@ -62,46 +75,35 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content) {
     }
 }
 
-fn coloring(ui: &mut Ui, style: &mut Style, content: &Content) {
-    let has_colors = content.data.points().is_some_and(|points| points.colors.is_some());
-    let mut choices = Vec::new();
-    choices.extend((!matches!(content.data, Data::Grid(_))).then_some(((None, false), "One colour")));
-    choices.extend(has_colors.then_some(((None, true), "Its own colours")));
-    choices.extend(content.data.fields().iter().map(|field| ((Some(field.name.clone()), false), field.name.as_str())));
-    let field = style.coloring(content).map(|(name, _)| name.to_owned());
-    let mut choice = (field.clone(), field.is_none() && has_colors && style.own_colors);
-    if choices.len() > 1 && menu(ui, "Colour by", &mut choice, &choices) {
-        ((style.field, style.own_colors), style.range, style.second_field) = (choice.clone(), None, None);
+fn clipping(ui: &mut Ui, clip: &mut Option<Clip>, focus: Bounds) {
+    let plane = |axis: usize| Some(Clip::Plane(HalfSpace { point: focus.centre(), normal: DVec3::AXES[axis] }));
+    let mut kind = clip.map(|clip| matches!(clip, Clip::Box(_)));
+    if segments(
+        ui,
+        "Clip",
+        "Hide a part of this layer; drag the handles in the view",
+        &mut kind,
+        &[(None, "None"), (Some(false), "Plane"), (Some(true), "Box")],
+    ) {
+        *clip =
+            kind.and_then(|is_box| if is_box { Some(Clip::Box(focus)) } else { plane(focus.size().max_position()) });
     }
-    let Some((_, mut range)) = style.coloring(content) else {
-        if !choice.1 {
-            row(ui, "Colour", "", |ui| ui.color_edit_button_srgb(&mut style.color));
+    match clip {
+        Some(Clip::Plane(HalfSpace { normal, .. })) => {
+            row(ui, "Across", "", |ui| {
+                for (axis, name) in AXES {
+                    if ui.selectable_label(normal[axis].abs() == 1.0, name).clicked() {
+                        *normal = DVec3::AXES[axis];
+                    }
+                }
+                let flip = ui.button("Flip");
+                *normal *= if flip.clicked() { -1.0 } else { 1.0 };
+                ui.response()
+            });
         }
-        return;
-    };
-    if matches!(content.data, Data::Grid(_)) && content.data.fields().len() > 2 {
-        let others = content.data.fields().iter().map(|field| (Some(field.name.clone()), field.name.as_str()));
-        menu(
-            ui,
-            "Together with",
-            &mut style.second_field,
-            &[(None, "Nothing")].into_iter().chain(others).collect::<Vec<_>>(),
-        );
+        Some(Clip::Box(region)) => {
+            _ = ui.push_id("clip", |ui| super::forms::bounds(ui, region, focus.size().max_element() / 200.0))
+        }
+        None => {}
     }
-    if style.shown_fields(content).len() == 1 {
-        menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
-    }
-    row(ui, "Range", "The values at the ends of the colour map", |ui| {
-        let speed = (range[1] - range[0]).abs().max(1e-6) / 200.0;
-        let [low, high] = range
-            .each_mut()
-            .map(|end| ui.add(egui::DragValue::new(end).speed(speed).custom_formatter(|value, _| number(value))));
-        if low.changed() || high.changed() {
-            style.range = Some(range);
-        }
-        if ui.selectable_label(style.range.is_none(), "Auto").clicked() {
-            style.range = style.range.is_none().then_some(range);
-        }
-        low
-    });
 }

@@ -1,10 +1,11 @@
 //! Asks for files: by the system's dialog, off the UI thread, or by a typed path where the system has none.
 
 use super::theme;
-use crate::formats::{readable_extensions, writable_extensions};
+use crate::formats::{files, readable_extensions, writable_extensions};
 use crate::jobs::{Series, Wake};
-use crate::scene::{Content, Operation};
-use std::path::{Path, PathBuf};
+use crate::scene::{Content, Document, Flight, LayerId, Operation};
+use std::path::PathBuf;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -12,29 +13,56 @@ use std::time::{Duration, Instant};
 /// A dialog that fails to open looks like one that was cancelled, but sooner than anyone could.
 const TOO_SOON: Duration = Duration::from_millis(400);
 
-pub enum Chosen {
-    Open(Vec<PathBuf>),
-    Export(Export, PathBuf),
-}
-
-pub enum Export {
+pub enum Purpose {
+    Open,
+    OpenFolder,
+    /// Where a layer's files are now.
+    Locate(LayerId),
     Layer(Arc<Content>),
     /// A flow, and the first member.
     Series(Arc<Content>, Box<Operation>, Series),
+    Scene,
+    Path,
+    Picture,
+    Film,
+    Frames,
 }
 
-impl Export {
+impl Purpose {
+    fn title(&self) -> &'static str {
+        match self {
+            Self::Open => "Open a file or folder",
+            Self::OpenFolder => "Open a folder",
+            Self::Locate(_) => "Where is the layer's file now?",
+            Self::Layer(_) | Self::Series(..) => "Export to",
+            Self::Frames => "Save the frames in the folder",
+            _ => "Save as",
+        }
+    }
+
+    /// None unless a file is to be written.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
+            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames => Vec::new(),
             Self::Layer(content) => writable_extensions(content.data.kind()),
             Self::Series(..) => vec!["pvd"],
+            Self::Scene => vec![Document::EXTENSION],
+            Self::Path => vec![Flight::EXTENSION],
+            Self::Picture => vec!["png"],
+            Self::Film => vec!["mp4"],
         }
+    }
+
+    /// The path with the usual extension, if it needs one and has none that fits.
+    fn completed(&self, path: PathBuf) -> PathBuf {
+        let (extensions, own) = (self.extensions(), files::extension(&path));
+        let stays = extensions.contains(&own.as_str()) || (matches!(self, Self::Layer(_)) && !own.is_empty());
+        extensions.first().filter(|_| !stays).map_or(path.clone(), |usual| path.with_added_extension(usual))
     }
 }
 
 struct Question {
-    /// What to save; none when opening.
-    export: Option<Export>,
+    purpose: Purpose,
     typed: String,
     /// None once the path is to be typed.
     dialog: Option<Receiver<Option<Vec<PathBuf>>>>,
@@ -54,82 +82,94 @@ impl Chooser {
         self.question.is_some()
     }
 
-    fn ask(
-        &mut self,
-        export: Option<Export>,
-        typed: String,
-        dialog: impl Future<Output = Option<Vec<rfd::FileHandle>>> + Send + 'static,
-    ) {
+    /// `name` is suggested for what is saved.
+    pub fn ask(&mut self, purpose: Purpose, name: String, typed: bool) {
+        let name = purpose.extensions().first().map(|usual| format!("{name}.{usual}")).unwrap_or_default();
+        if !self.is_open() {
+            self.question =
+                Some(Question { dialog: (!typed).then(|| self.start_dialog(&purpose, &name)), purpose, typed: name });
+        }
+    }
+
+    fn start_dialog(&self, purpose: &Purpose, name: &str) -> Receiver<Option<Vec<PathBuf>>> {
+        let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title());
+        let picked: Pin<Box<dyn Future<Output = Option<Vec<rfd::FileHandle>>> + Send>> = match purpose {
+            Purpose::Open | Purpose::Locate(_) => {
+                let known = [readable_extensions(), vec![Document::EXTENSION, Flight::EXTENSION, "bin"]].concat();
+                let extensions: Vec<String> =
+                    known.iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
+                Box::pin(
+                    dialog
+                        .add_filter("Data, cameras and scenes", &extensions)
+                        .add_filter("All files", &["*"])
+                        .pick_files(),
+                )
+            }
+            Purpose::OpenFolder | Purpose::Frames => Box::pin(dialog.pick_folders()),
+            _ => {
+                let dialog = purpose
+                    .extensions()
+                    .iter()
+                    .fold(dialog, |dialog, extension| dialog.add_filter(format!(".{extension}"), &[extension]));
+                let picked = dialog.set_file_name(name).save_file();
+                Box::pin(async { picked.await.map(|file| vec![file]) })
+            }
+        };
         let ((answer, answered), wake, asked) = (channel(), self.wake.clone(), Instant::now());
         std::thread::spawn(move || {
-            let paths = pollster::block_on(dialog).map(|files| files.iter().map(PathBuf::from).collect());
+            let paths = pollster::block_on(picked).map(|files| files.iter().map(PathBuf::from).collect());
             let _ = answer.send(paths.or((asked.elapsed() > TOO_SOON).then(Vec::new)));
             wake();
         });
-        self.question = Some(Question { export, typed, dialog: Some(answered) });
+        answered
     }
 
-    pub fn ask_to_open(&mut self) {
-        let extensions: Vec<String> =
-            readable_extensions().iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
-        let dialog = rfd::AsyncFileDialog::new()
-            .add_filter("Clouds, meshes, flows and splats", &extensions)
-            .add_filter("All files", &["*"]);
-        self.ask(None, String::new(), dialog.pick_files());
-    }
-
-    pub fn ask_for_typed_path(&mut self) {
-        self.question = Some(Question { export: None, typed: String::new(), dialog: None });
-    }
-
-    pub fn ask_to_export(&mut self, name: &str, export: Export) {
-        let extensions = export.extensions();
-        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
-        let name = format!("{stem}.{}", extensions.first().unwrap_or(&""));
-        let dialog = extensions.iter().fold(rfd::AsyncFileDialog::new(), |dialog, extension| {
-            dialog.add_filter(format!(".{extension}"), &[extension])
-        });
-        let picked = dialog.set_file_name(&name).save_file();
-        self.ask(Some(export), name, async { picked.await.map(|file| vec![file]) });
-    }
-
-    /// Returns the answer once there is one.
-    pub fn show(&mut self, context: &egui::Context) -> Option<Chosen> {
+    /// Returns the answer once there is one; no paths if the user cancelled.
+    pub fn show(&mut self, context: &egui::Context) -> Option<(Purpose, Vec<PathBuf>)> {
         let question = self.question.as_mut()?;
-        let paths = match &question.dialog {
-            Some(dialog) => dialog.try_recv().ok()?.or_else(|| {
+        let paths = match question.dialog.as_ref().map(|dialog| dialog.try_recv()) {
+            None => question.prompt(context)?,
+            Some(Err(_)) => return None,
+            // The system's dialog has not asked about replacing the file that the added extension makes.
+            Some(Ok(Some(paths)))
+                if paths.iter().all(|path| {
+                    question.purpose.completed(path.clone()) == *path
+                        || !question.purpose.completed(path.clone()).exists()
+                }) =>
+            {
+                paths
+            }
+            Some(Ok(unsure)) => {
+                question.typed = unsure.map_or(question.typed.clone(), |paths| paths[0].to_string_lossy().into());
                 question.dialog = None;
                 context.request_repaint();
-                None
-            })?,
-            None => question.prompt(context)?,
+                return None;
+            }
         };
-        match self.question.take()?.export {
-            Some(export) => Some(Chosen::Export(export, paths.into_iter().next()?)),
-            None => Some(Chosen::Open(paths)),
-        }
+        let purpose = self.question.take()?.purpose;
+        let paths = paths.into_iter().map(|path| purpose.completed(path)).collect();
+        Some((purpose, paths))
     }
 }
 
 impl Question {
     /// The typed path, or no paths on cancelling.
     fn prompt(&mut self, context: &egui::Context) -> Option<Vec<PathBuf>> {
-        let frame = theme::side().corner_radius(8).inner_margin(18);
-        let modal = egui::Modal::new(egui::Id::unique("path")).frame(frame).show(context, |ui| {
-            let title = ui
-                .label(theme::strong(if self.export.is_some() { "Export to" } else { "Open a file or folder" }, 15.0));
+        let modal = theme::modal(context, "path").show(context, |ui| {
+            let title = ui.label(theme::strong(self.purpose.title(), 15.0));
             let field = ui
                 .add(egui::TextEdit::singleline(&mut self.typed).desired_width(480.0).margin(6))
                 .labelled_by(title.id);
             let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
             field.request_focus();
-            let path = PathBuf::from(self.typed.trim().trim_matches('"'));
-            let verb = match &self.export {
-                Some(export) => {
-                    ui.label(theme::quiet(format!("Formats: .{}", export.extensions().join(", ."))));
-                    if path.is_file() { "Replace" } else { "Save" }
-                }
-                None => "Open path",
+            let (path, extensions) = (PathBuf::from(self.typed.trim().trim_matches('"')), self.purpose.extensions());
+            if !extensions.is_empty() {
+                ui.label(theme::quiet(format!("Formats: .{}", extensions.join(", ."))));
+            }
+            let verb = match self.purpose {
+                Purpose::Open | Purpose::OpenFolder | Purpose::Locate(_) => "Open path",
+                _ if self.purpose.completed(path.clone()).is_file() => "Replace",
+                _ => "Save",
             };
             let (accepted, cancelled) =
                 ui.horizontal(|ui| (ui.button(verb).clicked(), ui.button("Cancel").clicked())).inner;

@@ -1,6 +1,6 @@
 //! The bar that sets and plays the time.
 use super::commands::Command;
-use super::forms::{labelled, ranged};
+use super::forms::{play_button, ranged};
 use super::{App, theme};
 use crate::data::Data;
 
@@ -17,7 +17,7 @@ pub struct Clock {
 }
 
 impl App {
-    fn set_time(&mut self, time: f64) {
+    pub(super) fn set_time(&mut self, time: f64) {
         if self.clock.time.replace(time).is_some_and(|before| before != time) {
             self.scene.follow(time);
         }
@@ -37,29 +37,26 @@ impl App {
     }
 
     pub(super) fn time_bar(&mut self, ui: &mut egui::Ui) {
-        let Some([first, last]) = self.scene.time_span() else { return self.clock = Clock::default() };
+        let Some([first, last]) = self.scene.time_span() else {
+            // A saved scene's time must last until its flow is read.
+            return self.clock =
+                Clock { time: self.clock.time.filter(|_| self.scene.next_work().is_some()), playing: false };
+        };
         let mut time = self.clock.time.unwrap_or(first).clamp(first, last);
         if self.clock.playing {
             let advance = (last - first) / PLAY_SECONDS * f64::from(ui.input(|input| input.stable_dt).min(0.25));
             time = if time == last { first } else { last.min(time + advance) };
             ui.ctx().request_repaint();
         }
-        egui::Panel::bottom("time").frame(theme::bar()).show(ui, |ui| {
+        egui::Panel::bottom("time").frame(theme::bar(ui.style())).show(ui, |ui| {
             ui.horizontal(|ui| {
                 self.command_button(ui, Command::StepBack, false);
-                let (icon, name) =
-                    if self.clock.playing { (theme::icon::PAUSE, "Pause") } else { (theme::icon::PLAY, "Play") };
-                self.commands.extend(
-                    labelled(ui, name, egui::Button::new(icon))
-                        .on_hover_text(format!("{name} (Space)"))
-                        .clicked()
-                        .then_some(Command::Play),
-                );
+                play_button(ui, "the flow", &mut self.clock.playing);
                 self.command_button(ui, Command::StepForward, false);
                 let label = ui.label(theme::quiet("Time"));
                 ui.spacing_mut().slider_width = (ui.available_width() - 130.0).max(40.0);
                 ui.add(ranged(&mut time, first..=last).smart_aim(false)).labelled_by(label.id);
-                let unit = egui::TextEdit::singleline(&mut self.scene.time_unit)
+                let unit = egui::TextEdit::singleline(&mut self.scene.figure.time_unit)
                     .hint_text("unit")
                     .char_limit(8)
                     .desired_width(40.0);

@@ -1,145 +1,226 @@
-//! The one table of commands, which feeds the toolbar, the shortcuts and the help sheet.
+//! The one table of commands, which feeds the menus, the toolbar, the shortcuts, the search and the help sheet.
 
-use super::theme::{self, icon};
+use super::theme::icon;
+use super::tools::Tool;
 use super::{App, forms};
+use crate::scene::Up;
 use egui::{Key, KeyboardShortcut, Modifiers};
+use glam::DVec3;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Command {
+    New,
     Open,
+    OpenFolder,
     OpenByPath,
+    Reload,
+    Locate,
+    Save,
+    SaveAs,
+    Restore,
+    DiscardUnsaved,
     Export,
-    Redo,
+    SavePicture,
+    CopyPicture,
+    Screenshot,
+    Quit,
     Undo,
+    Redo,
+    Rename,
+    Duplicate,
+    MoveUp,
+    MoveDown,
     Remove,
+    CopyScript,
+    Cancel,
+    UseCpu,
     Frame,
+    FrameAll,
+    Front,
+    Right,
+    Top,
+    Orthographic,
+    SetUp(Up),
+    FlipUp,
+    LightTheme,
+    TypedPaths,
+    Figure,
+    Use(Tool),
     Play,
     StepBack,
     StepForward,
-    Screenshot,
-    Cancel,
+    Timeline,
+    AddKey,
+    RemoveKey,
+    OrbitPath,
+    CapturePath,
+    SavePath,
+    SaveFilm,
+    SaveFrames,
+    Search,
     Help,
 }
 
-const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+pub struct Entry {
+    pub command: Command,
+    pub name: &'static str,
+    pub icon: &'static str,
+    pub keys: Option<KeyboardShortcut>,
+}
 
-/// A shortcut with Shift comes before the same one without, which would match it too.
-const TABLE: [(Command, &str, &str, Modifiers, Key); 13] = [
-    (Command::Open, "Open", icon::OPEN, Modifiers::COMMAND, Key::O),
-    (Command::OpenByPath, "Open by path", icon::OPEN, Modifiers::COMMAND, Key::L),
-    (Command::Export, "Export", icon::EXPORT, Modifiers::COMMAND, Key::E),
-    (Command::Redo, "Redo", icon::REDO, COMMAND_SHIFT, Key::Z),
-    (Command::Undo, "Undo", icon::UNDO, Modifiers::COMMAND, Key::Z),
-    (Command::Remove, "Remove layer", icon::REMOVE, Modifiers::NONE, Key::Delete),
-    (Command::Frame, "Frame", icon::FRAME, Modifiers::NONE, Key::F),
-    (Command::Play, "Play or pause", icon::PLAY, Modifiers::NONE, Key::Space),
-    (Command::StepBack, "Previous frame", icon::BACK, Modifiers::NONE, Key::Comma),
-    (Command::StepForward, "Next frame", icon::FORWARD, Modifiers::NONE, Key::Period),
-    (Command::Screenshot, "Screenshot", icon::CAMERA, Modifiers::NONE, Key::F12),
-    (Command::Cancel, "Cancel", icon::CLOSE, Modifiers::NONE, Key::Escape),
-    (Command::Help, "Help", icon::HELP, Modifiers::NONE, Key::F1),
-];
+const fn plain(command: Command, name: &'static str) -> Entry {
+    Entry { command, name, icon: "", keys: None }
+}
 
-const GESTURES: [(&str, &str); 5] = [
-    ("Orbit", "Left drag"),
-    ("Pan", "Right, middle or Shift+left drag"),
-    ("Zoom to the cursor", "Wheel or pinch"),
-    ("Fly", "W A S D, and Q E for down and up"),
-    ("Fly faster, slower", "Shift, Alt"),
-];
+const fn keyed(command: Command, name: &'static str, icon: &'static str, modifiers: Modifiers, key: Key) -> Entry {
+    Entry { command, name, icon, keys: Some(KeyboardShortcut::new(modifiers, key)) }
+}
+
+const BARE: Modifiers = Modifiers::NONE;
+const CONTROL: Modifiers = Modifiers::COMMAND;
+const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+/// Each menu, as groups of commands. Those of the last, which has no name, are offered only where they help.
+#[rustfmt::skip]
+pub const MENUS: [(&str, &[&[Entry]]); 7] = { use Command::*; [
+    ("File", &[
+        &[keyed(New, "New scene", "", CONTROL, Key::N),
+          keyed(Open, "Open", icon::OPEN, CONTROL, Key::O),
+          keyed(OpenFolder, "Open folder", "", SHIFTED, Key::O),
+          keyed(OpenByPath, "Open by path", "", CONTROL, Key::L),
+          keyed(Reload, "Reload layer", "", BARE, Key::F5)],
+        &[keyed(Save, "Save scene", icon::SAVE, CONTROL, Key::S),
+          keyed(SaveAs, "Save scene as", "", SHIFTED, Key::S),
+          keyed(Export, "Export layer", icon::EXPORT, CONTROL, Key::E)],
+        &[keyed(SavePicture, "Save picture", icon::PICTURE, CONTROL, Key::P),
+          keyed(CopyPicture, "Copy picture", icon::COPY, SHIFTED, Key::P),
+          keyed(Screenshot, "Screenshot of the window", icon::CAMERA, BARE, Key::F12)],
+        &[keyed(Quit, "Quit", "", CONTROL, Key::Q)],
+    ]),
+    ("Edit", &[
+        &[keyed(Undo, "Undo", icon::UNDO, CONTROL, Key::Z),
+          keyed(Redo, "Redo", icon::REDO, SHIFTED, Key::Z),
+          keyed(Cancel, "Cancel", icon::CLOSE, BARE, Key::Escape)],
+        &[keyed(Rename, "Rename layer", "", BARE, Key::F2),
+          keyed(Duplicate, "Duplicate layer", icon::COPY, CONTROL, Key::D),
+          keyed(MoveUp, "Move layer up", "", CONTROL, Key::ArrowUp),
+          keyed(MoveDown, "Move layer down", "", CONTROL, Key::ArrowDown),
+          keyed(Remove, "Remove layer", icon::REMOVE, BARE, Key::Delete),
+          plain(CopyScript, "Copy as command line")],
+    ]),
+    ("View", &[
+        &[keyed(Frame, "Frame layer", icon::FRAME, BARE, Key::F),
+          keyed(FrameAll, "Frame everything", "", BARE, Key::Home),
+          keyed(Front, "From the front", "", BARE, Key::Num1),
+          keyed(Right, "From the right", "", BARE, Key::Num3),
+          keyed(Top, "From the top", "", BARE, Key::Num7),
+          keyed(Orthographic, "Orthographic", icon::PERSPECTIVE, BARE, Key::Num5)],
+        &[plain(SetUp(Up::Z), "Z is up"),
+          plain(SetUp(Up::Y), "Y is up"),
+          plain(SetUp(Up::NegY), "−Y is up"),
+          keyed(FlipUp, "Turn upside down", "", BARE, Key::U)],
+        &[keyed(Figure, "Figure settings", icon::PICTURE, BARE, Key::G),
+          plain(LightTheme, "Light theme"),
+          plain(TypedPaths, "Type paths instead of dialogs")],
+    ]),
+    ("Tools", &[
+        &[keyed(Use(Tool::Probe), "Probe", icon::PROBE, BARE, Key::P),
+          keyed(Use(Tool::Measure), "Measure", icon::RULER, BARE, Key::M),
+          keyed(Use(Tool::Lasso), "Lasso", icon::LASSO, BARE, Key::L),
+          plain(Use(Tool::Pairs), "Align by point pairs"),
+          plain(Use(Tool::Level), "Level by three points")],
+    ]),
+    ("Film", &[
+        &[keyed(Play, "Play or pause", icon::PLAY, BARE, Key::Space),
+          keyed(StepBack, "Previous frame", icon::BACK, BARE, Key::Comma),
+          keyed(StepForward, "Next frame", icon::FORWARD, BARE, Key::Period)],
+        &[keyed(Timeline, "Timeline", icon::FILM, BARE, Key::T),
+          keyed(AddKey, "Add key", icon::KEY, BARE, Key::K),
+          keyed(RemoveKey, "Remove key", icon::REMOVE, BARE, Key::Backspace),
+          plain(OrbitPath, "Path round the view's target"),
+          plain(CapturePath, "Path through the capture cameras")],
+        &[plain(SavePath, "Save path"),
+          plain(SaveFilm, "Save film as MP4"),
+          plain(SaveFrames, "Save film as PNG frames")],
+    ]),
+    ("Help", &[
+        &[keyed(Search, "Search commands", icon::SEARCH, CONTROL, Key::K),
+          keyed(Help, "Mouse and keys", icon::HELP, BARE, Key::F1)],
+    ]),
+    ("", &[
+        &[plain(Locate, "Locate the file"),
+          plain(UseCpu, "Compute on the CPU"),
+          plain(Restore, "Restore unsaved work"),
+          plain(DiscardUnsaved, "Discard unsaved work")],
+    ]),
+]};
+
+pub fn entries() -> impl Iterator<Item = &'static Entry> {
+    MENUS.into_iter().flat_map(|(_, groups)| groups).copied().flatten()
+}
 
 impl Command {
-    /// These replace the scene, and are no edits of it.
-    pub fn steps_through_history(&self) -> bool {
-        matches!(self, Self::Undo | Self::Redo)
+    pub fn entry(self) -> &'static Entry {
+        entries().find(|entry| entry.command == self).expect("every command is in the table")
+    }
+
+    /// These change the scene, and are no steps of its history.
+    pub fn is_no_edit(&self) -> bool {
+        matches!(self, Self::Undo | Self::Redo | Self::UseCpu)
+    }
+
+    /// The side from which it shows the scene.
+    pub fn direction(self, up: Up) -> DVec3 {
+        up.frame()
+            * match self {
+                Self::Right => DVec3::X,
+                Self::Top => DVec3::Z,
+                _ => DVec3::NEG_Y,
+            }
+    }
+}
+
+impl Entry {
+    pub fn shortcut(&self, context: &egui::Context) -> String {
+        self.keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
     }
 }
 
 impl App {
-    fn allows(&self, command: Command) -> bool {
-        let content = self.selected.and_then(|id| self.scene.layer(id)?.content());
-        match command {
-            Command::Export => {
-                content.is_some_and(|content| !crate::formats::writable_extensions(content.data.kind()).is_empty())
-            }
-            Command::Undo => self.history.can_undo(),
-            Command::Redo => self.history.can_redo(),
-            Command::Remove => self.selected.is_some(),
-            Command::Frame => content.is_some(),
-            Command::Play | Command::StepBack | Command::StepForward => self.clock.time.is_some(),
-            Command::Cancel => self.runner.running().is_some() || self.runner.saving().is_some(),
-            Command::Open | Command::OpenByPath | Command::Screenshot | Command::Help => true,
-        }
-    }
-
-    pub(super) fn carry_out(&mut self, command: Command, context: &egui::Context) {
-        let layer = self.selected.and_then(|id| self.scene.layer(id));
-        match command {
-            Command::Open => self.chooser.ask_to_open(),
-            Command::OpenByPath => self.chooser.ask_for_typed_path(),
-            Command::Export => {
-                if let Some((layer, content)) = layer.and_then(|layer| Some((layer, layer.content()?))) {
-                    self.chooser.ask_to_export(&layer.name, super::chooser::Export::Layer(content.clone()));
-                }
-            }
-            Command::Undo => self.history.undo(&mut self.scene),
-            Command::Redo => self.history.redo(&mut self.scene),
-            Command::Remove => {
-                self.selected.into_iter().for_each(|id| self.scene.remove(id));
-                self.runner.rest();
-            }
-            Command::Frame => {
-                layer.and_then(|layer| layer.content()).into_iter().for_each(|content| self.view.frame(content.focus))
-            }
-            Command::Play => self.clock.playing ^= true,
-            Command::StepBack => self.step_time(-1.0),
-            Command::StepForward => self.step_time(1.0),
-            Command::Screenshot => self.screenshots.take_numbered(context),
-            Command::Cancel => self.runner.cancel(&mut self.scene),
-            Command::Help => self.showing_help = !self.showing_help,
-        }
-        context.request_repaint();
-    }
-
     pub(super) fn read_shortcuts(&mut self, context: &egui::Context) {
-        if context.text_edit_focused() || self.chooser.is_open() || self.showing_help || context.any_popup_open() {
+        if context.text_edit_focused() || self.chooser.is_open() || self.sheet.is_some() || context.any_popup_open() {
             return;
         }
-        for (command, _, _, modifiers, key) in TABLE {
-            if context.input_mut(|input| input.consume_key(modifiers, key)) && self.allows(command) {
-                self.commands.push(command);
+        // A shortcut without Shift or Ctrl would match the same key with them too.
+        for modifiers in [SHIFTED, CONTROL, BARE] {
+            for entry in entries() {
+                let keys = entry.keys.filter(|keys| keys.modifiers == modifiers);
+                let pressed = keys.is_some_and(|keys| context.input_mut(|input| input.consume_shortcut(&keys)));
+                self.commands.extend((pressed && self.allows(entry.command)).then_some(entry.command));
             }
         }
     }
 
-    pub(super) fn command_button(&mut self, ui: &mut egui::Ui, command: Command, with_name: bool) {
-        let Some(&(_, name, icon, modifiers, key)) = TABLE.iter().find(|row| row.0 == command) else { return };
-        let button = egui::Button::new(if with_name { format!("{icon}  {name}") } else { icon.into() })
-            .frame_when_inactive(false);
-        let response = ui.add_enabled_ui(self.allows(command), |ui| forms::labelled(ui, name, button)).inner;
-        let keys = ui.ctx().format_shortcut(&KeyboardShortcut::new(modifiers, key));
-        self.commands.extend(response.on_hover_text(format!("{name} ({keys})")).clicked().then_some(command));
+    fn command_widget(&mut self, ui: &mut egui::Ui, command: Command, button: egui::Button) -> egui::Response {
+        let button = button.selected(self.is_on(command));
+        let response =
+            ui.add_enabled_ui(self.allows(command), |ui| forms::labelled(ui, command.entry().name, button)).inner;
+        self.commands.extend(response.clicked().then_some(command));
+        response
     }
 
-    pub(super) fn help_sheet(&mut self, context: &egui::Context) {
-        if !self.showing_help {
-            return;
-        }
-        let keys = TABLE.map(|(_, name, _, modifiers, key)| {
-            (name, context.format_shortcut(&KeyboardShortcut::new(modifiers, key)))
-        });
-        let sheet = egui::Modal::new(egui::Id::unique("help"))
-            .frame(theme::side().corner_radius(8).inner_margin(20))
-            .show(context, |ui| {
-                ui.label(theme::strong("Mouse and keys", 16.0));
-                egui::Grid::new("keys").spacing([32.0, 0.0]).show(ui, |ui| {
-                    for (name, how) in GESTURES.map(|(name, how)| (name, how.to_owned())).into_iter().chain(keys) {
-                        ui.label(name);
-                        ui.label(theme::quiet(how));
-                        ui.end_row();
-                    }
-                });
-            });
-        self.showing_help = !sheet.should_close();
+    /// For a bar.
+    pub(super) fn command_button(&mut self, ui: &mut egui::Ui, command: Command, with_name: bool) {
+        let entry @ Entry { name, icon, .. } = command.entry();
+        let text = if with_name { format!("{icon}  {name}").trim().into() } else { icon.to_string() };
+        let button = egui::Button::new(text).frame_when_inactive(self.is_on(command));
+        self.command_widget(ui, command, button).on_hover_text(format!("{name}   {}", entry.shortcut(ui.ctx())).trim());
+    }
+
+    /// For a menu or a panel.
+    pub(super) fn command_item(&mut self, ui: &mut egui::Ui, command: Command) {
+        let entry = command.entry();
+        let button = egui::Button::new(entry.name).shortcut_text(entry.shortcut(ui.ctx()));
+        self.command_widget(ui, command, button);
     }
 }

@@ -1,6 +1,6 @@
 //! The operations on a flow: which are offered, and their controls.
 use super::forms::{bounds, log_slider, menu, number_field, optional, range, segments, slider};
-use super::properties::Offer;
+use super::offers::Offer;
 use super::seed_forms;
 use crate::data::{Bounds, TetFlow};
 use crate::flow::{Integrator, Method, Precision, Regroup, Timing, default_step};
@@ -14,8 +14,7 @@ fn crossing_time(flow: &TetFlow) -> f64 {
 }
 
 pub fn offers(flow: &TetFlow, on_gpu: bool, now: Option<f64>) -> Vec<Offer> {
-    let offer =
-        |label, tip, result, operation| Offer { label, tip, result, operation, takes_second: false, replaces: false };
+    let offer = |label, tip, result, operation| Offer { replaces: false, ..Offer::new(label, tip, result, operation) };
     let (mut section, axis) = (flow.bounds, flow.bounds.size().min_position());
     (section.low[axis], section.high[axis]) = (flow.bounds.centre()[axis], flow.bounds.centre()[axis]);
     let (plane, time) = (

@@ -1,5 +1,7 @@
 //! Labelled rows of controls, from which the properties panel is built.
 
+pub use crate::render::annotations::number;
+
 use super::theme;
 use egui::emath::Numeric;
 use egui::{Response, Role, Slider, SliderClamping, Ui, WidgetInfo};
@@ -9,7 +11,7 @@ const LABEL_WIDTH: f32 = 96.0;
 
 pub fn heading(ui: &mut Ui, title: &str) {
     ui.add_space(10.0);
-    ui.label(theme::strong(title.to_uppercase(), 10.5).color(theme::QUIET).extra_letter_spacing(0.8));
+    ui.label(theme::strong(title.to_uppercase(), 10.5).weak().extra_letter_spacing(0.8));
 }
 
 pub fn row(ui: &mut Ui, label: &str, tip: &str, control: impl FnOnce(&mut Ui) -> Response) -> Response {
@@ -84,15 +86,6 @@ pub fn icon_button(ui: &mut Ui, icon: &str, label: &str) -> Response {
     labelled(ui, label, egui::Button::new(icon).frame_when_inactive(false)).on_hover_text(label)
 }
 
-/// About four digits, without trailing zeros.
-pub fn number(value: f64) -> String {
-    if value != 0.0 && !(1e-3..1e7).contains(&value.abs()) {
-        return format!("{value:.2e}");
-    }
-    let text = format!("{value:.*}", (3.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize);
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
-}
-
 /// With commas between the thousands.
 pub fn count(count: usize) -> String {
     if count < 1000 { count.to_string() } else { format!("{},{:03}", self::count(count / 1000), count % 1000) }
@@ -117,7 +110,7 @@ pub fn optional<T>(
 }
 
 /// A number to drag or type, shown to the digit that a drag changes.
-fn draggable<T: Numeric>(ui: &mut Ui, value: &mut T, speed: f64) -> Response {
+pub fn draggable<T: Numeric>(ui: &mut Ui, value: &mut T, speed: f64) -> Response {
     let decimals = (-speed.log10()).ceil().clamp(0.0, 9.0) as usize;
     ui.add(
         egui::DragValue::new(value)
@@ -159,4 +152,27 @@ pub fn number_field(ui: &mut Ui, label: &str, value: &mut f64) {
     let speed = *value / 200.0;
     let field = egui::DragValue::new(value).speed(speed).range(1e-30..=1e30).update_while_editing(false);
     row(ui, label, "", |ui| ui.add(field.custom_formatter(|value, _| number(value))));
+}
+
+/// A button as wide as the panel.
+pub fn wide_button(ui: &mut Ui, label: &str, text: String) -> Response {
+    labelled(
+        ui,
+        label,
+        egui::Button::new((text, egui::Atom::grow())).min_size(egui::vec2(ui.available_width(), 26.0)).truncate(),
+    )
+}
+
+/// A few characters that name a unit.
+pub fn unit_field(ui: &mut Ui, label: &str, tip: &str, unit: &mut String, usual: &str) {
+    row(ui, label, tip, |ui| {
+        ui.add(egui::TextEdit::singleline(unit).hint_text(usual).char_limit(16).desired_width(90.0))
+    });
+}
+
+pub fn play_button(ui: &mut Ui, what: &str, playing: &mut bool) {
+    let (icon, verb) = if *playing { (theme::icon::PAUSE, "Pause") } else { (theme::icon::PLAY, "Play") };
+    *playing ^= labelled(ui, &format!("{verb} {what}"), egui::Button::new(icon))
+        .on_hover_text(format!("{verb} {what}"))
+        .clicked();
 }

@@ -1,7 +1,9 @@
-//! The selected layer's seeds drawn over the view, with handles to drag them by.
+//! The selected layer's seeds, boxes and planes drawn over the view, with handles to drag them by.
 use super::{App, theme};
-use crate::data::{Bounds, Camera};
-use crate::scene::{Recipe, Seeding, Shape, flow_of};
+use crate::data::{Bounds, Camera, HalfSpace};
+use crate::geometry::filters::Filter;
+use crate::scene::{Clip, Operation, Recipe, Seeding, Shape, flow_of};
+use crate::splats::edit::Pruning;
 use egui::{Color32, Pos2, Rect, Sense, Ui};
 use glam::{DVec2, DVec3};
 
@@ -12,9 +14,36 @@ pub struct Overlay<'a> {
 }
 
 impl Overlay<'_> {
+    /// The picture's pixel at a position in the window.
+    pub fn pixel(&self, at: Pos2) -> DVec2 {
+        (glam::Vec2::new(at.x - self.area.min.x, at.y - self.area.min.y) * self.ui.pixels_per_point()).as_dvec2()
+    }
+
+    pub fn position(&self, pixel: DVec2) -> Pos2 {
+        self.area.min + egui::vec2(pixel.x as f32, pixel.y as f32) / self.ui.pixels_per_point()
+    }
+
+    /// None for what is behind the camera, at it, or far outside the view.
     pub fn place(&self, point: DVec3) -> Option<Pos2> {
-        let at = self.camera.project(point)?.as_vec2() / self.ui.pixels_per_point();
-        Some(self.area.min + egui::vec2(at.x, at.y))
+        let apart = self.camera.position.distance(point) > 1e-9 * point.length();
+        self.camera
+            .project(point)
+            .filter(|pixel| apart && pixel.abs().max_element() < 1e5)
+            .map(|pixel| self.position(pixel))
+    }
+
+    /// A small pyramid that shows where a camera looks.
+    pub fn frustum(&self, camera: &Camera, color: Color32) {
+        let (size, depth) = (
+            camera.size.as_dvec2(),
+            24.0 * f64::from(self.ui.pixels_per_point()) * self.camera.pixel_size(camera.position),
+        );
+        let corners = [DVec2::ZERO, size * DVec2::X, size, size * DVec2::Y]
+            .map(|pixel| Camera { parallel: None, ..*camera }.unproject(pixel, depth));
+        for corner in (0..4).filter(|_| self.place(camera.position).is_some()) {
+            self.line([camera.position, corners[corner]], color);
+            self.line([corners[corner], corners[(corner + 1) % 4]], color);
+        }
     }
 
     pub fn line(&self, ends: [DVec3; 2], color: Color32) {
@@ -37,14 +66,13 @@ impl Overlay<'_> {
     }
 
     /// How far a handle was dragged: along `axis`, or else across the view.
-    fn drag(&self, label: &str, point: DVec3, axis: Option<usize>) -> Option<DVec3> {
+    pub fn drag(&self, label: &str, point: DVec3, axis: Option<DVec3>) -> Option<DVec3> {
         let delta =
             Some(self.dot(label, point, Sense::drag())?.drag_delta()).filter(|delta| *delta != egui::Vec2::ZERO)?;
         let pixels = DVec2::new(delta.x.into(), delta.y.into()) * f64::from(self.ui.pixels_per_point());
-        let (own, depth) =
-            (self.camera.project(point)?, (self.camera.rotation.inverse() * (point - self.camera.position)).z);
+        let (own, depth) = (self.camera.project(point)?, self.camera.sees(point).z);
         let Some(axis) = axis else { return Some(self.camera.unproject(own + pixels, depth) - point) };
-        let step = DVec3::AXES[axis] * depth / self.camera.focal.y;
+        let step = axis * self.camera.pixel_size(point);
         let seen = self.camera.project(point + step)? - own;
         Some(step * pixels.dot(seen) / seen.length_squared().max(0.05))
     }
@@ -59,16 +87,19 @@ impl Overlay<'_> {
         }
         for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate().filter(|(axis, _)| size[*axis] > 0.0) {
             let (half, thinnest) = (DVec3::AXES[axis] * size / 2.0, limits.size()[axis] / 100.0);
-            if let Some(moved) = self.drag(&format!("Low {name} side"), before.centre() - half, Some(axis)) {
+            if let Some(moved) = self.drag(&format!("Low {name} side"), before.centre() - half, Some(DVec3::AXES[axis]))
+            {
                 bounds.low[axis] = (before.low + moved)[axis].max(limits.low[axis]).min(before.high[axis] - thinnest);
             }
-            if let Some(moved) = self.drag(&format!("High {name} side"), before.centre() + half, Some(axis)) {
+            if let Some(moved) =
+                self.drag(&format!("High {name} side"), before.centre() + half, Some(DVec3::AXES[axis]))
+            {
                 bounds.high[axis] = (before.high + moved)[axis].min(limits.high[axis]).max(before.low[axis] + thinnest);
             }
         }
         // A plane in a volume moves across itself.
         let across = (0..3).find(|&axis| size[axis] == 0.0 && limits.size()[axis] > 0.0);
-        if let Some(moved) = self.drag("Move the box", before.centre(), across) {
+        if let Some(moved) = self.drag("Move the box", before.centre(), across.map(|axis| DVec3::AXES[axis])) {
             let moved =
                 moved.max((limits.low - before.low).min(DVec3::ZERO)).min((limits.high - before.high).max(DVec3::ZERO));
             bounds = Bounds { low: before.low + moved, high: before.high + moved };
@@ -81,6 +112,24 @@ impl Overlay<'_> {
         let at = |step: u32| DVec2::from_angle(f64::from(step) / 48.0 * std::f64::consts::TAU) * radius;
         (0..48)
             .for_each(|step| self.line([at(step), at(step + 1)].map(|at| centre + u * at.x + v * at.y), theme::ACCENT));
+    }
+
+    fn edit_plane(&self, HalfSpace { point, normal }: &mut HalfSpace, radius: f64) {
+        let (facing, arm) = (normal.normalize_or(DVec3::Z), 70.0 * self.camera.pixel_size(*point));
+        self.circle(*point, facing, radius);
+        self.line([*point, *point + facing * arm], theme::ACCENT);
+        if let Some(moved) = self.drag("Tilt the plane", *point + facing * arm, None) {
+            *normal = (facing * arm + moved).normalize_or(facing);
+        }
+        *point += self.drag("Move the plane", *point, Some(facing)).unwrap_or_default();
+    }
+
+    fn edit_shift(&self, at: DVec3, shift: &mut DVec3) {
+        for (axis, name) in DVec3::AXES.into_iter().zip(["X", "Y", "Z"]) {
+            let tip = at + axis * 70.0 * self.camera.pixel_size(at);
+            self.line([at, tip], theme::ACCENT);
+            *shift += self.drag(&format!("Drag along {name}"), tip, Some(axis)).unwrap_or_default();
+        }
     }
 
     /// `flat` is the normal of a flat flow, whose plane seeds must not leave.
@@ -109,12 +158,35 @@ impl Overlay<'_> {
 }
 
 impl App {
-    pub(super) fn seed_handles(&mut self, overlay: &Overlay) -> Option<()> {
-        let input = self.scene.order_for(self.scene.layer(self.selected?)?)?.inputs.into_iter().next()?;
-        let (flow, layer) =
-            (flow_of(&input.data).ok()?, self.scene.layer_mut(self.selected?).filter(|layer| layer.visible)?);
-        let Recipe::Derived(_, operation) = &mut layer.recipe else { return None };
-        let seeding = operation.seeding_mut()?;
+    /// A clip's handles take the place of the operation's.
+    pub(super) fn layer_handles(&mut self, overlay: &Overlay) -> Option<()> {
+        let input = self.scene.order_for(self.selected_layer()?)?.inputs.into_iter().next();
+        let layer = self.scene.layer_mut(self.selected?).filter(|layer| layer.visible)?;
+        let drag_box = |bounds: &mut Bounds, around: Bounds| {
+            overlay
+                .edit_box(*bounds, around.padded(around.size().max_element() / 2.0).join(*bounds))
+                .map(|dragged| *bounds = dragged)
+        };
+        let focus = layer.content()?.focus;
+        match &mut layer.style.as_mut()?.clip {
+            Some(Clip::Box(bounds)) => return drag_box(bounds, focus),
+            Some(Clip::Plane(plane)) => {
+                overlay.edit_plane(plane, 0.4 * focus.size().length());
+                return None;
+            }
+            None => {}
+        }
+        let (Recipe::Derived(_, operation), input) = (&mut layer.recipe, input?) else { return None };
+        match operation {
+            Operation::Filter(Filter { crop, .. }) | Operation::Prune(Pruning { crop, .. }) => {
+                return drag_box(crop.as_mut()?, input.focus);
+            }
+            Operation::Transform(placement) => {
+                overlay.edit_shift(placement.pivot + placement.shift, &mut placement.shift)
+            }
+            _ => {}
+        }
+        let (flow, seeding) = (flow_of(&input.data).ok()?, operation.seeding_mut()?);
         match seeding {
             &mut Seeding::Lattice { counts, bounds } => {
                 let shown = crate::data::Lattice::new(bounds.unwrap_or(flow.bounds), counts).ok()?.bounds;

@@ -4,7 +4,7 @@ use super::commands::Command;
 use super::theme::{self, icon};
 use super::{App, forms};
 use crate::data::Data;
-use crate::scene::Layer;
+use crate::scene::{Layer, LayerId};
 
 fn kind_icon(layer: &Layer) -> &'static str {
     match layer.content().map(|content| &content.data) {
@@ -18,12 +18,24 @@ fn kind_icon(layer: &Layer) -> &'static str {
     }
 }
 
+const MENU: [Command; 8] = [
+    Command::Frame,
+    Command::Export,
+    Command::CopyScript,
+    Command::Rename,
+    Command::Duplicate,
+    Command::MoveUp,
+    Command::MoveDown,
+    Command::Remove,
+];
+
 impl App {
     pub(super) fn layer_list(&mut self, ui: &mut egui::Ui) {
         ui.horizontal(|ui| {
             ui.label(theme::strong("Layers", 14.0));
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                self.command_button(ui, Command::Remove, false)
+                egui::Popup::menu(&forms::icon_button(ui, icon::MORE, "Layer menu")).show(|ui| self.layer_menu(ui));
+                self.command_button(ui, Command::Export, false);
             });
         });
         if self.scene.layers.is_empty() {
@@ -31,25 +43,43 @@ impl App {
         }
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing = egui::vec2(2.0, 2.0);
-            for layer in &mut self.scene.layers {
-                ui.horizontal(|ui| {
-                    let (eye, verb) = if layer.visible { (icon::SHOWN, "Hide") } else { (icon::HIDDEN, "Show") };
-                    layer.visible ^= forms::icon_button(ui, eye, &format!("{verb} {}", layer.name)).clicked();
-                    let text = format!("{}  {}", kind_icon(layer), layer.name);
-                    let text = if layer.visible { text.into() } else { theme::quiet(text) };
-                    let button = egui::Button::selectable(self.selected == Some(layer.id), (text, egui::Atom::grow()))
-                        .truncate();
-                    let response = forms::labelled(
-                        ui,
-                        &format!("Select {}", layer.name),
-                        button.min_size(egui::vec2(ui.available_width(), 26.0)),
-                    );
-                    if response.clicked() {
-                        self.selected = Some(layer.id);
-                    }
-                    self.commands.extend(response.double_clicked().then_some(Command::Frame));
-                });
+            for id in self.scene.listed().map(|layer| layer.id).collect::<Vec<_>>() {
+                ui.push_id(id, |ui| ui.horizontal(|ui| self.layer_row(ui, id)));
             }
         });
+    }
+
+    fn layer_menu(&mut self, ui: &mut egui::Ui) {
+        MENU.into_iter().for_each(|command| self.command_item(ui, command));
+    }
+
+    fn layer_row(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
+        let troubled = self.scene.trouble(self.scene.layer(id)?).is_some();
+        let layer = self.scene.layer_mut(id)?;
+        let (eye, verb) = if layer.visible { (icon::SHOWN, "Hide") } else { (icon::HIDDEN, "Show") };
+        layer.visible ^= forms::icon_button(ui, eye, &format!("{verb} {}", layer.name)).clicked();
+        if let Some((_, name)) = self.renaming.as_mut().filter(|(renamed, _)| *renamed == id) {
+            let field = ui.add(egui::TextEdit::singleline(name).hint_text("Name").char_limit(200));
+            if !field.lost_focus() {
+                field.request_focus();
+                return None;
+            }
+            let keeps = !name.trim().is_empty() && !ui.input(|input| input.key_pressed(egui::Key::Escape));
+            layer.name = if keeps { name.trim().into() } else { layer.name.clone() };
+            return self.renaming.take().map(drop);
+        }
+        let text = format!("{}  {}", if troubled { icon::WARNING } else { kind_icon(layer) }, layer.name);
+        let text = if layer.visible { text.into() } else { theme::quiet(text) };
+        let button = egui::Button::selectable(self.selected == Some(id), (text, egui::Atom::grow())).truncate();
+        let response = forms::labelled(
+            ui,
+            &format!("Select {}", layer.name),
+            button.min_size(egui::vec2(ui.available_width(), 26.0)),
+        );
+        if response.clicked() || response.secondary_clicked() {
+            (self.selected, self.showing_figure) = (Some(id), false);
+        }
+        self.commands.extend(response.double_clicked().then_some(Command::Frame));
+        response.context_menu(|ui| self.layer_menu(ui)).map(drop)
     }
 }

@@ -1,5 +1,6 @@
-//! Notes, warnings and errors, stacked over the view. Errors stay until they are dismissed.
+//! Notes, warnings and errors, stacked over the view. Errors and offers stay until they are answered.
 
+use super::commands::Command;
 use super::forms;
 use super::theme::{self, icon};
 use egui::Color32;
@@ -14,59 +15,86 @@ pub enum Tone {
     Error,
 }
 
+struct Message {
+    tone: Tone,
+    text: String,
+    choices: Vec<Command>,
+    until: Option<Instant>,
+}
+
 #[derive(Default)]
-pub struct Messages(Vec<(Tone, String, Option<Instant>)>);
+pub struct Messages(Vec<Message>);
 
 impl Messages {
     pub fn push(&mut self, tone: Tone, text: String) {
-        self.0.retain(|(_, shown, _)| *shown != text);
-        let seconds = [(Tone::Note, 4), (Tone::Warning, 9)].into_iter().find(|(own, _)| *own == tone);
-        self.0.push((tone, text, seconds.map(|(_, seconds)| Instant::now() + Duration::from_secs(seconds))));
+        self.offer(tone, text, Vec::new());
+    }
+
+    pub fn offer(&mut self, tone: Tone, text: String, choices: Vec<Command>) {
+        self.0.retain(|shown| shown.text != text);
+        let seconds =
+            [(Tone::Note, 4), (Tone::Warning, 9)].into_iter().find(|(own, _)| *own == tone && choices.is_empty());
+        self.0.push(Message {
+            tone,
+            text,
+            choices,
+            until: seconds.map(|(_, seconds)| Instant::now() + Duration::from_secs(seconds)),
+        });
     }
 
     pub fn first_error(&self) -> Option<&str> {
-        self.0.iter().find(|(tone, ..)| *tone == Tone::Error).map(|(_, text, _)| text.as_str())
+        self.0.iter().find(|message| message.tone == Tone::Error).map(|message| message.text.as_str())
     }
 
-    pub fn show(&mut self, context: &egui::Context, over: egui::Rect) {
-        self.0.retain(|(.., until)| until.is_none_or(|until| Instant::now() < until));
-        if self.0.is_empty() {
-            return;
-        }
-        if let Some(soonest) = self.0.iter().filter_map(|(.., until)| *until).min() {
+    /// Returns the command that was chosen.
+    pub fn show(&mut self, context: &egui::Context, over: egui::Rect) -> Option<Command> {
+        self.0.retain(|message| message.until.is_none_or(|until| Instant::now() < until));
+        self.0.first()?;
+        if let Some(soonest) = self.0.iter().filter_map(|message| message.until).min() {
             context.request_repaint_after(soonest.saturating_duration_since(Instant::now()));
         }
-        let area = egui::Area::new(egui::Id::unique("messages")).pivot(egui::Align2::CENTER_TOP).fade_in(false);
-        area.fixed_pos(over.center_top() + egui::vec2(0.0, 12.0)).show(context, |ui| {
-            let (mut shown, width) = (0, (over.width() - 60.0).min(520.0));
-            self.0.retain(|(tone, text, _)| {
-                shown += 1;
-                shown > MOST_SHOWN || !card(ui, *tone, text, width)
+        let (area, mut chosen) =
+            (egui::Area::new(egui::Id::unique("messages")).pivot(egui::Align2::CENTER_BOTTOM).fade_in(false), None);
+        area.fixed_pos(over.center_bottom() - egui::vec2(0.0, 12.0)).show(context, |ui| {
+            let (mut hidden, width) = (self.0.len().saturating_sub(MOST_SHOWN) + 1, (over.width() - 40.0).min(480.0));
+            self.0.retain(|message| {
+                hidden = hidden.saturating_sub(1);
+                hidden > 0 || !message.card(ui, width, &mut chosen)
             });
         });
+        chosen
     }
 }
 
-/// Returns whether it was dismissed.
-fn card(ui: &mut egui::Ui, tone: Tone, text: &str, width: f32) -> bool {
-    let (icon, color) = match tone {
-        Tone::Note => (icon::NOTE, theme::ACCENT),
-        Tone::Warning => (icon::WARNING, Color32::from_rgb(240, 188, 84)),
-        Tone::Error => (icon::ERROR, Color32::from_rgb(244, 112, 104)),
-    };
-    let frame = egui::Frame::new()
-        .fill(theme::RAISED)
-        .stroke((1.0, color.gamma_multiply(0.6)))
-        .corner_radius(7)
-        .inner_margin(8);
-    let contents = |ui: &mut egui::Ui| {
-        ui.label(egui::RichText::new(icon).size(17.0).color(color));
-        ui.vertical(|ui| {
-            ui.set_width(width - 70.0);
-            ui.add_space(2.0);
-            ui.add(egui::Label::new(text).wrap().selectable(true));
-        });
-        forms::icon_button(ui, icon::CLOSE, "Dismiss").clicked()
-    };
-    frame.show(ui, |ui| ui.horizontal_top(contents).inner).inner
+impl Message {
+    /// Returns whether it was answered.
+    fn card(&self, ui: &mut egui::Ui, width: f32, chosen: &mut Option<Command>) -> bool {
+        let (icon, color) = match self.tone {
+            Tone::Note => (icon::NOTE, theme::ACCENT),
+            Tone::Warning => (icon::WARNING, Color32::from_rgb(222, 164, 52)),
+            Tone::Error => (icon::ERROR, theme::DANGER),
+        };
+        let mut choice = None;
+        let frame = theme::card(ui.style(), color);
+        let contents = |ui: &mut egui::Ui| {
+            ui.label(egui::RichText::new(icon).size(17.0).color(color));
+            ui.vertical(|ui| {
+                ui.set_width(width - 70.0);
+                ui.add_space(2.0);
+                ui.add(egui::Label::new(&self.text).wrap().selectable(true));
+                if !self.choices.is_empty() {
+                    ui.horizontal_wrapped(|ui| {
+                        self.choices
+                            .iter()
+                            .filter(|command| ui.button(command.entry().name).clicked())
+                            .for_each(|&command| choice = Some(command))
+                    });
+                }
+            });
+            forms::icon_button(ui, icon::CLOSE, "Dismiss").clicked()
+        };
+        let dismissed = frame.show(ui, |ui| ui.horizontal_top(contents).inner).inner;
+        *chosen = choice.or(*chosen);
+        dismissed || choice.is_some()
+    }
 }

@@ -1,46 +1,63 @@
 //! The window. Its thread only ever edits the scene and shows pictures; `jobs` does everything that takes time.
 
+mod actions;
 mod appearance;
+mod captures;
 mod chooser;
 mod clock;
+mod coloring;
 mod commands;
+mod documents;
+mod edit_forms;
+mod figure_form;
 mod flow_forms;
 mod forms;
 mod handles;
 mod layers;
-mod legend;
 mod messages;
+mod offers;
 mod properties;
+mod recovery;
+mod responsiveness;
 mod screenshot;
 mod seed_forms;
+mod settings;
+mod sheets;
+mod splat_detail;
 mod status;
+mod steering;
 mod surface_forms;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod timeline;
 mod toolbar;
+mod tools;
 mod transfer;
 mod view;
 
+pub use responsiveness::responsiveness;
+
 use crate::compute::Device;
 use crate::demo::Demo;
-use crate::error::{Result, failure};
-use crate::formats::ReadOptions;
+use crate::error::{Error, Result, failure};
 use crate::jobs::{Event, Runner, Series, Viewport, Wake, add_demo};
 use crate::render::{Gpu, Renderer};
-use crate::scene::{History, LayerId, Scene};
-use chooser::{Chooser, Chosen, Export};
-use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
+use crate::scene::{History, Layer, LayerId, Scene};
+use chooser::Chooser;
+use commands::Command;
+use eframe::egui_wgpu::{RenderState, WgpuSetup, WgpuSetupExisting};
 use messages::{Messages, Tone};
-use screenshot::Screenshots;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// What the window opens with.
 #[derive(Default)]
 pub struct Start {
     pub files: Vec<PathBuf>,
     pub demos: Vec<Demo>,
+    /// The folder for settings and unsaved work; without one, neither is kept.
+    pub home: Option<PathBuf>,
     /// Where to save the window once no work is pending, before closing it.
     pub screenshot: Option<PathBuf>,
 }
@@ -49,18 +66,35 @@ struct App {
     scene: Scene,
     history: History,
     selected: Option<LayerId>,
+    /// Given this frame, and carried out at its end.
+    commands: Vec<Command>,
+    document: documents::Saving,
+    settings: settings::Stored,
+
+    gpu: Arc<Gpu>,
+    wake: Wake,
+    /// Dropped before `recovery`, so that no thread writes that file after it.
+    runner: Runner,
+    recovery: recovery::Recovery,
+
+    view: view::ViewPanel,
     clock: clock::Clock,
+    timeline: timeline::Timeline,
+    tools: tools::Tools,
+    /// Whether the right panel shows the figure instead of the selected layer.
+    showing_figure: bool,
+    showing_captures: bool,
+    /// The layer whose name is being typed, and the text so far.
+    renaming: Option<(LayerId, String)>,
     /// The next series to be saved.
     series: Option<Series>,
-    runner: Runner,
-    view: view::ViewPanel,
+    sheet: Option<sheets::Sheet>,
     status: status::Status,
     messages: Messages,
     chooser: Chooser,
-    screenshots: Screenshots,
-    /// Given this frame, and carried out at its end.
-    commands: Vec<commands::Command>,
-    showing_help: bool,
+    screenshots: screenshot::Screenshots,
+    /// What the program ends with, if the window closes itself.
+    outcome: Arc<OnceLock<Result<()>>>,
 }
 
 fn existing(gpu: &Gpu) -> WgpuSetup {
@@ -75,10 +109,13 @@ fn existing(gpu: &Gpu) -> WgpuSetup {
 
 pub fn run(device: Device, start: Start) -> Result<()> {
     let gpu = Gpu::open(&device)?;
+    let icon =
+        eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).map_err(Error::from_display)?;
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("tetrascope")
+        .with_icon(icon)
         .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([900.0, 560.0]);
+        .with_min_inner_size([820.0, 460.0]);
     let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     options.wgpu_options.wgpu_setup = existing(&gpu);
     // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
@@ -87,10 +124,11 @@ pub fn run(device: Device, start: Start) -> Result<()> {
         use winit::platform::x11::EventLoopBuilderExtX11;
         options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_x11()));
     }
-    let screenshots = Screenshots::new(start.screenshot.clone());
-    let outcome = screenshots.outcome();
+    let outcome = Arc::new(OnceLock::new());
     let create = |context: &eframe::CreationContext| {
-        Ok(Box::new(App::new(&context.egui_ctx, gpu, device, start, screenshots)?) as _)
+        let mut app = App::new(&context.egui_ctx, gpu, device, start)?;
+        app.outcome = outcome.clone();
+        Ok(Box::new(app) as _)
     };
     eframe::run_native("Tetrascope", options, Box::new(create))
         .map_err(|error| failure!("the window cannot open: {error}"))?;
@@ -98,120 +136,173 @@ pub fn run(device: Device, start: Start) -> Result<()> {
 }
 
 impl App {
-    fn new(
-        context: &egui::Context,
-        gpu: Arc<Gpu>,
-        device: Device,
-        start: Start,
-        screenshots: Screenshots,
-    ) -> Result<Self> {
-        theme::apply(context);
-        let waker = context.clone();
+    fn new(context: &egui::Context, gpu: Arc<Gpu>, device: Device, start: Start) -> Result<Self> {
+        let (waker, mut messages) = (context.clone(), Messages::default());
         let wake: Wake = Arc::new(move || waker.request_repaint());
-        let renderer = Renderer::new(gpu.clone(), &device)?;
+        let (renderer, settings) =
+            (Renderer::new(gpu.clone(), &device)?, settings::Stored::open(start.home.as_deref(), &mut messages));
+        theme::apply(context);
         let mut app = Self {
             scene: Scene::default(),
             history: History::default(),
             selected: None,
-            clock: clock::Clock::default(),
-            series: None,
+            commands: Vec::new(),
+            document: Default::default(),
+            settings,
             status: status::Status::new(&device, &gpu, renderer.interop()),
             view: view::ViewPanel::new(Viewport::new(renderer, wake.clone())?),
+            runner: Runner::new(device, wake.clone()),
+            recovery: recovery::Recovery::open(start.home.as_deref(), &mut messages),
             chooser: Chooser::new(wake.clone()),
-            runner: Runner::new(device, wake),
-            messages: Messages::default(),
-            screenshots,
-            commands: Vec::new(),
-            showing_help: false,
+            gpu,
+            wake,
+            clock: Default::default(),
+            timeline: Default::default(),
+            tools: Default::default(),
+            showing_figure: false,
+            showing_captures: true,
+            renaming: None,
+            series: None,
+            sheet: None,
+            messages,
+            screenshots: screenshot::Screenshots::new(start.screenshot),
+            outcome: Arc::default(),
         };
         app.open(&start.files);
         start.demos.into_iter().for_each(|demo| app.open_demo(demo));
         Ok(app)
     }
 
-    fn open(&mut self, paths: &[PathBuf]) {
-        self.selected = self.scene.add_files(paths, &ReadOptions::default()).pop().or(self.selected);
-    }
-
     fn open_demo(&mut self, demo: Demo) {
         self.selected = Some(add_demo(&mut self.scene, demo));
     }
 
+    fn selected_layer(&self) -> Option<&Layer> {
+        self.scene.layer(self.selected?)
+    }
+
     fn is_busy(&self) -> bool {
-        self.runner.running().is_some()
-            || self.runner.saving().is_some()
-            || self.scene.next_work().is_some()
-            || self.view.is_busy()
+        self.runner.is_busy() || self.scene.next_work().is_some() || self.view.is_busy()
     }
 
-    fn take_in_work(&mut self) {
-        for event in self.runner.update(&mut self.scene) {
-            match event {
-                Event::Appeared(id) => self.view.notice(&self.scene, id),
-                Event::Warning(text) => self.messages.push(Tone::Warning, text),
-                Event::Failed(text) => self.messages.push(Tone::Error, text),
-                Event::Saved(path) => self.messages.push(Tone::Note, format!("Saved {}", path.display())),
-            }
+    /// Results are no edits, so they are taken in before the scene is noted for undo. Returns the other events.
+    fn take_in_results(&mut self) -> Vec<Event> {
+        let events = self.runner.update(&mut self.scene);
+        if self.selected_layer().is_none_or(|layer| layer.retired) {
+            self.selected = self.scene.listed().next_back().map(|layer| layer.id);
         }
-        if self.selected.is_none_or(|id| self.scene.layer(id).is_none()) {
-            self.selected = self.scene.layers.last().map(|layer| layer.id);
+        events
+    }
+
+    fn take_in(&mut self, event: Event, context: &egui::Context) {
+        match event {
+            Event::Appeared(id) => self.view.notice(&self.scene, id),
+            Event::Warning(text) => self.messages.push(Tone::Warning, text),
+            Event::Failed(error) => self.report(error),
+            Event::Saved(path) => self.messages.push(Tone::Note, format!("Saved {}", path.display())),
+            Event::SavedScene(path, edits) => self.scene_saved(path, edits),
+            Event::Scene(path, document) => self.adopt(path, *document),
+            Event::Flight(flight) => self.set_flight(flight),
+            Event::Cameras(cameras) => self.set_captures(cameras),
+            Event::Picture(picture) => {
+                context.copy_image(egui::ColorImage::from_rgba_unmultiplied(
+                    picture.size.as_usizevec2().into(),
+                    &picture.rgba,
+                ));
+                self.messages.push(Tone::Note, "The picture is on the clipboard.".into());
+            }
+            Event::Picked(found) => self.take_pick(found),
+            Event::Done => {}
         }
     }
 
-    fn take_in_files(&mut self, context: &egui::Context) {
-        self.open(
-            &context
-                .input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect::<Vec<_>>()),
-        );
-        match self.chooser.show(context) {
-            Some(Chosen::Open(paths)) => self.open(&paths),
-            Some(Chosen::Export(Export::Layer(content), path)) => self.runner.export(content, path),
-            Some(Chosen::Export(Export::Series(flow, first, series), path)) => {
-                self.runner.save(move |device, warnings| {
-                    series.write(device, &flow.data, &first, &path, warnings).map(|_| path)
-                });
-            }
-            None => {}
+    /// Shows an error, with what might mend it.
+    fn report(&mut self, error: Error) {
+        let remedy = match error {
+            Error::OnGpu(_) => Some(Command::UseCpu),
+            _ => self.lost_layer().map(|_| Command::Locate),
+        };
+        self.messages.offer(Tone::Error, error.to_string(), Vec::from_iter(remedy));
+    }
+
+    fn close(&mut self, context: &egui::Context, outcome: Result<()>) {
+        self.outcome.get_or_init(|| outcome);
+        context.send_viewport_cmd(egui::ViewportCommand::Close);
+    }
+
+    fn panels(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
+        let (bar, side, narrow) = (theme::bar(ui.style()), theme::side(ui.style()), ui.available_width() < 1100.0);
+        egui::Panel::top("toolbar").frame(bar).show(ui, |ui| self.toolbar(ui, narrow));
+        egui::Panel::bottom("status").frame(bar).show(ui, |ui| self.status_bar(ui));
+        let layers = egui::Panel::left("layers")
+            .frame(side)
+            .default_size(240.0)
+            .size_range(150.0..=if narrow { 170.0 } else { 400.0 });
+        layers.show(ui, |ui| self.layer_list(ui));
+        egui::Panel::right("properties")
+            .frame(side)
+            .resizable(false)
+            .exact_size(322.0)
+            .show(ui, |ui| self.properties(ui));
+        self.timeline_bar(ui);
+        self.time_bar(ui);
+        let area = egui::CentralPanel::no_frame().show(ui, |ui| self.central_view(ui, graphics)).response.rect;
+        self.commands.extend(self.messages.show(ui.ctx(), area));
+        self.show_sheet(ui.ctx());
+    }
+
+    fn frame(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
+        let context = &ui.ctx().clone();
+        if let Err(loss) = self.gpu.check_present() {
+            return self.close(context, Err(failure!("{loss} Unsaved work is offered back at the next start.")));
         }
+        context.set_theme(if self.settings.light { egui::Theme::Light } else { egui::Theme::Dark });
+        let (events, before) = (self.take_in_results(), self.scene.clone());
+        let opens_scene = events.iter().any(|event| matches!(event, Event::Scene(Some(_), _)));
+        let has_news = !events.is_empty() || self.runner.is_busy();
+        events.into_iter().for_each(|event| self.take_in(event, context));
+        self.take_in_files(context);
+        self.read_shortcuts(context);
+        self.panels(ui, graphics);
+
+        let (over_history, others): (Vec<_>, Vec<_>) = self.commands.drain(..).partition(Command::is_no_edit);
+        others.into_iter().for_each(|command| self.carry_out(command, context));
+        let edited = self.scene != before;
+        if edited {
+            self.history.record(before);
+            self.document.edits += 1;
+            context.request_repaint();
+        }
+        if opens_scene {
+            self.document.saved_edits = self.document.edits;
+        }
+        if !self.clock.playing
+            && !self.timeline.playing
+            && !context.input(|input| input.pointer.any_down())
+            && !context.text_edit_focused()
+        {
+            self.history.close();
+        }
+        over_history.into_iter().for_each(|command| self.carry_out(command, context));
+        if edited || has_news {
+            let unwanted = self.history.trim(&self.scene, (self.settings.undo_mb as usize) << 20);
+            if !unwanted.is_empty() {
+                self.runner.discard(unwanted);
+            }
+        }
+        self.keep_up_files(context);
+        self.take_screenshots(context);
     }
 }
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, frame: &mut eframe::Frame) {
-        let context = ui.ctx().clone();
-        self.take_in_work();
-        let before = self.scene.clone();
-        self.take_in_files(&context);
-        self.read_shortcuts(&context);
+        self.frame(ui, frame.wgpu_render_state());
+    }
+}
 
-        egui::Panel::top("toolbar").frame(theme::bar()).show(ui, |ui| self.toolbar(ui));
-        egui::Panel::bottom("status").frame(theme::bar()).show(ui, |ui| self.status_bar(ui));
-        egui::Panel::left("layers")
-            .frame(theme::side())
-            .default_size(240.0)
-            .size_range(160.0..=400.0)
-            .show(ui, |ui| self.layer_list(ui));
-        egui::Panel::right("properties")
-            .frame(theme::side())
-            .resizable(false)
-            .exact_size(316.0)
-            .show(ui, |ui| self.properties(ui));
-        self.time_bar(ui);
-        let area = egui::CentralPanel::no_frame().show(ui, |ui| self.central_view(ui, frame)).response.rect;
-        self.messages.show(&context, area);
-        self.help_sheet(&context);
-
-        let (over_history, others): (Vec<_>, Vec<_>) =
-            self.commands.drain(..).partition(commands::Command::steps_through_history);
-        others.into_iter().for_each(|command| self.carry_out(command, &context));
-        if self.scene != before {
-            self.history.record(before);
-            context.request_repaint();
-        }
-        if !self.clock.playing && !context.input(|input| input.pointer.any_down()) {
-            self.history.close();
-        }
-        over_history.into_iter().for_each(|command| self.carry_out(command, &context));
-        self.take_screenshots(&context);
+impl Drop for App {
+    fn drop(&mut self) {
+        self.recovery.last = self.unsaved_work();
     }
 }

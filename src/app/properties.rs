@@ -1,24 +1,12 @@
 //! The selected layer: what it holds, how it was made, how it looks, and what can be made from it.
 
-use super::chooser::Export;
+use super::chooser::Purpose;
+use super::commands::Command;
 use super::forms::{self, count, fact, heading, number};
 use super::{App, appearance, flow_forms, surface_forms, theme};
 use crate::data::Data;
 use crate::jobs::Series;
-use crate::scene::{Content, Layer, LayerId, Operation, Recipe};
-
-/// An operation that a button starts.
-pub struct Offer {
-    pub label: &'static str,
-    pub tip: &'static str,
-    /// Ends the new layer's name.
-    pub result: &'static str,
-    pub operation: Operation,
-    /// Whether it needs another cloud or mesh too.
-    pub takes_second: bool,
-    /// Whether the result takes its input's place in the view.
-    pub replaces: bool,
-}
+use crate::scene::{Content, LayerId, Operation, Recipe};
 
 fn facts(ui: &mut egui::Ui, content: &Content) {
     let points = count(content.data.point_count());
@@ -56,25 +44,47 @@ fn facts(ui: &mut egui::Ui, content: &Content) {
 
 impl App {
     pub(super) fn properties(&mut self, ui: &mut egui::Ui) {
-        let Some(id) = self.selected else { return };
-        egui::ScrollArea::vertical().id_salt(id).auto_shrink(false).show(ui, |ui| {
-            self.describe(ui, id);
-            self.offers(ui, id);
-            self.series_form(ui, id);
+        ui.horizontal(|ui| {
+            ui.selectable_value(&mut self.showing_figure, false, "Layer");
+            ui.selectable_value(&mut self.showing_figure, true, "Figure");
         });
+        let shown = self.selected.filter(|_| !self.showing_figure);
+        egui::ScrollArea::vertical().id_salt(shown).auto_shrink(false).show(ui, |ui| match shown {
+            Some(id) => {
+                self.describe(ui, id);
+                self.offer_buttons(ui);
+                self.series_form(ui, id);
+            }
+            None if self.showing_figure => self.figure_form(ui),
+            None => {}
+        });
+    }
+
+    /// A layer that could not be made says why.
+    fn trouble(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
+        let error = self.scene.trouble(self.scene.layer(id)?)?;
+        ui.label(egui::RichText::new(error.to_string()).color(theme::DANGER));
+        ui.horizontal(|ui| {
+            self.commands
+                .extend((self.lost_layer() == Some(id) && ui.button("Locate…").clicked()).then_some(Command::Locate));
+            self.commands.extend(ui.button("Try again").clicked().then_some(Command::Reload));
+        });
+        Some(())
     }
 
     fn describe(&mut self, ui: &mut egui::Ui, id: LayerId) {
         let inputs =
             self.scene.layer(id).and_then(|layer| self.scene.order_for(layer)).map_or(Vec::new(), |order| order.inputs);
+        let troubled = self.trouble(ui, id).is_some();
+        let figure = self.scene.figure.clone();
         let Some(layer) = self.scene.layer_mut(id) else { return };
-        ui.add_space(4.0);
         ui.add(egui::Label::new(theme::strong(&layer.name, 14.0)).truncate());
         ui.add_space(2.0);
         let content = layer.content().cloned();
         match &content {
             Some(content) => facts(ui, content),
-            None => _ = ui.label(theme::quiet("Working…")),
+            None if troubled => {}
+            None => _ = ui.label(theme::quiet("Waiting…")),
         }
         if let (Recipe::Files(_, options), Some(Data::Flow(flow))) =
             (&mut layer.recipe, content.as_ref().map(|content| &content.data))
@@ -102,40 +112,10 @@ impl App {
         }
         if let (Some(content), Some(style)) = (&content, &mut layer.style) {
             heading(ui, "Appearance");
-            appearance::edit(ui, style, content);
+            appearance::edit(ui, style, content, &figure);
         }
-    }
-
-    fn offers(&mut self, ui: &mut egui::Ui, id: LayerId) {
-        let Some(content) = self.scene.layer(id).and_then(|layer| layer.content()) else { return };
-        let offers = match &content.data {
-            Data::Flow(flow) => flow_forms::offers(flow, self.runner.device().is_cuda(), self.clock.time),
-            _ => surface_forms::offers(content),
-        };
-        if !offers.is_empty() {
-            heading(ui, "Operations");
-        }
-        let is_partner =
-            |layer: &&Layer| layer.id != id && layer.content().is_some_and(|content| content.spacing > 0.0);
-        let others: Vec<(LayerId, String)> =
-            self.scene.layers.iter().filter(is_partner).map(|layer| (layer.id, layer.name.clone())).collect();
-        for offer in offers.iter().filter(|offer| !offer.takes_second || !others.is_empty()) {
-            let text = format!("{}{}", offer.label, if offer.takes_second { "…" } else { "" });
-            let button = egui::Button::new((text, egui::Atom::grow()))
-                .min_size(egui::vec2(ui.available_width(), 26.0))
-                .truncate();
-            let response = forms::labelled(ui, offer.label, button).on_hover_text(offer.tip);
-            if offer.takes_second {
-                egui::Popup::menu(&response).show(|ui| {
-                    for (other, name) in &others {
-                        if ui.button(name).clicked() {
-                            self.accept(vec![id, *other], offer);
-                        }
-                    }
-                });
-            } else if response.clicked() {
-                self.accept(vec![id], offer);
-            }
+        if content.is_some_and(|content| matches!(content.data, Data::Splats(_))) {
+            self.splat_detail(ui);
         }
     }
 
@@ -151,6 +131,7 @@ impl App {
             .timing
             .period
             .unwrap_or(last - tracing.timing.start.unwrap_or(earliest) - tracing.timing.duration?.max(0.0));
+        let mut wanted = None;
         ui.add_space(6.0);
         let usual = Series { count: 10, every: (room / 10.0).max(1e-30), shard: [0, 1] };
         forms::optional(
@@ -163,23 +144,10 @@ impl App {
                 forms::log_slider(ui, "Members", "", &mut series.count, 1..=1000);
                 forms::number_field(ui, "Every", &mut series.every);
                 if ui.button("Save the series…").clicked() {
-                    self.chooser
-                        .ask_to_export(&layer.name, Export::Series(input.clone(), Box::new(first.clone()), *series));
+                    wanted = Some(Purpose::Series(input.clone(), Box::new(first.clone()), *series));
                 }
             },
         );
-        Some(())
-    }
-
-    fn accept(&mut self, inputs: Vec<LayerId>, offer: &Offer) {
-        let Some(input) = self.scene.layer(inputs[0]) else { return };
-        // Only the first word of the name is kept, or a chain of operations would grow without end.
-        let stem = input.name.split([' ', '.']).next().unwrap_or("");
-        let result =
-            self.scene.add(format!("{stem} {}", offer.result), Recipe::Derived(inputs, offer.operation.clone()));
-        if let Some(layer) = self.scene.layer_mut(result) {
-            layer.replaces_input = offer.replaces;
-        }
-        self.selected = Some(result);
+        wanted.map(|purpose| self.ask(purpose))
     }
 }

@@ -1,11 +1,11 @@
 //! Saving the whole window: on a key, or once all work is done.
 
 use super::App;
-use crate::error::{Result, failure};
+use crate::error::failure;
 use crate::formats::png::{self, Picture};
+use crate::jobs::Event;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, OnceLock};
 
 /// Frames without work before the window counts as settled.
 const SETTLING_FRAMES: u32 = 3;
@@ -14,7 +14,7 @@ pub struct Screenshots {
     /// Where to save before closing.
     last: Option<PathBuf>,
     idle_frames: u32,
-    outcome: Arc<OnceLock<Result<()>>>,
+
     sender: Sender<Picture>,
     taken: Receiver<Picture>,
 }
@@ -22,12 +22,7 @@ pub struct Screenshots {
 impl Screenshots {
     pub fn new(last: Option<PathBuf>) -> Self {
         let (sender, taken) = channel();
-        Self { last, idle_frames: 0, outcome: Arc::default(), sender, taken }
-    }
-
-    /// How the screenshot before closing went, once it has been tried.
-    pub fn outcome(&self) -> Arc<OnceLock<Result<()>>> {
-        self.outcome.clone()
+        Self { last, idle_frames: 0, sender, taken }
     }
 
     pub fn take_numbered(&self, context: &egui::Context) {
@@ -56,14 +51,13 @@ impl App {
         let Ok(picture) = shots.taken.try_recv() else { return };
         if let Some(path) = shots.last.take() {
             let shown = self.messages.first_error().map_or(Ok(()), |error| Err(failure!("{error}")));
-            shots.outcome.get_or_init(|| png::write(&path, &picture).and(shown));
-            return context.send_viewport_cmd(egui::ViewportCommand::Close);
+            return self.close(context, png::write(&path, &picture).and(shown));
         }
-        self.runner.save(move |_, _| {
+        self.runner.errand("Saving", move |_, _| {
             let free =
                 (1..).map(|number| PathBuf::from(format!("tetrascope-{number:03}.png"))).find(|path| !path.exists());
             let path = std::path::absolute(free.unwrap_or_default())?;
-            png::write(&path, &picture).map(|()| path)
+            png::write(&path, &picture).map(|()| Event::Saved(path))
         });
     }
 }

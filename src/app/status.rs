@@ -34,9 +34,10 @@ impl App {
                 self.job_progress(ui);
                 ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                     let mut parts = vec![self.status.computing.clone(), self.status.drawing.clone()];
-                    if let Some((ms, splats)) = self.view.last_frame() {
+                    if let Some((ms, coverage)) = self.view.frames.back() {
                         parts.push(format!("{ms:.1} ms a frame"));
-                        parts.extend((splats > 0).then(|| format!("{} splats", forms::count(splats))));
+                        parts
+                            .extend((coverage.splats > 0).then(|| format!("{} splats", forms::count(coverage.splats))));
                     }
                     ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
                 });
@@ -45,20 +46,30 @@ impl App {
     }
 
     fn job_progress(&mut self, ui: &mut egui::Ui) {
-        if let Some((stage, _)) = self.runner.saving().map(|progress| progress.state()) {
-            if !stage.is_empty() && self.runner.running().is_none() {
-                self.command_button(ui, Command::Cancel, true);
-            }
-            ui.label(format!("Saving… {stage}"));
-            ui.ctx().request_repaint_after(Duration::from_millis(100));
-        }
-        let Some((id, progress)) = self.runner.running() else { return };
-        let (stage, share) = progress.state();
-        self.command_button(ui, Command::Cancel, true);
-        ui.add(
-            egui::ProgressBar::new(share.unwrap_or(0.03)).desired_width(140.0).desired_height(6.0).fill(theme::ACCENT),
+        let Some(task) = self.runner.tasks().next() else { return };
+        let ((stage, share), seconds) = (task.progress.state(), task.started.elapsed().as_secs_f32());
+        let left = share
+            .filter(|&share| share > 0.0 && seconds > 2.0)
+            .map(|share| (seconds * (1.0 - share) / share).ceil() as u32);
+        let text = format!(
+            "{} {stage}{}",
+            task.title,
+            left.map_or(String::new(), |left| format!(", {}:{:02} left", left / 60, left % 60))
         );
-        ui.label(format!("{}: {stage}", self.scene.layer(id).map_or("Stopping", |layer| &layer.name)));
+        if forms::labelled(
+            ui,
+            "Cancel",
+            egui::Button::new(format!("{}  Cancel", icon::CLOSE)).frame_when_inactive(false),
+        )
+        .clicked()
+        {
+            self.tools = Default::default();
+            self.commands.push(Command::Cancel);
+        }
+        ui.add(
+            egui::ProgressBar::new(share.unwrap_or(0.03)).desired_width(120.0).desired_height(6.0).fill(theme::ACCENT),
+        );
+        ui.label(text);
         ui.ctx().request_repaint_after(Duration::from_millis(100));
     }
 }

@@ -1,9 +1,9 @@
 //! The operations on clouds and meshes: which are offered, and their controls.
 
 use super::forms::{count, fact, log_slider, menu, number, optional, range, segments, slider, switch, vector};
-use super::properties::Offer;
+use super::offers::Offer;
 use crate::compute::kernels::MAX_NEIGHBORS;
-use crate::data::{Bounds, Data};
+use crate::data::Data;
 use crate::geometry::Smoothing;
 use crate::geometry::filters::Filter;
 use crate::geometry::normals::DEFAULT_NEIGHBORS;
@@ -12,8 +12,7 @@ use crate::scene::{Content, Operation};
 use egui::Ui;
 
 pub fn offers(content: &Content) -> Vec<Offer> {
-    let offer =
-        |label, tip, result, operation| Offer { label, tip, result, operation, takes_second: false, replaces: true };
+    let offer = Offer::new;
     let mut offers = Vec::new();
     match &content.data {
         Data::Points(cloud) => {
@@ -127,7 +126,7 @@ pub fn edit(ui: &mut Ui, operation: &mut Operation, input: &Content) {
             );
             switch(ui, "Flip", "Turn every normal round", flip);
         }
-        _ => {}
+        other => super::edit_forms::edit(ui, other, input),
     }
 }
 
@@ -181,7 +180,7 @@ fn smoothing(ui: &mut Ui, options: &mut Smoothing, is_mesh: bool) {
 
 fn filtering(ui: &mut Ui, filter: &mut Filter, input: &Content) {
     let extent = input.focus.size().max_element();
-    let whole = Bounds { low: input.focus.low - 0.02 * extent, high: input.focus.high + 0.02 * extent };
+    let whole = input.focus.padded(0.02 * extent);
     optional(ui, "Crop", "", &mut filter.crop, whole, |ui, crop| super::forms::bounds(ui, crop, extent / 200.0));
     let fields: Vec<(String, &str)> =
         input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();

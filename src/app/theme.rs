@@ -1,42 +1,77 @@
 //! Fonts, colours, spacing and icons.
 
 use egui::{
-    Color32, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Frame, Margin, RichText, Stroke, TextStyle,
-    vec2,
+    Color32, CornerRadius, FontData, FontFamily, FontId, Frame, Margin, RichText, Stroke, Style, TextStyle, Theme, vec2,
 };
 
-pub const ACCENT: Color32 = Color32::from_rgb(64, 190, 190);
-pub const TEXT: Color32 = Color32::from_rgb(222, 226, 232);
-pub const QUIET: Color32 = Color32::from_rgb(146, 154, 168);
-pub const RAISED: Color32 = Color32::from_rgb(44, 49, 58);
-const PANEL: Color32 = Color32::from_rgb(28, 31, 37);
-const BAR: Color32 = Color32::from_rgb(21, 23, 28);
+pub const ACCENT: Color32 = Color32::from_rgb(44, 176, 178);
+pub const DANGER: Color32 = Color32::from_rgb(232, 92, 84);
+
+/// The colours of the dark and the light theme.
+struct Palette {
+    text: u32,
+    quiet: u32,
+    bar: u32,
+    panel: u32,
+    raised: u32,
+    hovered: u32,
+    selected: u32,
+}
+
+const DARK: Palette = Palette {
+    text: 0xDEE2E8,
+    quiet: 0x929AA8,
+    bar: 0x15171C,
+    panel: 0x1C1F25,
+    raised: 0x2C313A,
+    hovered: 0x3C434F,
+    selected: 0x1E686E,
+};
+const LIGHT: Palette = Palette {
+    text: 0x1D2129,
+    quiet: 0x5B6472,
+    bar: 0xE9ECF0,
+    panel: 0xF7F8FA,
+    raised: 0xDDE1E7,
+    hovered: 0xCBD1DA,
+    selected: 0x8FD6D6,
+};
 
 /// Characters of the Phosphor font.
 pub mod icon {
+    pub const BACK: &str = "\u{e5a4}";
     pub const CAMERA: &str = "\u{e10e}";
     pub const CLOSE: &str = "\u{e4f6}";
+    pub const COPY: &str = "\u{e1ca}";
     pub const CPU: &str = "\u{e610}";
-    pub const DEMO: &str = "\u{e79e}";
     pub const ERROR: &str = "\u{e4e2}";
     pub const EXPORT: &str = "\u{eaf0}";
+    pub const FILM: &str = "\u{e792}";
     pub const FLOW: &str = "\u{e5d2}";
+    pub const FORWARD: &str = "\u{e5a6}";
     pub const FRAME: &str = "\u{e1d0}";
     pub const GPU: &str = "\u{e612}";
     pub const GRID: &str = "\u{e296}";
     pub const HELP: &str = "\u{e3e8}";
     pub const HIDDEN: &str = "\u{e224}";
+    pub const KEY: &str = "\u{e1ec}";
+    pub const LASSO: &str = "\u{edc6}";
     pub const LINES: &str = "\u{eb00}";
     pub const MESH: &str = "\u{e6d0}";
+    pub const MORE: &str = "\u{e1fe}";
     pub const NOTE: &str = "\u{e2ce}";
     pub const OPEN: &str = "\u{e256}";
     pub const PAUSE: &str = "\u{e39e}";
+    pub const PERSPECTIVE: &str = "\u{ebe6}";
+    pub const PICTURE: &str = "\u{e2ca}";
     pub const PLAY: &str = "\u{e3d0}";
-    pub const BACK: &str = "\u{e5a4}";
-    pub const FORWARD: &str = "\u{e5a6}";
     pub const POINTS: &str = "\u{e1fc}";
+    pub const PROBE: &str = "\u{e1d6}";
     pub const REDO: &str = "\u{e036}";
     pub const REMOVE: &str = "\u{e4a6}";
+    pub const RULER: &str = "\u{e6b8}";
+    pub const SAVE: &str = "\u{e248}";
+    pub const SEARCH: &str = "\u{e30c}";
     pub const SHOWN: &str = "\u{e220}";
     pub const SPLATS: &str = "\u{e6a2}";
     pub const UNDO: &str = "\u{e038}";
@@ -48,60 +83,78 @@ fn bold() -> FontFamily {
 }
 
 pub fn strong(text: impl Into<String>, size: f32) -> RichText {
-    RichText::new(text).font(FontId::new(size, bold())).color(TEXT)
+    RichText::new(text).font(FontId::new(size, bold()))
 }
 
 pub fn quiet(text: impl Into<String>) -> RichText {
-    RichText::new(text).color(QUIET)
+    RichText::new(text).weak()
 }
 
-pub fn bar() -> Frame {
-    Frame::new().fill(BAR).inner_margin(Margin::symmetric(10, 5))
+pub fn raised(style: &Style) -> Color32 {
+    style.visuals.widgets.inactive.bg_fill
 }
 
-pub fn side() -> Frame {
-    Frame::new().fill(PANEL).inner_margin(12)
+pub fn bar(style: &Style) -> Frame {
+    Frame::new().fill(style.visuals.extreme_bg_color).inner_margin(Margin::symmetric(10, 5))
+}
+
+pub fn side(style: &Style) -> Frame {
+    Frame::new().fill(style.visuals.panel_fill).inner_margin(12)
+}
+
+/// For what floats over the view.
+pub fn card(style: &Style, edge: Color32) -> Frame {
+    side(style).stroke((1.0, edge.gamma_multiply(0.6))).corner_radius(7).inner_margin(9)
+}
+
+pub fn modal(context: &egui::Context, name: &str) -> egui::Modal {
+    egui::Modal::new(egui::Id::unique(name)).frame(side(&context.global_style()).corner_radius(8).inner_margin(18))
+}
+
+fn dress(style: &mut Style, palette: &Palette) {
+    let Palette { text, quiet, bar, panel, raised, hovered, selected } = *palette;
+    let [text, quiet, bar, panel, raised, hovered, selected] = [text, quiet, bar, panel, raised, hovered, selected]
+        .map(|hex| {
+            let [_, red, green, blue] = hex.to_be_bytes();
+            Color32::from_rgb(red, green, blue)
+        });
+    style.text_styles.extend([TextStyle::Body, TextStyle::Button].map(|kind| (kind, FontId::proportional(13.0))));
+    style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
+    style.interaction.selectable_labels = false;
+    let spacing = &mut style.spacing;
+    (spacing.item_spacing, spacing.button_padding, spacing.interact_size.y) = (vec2(6.0, 6.0), vec2(8.0, 4.0), 24.0);
+    (spacing.slider_width, spacing.slider_rail_height, spacing.combo_width) = (116.0, 4.0, 186.0);
+
+    let visuals = &mut style.visuals;
+    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, panel, bar);
+    (visuals.selection.bg_fill, visuals.selection.stroke.color, visuals.weak_text_color) =
+        (selected, text, Some(quiet));
+    (visuals.slider_trailing_fill, visuals.text_edit_bg_color) = (true, Some(raised));
+    let widgets = &mut visuals.widgets;
+    for (widget, fill) in [
+        (&mut widgets.inactive, raised),
+        (&mut widgets.hovered, hovered),
+        (&mut widgets.active, hovered),
+        (&mut widgets.open, raised),
+    ] {
+        (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, Stroke::NONE);
+        (widget.corner_radius, widget.fg_stroke.color) = (CornerRadius::same(5), text);
+    }
+    (widgets.noninteractive.fg_stroke.color, widgets.noninteractive.bg_stroke.color) = (text, raised);
 }
 
 pub fn apply(context: &egui::Context) {
-    let mut fonts = FontDefinitions::default();
-    let fallbacks = fonts.families[&FontFamily::Proportional].clone();
-    let files: [(&str, &[u8]); 3] = [
-        ("regular", include_bytes!("../../assets/fonts/Inter-Regular.otf")),
+    let mut fonts = crate::render::annotations::fonts();
+    let files: [(&str, &[u8]); 2] = [
         ("bold", include_bytes!("../../assets/fonts/Inter-SemiBold.otf")),
         ("icons", include_bytes!("../../assets/fonts/Phosphor.ttf")),
     ];
     fonts.font_data.extend(files.map(|(name, bytes)| (name.into(), FontData::from_static(bytes).into())));
-    for (family, first) in [(FontFamily::Proportional, "regular"), (bold(), "bold")] {
-        fonts.families.insert(family, [vec![first.into(), "icons".into()], fallbacks.clone()].concat());
-    }
+    let usual = fonts.families.entry(FontFamily::Proportional).or_default();
+    usual.insert(1, "icons".into());
+    let heavy = [vec!["bold".into()], usual.clone()].concat();
+    fonts.families.insert(bold(), heavy);
     context.set_fonts(fonts);
-
-    context.set_theme(egui::Theme::Dark);
-    context.global_style_mut(|style| {
-        style.text_styles.extend([TextStyle::Body, TextStyle::Button].map(|kind| (kind, FontId::proportional(13.0))));
-        style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
-        style.interaction.selectable_labels = false;
-        let spacing = &mut style.spacing;
-        (spacing.item_spacing, spacing.button_padding, spacing.interact_size.y) =
-            (vec2(6.0, 6.0), vec2(8.0, 4.0), 24.0);
-        (spacing.slider_width, spacing.slider_rail_height, spacing.combo_width) = (122.0, 4.0, 186.0);
-
-        let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, BAR);
-        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (Color32::from_rgb(30, 104, 110), Color32::WHITE);
-        visuals.slider_trailing_fill = true;
-        let widgets = &mut visuals.widgets;
-        let hovered = Color32::from_rgb(60, 67, 79);
-        for (widget, fill) in [
-            (&mut widgets.inactive, RAISED),
-            (&mut widgets.hovered, hovered),
-            (&mut widgets.active, hovered),
-            (&mut widgets.open, RAISED),
-        ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, Stroke::NONE);
-            (widget.corner_radius, widget.fg_stroke.color) = (CornerRadius::same(5), TEXT);
-        }
-        (widgets.noninteractive.fg_stroke.color, widgets.noninteractive.bg_stroke.color) = (TEXT, RAISED);
-    });
+    context.style_mut_of(Theme::Dark, |style| dress(style, &DARK));
+    context.style_mut_of(Theme::Light, |style| dress(style, &LIGHT));
 }

@@ -1,37 +1,50 @@
 //! The bar along the top.
 
-use super::App;
-use super::commands::Command;
-use super::theme::{self, icon};
+use super::commands::{Command, MENUS};
+use super::tools::Tool;
+use super::{App, theme};
 use crate::demo::Demo;
-use crate::scene::Up;
+
+const QUICK: [&[Command]; 4] = [
+    &[Command::Open, Command::Save],
+    &[Command::Undo, Command::Redo],
+    &[Command::Frame, Command::Orthographic],
+    &[Command::Use(Tool::Probe), Command::Use(Tool::Measure), Command::Use(Tool::Lasso)],
+];
 
 impl App {
-    pub(super) fn toolbar(&mut self, ui: &mut egui::Ui) {
+    pub(super) fn toolbar(&mut self, ui: &mut egui::Ui, narrow: bool) {
         egui::MenuBar::new().ui(ui, |ui| {
-            ui.spacing_mut().button_padding.x = 8.0;
+            ui.spacing_mut().button_padding.x = if narrow { 4.0 } else { 8.0 };
+            ui.spacing_mut().item_spacing.x = 3.0;
             logo(ui);
-            ui.label(theme::strong("Tetrascope", 15.0));
-            ui.add_space(14.0);
-            self.command_button(ui, Command::Open, true);
-            ui.menu_button(format!("{}  Demos", icon::DEMO), |ui| self.demo_buttons(ui));
-            self.command_button(ui, Command::Export, true);
-            ui.separator();
-            self.command_button(ui, Command::Undo, false);
-            self.command_button(ui, Command::Redo, false);
-            ui.separator();
-            self.command_button(ui, Command::Frame, true);
-            let current = Up::ALL.iter().find(|(up, _)| *up == self.view.up()).map_or("", |(_, name)| name);
-            ui.menu_button(current, |ui| {
-                for (up, name) in Up::ALL {
-                    if ui.selectable_label(up == self.view.up(), name).clicked() {
-                        self.view.set_up(up);
+            ui.add_space(6.0);
+            for (title, groups) in MENUS.into_iter().filter(|(title, _)| !title.is_empty()) {
+                ui.menu_button(title, |ui| {
+                    ui.spacing_mut().item_spacing.y = 2.0;
+                    for (place, group) in groups.iter().enumerate() {
+                        if place > 0 {
+                            ui.separator();
+                        }
+                        group.iter().for_each(|entry| self.command_item(ui, entry.command));
+                        if group[0].command == Command::New {
+                            ui.add_enabled_ui(!self.settings.recent.is_empty(), |ui| {
+                                ui.menu_button("Recent", |ui| self.recent_buttons(ui))
+                            });
+                            ui.menu_button("Demos", |ui| self.demo_buttons(ui));
+                        }
                     }
-                }
-            });
+                });
+            }
+            for group in QUICK {
+                ui.separator();
+                group.iter().for_each(|&command| {
+                    self.command_button(ui, command, !narrow && matches!(command, Command::Use(_)))
+                });
+            }
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                self.command_button(ui, Command::Help, false);
-                self.command_button(ui, Command::Screenshot, false);
+                self.command_button(ui, Command::Search, false);
+                self.command_button(ui, Command::Timeline, !narrow);
             });
         });
     }
@@ -40,6 +53,18 @@ impl App {
         for demo in Demo::ALL {
             if ui.button(demo.title()).clicked() {
                 self.open_demo(demo);
+            }
+        }
+    }
+
+    pub(super) fn recent_buttons(&mut self, ui: &mut egui::Ui) {
+        for paths in self.settings.recent.clone() {
+            let Some(first) = paths.first() else { continue };
+            let more = if paths.len() > 1 { format!(" and {} more", paths.len() - 1) } else { String::new() };
+            let button =
+                egui::Button::new(format!("{}{more}", first.file_name().unwrap_or_default().display())).truncate();
+            if ui.add(button).on_hover_text(first.display().to_string()).clicked() {
+                self.open(&paths);
             }
         }
     }

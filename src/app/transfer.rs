@@ -15,7 +15,7 @@ pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
             .fill(((area.bottom() - at.y) / area.height()).clamp(0.0, 1.0).powi(2));
     }
     let (painter, point) = (ui.painter(), |share: f32| area.lerp_inside([share, 1.0 - style.opacity_at(share).sqrt()]));
-    painter.rect_filled(outer, 5.0, theme::RAISED);
+    painter.rect_filled(outer, 5.0, theme::raised(ui.style()));
     for band in 0..100u8 {
         let (share, [red, green, blue]) = (f32::from(band) / 100.0, colormap.at(f32::from(band) / 99.0));
         let top = pos2(point(share).x, point(share + 0.005).y.min(area.bottom() - 2.0));
@@ -25,6 +25,7 @@ pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
             Color32::from_rgb(red, green, blue),
         );
     }
-    (0..style.opacities.len()).for_each(|knot| _ = painter.circle_filled(point(knot as f32 / last), 3.0, theme::TEXT));
+    (0..style.opacities.len())
+        .for_each(|knot| _ = painter.circle_filled(point(knot as f32 / last), 3.0, ui.visuals().text_color()));
     response.on_hover_text("Draw how opaque each value is");
 }

@@ -1,79 +1,219 @@
-//! `bench`: what the other commands do not time by themselves.
+//! `bench`: the figures of `docs/performance.md`, from generated inputs.
 
-use super::session::Session;
+use super::session::{Output, Session};
+use super::values::positive;
+use crate::data::Data;
+use crate::demo::workloads;
 use crate::error::{Result, ensure};
+use crate::flow::{Method, Timing};
+use crate::geometry::{Neighborhood, Smoothing, neighbor_table};
+use crate::jobs::with_hierarchy;
+use crate::poisson::{self, Resolution};
+use crate::scene::{Operation, Seeding, Tracing};
+use crate::splats::Detail;
+use glam::UVec3;
 use serde_json::json;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Job {
+    /// 20 M random 32-bit keys with their indices
+    Sort,
+    /// The 16 nearest of 5 M points
+    Neighbors,
+    /// Oriented normals of 5 M points
+    Normals,
+    /// Rings and 100 iterations on 10 M vertices
+    Smooth,
+    /// Poisson on 5 M points, at depth 10
+    Reconstruct,
+    /// 6 M tetrahedra, a lattice of 8 M seeds, 2,000 steps
+    Ftle,
+    /// The hierarchy of 6.4 M splats
+    Build,
+    /// Frames of 6.4 M splats at 1080p, with every leaf
+    #[cfg(feature = "render")]
+    Leaves,
+    /// Live frames of 52 M splats through a pool of 3 GB
+    #[cfg(feature = "render")]
+    Stream,
+    /// From the time slider to the picture of a 512 x 512 FTLE slice
+    #[cfg(feature = "window")]
+    Slider,
+    /// The UI thread's work during a long load and a long job, and how soon cancel takes effect
+    #[cfg(feature = "window")]
+    Window,
+}
 
 #[derive(clap::Args)]
 pub struct Bench {
-    /// How many random 32-bit keys to sort with their indices
-    #[arg(long, default_value = "20000000", value_parser = clap::value_parser!(u32).range(1..=crate::data::MAX_ELEMENTS as i64))]
-    keys: u32,
-    /// Instead, move the time of a 512 x 512 FTLE slice of this flow, and time each new picture as the window makes it
-    #[cfg(feature = "window")]
-    #[arg(long, value_name = "FLOW", requires = "duration")]
-    slider: Option<std::path::PathBuf>,
-    /// The slice's duration
-    #[arg(long, value_name = "T", value_parser = super::values::positive::<f64>)]
-    duration: Option<f64>,
+    job: Job,
+    /// Multiplies the number of elements
+    #[arg(long, default_value = "1", value_parser = |text: &str| positive::<f64>(text).and_then(|scale| if scale <= 12.0 { Ok(scale) } else { Err("it is at most 12".into()) }))]
+    scale: f64,
+    /// For slider: this flow instead of the demo's
+    #[arg(long, value_name = "FLOW")]
+    flow: Option<std::path::PathBuf>,
+    /// For slider: the slice's duration
+    #[arg(long, value_name = "T", default_value = "1", value_parser = positive::<f64>)]
+    duration: f64,
+}
+
+fn operate(session: &mut Session, data: &Data, operation: Operation) -> Result<()> {
+    session.operate(&[operation], &[data], "generated data".as_ref(), &Output { output: None, ascii: false }).map(drop)
+}
+
+fn sort(session: &mut Session, count: usize) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys: Vec<u32> = (0..count).map(|_| random.u32(..)).collect();
+    let on_device = session.timed("upload", |session| session.device.upload(&keys))?;
+    let [sorted, order] = session.compute(|device, _| device.sort(&on_device, None, 32))?;
+    let (sorted, order) = (sorted.to_vec()?, order.to_vec()?);
+    let carried = order.iter().zip(&sorted).all(|(&index, &key)| keys[index as usize] == key);
+    ensure!(carried && sorted.iter().zip(&order).is_sorted_by(|a, b| a < b), "the sort gave a wrong order");
+    session.tell(json!({ "keys": count }));
+    Ok(())
+}
+
+fn ftle(counts: UVec3, timing: Timing) -> Operation {
+    Operation::Ftle {
+        tracing: Tracing::new(Seeding::Lattice { counts, bounds: None }, timing),
+        method: Method::Lattice,
+        both: false,
+    }
 }
 
 impl Bench {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        #[cfg(feature = "window")]
-        if let Some(path) = self.slider {
-            return slider(session, path, self.duration);
+        let (scale, scan) = (self.scale, || workloads::scan(5e6 * self.scale));
+        match self.job {
+            Job::Sort => sort(session, (2e7 * scale) as usize),
+            Job::Neighbors => {
+                let (data, neighborhood) = (scan(), Neighborhood { k: 16, gabriel: None });
+                session.upload(&data)?;
+                session
+                    .compute(|device, _| {
+                        data.points()
+                            .map(|points| neighbor_table(device, &points.positions, None, neighborhood))
+                            .transpose()
+                    })
+                    .map(drop)
+            }
+            Job::Normals => operate(session, &scan(), Operation::Normals { k: 16, viewpoint: None, flip: false }),
+            Job::Smooth => operate(
+                session,
+                &workloads::ring(1e7 * scale),
+                Operation::Smooth(Smoothing { iterations: 100, ..Smoothing::FOR_MESH }),
+            ),
+            Job::Reconstruct => operate(
+                session,
+                &scan(),
+                Operation::Reconstruct(poisson::Options { resolution: Resolution::Depth(10), ..Default::default() }),
+            ),
+            Job::Ftle => {
+                let timing = Timing { duration: Some(2.0), step: Some(0.001), ..Timing::default() };
+                operate(
+                    session,
+                    &workloads::vessel(6e6 * scale)?,
+                    ftle(UVec3::splat((200.0 * scale.cbrt()) as u32 + 1), timing),
+                )
+            }
+            Job::Build => {
+                let data = workloads::cities(6.4e6 * scale)?;
+                session.upload(&data)?;
+                session.compute(|device, _| with_hierarchy(device, data.clone(), Detail::default())).map(drop)
+            }
+            #[cfg(feature = "render")]
+            Job::Leaves => fly(session, workloads::cities(6.4e6 * scale)?, Detail::default(), 60),
+            #[cfg(feature = "render")]
+            Job::Stream => {
+                let detail = Detail { pool_mb: Some((3072.0 * scale).ceil() as u32), ..Detail::default() };
+                let tree = with_hierarchy(&session.device, workloads::cities(52e6 * scale)?, detail)?;
+                fly(session, tree, detail, 600)
+            }
+            #[cfg(feature = "window")]
+            Job::Slider => self.slider(session),
+            #[cfg(feature = "window")]
+            Job::Window => {
+                let facts = crate::app::responsiveness(&session.device, &scan())?;
+                session.tell(facts);
+                Ok(())
+            }
         }
-        let mut random = fastrand::Rng::with_seed(1);
-        let keys: Vec<u32> = (0..self.keys).map(|_| random.u32(..)).collect();
-        let on_device = session.timed("upload", |session| session.device.upload(&keys))?;
-        let [sorted, order] = session.compute(|device, _| device.sort(&on_device, None, 32))?;
-        let (sorted, order) = (sorted.to_vec()?, order.to_vec()?);
-        let carried = order.iter().zip(&sorted).all(|(&index, &key)| keys[index as usize] == key);
-        ensure!(carried && sorted.iter().zip(&order).is_sorted_by(|a, b| a < b), "the sort gave a wrong order");
-        session.tell(json!({ "keys": self.keys }));
+    }
+
+    #[cfg(feature = "window")]
+    fn slider(self, session: &mut Session) -> Result<()> {
+        use crate::jobs::{Event, Runner, complete};
+        use crate::scene::{Recipe, Scene};
+        const MOVES: u32 = 20;
+
+        let mut scene = Scene::default();
+        let source = scene.add(
+            "flow",
+            self.flow
+                .map_or(Recipe::Demo(crate::demo::Demo::Flow), |path| Recipe::Files(vec![path], Default::default())),
+        );
+        scene.derive(
+            vec![source],
+            ftle(UVec3::new(512, 1, 512), Timing { duration: Some(self.duration), ..Timing::default() }),
+            "slice",
+            false,
+        );
+        complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        let ([first, last], mut renderer) =
+            (scene.time_span().unwrap_or_default(), super::pictures::renderer(session)?);
+        let view =
+            crate::render::View::new(super::staging::framing(&scene).camera(scene.figure.size), &scene.figure, None);
+        let (wake, woken) = std::sync::mpsc::channel();
+        let mut runner = Runner::new(
+            session.device.reporting_to(Default::default()),
+            std::sync::Arc::new(move || _ = wake.send(())),
+        );
+        renderer.draw(&scene.shown(), &view)?;
+        let mut times = Vec::new();
+        for step in 1..=MOVES {
+            let moved = std::time::Instant::now();
+            scene.follow(first + (last - first - self.duration) * f64::from(step) / f64::from(MOVES));
+            runner.update(&mut scene);
+            while runner.is_busy() && woken.recv().is_ok() {
+                if let Some(Event::Failed(error)) = runner.update(&mut scene).pop() {
+                    return Err(error);
+                }
+                renderer.draw(&scene.shown(), &view)?;
+            }
+            times.push(moved.elapsed().as_secs_f64() * 1e3);
+        }
+        times.sort_by(f64::total_cmp);
+        session.tell(json!({ "median_ms": times[times.len() / 2], "longest_ms": times.last() }));
         Ok(())
     }
 }
 
-#[cfg(feature = "window")]
-fn slider(session: &mut Session, path: std::path::PathBuf, duration: Option<f64>) -> Result<()> {
-    use crate::flow::{Method, Timing};
-    use crate::jobs::{Event, Runner, complete};
-    use crate::render::{Gpu, Renderer, View, focus};
-    use crate::scene::{Operation, Orbit, Recipe, Scene, Seeding, Tracing};
-    use glam::{UVec2, UVec3};
-    const MOVES: u32 = 20;
+/// Once round, low over the splats. With a pool the frames are live, at tau 6; without, they have every leaf.
+#[cfg(feature = "render")]
+fn fly(session: &mut Session, data: Data, detail: Detail, frames: usize) -> Result<()> {
+    use crate::scene::{Content, Flight, Made, Orbit, Recipe, Scene};
 
-    let mut scene = Scene::default();
-    let source = scene.add_files(&[path], &Default::default());
-    let tracing = Tracing::new(
-        Seeding::Lattice { counts: UVec3::new(512, 1, 512), bounds: None },
-        Timing { duration, ..Timing::default() },
-    );
-    scene.add("slice", Recipe::Derived(source, Operation::Ftle { tracing, method: Method::Lattice, both: false }));
-    complete(&session.device, &mut scene, false, &mut session.warnings)?;
-    let ([first, last], size) = (scene.time_span().unwrap_or_default(), UVec2::new(1920, 1080));
-    let view = View::new(Orbit::default().framing(focus(&scene.shown()), size).camera(size));
-    let mut renderer = Renderer::new(Gpu::open(&session.device)?, &session.device)?;
-    let (wake, woken) = std::sync::mpsc::channel();
-    let mut runner =
-        Runner::new(session.device.reporting_to(Default::default()), std::sync::Arc::new(move || _ = wake.send(())));
-    renderer.draw(&scene.shown(), &view)?;
-    let mut times = Vec::new();
-    for step in 1..=MOVES {
-        let moved = std::time::Instant::now();
-        scene.follow(first + (last - first - duration.unwrap_or(0.0)) * f64::from(step) / f64::from(MOVES));
-        runner.update(&mut scene);
-        while runner.running().is_some() && woken.recv().is_ok() {
-            if let Some(Event::Failed(message)) = runner.update(&mut scene).pop() {
-                crate::error::bail!("{message}");
-            }
-            renderer.draw(&scene.shown(), &view)?;
-        }
-        times.push(moved.elapsed().as_secs_f64() * 1e3);
+    let (mut scene, live) = (Scene::default(), detail.pool_mb.is_some());
+    let content = std::sync::Arc::new(Content::new(&session.device, data)?);
+    let orbit = Orbit {
+        target: content.focus.centre(),
+        distance: 0.6 * content.focus.size().max_element(),
+        ..Orbit::default()
+    };
+    scene.add("cities", Recipe::Demo(crate::demo::Demo::City));
+    if let Some((id, order)) = scene.next_work() {
+        scene.deliver(id, Made { order, content, preview: false });
     }
-    times.sort_by(f64::total_cmp);
-    session.tell(json!({ "median_ms": times[times.len() / 2], "longest_ms": times.last() }));
+    scene.layers[0].style.iter_mut().for_each(|style| style.tau = if live { 6.0 } else { 0.0 });
+    scene.figure.detail = detail;
+    let film = crate::jobs::Film {
+        live,
+        ..crate::jobs::Film::along(&Flight::orbit(orbit, None, scene.figure.size, 1.0), frames, &scene, None)?
+    };
+    let (facts, timings) =
+        film.shoot(&session.device, &mut super::pictures::renderer(session)?, scene, None, &mut session.warnings)?;
+    session.timings.add_all(&timings);
+    session.tell(facts);
     Ok(())
 }

@@ -1,10 +1,11 @@
-//! `info` and `convert`.
+//! `info`, `convert`, `apply` and `script`.
 
 use super::session::{Output, Session};
 use crate::data::Data;
 use crate::error::Result;
 use crate::formats::ReadOptions;
 use crate::geometry::topology::topology;
+use crate::scene::{Document, Layer, Operation};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -37,8 +38,8 @@ impl Info {
             }
             Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
             Data::Splats(splats) => {
-                let opacity: f64 = splats.leaf_gaussians()?.map(|(_, leaf)| f64::from(leaf.opacity)).sum();
-                let nodes = splats.nodes.as_ref().map_or(0, |nodes| nodes.len());
+                let (opacity, nodes) =
+                    (splats.fold_leaves(0.0, |sum, leaf| sum + f64::from(leaf.opacity))?, splats.node_count());
                 session.tell(json!({ "sh_degree": splats.degree, "mean_opacity": opacity / splats.leaves as f64, "nodes": nodes }));
             }
             _ => {}
@@ -68,5 +69,50 @@ impl Convert {
         let data = session.read(&[self.input], &ReadOptions::default())?.as_read();
         session.tell(json!({ "kind": data.kind(), "points": data.point_count() }));
         session.write(&data, &self.output)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Apply {
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// As a scene file has it, such as '{"trim":0.2}'
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Operation>(text).map(Box::new))]
+    operation: Box<Operation>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    reading: super::flow_options::Reading,
+}
+
+impl Apply {
+    pub fn run(self, session: &mut Session) -> Result<()> {
+        let sets = crate::formats::data_sets(&self.inputs);
+        let inputs = sets.iter().map(|set| session.read(set, &self.reading.options())).collect::<Result<Vec<_>>>()?;
+        session.operate(&[*self.operation], &inputs.iter().collect::<Vec<_>>(), &self.inputs[0], &self.output).map(drop)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Script {
+    #[arg(value_name = "SCENE.tscope")]
+    scene: PathBuf,
+}
+
+impl Script {
+    pub fn run(self, session: &mut Session) -> Result<()> {
+        let mut scene = Document::open(&self.scene)?.scene;
+        crate::jobs::complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        let describe = |layer: &Layer| {
+            Ok(
+                json!({ "name": layer.name, "points": layer.content().map(|content| content.data.point_count()), "script": scene.script(layer)? }),
+            )
+        };
+        let layers = scene.listed().map(describe).collect::<Result<Vec<_>>>()?;
+        let scripts =
+            layers.iter().map(|layer| format!("# {}\n{}\n", layer["name"], layer["script"].as_str().unwrap_or("")));
+        session.text = Some(scripts.collect());
+        session.tell(json!({ "layers": layers }));
+        Ok(())
     }
 }

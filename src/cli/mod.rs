@@ -7,14 +7,18 @@ mod flow_options;
 #[cfg(feature = "render")]
 mod pictures;
 mod session;
+mod splats;
+#[cfg(feature = "render")]
+mod staging;
 mod surface;
 mod values;
 
 use crate::compute::Backend;
 use crate::demo::Demo;
-use crate::error::Result;
+use crate::error::{InFile, Result};
 use crate::scene::Operation;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use session::Session;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,7 +29,7 @@ use values::{choice, positive};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// Files to open in the window
+    /// Data, cameras or a .tscope scene to open in the window
     files: Vec<PathBuf>,
     #[command(flatten)]
     window: WindowArguments,
@@ -94,6 +98,17 @@ enum Command {
     Sample(flow::Sample),
     /// Find an iso-surface of a field on a lattice
     Contour(flow::Contour),
+    /// Build and cut the hierarchy of a splat scene
+    #[command(subcommand)]
+    Lod(splats::Lod),
+    /// Remove floaters from a splat scene
+    Prune(splats::Prune),
+    /// Rotate, scale and move a cloud, a mesh or splats
+    Transform(splats::Transform),
+    /// Carry out any operation of the window
+    Apply(files::Apply),
+    /// Print the command lines that make each layer of a scene file
+    Script(files::Script),
     /// Draw one picture
     #[cfg(feature = "render")]
     Render(pictures::Render),
@@ -103,8 +118,11 @@ enum Command {
     /// Check this machine: a kernel writes a buffer, and wgpu reads it back
     #[cfg(feature = "render")]
     Doctor,
-    /// Time the sort, or the window's answer to a slider
+    /// Time a job on generated data
     Bench(bench::Bench),
+    /// Write the manual pages and the shell completions into a folder
+    #[command(hide = true)]
+    Manuals { folder: PathBuf },
 }
 
 #[derive(Args)]
@@ -115,12 +133,17 @@ struct DemoArguments {
     /// Draw each demo to a picture in this folder, instead of opening the window
     #[arg(long, value_name = "DIR", conflicts_with = "screenshot")]
     pictures: Option<PathBuf>,
+    /// Save the demo's data, instead of opening the window
+    #[arg(short, long, value_name = "OUT", requires = "which", conflicts_with_all = ["screenshot", "pictures"])]
+    output: Option<PathBuf>,
     #[command(flatten)]
     window: WindowArguments,
 }
 
 /// Runs the program with the process's arguments. Returns 0 when done, 1 on failure, and 2 on bad usage.
 pub fn run() -> ExitCode {
+    // This fails only if the calling program has a handler of its own.
+    let _ = ctrlc::set_handler(|| crate::formats::files::exit_cleanly(130));
     match dispatch(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -136,9 +159,12 @@ fn dispatch(cli: Cli) -> Result<()> {
         None => return open_window(session, &cli.files, &[], cli.window),
         Some(Command::Demo(arguments)) => {
             let demos = arguments.which.map_or(Demo::ALL.to_vec(), |demo| vec![demo]);
-            match arguments.pictures {
+            match (arguments.pictures, arguments.output) {
+                (_, output @ Some(_)) => {
+                    session.write(&demos[0].generate()?, &session::Output { output, ascii: false })
+                }
                 #[cfg(feature = "render")]
-                Some(folder) => pictures::demos(&mut session, &demos, &folder),
+                (Some(folder), _) => pictures::demos(&mut session, &demos, &folder),
                 _ => return open_window(session, &[], &demos, arguments.window),
             }
         }
@@ -163,16 +189,37 @@ fn dispatch(cli: Cli) -> Result<()> {
         Some(Command::Fly(arguments)) => arguments.run(&mut session),
         #[cfg(feature = "render")]
         Some(Command::Doctor) => pictures::doctor(&mut session),
+        Some(Command::Lod(splats::Lod::Build(arguments))) => arguments.run(&mut session),
+        Some(Command::Lod(splats::Lod::Cut(arguments))) => arguments.run(&mut session),
+        Some(Command::Prune(arguments)) => arguments.run(&mut session),
+        Some(Command::Transform(arguments)) => arguments.run(&mut session),
+        Some(Command::Script(arguments)) => arguments.run(&mut session),
+        Some(Command::Apply(arguments)) => arguments.run(&mut session),
+        Some(Command::Manuals { folder }) => write_manuals(&folder).in_file(&folder),
         Some(Command::Bench(arguments)) => arguments.run(&mut session),
     }?;
     session.report(cli.common.json)
+}
+
+fn write_manuals(folder: &std::path::Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
+        clap_complete::generate_to(shell, &mut Cli::command(), "tetrascope", folder)?;
+    }
+    clap_mangen::generate_to(Cli::command(), folder)
 }
 
 #[cfg(feature = "window")]
 fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: WindowArguments) -> Result<()> {
     crate::app::run(
         session.device,
-        crate::app::Start { files: files.to_vec(), demos: demos.to_vec(), screenshot: arguments.screenshot },
+        crate::app::Start {
+            files: files.to_vec(),
+            demos: demos.to_vec(),
+            // A scripted screenshot neither depends on the user's settings nor changes them.
+            home: dirs::config_dir().filter(|_| arguments.screenshot.is_none()).map(|folder| folder.join("tetrascope")),
+            screenshot: arguments.screenshot,
+        },
     )
 }
 

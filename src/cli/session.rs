@@ -26,6 +26,8 @@ pub struct Session {
     pub device: Device,
     pub warnings: Warnings,
     pub timings: Timings,
+    /// Printed instead of the facts, where JSON is not asked for.
+    pub text: Option<String>,
     facts: Map<String, Value>,
     repeat: u32,
 }
@@ -36,7 +38,7 @@ impl Session {
         threads.build_global().map_err(Error::from_display)?;
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
         let device = Device::open(common.backend, common.devices[0])?.with_partners(&common.devices[1..])?;
-        Ok(Self { device, warnings: Warnings::new(), timings, facts: Map::new(), repeat: common.repeat })
+        Ok(Self { device, warnings: Warnings::new(), timings, text: None, facts: Map::new(), repeat: common.repeat })
     }
 
     pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -62,6 +64,11 @@ impl Session {
         if self.device.team().len() > 1 {
             return Ok(());
         }
+        // Splats that do not fit are taken a part at a time.
+        if matches!(data, Data::Splats(splats) if 6 * splats.leaves * splats.node_bytes() > self.device.free_bytes()? / 2)
+        {
+            return Ok(());
+        }
         self.timed("upload", |Self { device, .. }| {
             data.arrays().iter().try_for_each(|array| array.to_device(device))?;
             match data {
@@ -85,7 +92,7 @@ impl Session {
             runs.push(self.device.take_timings()?);
             runs.last_mut().into_iter().for_each(|run| run.add("compute", elapsed.as_secs_f64() * 1e3));
             if runs.len() >= self.repeat as usize {
-                Timings::median(&runs).0.into_iter().for_each(|(name, ms)| self.timings.add(name, ms));
+                self.timings.add_all(&Timings::median(&runs));
                 self.warnings.extend(warnings);
                 return Ok(result);
             }
@@ -143,6 +150,9 @@ impl Session {
                 json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
             );
             return Ok(writeln!(out, "{}", Value::Object(self.facts))?);
+        }
+        if let Some(text) = &self.text {
+            return Ok(write!(out, "{text}")?);
         }
         for (name, value) in self.facts.iter().filter(|(name, _)| *name != "frames") {
             writeln!(out, "{}: {}", name.replace('_', " "), value.as_str().map_or(value.to_string(), String::from))?;

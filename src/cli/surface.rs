@@ -15,7 +15,7 @@ use std::path::PathBuf;
 /// A data set in, and a file out.
 #[derive(clap::Args)]
 pub struct InOut {
-    /// A cloud or a mesh; several are tiles of one
+    /// Several clouds or meshes are tiles of one
     #[arg(required = true)]
     input: Vec<PathBuf>,
     #[command(flatten)]
@@ -23,7 +23,7 @@ pub struct InOut {
 }
 
 impl InOut {
-    fn run(self, session: &mut Session, operations: impl FnOnce(&Data) -> Vec<Operation>) -> Result<()> {
+    pub fn run(self, session: &mut Session, operations: impl FnOnce(&Data) -> Vec<Operation>) -> Result<()> {
         let data = session.read(&self.input, &ReadOptions::default())?;
         session.operate(&operations(&data), &[&data], &self.input[0], &self.output).map(drop)
     }

@@ -90,11 +90,16 @@ impl<T: Pod + Send + Sync> Array<T> {
 
 /// An array of any element type.
 pub trait Movable {
+    fn bytes(&self) -> usize;
     fn to_device(&self, device: &Device) -> Result<()>;
     fn to_host(&self) -> Result<()>;
 }
 
 impl<T: Pod + Send + Sync> Movable for Array<T> {
+    fn bytes(&self) -> usize {
+        self.len() * size_of::<T>()
+    }
+
     fn to_device(&self, device: &Device) -> Result<()> {
         self.on(device).map(drop)
     }

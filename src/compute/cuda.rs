@@ -2,7 +2,7 @@
 
 use super::kernels::{KERNEL_COUNT, MODULES};
 use super::{Kernel, KernelInfo};
-use crate::error::{Error, Result, ensure, failure};
+use crate::error::{Error, Result, ensure};
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result, sys};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -12,7 +12,8 @@ const PTX_FOLDER_VARIABLE: &str = "TETRASCOPE_PTX";
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
-        failure!("CUDA failed: {}", error.error_string().map_or("unknown error".into(), |text| text.to_string_lossy()))
+        let cause = error.error_string().map_or("unknown error".into(), |text| text.to_string_lossy());
+        Self::OnGpu(format!("CUDA failed: {cause}"))
     }
 }
 
@@ -101,6 +102,10 @@ impl Stream {
         Ok(Self { stream, library })
     }
 
+    pub fn sibling(&self) -> Result<Self> {
+        Ok(Self { stream: self.context().new_stream()?, library: self.library.clone() })
+    }
+
     /// Another stream on the same GPU, whose work goes ahead of this one's.
     pub fn urgent_sibling(&self) -> Result<Self> {
         self.context().bind_to_thread()?;
@@ -130,9 +135,7 @@ impl Stream {
         // SAFETY: the memory is handed out only as `Pod` values, for which any bytes are valid.
         match unsafe { result::malloc_async(self.bind()?, bytes.max(1)) } {
             Ok(address) => Ok(Allocation { address, stream: self.clone() }),
-            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => {
-                Err(Error::OutOfMemory { device: "GPU", bytes })
-            }
+            Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Err(Error::out_of_memory(true, bytes)),
             Err(other) => Err(other.into()),
         }
     }

@@ -13,11 +13,15 @@ use std::time::Instant;
 /// With `TETRASCOPE_PROFILE` set, timings are by kernel instead of by stage.
 static BY_KERNEL: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TETRASCOPE_PROFILE").is_some());
 
+/// Where to compute.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Backend {
     /// CUDA where it works, else the CPU.
     Auto,
+    /// An NVIDIA GPU, or else an error.
     Cuda,
+    /// All the CPU's threads.
     Cpu,
 }
 
@@ -27,6 +31,8 @@ struct Ledger {
     peak_bytes: AtomicUsize,
     /// Zero for none.
     limit_bytes: AtomicUsize,
+    #[cfg(test)]
+    broken: std::sync::atomic::AtomicBool,
 }
 
 /// Counts some bytes as in use until it is dropped.
@@ -89,6 +95,26 @@ impl Device {
         Ok(Self { stream, ..self.reporting_to(Arc::default()) })
     }
 
+    /// Another queue on the same device, for transfers that must not hold this one up.
+    pub fn sibling(&self) -> Result<Self> {
+        let stream = self.stream.as_ref().map(Stream::sibling).transpose()?;
+        Ok(Self { stream, ..self.reporting_to(Arc::default()) })
+    }
+
+    /// The CPU, reporting to the same progress.
+    pub fn host(&self) -> Self {
+        Self { progress: self.progress.clone(), ..Self::cpu() }
+    }
+
+    /// This device, or the CPU if a GPU has no room for work that takes `bytes`.
+    pub fn with_room_for(&self, bytes: usize) -> Result<Self> {
+        Ok(if self.is_cuda() && bytes > self.free_bytes()? {
+            self.host()
+        } else {
+            self.reporting_to(self.progress.clone())
+        })
+    }
+
     pub fn is_cuda(&self) -> bool {
         self.stream.is_some()
     }
@@ -121,6 +147,10 @@ impl Device {
 
     pub fn launch<K: Kernel>(&self, count: u32, kernel: &K) -> Result<()> {
         self.progress.check()?;
+        #[cfg(test)]
+        if self.ledger.broken.load(Relaxed) {
+            return Err(Error::OnGpu("a kernel failed".into()));
+        }
         if count == 0 {
             return Ok(());
         }
@@ -164,7 +194,7 @@ impl Device {
         let live = self.ledger.live_bytes.fetch_add(bytes, Relaxed) + bytes;
         let claim = Claim(self.ledger.clone(), bytes);
         if (1..live).contains(&self.ledger.limit_bytes.load(Relaxed)) {
-            return Err(Error::OutOfMemory { device: if self.is_cuda() { "GPU" } else { "host" }, bytes });
+            return Err(Error::out_of_memory(self.is_cuda(), bytes));
         }
         self.ledger.peak_bytes.fetch_max(live, Relaxed);
         Ok(claim)
@@ -178,6 +208,18 @@ impl Device {
     #[cfg(test)]
     pub fn limit_memory(&self, bytes: usize) {
         self.ledger.limit_bytes.store(bytes, Relaxed);
+    }
+
+    /// Makes every launch on this device and its siblings fail, as on a GPU after a fault.
+    #[cfg(test)]
+    pub fn break_down(&self) {
+        self.ledger.broken.store(true, Relaxed);
+    }
+
+    /// The bytes that are allocated now.
+    #[cfg(test)]
+    pub fn live_bytes(&self) -> usize {
+        self.ledger.live_bytes.load(Relaxed)
     }
 
     /// About how much more could be allocated now.

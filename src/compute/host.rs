@@ -26,7 +26,7 @@ impl Pool {
         let fitting = free.iter().position(|words| (len..=len + len / 2).contains(&words.len()));
         let mut words = match fitting {
             Some(index) => free.remove(index),
-            None => bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { device: "host", bytes })?,
+            None => bytemuck::try_zeroed_vec(len).map_err(|()| Error::out_of_memory(false, bytes))?,
         };
         drop(free);
         if cfg!(test) {

@@ -87,11 +87,18 @@ impl Device {
 
     /// `source[indices[i]]` for each `i`.
     pub fn gather<T: Pod + Send + Sync>(&self, source: &Buffer<T>, indices: &Buffer<u32>) -> Result<Buffer<T>> {
-        let words = const {
-            assert!(size_of::<T>().is_multiple_of(4));
-            size_of::<T>() as u32 / 4
-        };
-        let gathered = self.buffer::<T>(indices.len())?;
+        self.gather_rows(source, 1, indices)
+    }
+
+    /// The same for a table with `width` elements a row.
+    pub fn gather_rows<T: Pod + Send + Sync>(
+        &self,
+        source: &Buffer<T>,
+        width: usize,
+        indices: &Buffer<u32>,
+    ) -> Result<Buffer<T>> {
+        const { assert!(size_of::<T>().is_multiple_of(4)) };
+        let (words, gathered) = ((width * size_of::<T>() / 4) as u32, self.buffer::<T>(indices.len() * width)?);
         launch!(
             self,
             indices.count(),

@@ -2,13 +2,20 @@
 
 use crate::error::{Error, Result};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+#[derive(Default)]
+struct State {
+    stage: &'static str,
+    share: Option<f32>,
+    /// The number of the part that the stage and the share are of, and how many parts there are.
+    part: Option<[usize; 2]>,
+}
 
 #[derive(Default)]
 pub struct Progress {
     cancelled: AtomicBool,
-    /// The stage's name, and the share of the job that is done, where the job knows it.
-    state: Mutex<(&'static str, Option<f32>)>,
+    state: Mutex<State>,
 }
 
 impl Progress {
@@ -20,15 +27,30 @@ impl Progress {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    pub fn state(&self) -> (&'static str, Option<f32>) {
-        *self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What is being done, and the share of the job that is done, where the job knows it.
+    pub fn state(&self) -> (String, Option<f32>) {
+        let state = self.lock();
+        match state.part {
+            Some([number, count]) => (format!("{} of {count}", number + 1), Some(number as f32 / count as f32)),
+            None => (state.stage.into(), state.share),
+        }
     }
 
     pub fn set_stage(&self, name: &'static str) {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).0 = name;
+        self.lock().stage = name;
     }
 
     pub fn set_share(&self, share: f32) {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).1 = Some(share);
+        self.lock().share = Some(share);
+    }
+
+    /// For a job of many like parts, such as the frames of a film. Fails if the job was cancelled.
+    pub fn start_part(&self, number: usize, count: usize) -> Result<()> {
+        self.lock().part = Some([number, count]);
+        self.check()
     }
 }

@@ -21,6 +21,10 @@ impl Timings {
         }
     }
 
+    pub fn add_all(&mut self, more: &Self) {
+        more.0.iter().for_each(|&(name, ms)| self.add(name, ms));
+    }
+
     pub fn get(&self, name: &str) -> f64 {
         self.0.iter().find(|(known, _)| *known == name).map_or(0.0, |(_, ms)| *ms)
     }

@@ -74,7 +74,7 @@ on_both_backends! {
     }
 
     fn running_out_of_memory_is_an_error_and_the_device_lives_on(device) {
-        assert!(matches!(device.buffer::<f64>(1usize << 50), Err(Error::OutOfMemory { .. })));
+        assert_eq!(device.buffer::<f64>(1usize << 50).err(), Some(Error::out_of_memory(device.is_cuda(), 8 << 50)));
         assert_eq!(device.count_up(2)?.to_vec()?, [0, 1]);
         assert!(device.peak_bytes() < 1 << 20);
     }

@@ -1,4 +1,4 @@
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// A box along the axes, in the data's own coordinates.
@@ -33,6 +33,11 @@ impl Bounds {
         self.high - self.low
     }
 
+    /// Larger by `margin` on every side.
+    pub fn padded(&self, margin: f64) -> Self {
+        Self { low: self.low - margin, high: self.high + margin }
+    }
+
     pub fn corners(&self) -> [DVec3; 8] {
         std::array::from_fn(|n| {
             DVec3::select(glam::BVec3::new(n & 4 != 0, n & 2 != 0, n & 1 != 0), self.high, self.low)
@@ -48,5 +53,31 @@ impl Bounds {
         // A round origin leaves offsets that are exact for `f32` input.
         let grain = (reach / 16.0).max(f64::MIN_POSITIVE).log2().floor().exp2();
         if reach > 0.0 { (self.centre() / grain).round() * grain } else { self.low }
+    }
+}
+
+/// What lies on the side of `point` that `normal` points to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct HalfSpace {
+    pub point: DVec3,
+    pub normal: DVec3,
+}
+
+impl HalfSpace {
+    /// Negative outside.
+    pub fn height_of(&self, point: DVec3) -> f64 {
+        self.normal.dot(point - self.point)
+    }
+}
+
+/// Orders points by repeated median splits, so that each run of `grain` of them is compact. Each carries its index.
+pub fn group_by_place(points: &mut [(Vec3, u32)], grain: usize) {
+    if points.len() > grain {
+        let extend = |[low, high]: [Vec3; 2], (point, _): &(Vec3, u32)| [low.min(*point), high.max(*point)];
+        let [low, high] = points.iter().fold([points[0].0; 2], extend);
+        let (axis, middle) = ((high - low).max_position(), points.len().div_ceil(grain) / 2 * grain);
+        points.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+        let (first, second) = points.split_at_mut(middle);
+        rayon::join(|| group_by_place(first, grain), || group_by_place(second, grain));
     }
 }

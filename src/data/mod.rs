@@ -7,14 +7,16 @@ mod lattice;
 mod merge;
 mod points;
 mod splats;
+mod tree;
 
-pub use bounds::Bounds;
-pub use camera::Camera;
+pub use bounds::{Bounds, HalfSpace};
+pub use camera::{Camera, NamedCamera};
 pub use flow::{Frame, JobSettings, Particles, Seeds, Sheet, TetFlow, VELOCITY_FIELDS, tet_volume};
 pub use lattice::{Grid, Lattice};
 pub use merge::merge;
 pub use points::{Field, Lines, Mesh, Points, ProjectionRecord, pack_color, weld};
 pub use splats::{SH_C0, Splat, Splats};
+pub use tree::{Branch, NodeFile};
 
 use crate::compute::{Array, Movable};
 use crate::error::Result;
@@ -113,9 +115,9 @@ impl Data {
     pub fn bounds(&self) -> Result<Bounds> {
         match self {
             Self::Flow(flow) => Ok(flow.bounds),
-            Self::Splats(splats) => {
-                Ok(Bounds::of(splats.leaf_gaussians()?.map(|(_, leaf)| splats.origin + leaf.position.as_dvec3())))
-            }
+            Self::Splats(splats) => splats.fold_leaves(Bounds::EMPTY, |bounds, leaf| {
+                bounds.join(Bounds::of([splats.origin + leaf.position.as_dvec3()]))
+            }),
             Self::Grid(grid) => Ok(grid.lattice.bounds),
             Self::Particles(particles) => {
                 Ok(Bounds::of(particles.ends.host()?.iter().map(|end| particles.origin + end.position)))

@@ -1,11 +1,16 @@
-use super::{Bounds, MAX_ELEMENTS, Warnings};
-use crate::compute::Array;
-use crate::compute::kernels::{Gaussian, LOG_SCALE_STEPS, NONE, Node, ROTATION_STEPS};
+use super::bounds::group_by_place;
+use super::{Bounds, MAX_ELEMENTS, NodeFile, Warnings};
+use crate::compute::kernels::{Gaussian, LOG_SCALE_STEPS, Node, ROTATION_STEPS};
+use crate::compute::{Array, Buffer, Device};
 use crate::error::{Result, ensure};
 use glam::{DVec3, Vec3, Vec4};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use rayon::prelude::*;
+use std::sync::Arc;
+
+/// The `kin` of a splat that is about to be dropped.
+const INVALID: u16 = u16::MAX;
 
 /// The constant spherical harmonic: a splat's base colour is 0.5 plus this times its first coefficient.
 pub const SH_C0: f32 = 0.282_094_8;
@@ -33,6 +38,8 @@ pub struct Splats {
     /// With a hierarchy there is one splat a node; without, every splat is a leaf.
     pub nodes: Option<Array<Node>>,
     pub leaves: usize,
+    /// A hierarchy that stays in its file. The arrays then hold only a sample of the splats.
+    pub file: Option<Arc<dyn NodeFile>>,
 }
 
 impl Splats {
@@ -54,14 +61,14 @@ impl Splats {
         let (mut gaussians, mut harmonics) = (bytemuck::zeroed_vec::<Gaussian>(count), vec![0u64; count * words]);
         gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
             |(index, (gaussian, colour))| {
-                *gaussian = splat(index).pack(origin, degree, bytemuck::cast_slice_mut(colour));
+                *gaussian = splat(index).pack(origin, degree, colour).unwrap_or(Gaussian { kin: INVALID, ..*gaussian });
             },
         );
 
-        let first_invalid = gaussians.iter().take_while(|gaussian| gaussian.siblings == 1).count();
+        let first_invalid = gaussians.iter().take_while(|gaussian| gaussian.kin != INVALID).count();
         let mut leaves = first_invalid;
         for index in first_invalid..count {
-            if gaussians[index].siblings == 1 {
+            if gaussians[index].kin != INVALID {
                 gaussians[leaves] = gaussians[index];
                 harmonics.copy_within(index * words..(index + 1) * words, leaves * words);
                 leaves += 1;
@@ -81,20 +88,51 @@ impl Splats {
             antialiased: false,
             nodes: None,
             leaves,
+            file: None,
         })
     }
 
-    /// The leaves, each with its index.
-    pub fn leaf_gaussians(&self) -> Result<impl Iterator<Item = (usize, &Gaussian)>> {
-        let nodes = self.nodes.as_ref().map(Array::host).transpose()?;
-        let is_leaf = move |index: usize| nodes.is_none_or(|nodes| nodes[index].first_child == NONE);
-        Ok(self.gaussians.host()?.iter().enumerate().filter(move |(index, _)| is_leaf(*index)))
+    /// The splats with these indices, as a flat scene.
+    pub fn select(&self, device: &Device, indices: &Buffer<u32>) -> Result<Self> {
+        let gaussians = device.gather(&self.gaussians.on(device)?, indices)?.into();
+        let harmonics = device.gather_rows(&self.harmonics.on(device)?, Self::stride(self.degree) / 4, indices)?.into();
+        Ok(Self { gaussians, harmonics, nodes: None, leaves: indices.len(), file: None, ..self.clone() })
+    }
+
+    /// The indices of the splats, in an order in which each run of `grain` is compact.
+    pub fn grouped(&self, grain: usize) -> Result<Vec<u32>> {
+        let mut centres: Vec<_> = self.gaussians.host()?.iter().map(|splat| splat.position).zip(0..).collect();
+        group_by_place(&mut centres, grain);
+        Ok(centres.iter().map(|&(_, index)| index).collect())
+    }
+
+    /// Gives each splat by its index, as files describe it.
+    pub fn unpacker(&self) -> Result<impl Fn(usize) -> Splat + Sync> {
+        let (gaussians, halves) = (self.gaussians.host()?, bytemuck::cast_slice::<u64, f16>(self.harmonics.host()?));
+        Ok(move |index: usize| {
+            let (stored, mut harmonics) = (gaussians[index], [Vec3::ZERO; 16]);
+            let values: &mut [f32] = bytemuck::cast_slice_mut(&mut harmonics[..(self.degree as usize + 1).pow(2)]);
+            halves[index * Self::stride(self.degree)..][..values.len()].convert_to_f32_slice(values);
+            Splat {
+                position: self.origin + stored.position.as_dvec3(),
+                log_scale: Vec3::from_array(stored.log_scale.map(f32::from)) / LOG_SCALE_STEPS as f32,
+                rotation: Vec4::from_array(stored.rotation.map(f32::from)).normalize_or(Vec4::X),
+                opacity: stored.opacity,
+                harmonics,
+            }
+        })
     }
 }
 
 impl Splat {
-    /// An invalid splat comes out with no siblings, not even itself.
-    fn pack(mut self, origin: DVec3, degree: u32, halves: &mut [f16]) -> Gaussian {
+    /// The colour that it has on average, from 0 to 1.
+    pub fn base_color(&self) -> Vec3 {
+        0.5 + SH_C0 * self.harmonics[0]
+    }
+
+    /// Stores its colours in `words`. Gives none if it has NaN or infinite values.
+    pub fn pack(mut self, origin: DVec3, degree: u32, words: &mut [u64]) -> Option<Gaussian> {
+        let halves: &mut [f16] = bytemuck::cast_slice_mut(words);
         let (position, coefficients) =
             ((self.position - origin).as_vec3(), &mut self.harmonics[..(degree as usize + 1).pow(2)]);
         let valid = position.is_finite()
@@ -107,12 +145,12 @@ impl Splat {
         halves[..3 * coefficients.len()].convert_from_f32_slice(bytemuck::cast_slice(coefficients));
         // Adding a half away from zero rounds, since the cast then cuts towards zero.
         let quantize = |value: f32, steps: u32| (value * steps as f32 + 0.5f32.copysign(value)) as i16;
-        Gaussian {
+        valid.then(|| Gaussian {
             position,
             opacity: self.opacity.max(0.0),
             rotation: self.rotation.normalize_or(Vec4::X).to_array().map(|part| quantize(part, ROTATION_STEPS)),
             log_scale: self.log_scale.to_array().map(|scale| quantize(scale, LOG_SCALE_STEPS)),
-            siblings: valid.into(),
-        }
+            kin: 0,
+        })
     }
 }

@@ -4,6 +4,7 @@
 use crate::data::{Frame, TetFlow};
 use crate::error::Result;
 use glam::{DVec2, DVec3, UVec3};
+use rayon::prelude::*;
 use std::f64::consts::TAU;
 
 const PLACE: DVec3 = DVec3::new(0.0, 0.0, 3.0);
@@ -42,23 +43,25 @@ fn velocity(point: DVec3, time: f64) -> DVec3 {
     DVec3::new(along, outward * point.y, outward * point.z)
 }
 
-pub fn aneurysm() -> Result<TetFlow> {
-    let counts = CUBES + 1;
+/// `fineness` multiplies the number of cells along each axis.
+pub fn aneurysm(fineness: f64) -> Result<TetFlow> {
+    let cubes = (CUBES.as_dvec3() * fineness / 2.0).round().as_uvec3().max(UVec3::ONE) * 2;
+    let counts = cubes + 1;
     let strides = [counts.y * counts.z, counts.z, 1];
     let place = |node: u32| UVec3::new(node / strides[0], node / strides[1] % counts.y, node % counts.z);
     let points: Vec<DVec3> = (0..counts.element_product())
         .map(|node| {
             // A square section bent into a disc.
-            let [x, u, v] = (place(node).as_dvec3() / CUBES.as_dvec3() * 2.0 - 1.0).to_array();
+            let [x, u, v] = (place(node).as_dvec3() / cubes.as_dvec3() * 2.0 - 1.0).to_array();
             let disc =
                 DVec2::new(u * (1.0 - v * v / 2.0).sqrt(), v * (1.0 - u * u / 2.0).sqrt()) * radius(x * HALF_LENGTH);
             DVec3::new(x * HALF_LENGTH, disc.x, disc.y)
         })
         .collect();
-    let firsts = (0..counts.element_product()).filter(|&node| place(node).cmplt(CUBES).all());
+    let firsts = (0..counts.element_product()).filter(|&node| place(node).cmplt(cubes).all());
     let six_tets = |first: u32| {
         // Diagonals point away from the axis, so that every tet has a corner off the wall.
-        let flipped = [false, place(first).y < CUBES.y / 2, place(first).z < CUBES.z / 2];
+        let flipped = [false, place(first).y < cubes.y / 2, place(first).z < cubes.z / 2];
         let start = first + (0..3).filter(|&axis| flipped[axis]).map(|axis| strides[axis]).sum::<u32>();
         let step =
             move |node: u32, axis: usize| if flipped[axis] { node - strides[axis] } else { node + strides[axis] };
@@ -67,7 +70,10 @@ pub fn aneurysm() -> Result<TetFlow> {
     };
     let frames = (0..=BEATS * FRAMES_A_BEAT).map(|frame| {
         let time = f64::from(frame) / f64::from(FRAMES_A_BEAT);
-        Frame::new(time, &points.iter().map(|&point| velocity(point, time).as_vec3().as_dvec3()).collect::<Vec<_>>())
+        Frame::new(
+            time,
+            &points.par_iter().map(|&point| velocity(point, time).as_vec3().as_dvec3()).collect::<Vec<_>>(),
+        )
     });
     let flow = TetFlow::new(
         points.iter().map(|point| point + PLACE).collect(),

@@ -1,15 +1,10 @@
-//! The `cameras.json` of 3D Gaussian Splatting.
+//! A capture's cameras: the `cameras.json` of 3D Gaussian Splatting, or a COLMAP model.
 
-use super::files;
-use crate::data::Camera;
+use super::{colmap, files};
+use crate::data::{Camera, NamedCamera};
 use crate::error::{InFile, Result, ensure, failure};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use std::path::Path;
-
-pub struct Named {
-    pub name: String,
-    pub camera: Camera,
-}
 
 #[derive(serde::Deserialize)]
 struct Entry {
@@ -25,33 +20,60 @@ struct Entry {
 }
 
 impl Entry {
-    fn checked(self) -> Result<Named> {
+    fn checked(self) -> Result<NamedCamera> {
         let (name, size, focal) = (self.img_name, UVec2::new(self.width, self.height), DVec2::new(self.fx, self.fy));
         let axes = DMat3::from_cols_array_2d(&self.rotation).transpose();
         let is_rotation = (axes * axes.transpose()).abs_diff_eq(DMat3::IDENTITY, 0.01) && axes.determinant() > 0.0;
         ensure!(is_rotation, "camera `{name}` has a rotation that is not one");
-        ensure!(focal.min_element() > 0.0, "camera `{name}` needs focal lengths above zero");
-        ensure!(
-            size.min_element() > 0 && size.max_element() <= Camera::MAX_SIDE,
-            "camera `{name}` has a size of {size}"
-        );
-        Ok(Named { name, camera: Camera::centred(self.position, DQuat::from_mat3(&axes).normalize(), focal, size) })
+        Ok(NamedCamera {
+            name,
+            camera: Camera::centred(self.position, DQuat::from_mat3(&axes).normalize(), focal, size),
+        })
     }
 }
 
-pub fn read(path: &Path) -> Result<Vec<Named>> {
-    let parse = || {
-        let entries: Vec<Entry> = serde_json::from_str(&files::decode(&files::Contents::open(path)?))
-            .map_err(|error| failure!("this is not a list of cameras: {error}"))?;
-        ensure!(!entries.is_empty(), "there are no cameras");
-        entries.into_iter().map(Entry::checked).collect()
+fn read_list(path: &Path) -> Result<Vec<NamedCamera>> {
+    let entries: Vec<Entry> = serde_json::from_str(&files::decode(&files::Contents::open(path)?))
+        .map_err(|error| failure!("this is not a list of cameras: {error}"))?;
+    entries.into_iter().map(Entry::checked).collect()
+}
+
+/// Whether a path that the user opened holds cameras rather than data.
+pub fn are_at(path: &Path) -> bool {
+    let is_model = ["bin", "txt"].contains(&files::extension(path).as_str())
+        && ["cameras", "images"].contains(&files::stem(path).as_str());
+    is_model
+        || colmap::find(path).is_some()
+        || (files::extension(path) == "json" && !files::stem(path).ends_with("meta"))
+}
+
+pub fn read(path: &Path) -> Result<Vec<NamedCamera>> {
+    let parse = || -> Result<_> {
+        let cameras = match files::extension(path).as_str() {
+            _ if path.is_dir() => {
+                colmap::read(&colmap::find(path).ok_or_else(|| failure!("the folder has no COLMAP model"))?)
+            }
+            "bin" | "txt" => colmap::read(path),
+            _ => read_list(path),
+        }?;
+        ensure!(!cameras.is_empty(), "there are no cameras");
+        for NamedCamera { name, camera } in &cameras {
+            camera.check().map_err(|error| error.about(format!("camera `{name}`")))?;
+        }
+        Ok(cameras)
     };
     parse().in_file(path)
 }
 
-/// The camera with this name, or else with this index.
-pub fn choose(cameras: &[Named], wanted: &str) -> Result<Camera> {
-    let found =
-        cameras.iter().find(|named| named.name == wanted).or_else(|| cameras.get(wanted.parse::<usize>().ok()?));
-    found.map(|named| named.camera).ok_or_else(|| failure!("there is no camera `{wanted}` among its {}", cameras.len()))
+/// The camera with this name, with or without its extension; or else with this index. By default the first.
+pub fn read_one(path: &Path, wanted: Option<&str>) -> Result<Camera> {
+    let cameras = read(path)?;
+    let Some(wanted) = wanted else { return Ok(cameras[0].camera) };
+    let by_stem = || cameras.iter().find(|named| named.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
+    let by_index = || cameras.get(wanted.parse::<usize>().ok()?);
+    let found = cameras.iter().find(|named| named.name == wanted).or_else(by_stem).or_else(by_index);
+    found
+        .map(|named| named.camera)
+        .ok_or_else(|| failure!("there is no camera `{wanted}` among its {}", cameras.len()))
+        .in_file(path)
 }

@@ -4,7 +4,8 @@ use crate::error::{InFile, Result, ensure};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Compressed data may grow this many times, plus `SMALL_BYTES`. Deflate cannot pass 1032.
 const MAX_EXPANSION: usize = 1100;
@@ -29,7 +30,7 @@ pub fn stem(path: &Path) -> String {
 }
 
 /// A path that a file names, which counts from that file's folder and may have been written on Windows.
-pub fn beside(file: &Path, name: &str) -> std::path::PathBuf {
+pub fn beside(file: &Path, name: &str) -> PathBuf {
     file.with_file_name(name.replace('\\', "/"))
 }
 
@@ -45,7 +46,7 @@ impl Contents {
         let file = File::open(path)?;
         ensure!(file.metadata()?.is_file(), "this is not a file");
         ensure!(file.metadata()?.len() > 0, "the file is empty");
-        // SAFETY: as for any reader, the file must not be cut short meanwhile. The map lasts only while it is parsed.
+        // SAFETY: as for any reader, the file must not be cut short meanwhile. Our own writers replace a file instead.
         let mapped = unsafe { memmap2::Mmap::map(&file) }?;
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
             return unpack(flate2::bufread::MultiGzDecoder::new(&mapped[..]), mapped.len()).map(Self::Unpacked);
@@ -83,20 +84,65 @@ pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-pub fn temporary_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+/// The temporary files that exist now.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the files that are half written, and ends the process.
+pub fn exit_cleanly(status: i32) -> ! {
+    let paths = unfinished();
+    paths.iter().for_each(|path| _ = std::fs::remove_file(path));
+    std::process::exit(status)
+}
+
+/// A file that is removed when dropped, unless it was given its real name.
+pub struct Temporary {
+    file: tempfile::NamedTempFile,
+    _listed: Listed,
+}
+
+struct Listed(PathBuf);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        unfinished().retain(|path| *path != self.0);
+    }
+}
+
+impl Temporary {
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    pub fn persist(self, path: &Path) -> Result<()> {
+        Ok(self.file.persist(path).map(drop).map_err(|error| error.error)?)
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn temporary_beside(path: &Path) -> Result<Temporary> {
+    let mut paths = unfinished();
     // An ordinary file, so that it gets the user's usual permissions.
-    Ok(tempfile::Builder::new().prefix(".tetrascope-").make_in(folder, |path| File::create_new(path))?)
+    let file =
+        tempfile::Builder::new().prefix(".tetrascope-").make_in(folder_of(path), |path| File::create_new(path))?;
+    paths.push(file.path().into());
+    Ok(Temporary { _listed: Listed(file.path().into()), file })
 }
 
 /// The file appears whole or not at all, and a failure leaves an older one untouched.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 20, temporary_beside(path)?);
+        let temporary = temporary_beside(path)?;
+        let mut out = BufWriter::with_capacity(1 << 20, temporary.file.as_file());
         write(&mut out)?;
-        let file = out.into_inner().map_err(|error| error.into_error())?;
-        file.persist(path).map_err(|error| error.error)?;
-        Ok(())
+        out.into_inner().map_err(|error| error.into_error())?;
+        temporary.persist(path)
     };
     attempt().in_file(path)
 }

@@ -1,12 +1,15 @@
 //! Files: one module a format, and a table of them by extension.
 
 mod bnpts;
+mod bytes;
 pub mod cameras;
+mod colmap;
 mod columns;
 mod conf;
 mod e57;
 pub mod files;
 mod gltf;
+pub mod json;
 mod las;
 pub mod npy;
 mod obj;
@@ -15,6 +18,8 @@ mod particles;
 mod pcd;
 mod ply;
 pub mod png;
+pub mod reel;
+mod splats;
 mod stl;
 #[cfg(test)]
 mod tests;
@@ -27,6 +32,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct ReadOptions {
     /// The array that holds a flow's velocity, if it is not to be found by its name.
     pub velocity: Option<String>,
@@ -73,6 +79,8 @@ pub struct Source<'a> {
 
 /// What a writer is given.
 pub struct Sink<'a> {
+    /// Where the file will be once it is whole.
+    path: &'a Path,
     out: &'a mut dyn Write,
     options: WriteOptions,
     warnings: &'a mut Warnings,
@@ -99,6 +107,12 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["series"], vtk::read_list),
     (&["conf"], conf::read),
     (&["pvd"], vtk::read_collection),
+    (&["splat"], splats::plain::read),
+    (&["ksplat"], splats::ksplat::read),
+    (&["spz"], splats::spz::read),
+    (&["sog"], splats::sog::read_zip),
+    (&["json"], splats::sog::read_loose),
+    (&["hier", "hier_opt"], splats::hier::read),
 ];
 
 /// An extension, the kinds of data that it can hold, and its writer.
@@ -110,6 +124,12 @@ const WRITERS: &[(&str, &[&str], Writer)] = &[
     ("xyz", &["points", "mesh"], text::write),
     ("las", &["points", "mesh"], las::write_plain),
     ("laz", &["points", "mesh"], las::write_compressed),
+    ("ply", &["splats"], ply::write_splats),
+    ("compressed.ply", &["splats"], ply::write_compressed),
+    ("spz", &["splats"], splats::spz::write),
+    ("splat", &["splats"], splats::plain::write),
+    ("hier", &["splats"], splats::hier::write),
+    ("vtu", &["tets"], vtk::write_flow),
     ("vti", &["grid"], vtk::write_grid),
     ("vtp", &["lines"], vtk::write_lines),
     ("npy", &["grid"], npy::write_grid),
@@ -150,6 +170,9 @@ fn is_frame(path: &Path) -> bool {
 /// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
 pub fn read(paths: &[PathBuf], options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
     match paths {
+        [folder] if folder.join(splats::sog::META).is_file() => {
+            read(&[folder.join(splats::sog::META)], options, warnings)
+        }
         [folder] if folder.is_dir() => vtk::read_folder(folder, options, warnings),
         [path] => read_file(path, options, warnings).in_file(path),
         _ if paths.iter().all(|path| is_frame(path)) => vtk::read_members(
@@ -178,8 +201,12 @@ fn read_file(path: &Path, options: &ReadOptions, warnings: &mut Warnings) -> Res
 }
 
 fn writer(path: &Path, kind: &str) -> Result<Writer> {
-    let wanted = files::extension(path);
-    let found = WRITERS.iter().find(|(extension, kinds, _)| *extension == wanted && kinds.contains(&kind));
+    let name = path.to_string_lossy().to_lowercase();
+    // The longest that fits, since one extension may end another.
+    let fitting = WRITERS
+        .iter()
+        .filter(|(extension, kinds, _)| name.ends_with(&format!(".{extension}")) && kinds.contains(&kind));
+    let found = fitting.max_by_key(|(extension, ..)| extension.len());
     found.map(|(.., writer)| *writer).ok_or_else(|| match writable_extensions(kind).join(", .") {
         none if none.is_empty() => failure!("no format can be written for {kind}"),
         known => failure!("this result ({kind}) can be saved as .{known}"),
@@ -193,5 +220,5 @@ pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
 
 pub fn write(path: &Path, data: &Data, options: WriteOptions, warnings: &mut Warnings) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;
-    files::write_whole(path, |out| writer(data, &mut Sink { out, options, warnings }))
+    files::write_whole(path, |out| writer(data, &mut Sink { path, out, options, warnings }))
 }

@@ -5,13 +5,13 @@ use glam::{DVec3, UVec3};
 
 const MAP_ORIGIN: DVec3 = DVec3::new(512_434.0, 5_405_590.0, 348.0);
 
-fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
+pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join(name), bytes)?;
     read(&[folder.path().join(name)], &ReadOptions::default(), &mut Vec::new())
 }
 
-fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
+pub fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     write(&folder.path().join(name), data, WriteOptions { ascii, stamp: None }, &mut Vec::new()).unwrap();
     std::fs::read(folder.path().join(name)).unwrap()
@@ -341,9 +341,18 @@ fn cut_and_mutated_files_never_panic() {
         ("a.pcd", pcd("binary_compressed")),
         ("a.csv", "id,x,y,z\n1,2,3,4\n5,6,7,8\n".into()),
         ("a.vtu", vtu("compressor='vtkZLibDataCompressor'", 1.0, as_zlib).into()),
+        ("a.vtu", vtu("", 1.0, as_text).into()),
+        ("a.pcd", pcd("ascii")),
+        ("a.bnpts", bytemuck::bytes_of(&[1f32; 12]).into()),
+        ("a.vtk", vtk::tests::legacy(true)),
+        ("a.vtk", vtk::tests::legacy(false)),
     ];
     let random = &mut fastrand::Rng::with_seed(6);
-    for (name, bytes) in samples {
+    for (number, (name, bytes)) in samples.into_iter().chain(splats::tests::samples()).enumerate() {
+        // `scripts/fuzz` starts from these.
+        if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_SAMPLES") {
+            std::fs::write(Path::new(&folder).join(format!("{number}{name}")), &bytes).unwrap();
+        }
         assert!(parse(name, &bytes).is_ok() && parse(name, "").is_err());
         for _ in 0..150 {
             let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();
@@ -364,4 +373,17 @@ fn a_failed_write_leaves_the_older_file_and_nothing_else() {
         (std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()),
         ("older", 1)
     );
+}
+
+#[test]
+fn a_flow_comes_back_from_one_vtu_with_its_times() {
+    let flow = crate::testing::flow_on(cube_of_tets(2, |_| true), &[0.0, 0.25, 1.5], |point, time| point * time);
+    let Ok(Data::Flow(back)) = parse("a.vtu", saved("a.vtu", &Data::Flow(flow.clone()), false)) else {
+        panic!("not a flow")
+    };
+    assert_eq!(
+        (back.tets.len(), back.frames.iter().map(|frame| frame.time).collect::<Vec<_>>()),
+        (48, vec![0.0, 0.25, 1.5])
+    );
+    assert_eq!(back.frames[2].velocities.host(), flow.frames[2].velocities.host());
 }

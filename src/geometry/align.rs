@@ -34,8 +34,8 @@ fn moved(device: &Device, points: &Buffer<Vec3>, pose: DAffine3) -> Result<Buffe
 /// The points after a rigid motion, with their normals turned too. Offsets are taken from `origin`.
 pub fn transformed(device: &Device, points: &Points, pose: DAffine3, origin: DVec3) -> Result<Points> {
     let local = DAffine3::from_translation(-origin) * pose * DAffine3::from_translation(points.origin);
-    let turn =
-        |normals: &Array<Vec3>| moved(device, &normals.on(device)?, DAffine3::from_mat3(pose.matrix3)).map(Array::from);
+    let rotation = DAffine3::from_mat3(pose.matrix3 / pose.matrix3.x_axis.length());
+    let turn = |normals: &Array<Vec3>| moved(device, &normals.on(device)?, rotation).map(Array::from);
     let (positions, normals) =
         (moved(device, &points.positions.on(device)?, local)?.into(), points.normals.as_ref().map(turn).transpose()?);
     Ok(Points { origin, positions, normals, ..points.clone() })

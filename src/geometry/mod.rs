@@ -3,12 +3,14 @@
 pub mod align;
 pub mod filters;
 mod graph;
+pub mod lasso;
 pub mod marching_cubes;
 pub mod mesh;
 mod morton;
 mod neighbors;
 pub mod normals;
 mod parts;
+pub mod placement;
 mod simplify;
 mod smooth;
 mod split_tree;

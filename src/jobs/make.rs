@@ -6,16 +6,16 @@ use crate::demo::Demo;
 use crate::error::Result;
 use crate::flow::{Method, Timing};
 use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
-use crate::splats::build_hierarchy;
+use crate::splats::{Detail, build_hierarchy};
 use glam::UVec3;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// Makes the content. With `preview`, a rough or flat version is handed to it first, where there is one.
+/// Makes the content. Without `detail`, flat splats stay flat. With `preview`, a rough or flat version is handed to it first, where there is one.
 pub fn make(
     device: &Device,
     order: &Order,
-    hierarchies: bool,
+    detail: Option<Detail>,
     preview: Option<&dyn Fn(Made)>,
     warnings: &mut Warnings,
 ) -> Result<Made> {
@@ -32,6 +32,7 @@ pub fn make(
         Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content), preview })
     };
     device.stage("read")?;
+    let mut note = String::new();
     let data = match &order.recipe {
         Recipe::Files(paths, options) => crate::formats::read(paths, options, warnings)?,
         Recipe::Demo(demo) => demo.generate()?,
@@ -51,29 +52,38 @@ pub fn make(
             let outcome =
                 operation.run(&mut Job { device, inputs: &inputs, warnings, watch: preview.map(|_| &watch as _) })?;
             device.synchronize()?;
-            let mut note = format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3);
+            note = format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3);
             if let (Some(overlap), Some(rmse)) = (outcome.facts["overlap"].as_f64(), outcome.facts["rmse"].as_f64()) {
                 note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
             }
-            return finish(outcome.data, note, &order.recipe, false);
+            outcome.data
         }
     };
-    let data = match data {
-        Data::Splats(flat) if hierarchies && flat.nodes.is_none() => {
-            if let Some(show) = preview {
-                show(finish(Data::Splats(flat.clone()), "Building the hierarchy".into(), &order.recipe, true)?);
-            }
-            Data::Splats(build_hierarchy(device, &flat)?)
+    let Some(detail) = detail else { return finish(data, note, &order.recipe, false) };
+    if let (Data::Splats(flat), Some(show)) = (&data, preview)
+        && flat.node_count() == 0
+        && flat.leaves * flat.node_bytes() < detail.pool_bytes(device)?
+    {
+        show(finish(data.clone(), "Building the hierarchy".into(), &order.recipe, true)?);
+    }
+    let data = with_hierarchy(device, data, detail)?;
+    finish(data, note, &order.recipe, false)
+}
+
+/// Gives flat splats a hierarchy, and leaves anything else as it is.
+pub fn with_hierarchy(device: &Device, data: Data, detail: Detail) -> Result<Data> {
+    match data {
+        Data::Splats(flat) if flat.node_count() == 0 => {
+            build_hierarchy(device, &flat, detail.pool_bytes(device)?).map(Data::Splats)
         }
-        other => other,
-    };
-    finish(data, String::new(), &order.recipe, false)
+        other => Ok(other),
+    }
 }
 
 /// Does all of a scene's work on this thread. Without `hierarchies`, flat splats stay flat.
 pub fn complete(device: &Device, scene: &mut Scene, hierarchies: bool, warnings: &mut Warnings) -> Result<()> {
     while let Some((id, order)) = scene.next_work() {
-        scene.deliver(id, make(device, &order, hierarchies, None, warnings)?);
+        scene.deliver(id, make(device, &order, hierarchies.then_some(scene.figure.detail), None, warnings)?);
     }
     Ok(())
 }

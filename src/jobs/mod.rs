@@ -1,5 +1,7 @@
 //! Work that the UI thread must not wait for: making layers, saving them, and drawing the view.
 
+#[cfg(feature = "render")]
+mod film;
 mod make;
 #[cfg(feature = "window")]
 mod runner;
@@ -7,7 +9,9 @@ mod series;
 #[cfg(feature = "window")]
 mod viewport;
 
-pub use make::{add_demo, complete};
+#[cfg(feature = "render")]
+pub use film::Film;
+pub use make::{add_demo, complete, with_hierarchy};
 pub use series::Series;
 #[cfg(feature = "window")]
 pub use {runner::Event, runner::Runner, viewport::Viewport};

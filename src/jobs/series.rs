@@ -90,6 +90,7 @@ impl Series {
         let mut totals = json!({ "seeds": 0, "inside": 0, "left": 0, "outside": 0, "steps": 0, "valid": 0, "computed": 0, "kept": 0 });
         let mut add = |name: &str, count: u64| totals[name] = (totals[name].as_u64().unwrap_or(0) + count).into();
         for number in (self.shard[0] as usize..members.len()).step_by(self.shard[1] as usize) {
+            device.progress().start_part(number, members.len())?;
             let Member { operation, name, stamp, finished, .. } = &members[number];
             add(if *finished { "kept" } else { "computed" }, 1);
             if *finished {

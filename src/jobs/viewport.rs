@@ -2,7 +2,8 @@
 
 use super::Wake;
 use crate::error::{Error, Result};
-use crate::render::{Frame, Item, Renderer, View};
+use crate::render::{Frame, Renderer, View};
+use crate::scene::Item;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
@@ -27,17 +28,18 @@ impl Viewport {
             .map_err(Error::from_display)?;
         let thread = std::thread::spawn(move || {
             for (items, view) in inbox {
-                let _ = outbox.send(threads.install(|| renderer.draw(&items, &view)));
+                let _ = outbox.send(super::runner::guarded(|| threads.install(|| renderer.draw(&items, &view))));
                 wake();
             }
         });
         Ok(Self { requests: Some(requests), frames, thread: Some(thread), sent: None, drawing: false })
     }
 
-    /// Asks for a picture, unless it is the one already asked for. Returns a frame if one has been finished.
+    /// Asks for a picture, unless it is the one already asked for and that had all its detail. Returns a frame if one has been finished.
     pub fn show(&mut self, items: Vec<Item>, view: View) -> Option<Result<Frame>> {
         let finished = self.frames.try_recv().ok();
         self.drawing &= finished.is_none();
+        self.sent.take_if(|_| matches!(&finished, Some(Ok(frame)) if frame.coverage.refining));
         let request = (items, view);
         if !self.drawing && self.sent.as_ref() != Some(&request) {
             self.drawing = self.requests.as_ref().is_some_and(|requests| requests.send(request.clone()).is_ok());

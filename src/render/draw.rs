@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::compute::Array;
+use crate::data::HalfSpace;
 use crate::scene::{Content, Style};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec2, Vec3, Vec4};
@@ -25,6 +26,11 @@ pub struct Draw {
     pub width: f32,
     pub pitch: u32,
     pub mode: u32,
+    pub parallel: f32,
+    pub far: f32,
+    pub padding: Vec2,
+    pub no_data: Vec4,
+    pub planes: [Vec4; 6],
     pub colormap: [Vec4; 64],
 }
 
@@ -63,7 +69,18 @@ impl Draw {
     pub fn screen(context: &Context) -> Self {
         let camera = &context.view.camera;
         let (focal, centre, size) = (camera.focal.as_vec2(), camera.centre.as_vec2(), camera.size.as_vec2());
-        Self { focal, centre, size, near: context.near as f32, pitch: context.targets.pitch, ..Self::zeroed() }
+        let parallel = camera.parallel.unwrap_or(0.0) as f32;
+        let far = 2.0 * crate::data::Camera::STANDOFF as f32 * parallel;
+        Self {
+            focal,
+            centre,
+            size,
+            parallel,
+            far,
+            near: context.near as f32,
+            pitch: context.targets.pitch,
+            ..Self::zeroed()
+        }
     }
 
     /// For a layer whose local point p lies at `origin + scale * p`. The camera is subtracted in double precision.
@@ -72,11 +89,17 @@ impl Draw {
         let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
         let [low, high] = style.coloring(content).map_or([0.0, 1.0], |(_, range)| range);
         let colormap = style.shown_fields(content).first().map_or(style.colormap, |(_, colormap)| *colormap);
+        let sides = style.half_spaces();
+        let plane = |side: &HalfSpace| {
+            (camera.rotation.inverse() * side.normal).extend(side.height_of(camera.position)).as_vec4()
+        };
         let pad = if low == high { low.abs().max(1.0) } else { 0.0 };
         Self {
             camera_from_local: (DMat4::from_quat(camera.rotation.inverse()) * placed).as_mat4(),
             range: Vec2::new(low - pad, high + pad),
             color: from_bytes(style.color, style.opacity),
+            no_data: style.no_data.map_or(Vec4::ZERO, |color| from_bytes(color, 1.0)),
+            planes: std::array::from_fn(|n| sides.get(n).map_or(Vec4::ZERO, plane)),
             coloring: match Paint::of(content, style) {
                 Paint::Solid => 0,
                 Paint::Colors(_) => OWN_COLORS,

@@ -2,7 +2,7 @@
 
 use crate::compute::Device;
 use crate::error::{Error, Result, ensure, failure};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -12,6 +12,7 @@ pub struct Gpu {
     /// Whether this is the compute device's GPU, opened so that the two can share memory.
     pub(super) can_share: bool,
     error: Arc<Mutex<Option<String>>>,
+    loss: Arc<OnceLock<String>>,
 }
 
 /// The adapter's own limits, since the defaults are too small for real data.
@@ -53,26 +54,42 @@ impl Gpu {
             }
         };
 
+        let able = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
+        ensure!(able, "{} has no compute shaders; Vulkan, Metal or DirectX 12 is needed", adapter.get_info().name);
+        let loss = Arc::new(OnceLock::new());
+        let noted = loss.clone();
+        device.set_device_lost_callback(move |_, cause| _ = noted.set(cause));
         let error = Arc::new(Mutex::new(None));
         let kept = error.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
             kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
         }));
-        Ok(Arc::new(Self { adapter: adapter.clone(), instance, device, queue, can_share, error }))
+        Ok(Arc::new(Self { adapter: adapter.clone(), instance, device, queue, can_share, error, loss }))
     }
 
     pub fn name(&self) -> String {
         self.adapter.get_info().name
     }
 
+    /// Fails for good once sleep, a driver's update or a fault has taken the adapter away.
+    pub fn check_present(&self) -> Result<()> {
+        self.loss.get().map_or(Ok(()), |cause| Err(failure!("the graphics adapter was lost. {cause}")))
+    }
+
     /// The first error since the last call.
     pub fn check(&self) -> Result<()> {
+        self.check_present()?;
         let error = self.error.lock().unwrap_or_else(PoisonError::into_inner).take();
         error.map_or(Ok(()), |error| Err(failure!("drawing failed: {error}")))
     }
 
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&Default::default())
+    }
+
+    /// Submits what the encoder has so far, and leaves a fresh one in its place.
+    pub(super) fn flush(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.queue.submit([std::mem::replace(encoder, self.encoder()).finish()]);
     }
 
     /// Submits, and waits for the work to end.

@@ -15,7 +15,6 @@ const UNIT_THICKNESS: f64 = 0.03;
 pub struct Lattices {
     slices: OnceCell<Painter>,
     volumes: OnceCell<Kernel>,
-    veil: OnceCell<Painter>,
 }
 
 /// What `shaders/lattice.wgsl` takes; none if no field is shown.
@@ -29,48 +28,52 @@ fn prepare(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Op
 }
 
 impl Lattices {
-    pub fn slice(&self, context: &Context, pass: &mut wgpu::RenderPass, item: &Item, grid: &Grid) -> Result<()> {
+    pub fn slice(
+        &self,
+        context: &Context,
+        pass: &mut wgpu::RenderPass,
+        item: &Item,
+        grid: &Grid,
+        axis: usize,
+    ) -> Result<()> {
         let Some((draw, values)) = prepare(context, item, grid)? else { return Ok(()) };
-        let (gpu, counts, style) = (context.gpu, grid.lattice.counts, &item.1);
+        let (gpu, style) = (context.gpu, &item.1);
         let painter =
             self.slices.get_or_init(|| Painter::new(gpu, pipeline::SLICE, Layering::Opaque, STRIP, Vertex, &[]));
-        let axis = if counts.min_element() == 1 { counts.min_position() } else { style.slice_axis };
+
         let draw = Draw { mode: axis as u32, width: style.slice_position, ..draw };
         painter.select(gpu, pass, &draw, &values.each_ref().map(Binding::Buffer), &[]);
         pass.draw(0..4, 0..1);
         Ok(())
     }
 
-    /// Marches rays up to the opaque depth, the furthest volume first. The clouds are drawn by now, so the result goes
-    /// into their buffer.
+    /// Adds a stretch of a volume to the veil; see `shaders/volume.wgsl` for the mode.
     pub fn march(
         &self,
         context: &Context,
         encoder: &mut wgpu::CommandEncoder,
-        mut volumes: Vec<(&Item, &Grid)>,
+        (item, grid): (&Item, &Grid),
+        [previous, present]: [&wgpu::Texture; 2],
+        mode: u32,
     ) -> Result<()> {
-        let (Context { gpu, targets, .. }, eye) = (context, context.view.camera.position);
+        let (Context { gpu, targets, .. }, Some((draw, [first, second]))) = (context, prepare(context, item, grid)?)
+        else {
+            return Ok(());
+        };
         let kernel = self.volumes.get_or_init(|| Kernel::new(gpu, pipeline::VOLUME, "main"));
-        let distance = |grid: &Grid| grid.lattice.bounds.centre().distance(eye);
-        volumes.sort_by(|a, b| distance(b.1).total_cmp(&distance(a.1)));
-        encoder.clear_buffer(&targets.points, 0, None);
-        for (item, grid) in volumes {
-            let Some((draw, [first, second])) = prepare(context, item, grid)? else { continue };
-            let width = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
-            let draw = Draw { camera_from_local: draw.camera_from_local.as_dmat4().inverse().as_mat4(), width, ..draw };
-            let depths = Binding::Texture(&targets.multisampled(gpu)[1]);
-            let bindings =
-                [Binding::Buffer(&first), Binding::Buffer(&second), depths, Binding::Buffer(&targets.points)];
-            kernel.run(gpu, encoder, &draw, &bindings, (targets.size + 7) / 8);
-        }
+        let width = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
+        let draw =
+            Draw { camera_from_local: draw.camera_from_local.as_dmat4().inverse().as_mat4(), width, mode, ..draw };
+        let [opaque, previous, present] = [&targets.multisampled(gpu)[1], previous, present].map(Binding::Texture);
+        let [first, second, veil, fronts] =
+            [&first, &second, &targets.points, &targets.occluders.graphics].map(Binding::Buffer);
+        kernel.run(
+            gpu,
+            encoder,
+            &draw,
+            &[first, second, opaque, previous, present, veil, fronts],
+            (targets.size + 7) / 8,
+        );
         Ok(())
-    }
-
-    pub fn lay_over(&self, context: &Context, pass: &mut wgpu::RenderPass) {
-        let painter = self
-            .veil
-            .get_or_init(|| Painter::new(context.gpu, pipeline::VEIL, Layering::Translucent, STRIP, Vertex, &[]));
-        painter.select(context.gpu, pass, &Draw::screen(context), &[Binding::Buffer(&context.targets.points)], &[]);
-        pass.draw(0..4, 0..1);
     }
 }

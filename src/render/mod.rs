@@ -1,41 +1,46 @@
 //! Pictures of a scene, the same for the window and for files.
 //!
-//! Opaque layers are drawn first, then volumes between the back and front faces of translucent meshes.
-//! Splats stop at the opaque depth, and are laid over the rest.
+//! Opaque layers are drawn first, and then a veil of translucent meshes and volumes. Splats stop at the opaque depth.
+//! Where there is a veil too, those in front of it are drawn once more, by themselves.
 
+pub mod annotations;
 mod bridge;
 mod clouds;
 mod draw;
 mod gpu;
 mod lattices;
+mod lettering;
 mod lines;
 mod mirrors;
 mod pipeline;
 #[cfg(unix)]
 mod shared_memory;
 mod splats;
+mod stills;
 mod surfaces;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod veil;
 
 pub use gpu::Gpu;
+pub use stills::Still;
 
 use crate::compute::{Device, Timings};
-use crate::data::{Bounds, Camera};
+use crate::data::Camera;
 use crate::error::{Result, ensure};
-use crate::formats::png::Picture;
-use crate::scene::{Background, Content, Style};
+use crate::scene::{Background, Figure, Item, Outlook, focus};
+use crate::splats::{Coverage, Detail, Switcher};
 use bridge::Bridge;
 use draw::Draw;
-use glam::Vec4;
+use glam::{UVec2, Vec4};
 use mirrors::Mirrors;
 use pipeline::{Binding, Kernel};
 use std::sync::Arc;
 use std::time::Instant;
 use targets::Targets;
 
-pub type Item = (Arc<Content>, Style);
+const NEAR_SHARE: f64 = 2e-3;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct View {
@@ -47,19 +52,35 @@ pub struct View {
     pub scale: f32,
     /// Where the particles on path lines are; without it, none are drawn.
     pub time: Option<f64>,
+    pub detail: Detail,
+    /// Whether to draw the splats that there are now, instead of waiting for the complete cuts.
+    pub live: bool,
+    /// The size of the picture of which the camera may see only a tile, and the row at which that tile starts.
+    pub whole: UVec2,
+    pub top: i32,
 }
 
 impl View {
-    pub fn new(camera: Camera) -> Self {
-        Self { camera, near: None, background: Background::Studio, scale: 1.0, time: None }
+    /// The styles' widths are in pixels of a picture this high, and grow with a higher one.
+    pub const USUAL_HEIGHT: f32 = 900.0;
+
+    pub fn new(camera: Camera, figure: &Figure, time: Option<f64>) -> Self {
+        let (&Figure { near, background, detail, .. }, scale) =
+            (figure, (camera.size.y as f32 / Self::USUAL_HEIGHT).max(1.0));
+        Self { camera, near, background, scale, time, detail, live: false, whole: camera.size, top: 0 }
+    }
+
+    /// An orbit's near plane follows its zoom, so that coming close never cuts the data away.
+    pub fn of(outlook: &Outlook, size: UVec2, figure: &Figure) -> Self {
+        let near = figure.near.or(outlook.camera.is_none().then_some(NEAR_SHARE * outlook.orbit.distance));
+        Self { near, ..Self::new(outlook.camera(size), figure, outlook.time) }
     }
 }
 
 pub struct Frame {
     /// RGBA with straight alpha. The next frame of the same size overwrites it.
     pub texture: wgpu::Texture,
-    /// In the cuts, before culling.
-    pub splats: usize,
+    pub coverage: Coverage,
     /// From setting the camera to the picture being finished on the GPU.
     pub ms: f64,
     pub timings: Timings,
@@ -83,12 +104,9 @@ pub struct Renderer {
     surfaces: surfaces::Surfaces,
     clouds: clouds::Clouds,
     splats: splats::SplatPass,
+    switcher: Switcher,
+    veil: veil::Veil,
     composite: Kernel,
-}
-
-/// The box that a camera should frame to show these.
-pub fn focus(items: &[Item]) -> Bounds {
-    items.iter().map(|(content, _)| content.focus).fold(Bounds::EMPTY, Bounds::join)
 }
 
 impl Renderer {
@@ -101,6 +119,8 @@ impl Renderer {
             surfaces: surfaces::Surfaces::default(),
             clouds: clouds::Clouds::default(),
             splats: splats::SplatPass::default(),
+            switcher: Switcher::default(),
+            veil: veil::Veil::default(),
             composite: Kernel::new(&gpu, pipeline::COMPOSITE, "main"),
             gpu,
         })
@@ -119,6 +139,7 @@ impl Renderer {
     /// Returns once the picture is finished.
     pub fn draw(&mut self, items: &[Item], view: &View) -> Result<Frame> {
         let (started, size, gpu) = (Instant::now(), view.camera.size, &*self.gpu);
+        gpu.check_present()?;
         let limit = gpu.device.limits().max_texture_dimension_2d;
         ensure!(size.max_element() <= limit, "this graphics adapter draws at most {limit} pixels a side");
         let targets = match self.targets.take().filter(|targets| targets.size == size) {
@@ -126,27 +147,40 @@ impl Renderer {
             None => self.targets.insert(Targets::new(&self.bridge, size)?),
         };
         let scene_size = Some(focus(items).size().length()).filter(|size| size.is_normal());
-        let near = view.near.unwrap_or(2e-3 * scene_size.unwrap_or(1.0));
+        let near = view.near.unwrap_or(NEAR_SHARE * scene_size.unwrap_or(1.0));
         let context = Context { gpu, bridge: &self.bridge, mirrors: &self.mirrors, targets, view, near };
 
         let mut encoder = gpu.encoder();
         let clouds = self.clouds.rasterize(&context, items, &mut encoder)?;
         let has_surfaces = self.surfaces.draw(&context, items, clouds, &mut encoder)?;
-        let splats = self.splats.draw(&context, items, has_surfaces, &mut encoder)?;
+        let splats = splats::SplatPass::project(&context, items, &mut self.switcher)?;
+        let has_veil =
+            self.veil.draw(&context, items, &self.surfaces, splats.as_ref().map(|_| &self.splats), &mut encoder)?;
+        let mut front_splats = &targets.splats.graphics;
+        if let Some(footprints) = &splats {
+            if has_veil {
+                self.splats.draw(&context, footprints, true, &mut encoder)?;
+                front_splats = targets.front_splats(gpu)?;
+                encoder.copy_buffer_to_buffer(&targets.splats.graphics, 0, front_splats, 0, front_splats.size());
+            }
+            if has_surfaces {
+                self.splats.find_occluders(&context, &mut encoder, None);
+            }
+            self.splats.draw(&context, footprints, has_surfaces, &mut encoder)?;
+        }
 
-        let opaque = |color| draw::from_bytes(color, 1.0);
-        let (color, second_color) = match view.background {
-            Background::Studio => (opaque([44, 49, 60]), opaque([17, 19, 24])),
-            Background::Solid(color) => (opaque(color), opaque(color)),
-            Background::Transparent => (Vec4::ZERO, Vec4::ZERO),
+        let [above, below] = match view.background {
+            Background::Studio => [[44, 49, 60], [17, 19, 24]].map(|color| draw::from_bytes(color, 1.0)),
+            Background::Solid(color) => [draw::from_bytes(color, 1.0); 2],
+            Background::Transparent => [Vec4::ZERO; 2],
         };
-        let mode = u32::from(has_surfaces) | u32::from(splats.is_some()) << 1;
+        let [color, second_color] =
+            [0, size.y].map(|row| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32));
+        let parts = [has_surfaces, splats.is_some(), has_veil, has_veil && splats.is_some()];
+        let mode = parts.iter().rev().fold(0, |mode, &part| mode << 1 | u32::from(part));
         let draw = Draw { color, second_color, mode, ..Draw::screen(&context) };
-        let bindings = [
-            Binding::Texture(&targets.surfaces),
-            Binding::Buffer(&targets.splats.graphics),
-            Binding::Texture(&targets.picture),
-        ];
+        let [all, veil, front] = [&targets.splats.graphics, &targets.points, front_splats].map(Binding::Buffer);
+        let bindings = [Binding::Texture(&targets.surfaces), all, veil, front, Binding::Texture(&targets.picture)];
         self.composite.run(gpu, &mut encoder, &draw, &bindings, (size + 15) / 16);
         gpu.finish(encoder)?;
 
@@ -154,19 +188,9 @@ impl Renderer {
         self.mirrors.forget_unused();
         Ok(Frame {
             texture: targets.picture.clone(),
-            splats: splats.unwrap_or(0),
+            coverage: splats.map(|splats| splats.coverage).unwrap_or_default(),
             ms,
             timings: self.bridge.device.take_timings()?,
         })
-    }
-
-    pub fn read(&self, frame: &Frame) -> Result<Picture> {
-        let size = glam::UVec2::new(frame.texture.width(), frame.texture.height());
-        let row_bytes = (4 * size.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let padded = self.gpu.read_back(u64::from(row_bytes) * u64::from(size.y), |encoder, staging| {
-            targets::copy_to_buffer(encoder, &frame.texture, staging, row_bytes);
-        })?;
-        let rows: Vec<&[u8]> = padded.chunks(row_bytes as usize).map(|row| &row[..4 * size.x as usize]).collect();
-        Ok(Picture { size, rgba: rows.concat() })
     }
 }

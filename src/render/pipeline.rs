@@ -15,7 +15,8 @@ macro_rules! shaders {
 }
 
 shaders!(
-    MESH = "mesh",
+    MESH = "mesh" "opaque",
+    PEEL = "mesh" "peel",
     SLICE = "lattice" "slice",
     VOLUME = "lattice" "volume",
     VEIL = "veil",
@@ -91,7 +92,8 @@ impl Kernel {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layering {
     Opaque,
-    Translucent,
+    /// One layer of translucent meshes, without multisampling.
+    Peel,
     /// The splats' own target, which has no depth.
     Splats,
 }
@@ -134,13 +136,13 @@ impl Painter {
         });
         let (module, for_splats) = (&module(gpu, source), layering == Layering::Splats);
         let target = wgpu::ColorTargetState {
-            format: if for_splats { targets::SPLAT_COLOR } else { targets::COLOR },
-            blend: (layering != Layering::Opaque).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            format: if layering == Layering::Opaque { targets::COLOR } else { targets::SPLAT_COLOR },
+            blend: for_splats.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             write_mask: wgpu::ColorWrites::ALL,
         };
         let depth = wgpu::DepthStencilState {
             format: targets::DEPTH,
-            depth_write_enabled: Some(layering == Layering::Opaque),
+            depth_write_enabled: Some(true),
             depth_compare: Some(wgpu::CompareFunction::Greater),
             stencil: Default::default(),
             bias: Default::default(),
@@ -164,7 +166,7 @@ impl Painter {
             primitive,
             depth_stencil: (!for_splats).then_some(depth),
             multisample: wgpu::MultisampleState {
-                count: if for_splats { 1 } else { targets::SAMPLES },
+                count: if layering == Layering::Opaque { targets::SAMPLES } else { 1 },
                 ..Default::default()
             },
             multiview_mask: None,
@@ -186,31 +188,27 @@ impl Painter {
     }
 }
 
-fn operations<T: Default>(clear: bool) -> wgpu::Operations<T> {
-    wgpu::Operations {
-        load: if clear { wgpu::LoadOp::Clear(T::default()) } else { wgpu::LoadOp::Load },
-        store: wgpu::StoreOp::Store,
-    }
+fn operations<T: Default>() -> wgpu::Operations<T> {
+    wgpu::Operations { load: wgpu::LoadOp::Clear(T::default()), store: wgpu::StoreOp::Store }
 }
 
-/// Starts a pass, which may first clear its targets to nothing.
+/// Starts a pass, which first clears its targets to nothing.
 pub fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     color: &wgpu::Texture,
     resolve: Option<&wgpu::Texture>,
     depth: Option<&wgpu::Texture>,
-    clear: bool,
 ) -> wgpu::RenderPass<'a> {
     let (view, resolve, depth) = (&targets::view(color), resolve.map(targets::view), depth.map(targets::view));
     let color = wgpu::RenderPassColorAttachment {
         view,
         depth_slice: None,
         resolve_target: resolve.as_ref(),
-        ops: operations(clear),
+        ops: operations(),
     };
     let depth_stencil_attachment = depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
         view,
-        depth_ops: Some(operations(clear)),
+        depth_ops: Some(operations()),
         stencil_ops: None,
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -6,7 +6,7 @@ use super::{Context, Item, targets};
 use crate::compute::kernels::Quad;
 use crate::data::Data;
 use crate::error::Result;
-use crate::splats::{Footprints, Placed, Target, rasterize};
+use crate::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
 use std::cell::OnceCell;
 use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
 use wgpu::util::DeviceExt;
@@ -21,47 +21,73 @@ pub struct SplatPass {
 }
 
 impl SplatPass {
-    /// Returns the number of splats in the cuts, if there are splat layers. May submit the encoder's work so far.
+    /// None if there are no splat layers.
+    pub fn project(context: &Context, items: &[Item], switcher: &mut Switcher) -> Result<Option<Footprints>> {
+        let placed = items.iter().filter_map(|(content, style)| {
+            let Data::Splats(splats) = &content.data else { return None };
+            Some(Placed {
+                splats,
+                focus: content.focus,
+                tau: style.tau,
+                by_height: style.by_height,
+                clip: style.half_spaces(),
+            })
+        });
+        let (placed, view): (Vec<Placed>, _) = (placed.collect(), context.view);
+        if placed.is_empty() {
+            *switcher = Switcher::default();
+            return Ok(None);
+        }
+        let sight = Sight {
+            camera: &view.camera,
+            whole: view.whole,
+            near: context.near,
+            detail: &view.detail,
+            wait: !view.live,
+        };
+        Footprints::project(&context.bridge.device, switcher, &placed, &sight).map(Some)
+    }
+
+    /// Fills the targets' `occluders` from the opaque depth, and from a peeled layer's.
+    pub fn find_occluders(&self, context: &Context, encoder: &mut wgpu::CommandEncoder, layer: Option<&wgpu::Texture>) {
+        let Context { gpu, targets, .. } = context;
+        let kernel = self.occluders.get_or_init(|| Kernel::new(gpu, pipeline::OCCLUDERS, "main"));
+        let [opaque, peeled] =
+            [&targets.multisampled(gpu)[1], layer.unwrap_or(&targets.peeled(gpu)[0])].map(Binding::Texture);
+        let draw = Draw { mode: layer.is_some().into(), ..Draw::screen(context) };
+        kernel.run(
+            gpu,
+            encoder,
+            &draw,
+            &[opaque, peeled, Binding::Buffer(&targets.occluders.graphics)],
+            (targets.size + 15) / 16,
+        );
+    }
+
+    /// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
     pub fn draw(
         &self,
         context: &Context,
-        items: &[Item],
+        footprints: &Footprints,
         occluded: bool,
         encoder: &mut wgpu::CommandEncoder,
-    ) -> Result<Option<usize>> {
+    ) -> Result<()> {
         let Context { gpu, bridge, targets, .. } = context;
-        let placed = items.iter().filter_map(|(content, style)| match &content.data {
-            Data::Splats(splats) => Some(Placed { splats, tau: style.tau }),
-            _ => None,
-        });
-        let placed: Vec<Placed> = placed.collect();
-        if placed.is_empty() {
-            return Ok(None);
+        if !bridge.device.is_cuda() {
+            let quads = footprints.quads(&bridge.device)?;
+            self.blend_quads(context, quads.as_host().unwrap_or_default(), occluded, encoder);
+            return bridge.device.stage("composite");
         }
         if occluded {
-            let kernel = self.occluders.get_or_init(|| Kernel::new(gpu, pipeline::OCCLUDERS, "main"));
-            let bindings =
-                [Binding::Texture(&targets.multisampled(gpu)[1]), Binding::Buffer(&targets.occluders.graphics)];
-            kernel.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
-            gpu.queue.submit([std::mem::replace(encoder, gpu.encoder()).finish()]);
+            gpu.flush(encoder);
+            bridge.to_compute(&targets.occluders)?;
         }
-        let footprints = Footprints::project(&bridge.device, &placed, &context.view.camera, context.near)?;
-        if bridge.device.is_cuda() {
-            if occluded {
-                bridge.to_compute(&targets.occluders)?;
-            }
-            let (picture, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
-            let target =
-                Target { picture, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
-            rasterize(&bridge.device, &footprints, &target)?;
-            bridge.device.stage("composite")?;
-            bridge.to_graphics(&targets.splats)?;
-        } else {
-            let quads = footprints.quads(&bridge.device)?;
-            bridge.device.stage("composite")?;
-            self.blend_quads(context, quads.as_host().unwrap_or_default(), occluded, encoder);
-        }
-        Ok(Some(footprints.in_cut))
+        let (picture, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
+        let target =
+            Target { picture, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
+        rasterize(&bridge.device, footprints, &target)?;
+        bridge.device.stage("composite")?;
+        bridge.to_graphics(&targets.splats)
     }
 
     fn blend_quads(&self, context: &Context, quads: &[Quad], occluded: bool, encoder: &mut wgpu::CommandEncoder) {
@@ -78,7 +104,7 @@ impl SplatPass {
             )
         });
         let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
-        let mut pass = pipeline::begin(encoder, targets.quads(gpu), None, None, true);
+        let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
         for page in quads.chunks(QUADS_A_PAGE) {
             let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
             let buffer =
@@ -87,6 +113,6 @@ impl SplatPass {
             pass.draw(0..4, 0..page.len() as u32);
         }
         drop(pass);
-        targets::copy_to_buffer(encoder, targets.quads(gpu), &targets.splats.graphics, 8 * targets.pitch);
+        targets::copy_to_buffer(encoder, targets.halves(gpu), &targets.splats.graphics, 8 * targets.pitch);
     }
 }

@@ -1,4 +1,4 @@
-//! The multisampled pass: clouds' pixels, meshes, slices and lines, and then translucent meshes and volumes.
+//! The multisampled pass of what is opaque: clouds' pixels, meshes, slices and lines.
 
 use super::draw::{Draw, Paint};
 use super::lattices::Lattices;
@@ -16,18 +16,21 @@ use wgpu::VertexStepMode::{Instance, Vertex};
 const NORMALS_SHOWN: usize = 6000;
 
 #[derive(Clone, Copy)]
-enum Faces {
+pub enum Faces<'a> {
     Opaque,
     Edges,
-    Back,
-    Front,
+    /// The next translucent layer; the texture has the depths of the previous one, unless this is the first.
+    Peeled {
+        previous: &'a wgpu::Texture,
+        is_first: bool,
+    },
 }
 
 /// Pipelines are compiled on first use.
 #[derive(Default)]
 pub struct Surfaces {
-    meshes: [OnceCell<Painter>; 4],
-    lattices: Lattices,
+    meshes: [OnceCell<Painter>; 3],
+    pub lattices: Lattices,
     lines: LinePass,
     normals: OnceCell<Painter>,
     eye_dome: OnceCell<Painter>,
@@ -46,8 +49,7 @@ impl Surfaces {
             return Ok(false);
         }
         let (gpu, [color, depth]) = (context.gpu, context.targets.multisampled(context.gpu));
-        let mut opened = pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth), true);
-        let pass = &mut opened;
+        let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
         if let Some(width) = clouds {
             let painter = self
                 .eye_dome
@@ -57,35 +59,24 @@ impl Surfaces {
             pass.draw(0..4, 0..1);
         }
 
-        let (mut translucent, mut volumes) = (Vec::new(), Vec::new());
         for item @ (content, style) in items {
             match (&content.data, &content.surface) {
                 (_, Some(mesh)) if style.shading == Shading::Wireframe => {
                     self.mesh(context, pass, item, mesh, Faces::Edges)?
                 }
-                (_, Some(mesh)) if style.opacity < 1.0 => translucent.push((item, mesh)),
-                (_, Some(mesh)) => self.mesh(context, pass, item, mesh, Faces::Opaque)?,
+                (_, Some(mesh)) if style.opacity == 1.0 => self.mesh(context, pass, item, mesh, Faces::Opaque)?,
                 (Data::Points(cloud), _) if style.normals => self.normals(context, pass, item, cloud)?,
-                (Data::Grid(grid), _) if style.volume && grid.lattice.counts.min_element() > 1 => {
-                    volumes.push((item, grid))
-                }
-                (Data::Grid(grid), _) => self.lattices.slice(context, pass, item, grid)?,
+                (Data::Grid(grid), _) => style
+                    .slice_across(&grid.lattice)
+                    .map_or(Ok(()), |axis| self.lattices.slice(context, pass, item, grid, axis))?,
                 (Data::Lines(lines), _) => self.lines.draw(context, pass, item, lines)?,
                 _ => {}
             }
         }
-        translucent.iter().try_for_each(|(item, mesh)| self.mesh(context, pass, item, mesh, Faces::Back))?;
-        if !volumes.is_empty() {
-            drop(opened);
-            self.lattices.march(context, encoder, volumes)?;
-            opened = pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth), false);
-            self.lattices.lay_over(context, &mut opened);
-        }
-        translucent.iter().try_for_each(|(item, mesh)| self.mesh(context, &mut opened, item, mesh, Faces::Front))?;
         Ok(true)
     }
 
-    fn mesh(
+    pub fn mesh(
         &self,
         context: &Context,
         pass: &mut wgpu::RenderPass,
@@ -94,18 +85,17 @@ impl Surfaces {
         faces: Faces,
     ) -> Result<()> {
         let Context { gpu, bridge, mirrors, .. } = context;
-        let painter = self.meshes[faces as usize].get_or_init(|| {
-            let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
-            let (layering, cull_mode, polygon_mode) = match faces {
-                Faces::Edges if has_lines => (Layering::Opaque, None, wgpu::PolygonMode::Line),
-                Faces::Opaque | Faces::Edges => (Layering::Opaque, None, wgpu::PolygonMode::Fill),
-                Faces::Back => (Layering::Translucent, Some(wgpu::Face::Front), wgpu::PolygonMode::Fill),
-                Faces::Front => (Layering::Translucent, Some(wgpu::Face::Back), wgpu::PolygonMode::Fill),
-            };
-            let primitive = wgpu::PrimitiveState { cull_mode, polygon_mode, ..Default::default() };
+        let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
+        let (place, source, layering, polygon_mode) = match faces {
+            Faces::Edges if has_lines => (0, pipeline::MESH, Layering::Opaque, wgpu::PolygonMode::Line),
+            Faces::Opaque | Faces::Edges => (1, pipeline::MESH, Layering::Opaque, wgpu::PolygonMode::Fill),
+            Faces::Peeled { .. } => (2, pipeline::PEEL, Layering::Peel, wgpu::PolygonMode::Fill),
+        };
+        let painter = self.meshes[place].get_or_init(|| {
+            let primitive = wgpu::PrimitiveState { polygon_mode, ..Default::default() };
             Painter::new(
                 gpu,
-                pipeline::MESH,
+                source,
                 layering,
                 primitive,
                 Vertex,
@@ -117,10 +107,18 @@ impl Surfaces {
         let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
         let mut draw = Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
         draw.mode = u32::from(style.shading == Shading::Flat);
-        if let Faces::Edges = faces {
-            draw.color.w = 1.0;
+        let mut depths = Vec::new();
+        if let Faces::Peeled { previous, is_first } = faces {
+            draw.mode |= u32::from(!is_first) << 1;
+            depths.extend([&context.targets.multisampled(gpu)[1], previous].map(Binding::Texture));
         }
-        painter.select(gpu, pass, &draw, &[], &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)));
+        painter.select(
+            gpu,
+            pass,
+            &draw,
+            &depths,
+            &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)),
+        );
         pass.set_index_buffer(mirrors.get(bridge, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
         pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
         Ok(())

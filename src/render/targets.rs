@@ -22,10 +22,12 @@ pub struct Targets {
     /// Premultiplied halves.
     pub splats: Crossing,
     pub occluders: Crossing,
-    /// Depth and colour of the nearest point.
+    /// Depth and colour of the nearest point; and once the clouds are drawn, the veil.
     pub points: wgpu::Buffer,
     multisampled: OnceCell<[wgpu::Texture; 2]>,
-    quads: OnceCell<wgpu::Texture>,
+    halves: OnceCell<wgpu::Texture>,
+    peeled: OnceCell<[wgpu::Texture; 2]>,
+    front_splats: OnceCell<wgpu::Buffer>,
 }
 
 fn texture(gpu: &Gpu, size: UVec2, format: Format, sample_count: u32, usage: Usage) -> wgpu::Texture {
@@ -74,7 +76,9 @@ impl Targets {
             occluders: bridge.crossing(4 * pixels)?,
             points: gpu.buffer(8 * pixels as u64, USAGE)?,
             multisampled: OnceCell::new(),
-            quads: OnceCell::new(),
+            halves: OnceCell::new(),
+            peeled: OnceCell::new(),
+            front_splats: OnceCell::new(),
         })
     }
 
@@ -84,7 +88,22 @@ impl Targets {
         self.multisampled.get_or_init(|| [COLOR, DEPTH].map(|format| texture(gpu, self.size, format, SAMPLES, usage)))
     }
 
-    pub fn quads(&self, gpu: &Gpu) -> &wgpu::Texture {
-        self.quads.get_or_init(|| texture(gpu, self.size, SPLAT_COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::COPY_SRC))
+    /// What quads and peeled layers are drawn onto.
+    pub fn halves(&self, gpu: &Gpu) -> &wgpu::Texture {
+        let usage = Usage::RENDER_ATTACHMENT | Usage::COPY_SRC | Usage::TEXTURE_BINDING;
+        self.halves.get_or_init(|| texture(gpu, self.size, SPLAT_COLOR, 1, usage))
+    }
+
+    /// The depths of two peeled layers, which take turns.
+    pub fn peeled(&self, gpu: &Gpu) -> &[wgpu::Texture; 2] {
+        self.peeled.get_or_init(|| {
+            [(); 2].map(|()| texture(gpu, self.size, DEPTH, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING))
+        })
+    }
+
+    /// The splats in front of the veil.
+    pub fn front_splats(&self, gpu: &Gpu) -> Result<&wgpu::Buffer> {
+        let buffer = self.front_splats.get().cloned().map_or_else(|| gpu.buffer(self.points.size(), USAGE), Ok)?;
+        Ok(self.front_splats.get_or_init(|| buffer))
     }
 }

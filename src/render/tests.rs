@@ -1,6 +1,6 @@
 use super::*;
-use crate::data::{Data, Field, Grid, Lattice, Mesh, Points};
-use crate::scene::Colormap;
+use crate::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
+use crate::scene::{Clip, Colormap, Content, Style};
 use crate::splats::tests::{largest_difference, tile_picture};
 use crate::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
 use glam::{DVec3, UVec3, Vec3};
@@ -14,13 +14,23 @@ fn item(device: &Device, data: Data) -> Item {
 
 /// The picture from `camera_at(5.0)` on black, 65 pixels a row.
 fn picture(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
-    let mut renderer = Renderer::new(Gpu::open(device)?, device)?;
-    let frame = renderer.draw(
+    picture_from(device, items, camera_at(5.0), &figure())
+}
+
+fn figure() -> Figure {
+    Figure { near: Some(0.01), background: Background::Solid([0; 3]), legend: false, ..Figure::default() }
+}
+
+fn picture_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
+    let still = Renderer::new(Gpu::open(device)?, device)?.still(
         items,
-        &View { near: Some(0.01), background: Background::Solid([0; 3]), time: Some(0.5), ..View::new(camera_at(5.0)) },
+        &View::new(camera, figure, Some(0.5)),
+        figure,
+        Some(DVec3::ZERO),
     )?;
-    Ok(renderer
-        .read(&frame)?
+    Ok(still
+        .picture
+        .unwrap()
         .rgba
         .as_chunks()
         .0
@@ -29,9 +39,74 @@ fn picture(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
         .collect())
 }
 
+/// A triangle across the view at a depth, in one colour.
+fn sheet(device: &Device, z: f32, color: [u8; 3], opacity: f32) -> Item {
+    let corners = vec![Vec3::new(-9.0, -9.0, z), Vec3::new(9.0, -9.0, z), Vec3::new(0.0, 9.0, z)];
+    let (content, style) =
+        item(device, Data::Mesh(Mesh { vertices: cloud(corners), triangles: vec![UVec3::new(0, 1, 2)].into() }));
+    (content, Style { color, opacity, ..style })
+}
+
+/// A small thing of each kind, at the origin.
+fn of_each_kind(device: &Device) -> Result<[Item; 4]> {
+    let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.0), UVec3::splat(9))?;
+    let grid =
+        item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", vec![1.0; 729])], particles: None }));
+    let volume = (grid.0.clone(), Style { volume: true, opacities: [0.5; 11], ..grid.1.clone() });
+    Ok([
+        item(device, Data::Points(crate::testing::sphere(9000))),
+        item(device, Data::Splats(splats_of(&random_splats(1500), 0))),
+        (grid.0, Style { slice_axis: 2, ..grid.1 }),
+        volume,
+    ])
+}
+
 const MIDDLE: usize = 24 * 65 + 32;
 
 on_both_backends! {
+    fn translucent_layers_and_splats_blend_by_depth_in_any_order(device) {
+        let [red, green, blue] = [(-1.0, [255, 0, 0]), (0.0, [0, 255, 0]), (1.0, [0, 0, 255])].map(|(z, color)| sheet(device, z, color, 0.75));
+        let alone = picture(device, std::slice::from_ref(&red))?[MIDDLE];
+        let all = picture(device, &[green.clone(), blue.clone(), red.clone()])?[MIDDLE];
+        assert!(all.truncate().abs_diff_eq(Vec3::new(1.0, 0.5, 0.25) * alone.x, 0.015) && all == picture(device, &[blue, red.clone(), green])?[MIDDLE], "{all}");
+        for (z, expected) in [(0.0, Vec3::new(alone.x, 0.4, 0.0)), (-2.0, Vec3::new(0.2 * alone.x, 0.8, 0.0))] {
+            let splat = item(device, Data::Splats(splats_of(&[round_splat(DVec3::Z * z, 0.3, 0.8, Vec3::Y)], 0)));
+            assert!(picture(device, &[red.clone(), splat])?[MIDDLE].truncate().abs_diff_eq(expected, 0.02));
+        }
+    }
+
+    fn a_clip_plane_hides_one_side_of_every_kind_of_layer(device) {
+        let clip = Some(Clip::Plane(HalfSpace { point: DVec3::ZERO, normal: DVec3::X }));
+        for (content, style) in of_each_kind(device)?.into_iter().chain([0.5, 1.0].map(|opacity| sheet(device, 0.0, [255; 3], opacity))) {
+            let pixels = picture(device, &[(content, Style { clip, ..style })])?;
+            assert!(pixels[MIDDLE - 9].truncate().max_element() < 0.02 && pixels[MIDDLE + 7].truncate().max_element() > 0.1);
+        }
+    }
+
+    fn an_orthographic_view_does_not_change_as_things_recede(device) {
+        for item in of_each_kind(device)? {
+            let [near, far] = [240.0, 300.0].map(|distance| picture_from(device, std::slice::from_ref(&item), Camera { parallel: Some(5.0), ..camera_at(distance) }, &figure()).unwrap());
+            let lit = |pixels: &[Vec4]| pixels.iter().filter(|pixel| pixel.truncate().max_element() > 0.05).count();
+            assert!(lit(&near).abs_diff(lit(&far)) < 4 && (400..1000).contains(&lit(&near)), "{} {}", lit(&near), lit(&far));
+        }
+    }
+
+    fn tiles_join_without_seams_and_supersampling_keeps_the_colours(device) {
+        let (items, figure) = (&of_each_kind(device)?[..2], Figure { background: Background::Studio, ..figure() });
+        let [narrow, wide] = [120, 300].map(|width| picture_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
+        let differing = (0..12_000).filter(|n| !narrow[*n].abs_diff_eq(wide[n / 120 * 300 + n % 120 + 90], 0.02)).count();
+        assert!(differing < 12, "{differing}");
+        let fine = picture_from(device, &[sheet(device, 0.0, [255; 3], 0.75)], camera_at(5.0), &Figure { supersampling: 3, background: Background::Transparent, ..figure })?;
+        assert!((fine[MIDDLE].w - 0.5).abs() < 0.01 && fine[MIDDLE].x > 0.7);
+    }
+
+    fn the_legend_has_the_colour_maps_ends_and_lettering(device) {
+        let [_, _, slice, _] = of_each_kind(device)?;
+        let pixels = picture_from(device, &[slice], camera_at(500.0).resized(UVec2::new(200, 300)), &Figure { legend: true, ..figure() })?;
+        let has = |color| pixels.iter().any(|pixel| pixel.abs_diff_eq(draw::from_bytes(color, 1.0), 0.03));
+        assert!(has(Colormap::Viridis.at(0.0)) && has(Colormap::Viridis.at(1.0)) && has([230; 3]));
+    }
+
     fn kernels_and_wgpu_see_each_others_writes(device) {
         let renderer = Renderer::new(Gpu::open(device)?, device)?;
         assert_eq!(renderer.interop(), if device.is_cuda() { "shared" } else { "none" });
@@ -49,8 +124,7 @@ on_both_backends! {
     }
 
     fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device) {
-        let corners = vec![Vec3::new(-9.0, -9.0, 0.0), Vec3::new(9.0, -9.0, 0.0), Vec3::new(0.0, 9.0, 0.0)];
-        let wall = item(device, Data::Mesh(Mesh { vertices: cloud(corners), triangles: vec![UVec3::new(0, 1, 2)].into() }));
+        let wall = sheet(device, 0.0, [214; 3], 1.0);
         let pair = [round_splat(DVec3::Z * -0.2, 0.2, 0.6, Vec3::X), round_splat(DVec3::Z * 0.2, 0.2, 0.9, Vec3::Y)];
         let alone = picture(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
         let both = picture(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
@@ -115,6 +189,10 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
         width,
         pitch,
         mode,
+        parallel,
+        far,
+        no_data,
+        planes,
         colormap
     );
     for source in pipeline::SHADERS {

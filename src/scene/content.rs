@@ -26,6 +26,8 @@ pub struct Content {
     pub spacing: f64,
     /// For each field, the range of all but its outermost values. A flow has one for each that can be sampled.
     pub ranges: Vec<[f32; 2]>,
+    /// For each field of the data's own, a few thousand of its values.
+    pub samples: Vec<Vec<f32>>,
     /// How it was made, in a few words.
     pub note: String,
     /// How long that took.
@@ -57,6 +59,10 @@ fn without_strays(origin: DVec3, points: &[Vec3]) -> Bounds {
     let margin = (high - low).max_element() / 3.0;
     let near = points.iter().filter(|point| point.cmpge(low - margin).all() && point.cmple(high + margin).all());
     Bounds::of(near.map(|point| origin + point.as_dvec3()))
+}
+
+fn is_flat(bounds: Bounds) -> bool {
+    bounds.size().min_position() == 2 && 2.0 * bounds.size().z < bounds.size().max_element()
 }
 
 /// From a sample of the points, taking them to lie on a surface.
@@ -107,17 +113,18 @@ impl Content {
             (_, Some(points)) => without_strays(points.origin, &device.sample(&points.positions, SAMPLE_SIZE)?),
             _ => data.bounds()?,
         };
-        // Captures are nearly always stored upside down, and surveys and simulations with z up.
+        // Captures are nearly always stored upside down; terrain, surveys and simulations with z up; models with y up.
         let up = match data.points() {
             _ if matches!(data, Data::Splats(_)) => Up::NegY,
             _ if matches!(data, Data::Lines(_)) => Up::Z,
-            Some(points) if points.origin.truncate().abs().max_element() < 1e4 => Up::Y,
+            Some(_) if !is_flat(focus) && data.field("classification").is_none() => Up::Y,
             _ => Up::Z,
         };
-        let range = |values| Ok(inner_range(device.sample(values, SAMPLE_SIZE)?, 0.005).unwrap_or([0.0, 1.0]));
+        let samples =
+            data.fields().iter().map(|field| device.sample(&field.values, SAMPLE_SIZE)).collect::<Result<Vec<_>>>()?;
         let ranges = match &data {
             Data::Flow(flow) => flow_ranges(device, flow)?,
-            _ => data.fields().iter().map(|field| range(&field.values)).collect::<Result<_>>()?,
+            _ => samples.iter().map(|values| inner_range(values.clone(), 0.005).unwrap_or([0.0, 1.0])).collect(),
         };
         let openings = cells.as_ref().map_or(Ok(0), |cells| cells.count_openings(device))?;
         let spacing = match &data {
@@ -134,16 +141,26 @@ impl Content {
             up,
             spacing,
             ranges,
+            samples,
             note: String::new(),
             took: Duration::ZERO,
             openings,
         })
     }
 
+    /// About how much memory it keeps.
+    pub fn bytes(&self) -> usize {
+        let frames = if let Data::Flow(flow) = &self.data {
+            flow.frames.len() * flow.points.len() * size_of::<Vec3>()
+        } else {
+            0
+        };
+        frames + self.data.arrays().iter().map(|array| array.bytes()).sum::<usize>()
+    }
+
     /// Whether it is a stretch of land in map coordinates.
     pub fn is_survey(&self) -> bool {
-        let size = self.focus.size();
-        self.focus.centre().truncate().abs().max_element() > 1e4 && 2.0 * size.z < size.truncate().max_element()
+        self.focus.centre().truncate().abs().max_element() > 1e4 && is_flat(self.focus)
     }
 
     /// Of a flow's frames, or of the particles on path lines.

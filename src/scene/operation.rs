@@ -1,14 +1,19 @@
 //! The computations, as values. The window and the command line build the same ones.
 
 use super::flow_operations::{self, Tracing};
-use super::{Seeding, surface_operations as surface};
+use super::{Seeding, splat_operations as splat, surface_operations as surface};
 use crate::compute::Device;
+use crate::compute::kernels::MAX_NEIGHBORS;
 use crate::data::{Data, TetFlow, Warnings};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::flow::{CellTable, Method};
 use crate::geometry::Smoothing;
 use crate::geometry::filters::Filter;
+use crate::geometry::lasso::Lasso;
+use crate::geometry::placement::Placement;
 use crate::poisson::{self, Resolution};
+use crate::splats::Rule;
+use crate::splats::edit::Pruning;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -55,6 +60,14 @@ pub enum Operation {
         field: String,
         level: f32,
     },
+    Transform(Placement),
+    Lasso(Lasso),
+    /// Removes floaters from splats.
+    Prune(Pruning),
+    /// The centres of splats, as a cloud.
+    Centres,
+    /// One level of detail of splats.
+    Cut(Rule),
 }
 
 /// Data, and what is already known about it.
@@ -84,6 +97,7 @@ impl Operation {
     pub fn result_kind(&self, inputs: &[&Data]) -> &'static str {
         match self {
             Self::Reconstruct(_) | Self::Contour { .. } => "mesh",
+            Self::Centres => "points",
             Self::Merge if inputs.iter().any(|input| input.triangles().is_none()) => "points",
             Self::Trace { lines: true, .. } => "lines",
             _ if self.seeding().is_some_and(Seeding::is_lattice) => "grid",
@@ -134,8 +148,49 @@ impl Operation {
         Some(rough)
     }
 
+    /// Refuses the values that the window and the command line cannot give, but a file could.
+    pub fn check(&self, inputs: usize) -> Result<()> {
+        let needed = if matches!(self, Self::Align | Self::Distance) { 2 } else { 1 };
+        ensure!(
+            inputs == needed || (inputs > 0 && *self == Self::Merge),
+            "this operation takes {needed} inputs, not {inputs}"
+        );
+        let (neighbors, above_zero) =
+            (|k: u32| (1..=MAX_NEIGHBORS).contains(&k), |value: Option<f64>| value.is_none_or(|value| value > 0.0));
+        let sound = match self {
+            Self::Filter(filter) => above_zero(filter.voxel),
+            &Self::Normals { k, .. } => neighbors(k),
+            Self::Smooth(options) => options.k.is_none_or(neighbors) && above_zero(options.gabriel.map(f64::from)),
+            Self::Reconstruct(options) => {
+                options.point_weight >= 0.0
+                    && match options.resolution {
+                        Resolution::Depth(depth) => (poisson::MIN_DEPTH..=poisson::MAX_DEPTH).contains(&depth),
+                        Resolution::CellSize(size) => size > 0.0,
+                    }
+            }
+            Self::Trace { tracing: Tracing { timing, grouping, .. }, .. }
+            | Self::Ftle { tracing: Tracing { timing, grouping, .. }, .. } => {
+                [timing.step, timing.tolerance, timing.period, grouping.block_size].into_iter().all(above_zero)
+                    && grouping.margin >= 0.0
+            }
+            Self::Lasso(Lasso { camera, .. }) | Self::Cut(Rule::Size { camera, .. }) => camera.check().is_ok(),
+            _ => true,
+        };
+        ensure!(sound, "a value of the operation is out of range");
+        Ok(())
+    }
+
     pub fn run(&self, job: &mut Job) -> Result<Outcome> {
+        self.check(job.inputs.len())?;
+        let on_splats = matches!(job.inputs[0].data, Data::Splats(_));
         match self {
+            Self::Transform(placement) if on_splats => splat::transform(job, placement),
+            Self::Transform(placement) => surface::transform(job, placement),
+            Self::Lasso(lasso) if on_splats => splat::lasso(job, lasso),
+            Self::Lasso(lasso) => surface::lasso(job, lasso),
+            Self::Prune(pruning) => splat::prune(job, pruning),
+            Self::Centres => splat::centres(job),
+            &Self::Cut(rule) => splat::cut(job, rule),
             Self::Filter(filter) => surface::filter(job, filter),
             &Self::Normals { k, viewpoint, flip } => surface::normals(job, k, viewpoint, flip),
             Self::FlipNormals => surface::flip_normals(job),

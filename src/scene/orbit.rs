@@ -1,10 +1,11 @@
-//! Cameras that people steer, and cameras along a path.
+//! The camera that people steer.
 
 use crate::data::{Bounds, Camera};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-const FIELD_OF_VIEW_DEGREES: f64 = 40.0;
+/// The camera's axes when it looks away along y, with z up.
+const LEVEL: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,12 +19,19 @@ pub enum Up {
 impl Up {
     pub const ALL: [(Self, &str); 3] = [(Self::Z, "Z up"), (Self::Y, "Y up"), (Self::NegY, "−Y up")];
 
+    /// The one that is nearest to up in most of these cameras.
+    pub fn of<'a>(cameras: impl Iterator<Item = &'a Camera>) -> Self {
+        let above: DVec3 = cameras.map(|camera| camera.rotation * DVec3::NEG_Y).sum();
+        let nearest = Self::ALL.into_iter().max_by(|a, b| a.0.vector().dot(above).total_cmp(&b.0.vector().dot(above)));
+        nearest.map_or(Self::Z, |(up, _)| up)
+    }
+
     pub fn vector(self) -> DVec3 {
         self.frame().z_axis
     }
 
     /// Right, away and up, as seen from the front.
-    fn frame(self) -> DMat3 {
+    pub fn frame(self) -> DMat3 {
         match self {
             Self::Y => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
             Self::NegY => DMat3::from_cols(DVec3::NEG_X, DVec3::NEG_Z, DVec3::NEG_Y),
@@ -32,39 +40,83 @@ impl Up {
     }
 }
 
-/// A camera that looks at a target, with a level horizon.
+/// A camera that looks at a target. Its horizon is level unless it is rolled.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Orbit {
     pub target: DVec3,
     pub distance: f64,
-    /// In radians: about the up axis, and above the horizon.
+    /// In radians: about the up axis, above the horizon, and about the line of sight.
     pub yaw: f64,
     pub pitch: f64,
+    pub roll: f64,
+    /// From the top of the picture to the bottom, in degrees.
+    pub field_of_view: f64,
+    pub orthographic: bool,
     pub up: Up,
 }
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { target: DVec3::ZERO, distance: 5.0, yaw: 0.45, pitch: 0.42, up: Up::default() }
+        Self {
+            target: DVec3::ZERO,
+            distance: 5.0,
+            yaw: 0.45,
+            pitch: 0.42,
+            roll: 0.0,
+            field_of_view: 40.0,
+            orthographic: false,
+            up: Up::default(),
+        }
     }
 }
 
 impl Orbit {
     fn rotation(&self) -> DQuat {
-        let level = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
-        DQuat::from_mat3(
-            &(self.up.frame() * DMat3::from_rotation_z(self.yaw) * DMat3::from_rotation_x(-self.pitch) * level),
-        )
+        let heading = self.up.frame() * DMat3::from_rotation_z(self.yaw) * DMat3::from_rotation_x(-self.pitch);
+        DQuat::from_mat3(&(heading * DMat3::from_rotation_y(self.roll) * LEVEL))
     }
 
     pub fn camera(&self, size: UVec2) -> Camera {
-        let focal = f64::from(size.y) / 2.0 / (FIELD_OF_VIEW_DEGREES / 2.0).to_radians().tan();
-        Camera::centred(
-            self.target - self.rotation() * DVec3::Z * self.distance,
-            self.rotation(),
-            DVec2::splat(focal),
-            size,
-        )
+        let focal = DVec2::splat(f64::from(size.y) / 2.0 / (self.field_of_view / 2.0).to_radians().tan());
+        let away = self.distance * if self.orthographic { Camera::STANDOFF } else { 1.0 };
+        let camera = Camera::centred(self.target - self.rotation() * DVec3::Z * away, self.rotation(), focal, size);
+        Camera { parallel: self.orthographic.then_some(self.distance), ..camera }
+    }
+
+    /// The orbit that has this camera, with its target as far ahead as this one's.
+    pub fn through(self, camera: &Camera) -> Self {
+        let turned = self.up.frame().transpose() * camera.world_from_camera() * LEVEL.transpose();
+        let (yaw, down, roll) = turned.to_euler(glam::EulerRot::ZXY);
+        let (distance, ahead) = camera.parallel.map_or((self.distance, 1.0), |depth| (depth, Camera::STANDOFF));
+        let field_of_view = 2.0 * (f64::from(camera.size.y) / 2.0 / camera.focal.y).atan().to_degrees();
+        let target = camera.position + camera.rotation * DVec3::Z * distance * ahead;
+        Self {
+            target,
+            distance,
+            yaw,
+            pitch: -down,
+            roll,
+            field_of_view,
+            orthographic: camera.parallel.is_some(),
+            ..self
+        }
+    }
+
+    /// The same target, seen from the side that `direction` points to.
+    pub fn seen_from(self, direction: DVec3) -> Self {
+        let local = self.up.frame().transpose() * direction.normalize();
+        let yaw = if local.truncate().length() < 1e-9 { 0.0 } else { local.x.atan2(-local.y) };
+        Self { yaw, pitch: local.z.clamp(-1.0, 1.0).asin(), roll: 0.0, ..self }
+    }
+
+    /// Turns to a new target from where it stands.
+    pub fn pivoting_on(self, target: DVec3) -> Self {
+        let away = self.target - self.rotation() * DVec3::Z * self.distance - target;
+        if self.orthographic || away == DVec3::ZERO {
+            return Self { target, ..self };
+        }
+        Self { target, distance: away.length(), ..self.seen_from(away) }
     }
 
     /// The same direction of view, from where the whole box fits in the picture.
@@ -72,7 +124,7 @@ impl Orbit {
         if bounds.is_empty() {
             return self;
         }
-        let camera = self.camera(size);
+        let camera = Self { orthographic: false, ..self }.camera(size);
         let needed = bounds.corners().map(|corner| {
             let seen = camera.rotation.inverse() * (corner - bounds.centre());
             1.08 * (seen.truncate().abs() * camera.focal / camera.centre).max_element() - seen.z
@@ -97,23 +149,5 @@ impl Orbit {
             self.target = point + (self.target - point) * factor;
             self.distance *= factor;
         }
-    }
-}
-
-/// The camera at `share` of the way along a Catmull-Rom spline from the first key to the last.
-pub fn spline(keys: &[Camera], share: f64) -> Camera {
-    let along = share * (keys.len() - 1) as f64;
-    let (index, t) = (along as usize, along.fract());
-    let [before, from, to, after] =
-        [index.saturating_sub(1), index, index + 1, index + 2].map(|n| keys[n.min(keys.len() - 1)]);
-    let (leave, arrive) = ((to.position - before.position) / 2.0, (after.position - from.position) / 2.0);
-    let chord = to.position - from.position;
-    let position =
-        from.position + (leave + (3.0 * chord - 2.0 * leave - arrive + (leave + arrive - 2.0 * chord) * t) * t) * t;
-    Camera {
-        position,
-        rotation: from.rotation.slerp(to.rotation, t),
-        focal: from.focal.lerp(to.resized(from.size).focal, t),
-        ..from
     }
 }

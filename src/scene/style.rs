@@ -1,7 +1,9 @@
 //! How a layer looks.
 
 use super::Content;
-use crate::data::{Data, Field};
+use crate::data::{Bounds, Data, Field, HalfSpace, Lattice};
+use crate::error::{Result, ensure};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +64,16 @@ pub enum Paths {
     Both,
 }
 
+/// What is left in view of a layer.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Clip {
+    Plane(HalfSpace),
+    Box(Bounds),
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Style {
     /// Used where there is no field, and no colours of the data's own or `own_colors` is off.
     pub color: [u8; 3],
@@ -73,6 +84,11 @@ pub struct Style {
     pub colormap: Colormap,
     /// None follows the field.
     pub range: Option<[f32; 2]>,
+    /// Of the field, for its legend.
+    pub unit: String,
+    /// Where a field has no value. Without it a slice has a hole there, and anything else is grey.
+    pub no_data: Option<[u8; 3]>,
+    pub clip: Option<Clip>,
     pub opacity: f32,
     pub shading: Shading,
     /// Of lines, and the least of points, in pixels. Points grow to close the gaps between them.
@@ -89,29 +105,80 @@ pub struct Style {
     pub slice_position: f32,
     /// See `splats::Placed`.
     pub tau: f32,
+    pub by_height: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            color: [214, 205, 190],
+            own_colors: true,
+            field: None,
+            second_field: None,
+            colormap: Colormap::Viridis,
+            range: None,
+            unit: String::new(),
+            no_data: None,
+            clip: None,
+            opacity: 1.0,
+            shading: Shading::Smooth,
+            width: 2.0,
+            normals: false,
+            paths: Paths::default(),
+            volume: false,
+            opacities: [0.0, 0.0, 0.0, 0.0, 0.0, 0.02, 0.08, 0.2, 0.4, 0.65, 0.85],
+            slice_axis: 2,
+            slice_position: 0.5,
+            tau: 3.0,
+            by_height: false,
+        }
+    }
 }
 
 impl Style {
     pub fn suggested(content: &Content) -> Self {
-        let data = &content.data;
-        let is_result = matches!(data, Data::Grid(_) | Data::Lines(_));
-        Self {
-            color: if matches!(data, Data::Flow(_)) { [190, 210, 232] } else { [214, 205, 190] },
-            own_colors: true,
-            field: data.fields().first().filter(|_| is_result).map(|field| field.name.clone()),
-            colormap: if data.field("ftle").is_some() { Colormap::Inferno } else { Colormap::Viridis },
-            range: None,
-            opacity: if matches!(data, Data::Flow(_)) { 0.2 } else { 1.0 },
-            shading: Shading::Smooth,
-            width: 2.0,
-            normals: false,
-            second_field: None,
-            paths: Paths::default(),
-            volume: false,
-            opacities: [0.0, 0.0, 0.0, 0.0, 0.0, 0.02, 0.08, 0.2, 0.4, 0.65, 0.85],
-            slice_axis: content.focus.size().min_position(),
-            slice_position: 0.5,
-            tau: 3.0,
+        match &content.data {
+            Data::Flow(_) => Self { color: [190, 210, 232], opacity: 0.2, ..Self::default() },
+            data @ (Data::Grid(_) | Data::Lines(_)) => Self {
+                field: data.fields().first().map(|field| field.name.clone()),
+                colormap: if data.field("ftle").is_some() { Colormap::Inferno } else { Colormap::Viridis },
+                slice_axis: content.focus.size().min_position(),
+                ..Self::default()
+            },
+            _ => Self::default(),
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let shares = [self.opacity, self.slice_position].into_iter().chain(self.opacities);
+        ensure!(
+            shares.into_iter().all(|share| (0.0..=1.0).contains(&share)),
+            "an opacity or a slice's position is not from 0 to 1"
+        );
+        ensure!(
+            self.slice_axis < 3 && self.width <= 64.0 && self.tau >= 0.0,
+            "an axis, a width or tau is out of range"
+        );
+        Ok(())
+    }
+
+    /// What is shown lies in all of these.
+    pub fn half_spaces(&self) -> Vec<HalfSpace> {
+        match self.clip {
+            None => Vec::new(),
+            Some(Clip::Plane(plane)) => vec![plane],
+            Some(Clip::Box(Bounds { low, high })) => DVec3::AXES
+                .map(|axis| [HalfSpace { point: low, normal: axis }, HalfSpace { point: high, normal: -axis }])
+                .concat(),
+        }
+    }
+
+    /// The axis across which a lattice is sliced; none if it is drawn as a volume.
+    pub fn slice_across(&self, lattice: &Lattice) -> Option<usize> {
+        if lattice.counts.min_element() == 1 {
+            Some(lattice.counts.min_position())
+        } else {
+            (!self.volume).then_some(self.slice_axis)
         }
     }
 
@@ -136,13 +203,4 @@ impl Style {
         let field = self.field.as_deref()?;
         content.range_of(field).map(|own| (field, self.range.unwrap_or(own)))
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Background {
-    /// The window's dark gradient.
-    Studio,
-    Solid([u8; 3]),
-    Transparent,
 }

@@ -3,9 +3,11 @@
 use super::operation::{Job, Outcome};
 use crate::compute::Array;
 use crate::data::{self, Data, Field, Mesh, Points};
-use crate::error::{Result, bail, failure};
+use crate::error::{Result, bail, ensure, failure};
 use crate::geometry::filters::{Filter, passing};
+use crate::geometry::lasso::Lasso;
 use crate::geometry::normals::{Orientation, estimate, flipped};
+use crate::geometry::placement::Placement;
 use crate::geometry::{self, PointTree, Smoothing};
 use crate::poisson;
 use glam::{DMat4, DVec3, Vec3};
@@ -49,6 +51,20 @@ pub fn filter(job: &Job, filter: &Filter) -> Result<Outcome> {
         Ok(mesh) if filter.voxel.is_none() => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
         _ => Data::Points(points.select(device, &kept)?),
     })
+}
+
+pub fn lasso(job: &Job, lasso: &Lasso) -> Result<Outcome> {
+    let (device, points) = (job.device, job.points(0)?);
+    let kept = lasso.passing(device, points.origin, &points.positions.on(device)?)?;
+    ensure!(!kept.is_empty(), "no point would be left");
+    counted(match job.mesh() {
+        Ok(mesh) => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
+        Err(_) => Data::Points(points.select(device, &kept)?),
+    })
+}
+
+pub fn transform(job: &Job, placement: &Placement) -> Result<Outcome> {
+    counted(job.with_points(placement.apply(job.device, job.points(0)?)?))
 }
 
 pub fn normals(job: &Job, k: u32, viewpoint: Option<DVec3>, flip: bool) -> Result<Outcome> {

@@ -1,9 +1,12 @@
 use super::*;
 use crate::compute::Device;
-use crate::data::{Bounds, Data};
+use crate::data::{Data, Field, Grid, Lattice, Mesh, Points};
+use crate::formats::json::Versioned;
+use crate::geometry::lasso::Lasso;
+use crate::geometry::placement::Placement;
 use crate::poisson::Options;
-use crate::testing::{camera_at, cloud, sphere};
-use glam::{DVec2, DVec3, UVec2, Vec3};
+use crate::testing::{camera_at, cloud, on_both_backends, random_vector, sphere};
+use glam::{DVec2, DVec3, UVec2, UVec3, Vec3};
 
 fn content() -> Arc<Content> {
     Arc::new(Content::new(&Device::cpu(), Data::Points(sphere(100))).unwrap())
@@ -44,14 +47,17 @@ fn abandoned_work_leaves_the_last_result_or_no_layer() {
     let source = scene.add("source", Recipe::Demo(Demo::Surface));
     let result = scene.add("result", weighted(source, 1.0));
     let mut unloaded = scene.clone();
-    unloaded.abandon(source);
+    unloaded.abandon(source, Error::Cancelled);
     assert!(unloaded.layers.is_empty());
 
     (0..2).for_each(|_| _ = do_next(&mut scene));
     scene.layer_mut(result).unwrap().recipe = weighted(source, 2.0);
-    scene.abandon(result);
+    scene.abandon(result, Error::Cancelled);
     scene.remove(source);
     assert!(scene.next_work().is_none() && scene.layer(result).unwrap().recipe == weighted(source, 1.0));
+    assert_eq!((scene.listed().count(), scene.layers.len()), (1, 2));
+    scene.remove(result);
+    assert!(scene.layers.is_empty());
 }
 
 #[test]
@@ -80,7 +86,208 @@ fn zooming_keeps_the_point_under_the_cursor() {
 }
 
 #[test]
-fn the_spline_passes_through_its_keys() {
+fn results_past_the_undo_budget_are_made_again() {
+    let (mut scene, mut history) = (Scene::default(), History::default());
+    let source = scene.add("source", Recipe::Demo(Demo::Surface));
+    let result = scene.add("result", weighted(source, 0.0));
+    for weight in [1.0, 2.0, 3.0] {
+        while scene.next_work().is_some() {
+            do_next(&mut scene);
+        }
+        history.record(scene.clone());
+        history.close();
+        scene.layer_mut(result).unwrap().recipe = weighted(source, weight);
+    }
+    assert_eq!(history.trim(&scene, content().bytes()).len(), 1);
+    let needs_work = [(); 3].map(|()| {
+        history.undo(&mut scene);
+        scene.next_work().is_some()
+    });
+    assert_eq!(needs_work, [false, false, true]);
+}
+
+#[test]
+fn an_orbit_is_found_again_from_its_camera() {
+    let (random, size) = (&mut fastrand::Rng::with_seed(4), UVec2::new(80, 60));
+    for n in 0..60 {
+        let ([yaw, pitch, roll], target) =
+            ((random_vector(random).as_dvec3() * 1.5).to_array(), random_vector(random).as_dvec3());
+        let orbit = Orbit {
+            target,
+            yaw,
+            pitch,
+            roll,
+            field_of_view: 60.0,
+            orthographic: n % 2 == 0,
+            up: Up::ALL[n % 3].0,
+            distance: 5.0,
+        };
+        let found = Orbit { up: orbit.up, ..Orbit::default() }.through(&orbit.camera(size));
+        assert!(
+            DVec3::new(found.yaw, found.pitch, found.roll).abs_diff_eq(DVec3::new(yaw, pitch, roll), 1e-9)
+                && found.target.abs_diff_eq(target, 1e-9)
+        );
+        let pivoted = orbit.pivoting_on(DVec3::X).camera(size);
+        assert!(
+            pivoted.project(DVec3::X).unwrap().abs_diff_eq(pivoted.centre, 1e-6)
+                && (orbit.orthographic || pivoted.position.abs_diff_eq(orbit.camera(size).position, 1e-9))
+        );
+    }
+}
+
+#[test]
+fn a_flight_passes_its_keys_and_can_keep_an_even_speed() {
     let keys = [2.0, 3.0, 7.0].map(camera_at);
-    assert_eq!([0.0, 0.5, 1.0].map(|share| spline(&keys, share).position), keys.map(|key| key.position));
+    let flight = Flight::through(keys, 1.0);
+    assert_eq!(([0.0, 0.5, 1.0].map(|share| flight.route().unwrap().at(share)), flight.frame_count()), (keys, 61));
+    let even = Flight { even_speed: true, ..flight }.route().unwrap();
+    assert!(even.shares(11).all(|share| (even.at(share).position.z + 2.0 + 5.0 * share).abs() < 0.01));
+    let (orbit, size) = (Orbit::default(), UVec2::splat(99));
+    let circle = Flight::orbit(orbit, None, size, 4.0).route().unwrap();
+    assert!(
+        circle.at(1.0).position.abs_diff_eq(circle.at(0.0).position, 1e-9)
+            && circle.shares(4).eq([0.0, 0.25, 0.5, 0.75])
+    );
+    assert!(
+        circle
+            .shares(50)
+            .all(|share| circle.at(share).project(orbit.target).unwrap().distance(DVec2::splat(49.5)) < 0.5)
+    );
+    assert_eq!(Flight::through([keys[0]], 1.0).route().unwrap().at(0.3), keys[0]);
+}
+
+#[test]
+fn point_pairs_give_the_motion_and_three_points_a_level() {
+    let random = &mut fastrand::Rng::with_seed(5);
+    for count in (3..7).cycle().take(40) {
+        let motion = Placement {
+            pivot: DVec3::ZERO,
+            degrees: random_vector(random).as_dvec3() * 180.0,
+            scale: 1.0,
+            shift: DVec3::splat(5e6),
+        }
+        .pose();
+        let pairs: Vec<_> = (0..count)
+            .map(|_| random_vector(random).as_dvec3())
+            .map(|point| [point, motion.transform_point3(point)])
+            .collect();
+        assert!(Placement::matching(&pairs).unwrap().pose().abs_diff_eq(motion, 1e-5));
+        let three = [0, 1, 2].map(|n| pairs[n][0]);
+        let heights =
+            three.map(|point| Placement::levelling(three, DVec3::Y).unwrap().pose().transform_point3(point).y);
+        assert!((heights[0] - heights[1]).abs() + (heights[0] - heights[2]).abs() < 1e-9);
+    }
+    assert!(Placement::matching(&[0.0, 1.0, 2.0].map(|x| [DVec3::X * x; 2])).is_err());
+}
+
+#[test]
+fn picking_gives_true_coordinates_and_values() {
+    let (far, middle) = (DVec3::new(5e5, 5e6, 0.0), DVec2::new(32.5, 24.5));
+    let vertices = Points {
+        origin: far,
+        fields: vec![Field::new("f", vec![0.0, 0.0, 8.0])],
+        ..cloud(vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y])
+    };
+    let lattice = Lattice::new(Bounds::of([far]).padded(1.0), UVec3::new(3, 3, 1)).unwrap();
+    let all = [
+        Data::Mesh(Mesh { vertices, triangles: vec![UVec3::new(0, 1, 2)].into() }),
+        Data::Points(Points {
+            origin: far,
+            fields: vec![Field::new("f", vec![1.0, 4.0, 2.0])],
+            ..cloud(vec![Vec3::Z, Vec3::ZERO, Vec3::X - Vec3::Z])
+        }),
+        Data::Grid(Grid {
+            lattice,
+            fields: vec![Field::new("f", (0..9u8).map(f32::from).collect::<Vec<_>>())],
+            particles: None,
+        }),
+        Data::Splats(crate::testing::splats_of(
+            &[(-1.0, 0.1), (0.0, 4.0), (1.0, 0.9)]
+                .map(|(z, opacity)| crate::testing::round_splat(far + DVec3::Z * z, 0.1, opacity, Vec3::X)),
+            0,
+        )),
+    ];
+    for data in all {
+        let content = Arc::new(Content::new(&Device::cpu(), data).unwrap());
+        let (items, camera) = (
+            [(content.clone(), Style::suggested(&content))],
+            crate::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) },
+        );
+        let picked = pick(&items, &camera, middle, 2.0).unwrap().unwrap();
+        assert!(picked.point.abs_diff_eq(far, 1e-6) && picked.values[0].1 == 4.0, "{picked:?}");
+        assert_eq!(pick(&items, &camera, DVec2::ZERO, 2.0).unwrap(), None);
+    }
+}
+
+on_both_backends! {
+    fn a_lasso_takes_what_is_seen_inside_it(device) {
+        let (ball, corner) = (sphere(2000), DVec2::new(32.5, 24.5));
+        for (keep_inside, parallel) in [(true, None), (false, None), (true, Some(5.0))] {
+            let lasso = Lasso { camera: crate::data::Camera { parallel, ..camera_at(5.0) }, outline: vec![corner, corner + DVec2::X * 99.0, corner + DVec2::Y * 99.0], keep_inside };
+            let expected = ball.positions.host()?.iter().zip(0..).filter(|(point, _)| (point.x > 0.0 && point.y > 0.0) == keep_inside).map(|(_, index)| index);
+            assert!(lasso.passing(device, DVec3::ZERO, &ball.positions.on(device)?)?.to_vec()?.into_iter().eq(expected));
+        }
+    }
+
+    fn degenerate_data_goes_through_every_operation_without_a_panic(device) {
+        let fixture = Document::open(&crate::testing::fixture("scene.tscope"))?;
+        let operations: Vec<_> = fixture.scene.layers.into_iter().filter_map(|layer| if let Recipe::Derived(inputs, operation) = layer.recipe { Some((inputs.len(), operation)) } else { None }).collect();
+        let shapes = [vec![Vec3::ONE], vec![Vec3::ONE; 70], (0..70u8).map(|x| Vec3::X * f32::from(x)).collect(), vec![Vec3::splat(3e38), Vec3::splat(-3e38), Vec3::ZERO, Vec3::splat(1e-40)]];
+        for positions in shapes {
+            let odd = |value: f32| [f32::NAN, f32::INFINITY, 0.0, value].into_iter().cycle().take(positions.len());
+            let fields = ["density", "height"].map(|name| Field::new(name, odd(1.0).collect::<Vec<_>>())).into();
+            let points = Points { normals: Some(odd(1.0).map(Vec3::splat).collect::<Vec<_>>().into()), fields, ..cloud(positions.clone()) };
+            let triangles: Vec<_> = (0..positions.len() as u32).map(|n| (UVec3::new(0, 1, 2) + n) % positions.len() as u32).collect();
+            let splats: Vec<_> = positions.iter().map(|point| crate::testing::round_splat(point.as_dvec3(), 0.0, 0.0, Vec3::X)).collect();
+            let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.0), UVec3::splat(2))?;
+            let at_rest = crate::testing::flow_on((positions.iter().map(|point| point.as_dvec3()).collect(), triangles.iter().map(|t| t.extend(0).into()).collect()), &[0.0, 1.0], |_, _| DVec3::ZERO);
+            let all = [
+                Data::Mesh(Mesh { vertices: points.clone(), triangles: triangles.into() }),
+                Data::Points(points),
+                Data::Splats(crate::testing::splats_of(&splats, 1)),
+                Data::Grid(Grid { lattice, fields: vec![Field::new("speed", [f32::NAN, f32::INFINITY, 0.0, 9.0].repeat(2))], particles: None }),
+                Data::Flow(at_rest),
+            ];
+            for (data, (count, operation)) in all.iter().flat_map(|data| operations.iter().map(move |operation| (data, operation))) {
+                let inputs = &vec![Input { data, cells: None }; *count];
+                match operation.run(&mut Job { device, inputs, warnings: &mut Vec::new(), watch: None }).and_then(|outcome| Content::new(device, outcome.data)) {
+                    Ok(content) => assert!(content.data.point_count() > 0, "{operation:?}"),
+                    Err(error) => assert!(matches!(error, Error::Failed(_)), "{operation:?}: {error}"),
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn scenes_and_paths_of_version_1_open_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let [scene, path] = ["scene.tscope", "path.tpath"].map(|name| folder.path().join(name));
+    [&scene, &path]
+        .into_iter()
+        .for_each(|copy| _ = std::fs::copy(crate::testing::fixture(copy.file_name().unwrap()), copy).unwrap());
+    Document::open(&scene).unwrap().save(&scene).unwrap();
+    Flight::open(&path).unwrap().write(&path).unwrap();
+    [scene, path].iter().for_each(|saved| crate::testing::assert_keeps_fixture(saved));
+}
+
+#[test]
+fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
+    let (folder, text) =
+        (tempfile::tempdir().unwrap(), std::fs::read(crate::testing::fixture("scene.tscope")).unwrap());
+    let changes = [
+        ("/version", "99", "newer"),
+        ("/scene/layers/0/id", "1", "same id"),
+        ("/scene/layers/1/recipe/derived/0", "[1]", "itself"),
+        ("/scene/layers/1/recipe/derived/0", "[]", "inputs"),
+        ("/scene/layers/0/style/slice_axis", "3", "axis"),
+        ("/scene/figure/size", "[0,0]", "size"),
+        ("/scene/flight/rate", "0", "frames a second"),
+    ];
+    for (place, value, cause) in changes {
+        let mut wrong: serde_json::Value = serde_json::from_slice(&text).unwrap();
+        *wrong.pointer_mut(place).unwrap() = serde_json::from_str(value).unwrap();
+        std::fs::write(folder.path().join("a.tscope"), wrong.to_string()).unwrap();
+        assert!(Document::open(&folder.path().join("a.tscope")).err().unwrap().to_string().contains(cause), "{place}");
+    }
 }

@@ -1,16 +1,33 @@
-//! Cuts each scene for a camera, projects the cuts, and sorts them as one from front to back.
+//! Projects the cuts of a picture's splat scenes, and sorts them as one from front to back.
 
-use super::Resident;
-use crate::compute::kernels::{Footprint, Lens, Quad, Viewpoint};
+use super::{Coverage, Detail, Switcher};
+use crate::compute::kernels::{Clipping, DEPTH_KEY_BITS, Footprint, Lens, Quad};
 use crate::compute::{Buffer, Device, launch};
-use crate::data::{Camera, Splats};
+use crate::data::{Bounds, Camera, HalfSpace, Splats};
 use crate::error::Result;
+use glam::{UVec2, Vec4};
 
-/// A scene, and how much detail to draw it with.
+/// A scene, and how to draw it.
 pub struct Placed<'a> {
     pub splats: &'a Splats,
+    /// Roughly where it is.
+    pub focus: Bounds,
     /// The size in pixels below which a node stands in for its children; 0 draws every leaf.
     pub tau: f32,
+    /// Whether colours show the nodes' heights above the leaves.
+    pub by_height: bool,
+    /// Up to six; a splat is drawn if its centre is in them all.
+    pub clip: Vec<HalfSpace>,
+}
+
+pub struct Sight<'a> {
+    pub camera: &'a Camera,
+    /// The size of the picture, of which the camera may see only a tile.
+    pub whole: UVec2,
+    pub near: f64,
+    pub detail: &'a Detail,
+    /// Whether to wait for the complete cut.
+    pub wait: bool,
 }
 
 pub struct Footprints {
@@ -19,32 +36,17 @@ pub struct Footprints {
     pub(super) tile_counts: Buffer<u32>,
     /// The visible ones, nearest first.
     pub(super) order: Buffer<u32>,
-    /// The splats in the cuts, before culling.
-    pub in_cut: usize,
+    pub coverage: Coverage,
 }
 
-impl Placed<'_> {
-    fn viewpoint(&self, camera: &Camera) -> Viewpoint {
-        let limit = if self.tau > 0.0 { (2.0 * self.tau + 1.0) / camera.focal.x as f32 } else { 0.0 };
-        Viewpoint { eye: (camera.position - self.splats.origin).as_vec3(), limit }
-    }
-
-    /// The nodes to draw, or none for a flat scene.
-    fn cut(&self, device: &Device, camera: &Camera) -> Result<Option<Buffer<u32>>> {
-        let Some(nodes) = &self.splats.nodes else { return Ok(None) };
-        let (nodes, flags) = (nodes.on(device)?, device.buffer(nodes.len())?);
-        launch!(device, nodes.count(), cut_by_size { nodes, viewpoint: self.viewpoint(camera), flags })?;
-        device.compact(&flags).map(Some)
-    }
-}
-
-fn lens(camera: &Camera, near: f64) -> Lens {
+fn lens(&Sight { camera, whole, near, .. }: &Sight, splats: &Splats) -> Lens {
     let axes = camera.world_from_camera();
     let (focal, centre) = (camera.focal.as_vec2(), camera.centre.as_vec2());
     // Splats far outside the picture are stretched no more than those a little outside it.
-    let slope = 1.3 * camera.size.as_vec2() / 2.0 / focal;
+    let slope = whole.as_vec2() / focal * if camera.parallel.is_some() { 0.0 } else { 0.65 };
     Lens {
         rows: [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.as_vec3()),
+        eye: (camera.position - splats.origin).as_vec3(),
         fx: focal.x,
         fy: focal.y,
         cx: centre.x,
@@ -52,51 +54,54 @@ fn lens(camera: &Camera, near: f64) -> Lens {
         slope_x: slope.x,
         slope_y: slope.y,
         near: near as f32,
+        parallel: camera.parallel.unwrap_or(0.0) as f32,
         width: camera.size.x,
         height: camera.size.y,
     }
 }
 
 impl Footprints {
-    pub fn project(device: &Device, scenes: &[Placed], camera: &Camera, near: f64) -> Result<Self> {
+    pub fn project(device: &Device, switcher: &mut Switcher, scenes: &[Placed], sight: &Sight) -> Result<Self> {
         device.stage("cut")?;
-        let cuts = scenes.iter().map(|scene| scene.cut(device, camera)).collect::<Result<Vec<_>>>()?;
-        let sizes =
-            scenes.iter().zip(&cuts).map(|(scene, cut)| cut.as_ref().map_or(scene.splats.gaussians.len(), Buffer::len));
-        let in_cut = sizes.clone().sum();
+        let (selections, coverage) = switcher.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
 
         device.stage("project")?;
-        let (footprints, depths) = (device.buffer(in_cut)?, device.buffer(in_cut)?);
-        let (tile_counts, seen) = (device.buffer(in_cut)?, device.buffer(in_cut)?);
-        let mut first = 0;
-        for ((scene, cut), size) in scenes.iter().zip(&cuts).zip(sizes) {
-            let (splats, own) = (Resident::new(device, scene.splats)?, first..first + size);
-            let nodes =
-                scene.splats.nodes.as_ref().filter(|_| scene.tau > 0.0).map(|nodes| nodes.on(device)).transpose()?;
+        let (count, eye, mut first) = (coverage.splats, sight.camera.position, 0);
+        let (footprints, depths) = (device.buffer(count)?, device.buffer(count)?);
+        let (tile_counts, seen) = (device.buffer(count)?, device.buffer(count)?);
+        for (scene, selection) in scenes.iter().zip(&selections) {
+            let own = first..first + selection.cut.as_ref().map_or(scene.splats.leaves, Buffer::len);
+            let plane = |side: &HalfSpace| side.normal.extend(side.height_of(eye)).as_vec4();
             launch!(
                 device,
-                size as u32,
+                own.len() as u32,
                 project_splats {
-                    splats: splats.view(),
-                    nodes,
-                    cut: *cut,
-                    viewpoint: scene.viewpoint(camera),
-                    lens: lens(camera, near),
+                    tree: selection.resident.tree(),
+                    cut: selection.cut,
+                    viewpoint: selection.viewpoint,
+                    now_ms: selection.now_ms,
+                    lens: lens(sight, scene.splats),
+                    clipping: Clipping { planes: std::array::from_fn(|n| scene.clip.get(n).map_or(Vec4::ZERO, plane)) },
                     antialiased: u32::from(scene.splats.antialiased),
+                    by_height: u32::from(scene.by_height),
                     footprints: footprints.slice(own.clone()),
                     depths: depths.slice(own.clone()),
                     tile_counts: tile_counts.slice(own.clone()),
                     seen: seen.slice(own.clone()),
                 }
             )?;
-            first += size;
+            first = own.end;
         }
 
         device.stage("depth sort")?;
+        // However close the near plane is, the keys must reach well past the scenes.
+        let reach = scenes.iter().map(|scene| scene.focus.centre().distance(eye) + scene.focus.size().length());
+        let nearest = sight.near.max(1e-6 * reach.fold(0.0, f64::max)) as f32;
         let visible = device.compact(&seen)?;
-        // Positive floats are ordered like their bits.
-        let [_, order] = device.sort(&device.gather(&depths.cast(), &visible)?, Some(&visible), 31)?;
-        Ok(Self { footprints, depths, tile_counts, order, in_cut })
+        let keys = device.buffer(visible.len())?;
+        launch!(device, visible.count(), depth_keys { depths, visible, nearest, keys })?;
+        let [_, order] = device.sort(&keys, Some(&visible), DEPTH_KEY_BITS)?;
+        Ok(Self { footprints, depths, tile_counts, order, coverage })
     }
 
     /// The visible splats from back to front, for hardware blending.

@@ -3,7 +3,10 @@
 mod flow;
 mod layering;
 mod pictures;
+mod splats;
 mod surface;
+mod survival;
+mod workbench;
 
 use serde_json::Value;
 use std::process::{Command, Output};
@@ -27,6 +30,22 @@ impl Desk {
     fn call(&self, line: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tetrascope"));
         command.args(line.split(' ')).arg("--json").current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// Runs a POSIX shell, which finds the program by its name.
+    fn shell(&self, script: &str) -> Output {
+        let folder = std::path::Path::new(env!("CARGO_BIN_EXE_tetrascope")).with_file_name("");
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        Command::new("sh").args(["-ec", script]).env("PATH", path).current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// With the files of version 1 of our formats.
+    fn with_fixtures() -> Self {
+        let desk = Self::new();
+        for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/1")).unwrap().flatten() {
+            std::fs::copy(entry.path(), desk.0.path().join(entry.file_name())).unwrap();
+        }
+        desk
     }
 
     fn run(&self, line: &str) -> Value {

@@ -3,7 +3,7 @@
 use crate::Desk;
 
 impl Desk {
-    fn pixels(&self, name: &str) -> Vec<[u8; 4]> {
+    pub fn pixels(&self, name: &str) -> Vec<[u8; 4]> {
         let mut reader = png::Decoder::new(std::io::Cursor::new(self.read(name))).read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         reader.next_frame(&mut bytes).unwrap();

@@ -1,11 +1,16 @@
 //! PlayCanvas's compressed PLY: four words a splat, as fractions of the ranges of its chunk.
 
 use super::elements::{Element, Ply};
-use super::splats::higher_bands;
-use crate::data::{SH_C0, Splat, Splats, Warnings};
+use super::splats::{higher_bands, higher_values, write_preamble};
+use crate::data::{Data, Splat, Splats, Warnings};
 use crate::error::{Result, ensure, failure};
 use crate::formats::columns::{Column, vector};
-use glam::{DVec3, Vec4};
+use crate::formats::splats::{
+    constant_band, float_grain, leaves_to_write, warn_of_losses, with_largest, without_largest,
+};
+use crate::formats::{Sink, files::write_rows};
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
 
 const SPLATS_A_CHUNK: usize = 256;
 
@@ -52,22 +57,81 @@ pub fn read(ply: &Ply, vertices: &Element, warnings: &mut Warnings) -> Result<Sp
         let [position, scale, color, rotation] = words.map(|column| column.get(row) as u32);
         let [red, green, blue, opacity] = fractions(color, [8; 4]);
         let color = colors.as_ref().map_or(DVec3::new(red, green, blue), |colors| colors.at(row, [red, green, blue]));
-        let mut harmonics = [(color.as_vec3() - 0.5) / SH_C0; 16];
+        let mut harmonics = [constant_band(color.as_vec3()); 16];
         for (columns, value) in rest.iter().zip(&mut harmonics[1..]) {
             let fraction = |byte: f32| if byte == 0.0 || byte == 255.0 { byte / 255.0 } else { (byte + 0.5) / 256.0 };
             *value = (vector(columns, row).as_vec3().map(fraction) - 0.5) * 8.0;
         }
-        // The largest part of the quaternion is left out, and the top two bits say which.
-        let others = (DVec3::from_array(fractions(rotation, [10; 3])).as_vec3() - 0.5) * std::f32::consts::SQRT_2;
-        let mut parts = others.extend((1.0 - others.length_squared()).max(0.0).sqrt()).to_array();
-        parts[rotation as usize >> 30..].rotate_right(1);
         Splat {
             position: positions.at(row, fractions(position, [11, 10, 11])),
             log_scale: scales.at(row, fractions(scale, [11, 10, 11])).as_vec3(),
-            rotation: Vec4::from_array(parts),
+            rotation: with_largest(rotation as usize >> 30, DVec3::from_array(fractions(rotation, [10; 3])).as_vec3()),
             opacity: opacity as f32,
             harmonics,
         }
     };
     Splats::from_fn(vertices.count, degree, splat, warnings)
+}
+
+/// The inverse of `fractions`, after the bits of `first`.
+fn word<const N: usize>(first: u32, fractions: [f32; N], widths: [u32; N]) -> u32 {
+    let append = |word: u32, (fraction, width): (f32, u32)| {
+        word << width | (fraction.clamp(0.0, 1.0) * ((1 << width) - 1) as f32).round() as u32
+    };
+    fractions.into_iter().zip(widths).fold(first, append)
+}
+
+/// The splats are put in spatial order, since precision depends on each chunk being small.
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let splats = leaves_to_write(data)?;
+    warn_of_losses(sink, &splats, float_grain(&splats))?;
+    let (order, unpack, count) = (splats.grouped(SPLATS_A_CHUNK)?, splats.unpacker()?, splats.leaves);
+    // A flat splat's scale would take up its chunk's whole range.
+    let ranged =
+        |splat: &Splat| [splat.position.as_vec3(), splat.log_scale.max(Vec3::splat(-20.0)), splat.base_color()];
+    let chunks = order.par_chunks(SPLATS_A_CHUNK).map(|members| {
+        let all = members.iter().map(|&index| ranged(&unpack(index as usize)));
+        all.fold([[Vec3::INFINITY, Vec3::NEG_INFINITY]; 3], |ends, own| {
+            [0, 1, 2].map(|n| [ends[n][0].min(own[n]), ends[n][1].max(own[n])])
+        })
+    });
+    let (chunks, out): (Vec<_>, _) = (chunks.collect(), &mut *sink.out);
+    write_preamble(out, &splats, false)?;
+    writeln!(out, "element chunk {}", chunks.len())?;
+    for (names, end) in
+        ["x y z", "scale_x scale_y scale_z", "r g b"].into_iter().flat_map(|names| [(names, "min"), (names, "max")])
+    {
+        names.split(' ').try_for_each(|name| writeln!(out, "property float {end}_{name}"))?;
+    }
+    writeln!(out, "element vertex {count}")?;
+    ["position", "rotation", "scale", "color"]
+        .iter()
+        .try_for_each(|name| writeln!(out, "property uint packed_{name}"))?;
+    if splats.degree > 0 {
+        writeln!(out, "element sh {count}")?;
+        (0..higher_values(&Splat::default(), splats.degree).count())
+            .try_for_each(|n| writeln!(out, "property uchar f_rest_{n}"))?;
+    }
+    writeln!(out, "end_header")?;
+    out.write_all(bytemuck::cast_slice(&chunks))?;
+    write_rows(out, count, |place, row| {
+        let (splat, ends) = (unpack(order[place] as usize), chunks[place / SPLATS_A_CHUNK]);
+        let [position, scale, color] = [0, 1, 2].map(|n| (ranged(&splat)[n] - ends[n][0]) / (ends[n][1] - ends[n][0]));
+        let (largest, others) = without_largest(splat.rotation);
+        let words = [
+            word(0, position.into(), [11, 10, 11]),
+            word(largest as u32, others.into(), [10; 3]),
+            word(0, scale.into(), [11, 10, 11]),
+            word(0, color.extend(splat.opacity).into(), [8; 4]),
+        ];
+        row.extend_from_slice(bytemuck::bytes_of(&words));
+        Ok(())
+    })?;
+    write_rows(out, count, |place, row| {
+        row.extend(
+            higher_values(&unpack(order[place] as usize), splats.degree)
+                .map(|value| ((value / 8.0 + 0.5) * 256.0) as u8),
+        );
+        Ok(())
+    })
 }

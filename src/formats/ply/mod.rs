@@ -6,6 +6,8 @@ mod header;
 mod splats;
 mod write;
 
+pub use compressed::write as write_compressed;
+pub use splats::write as write_splats;
 pub use write::write;
 
 use super::{Source, columns};

@@ -1,10 +1,14 @@
 //! Splats as 3D Gaussian Splatting (Kerbl et al., 2023) saves them.
 
 use super::elements::Element;
-use crate::data::{SH_C0, Splat, Splats, Warnings};
+use super::write::{end_row, put};
+use crate::data::{Data, Splat, Splats, Warnings};
 use crate::error::{Result, failure};
 use crate::formats::columns::{Column, vector};
-use glam::{Vec3, Vec4};
+use crate::formats::splats::{constant_band, count_dense, leaves_to_write};
+use crate::formats::{Sink, files::write_rows};
+use glam::{DVec3, Vec3, Vec4};
+use std::io::Write;
 
 /// The comment that marks a scene trained with antialiasing.
 pub const ANTIALIASED: &str = "SplatRenderMode: mip";
@@ -44,7 +48,7 @@ pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
     let splat = |row: usize| {
         let (mut harmonics, opacity) = ([vector(&base, row).as_vec3(); 16], opacity.get(row) as f32);
         if is_rgb {
-            harmonics[0] = (harmonics[0] / 255.0 - 0.5) / SH_C0;
+            harmonics[0] = constant_band(harmonics[0] / 255.0);
         }
         rest.iter().zip(&mut harmonics[1..]).for_each(|(columns, value)| *value = vector(columns, row).as_vec3());
         let thickness = thickness.map_or(FLAT_LOG_SCALE, |column| column.get(row) as f32);
@@ -57,4 +61,59 @@ pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
         }
     };
     Splats::from_fn(vertices.count, degree, splat, warnings)
+}
+
+/// In the order of the `f_rest_*` columns.
+pub fn higher_values(splat: &Splat, degree: u32) -> impl Iterator<Item = f32> {
+    (0..3).flat_map(move |channel| {
+        splat.harmonics[1..(degree as usize + 1).pow(2)].iter().map(move |value| value[channel])
+    })
+}
+
+pub fn write_preamble(out: &mut dyn Write, splats: &Splats, ascii: bool) -> std::io::Result<()> {
+    writeln!(out, "ply\nformat {} 1.0", if ascii { "ascii" } else { "binary_little_endian" })?;
+    if splats.antialiased { writeln!(out, "comment {ANTIALIASED}") } else { Ok(()) }
+}
+
+/// A logit cannot hold the opacities above 1 that merged splats have, so those files get `opacity_linear` too.
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let splats = leaves_to_write(data)?;
+    let (dense, wide, ascii, unpack) =
+        (count_dense(&splats)?, splats.origin != DVec3::ZERO, sink.options.ascii, splats.unpacker()?);
+    if dense > 0 {
+        sink.warnings.push(format!(
+            "The opacity of {dense} splats is above 1. It is clamped, and kept whole in opacity_linear."
+        ));
+    }
+    let out = &mut *sink.out;
+    write_preamble(out, &splats, ascii)?;
+    writeln!(out, "element vertex {}", splats.leaves)?;
+    ["x", "y", "z"]
+        .iter()
+        .try_for_each(|name| writeln!(out, "property {} {name}", if wide { "double" } else { "float" }))?;
+    let numbered = |name: &'static str, count| (0..count).map(move |n| format!("{name}_{n}"));
+    let names = numbered("f_dc", 3).chain(numbered("f_rest", higher_values(&Splat::default(), splats.degree).count()));
+    let names = names.chain(["opacity".into()]).chain(numbered("scale", 3)).chain(numbered("rot", 4));
+    names
+        .chain((dense > 0).then(|| "opacity_linear".into()))
+        .try_for_each(|name| writeln!(out, "property float {name}"))?;
+    writeln!(out, "end_header")?;
+    write_rows(out, splats.leaves, |index, row| {
+        let splat = unpack(index);
+        if wide {
+            put!(row, ascii, splat.position.to_array());
+        } else {
+            put!(row, ascii, splat.position.as_vec3().to_array());
+        }
+        let opacity = splat.opacity.clamp(1e-9, 1.0 - f32::EPSILON);
+        let colors = splat.harmonics[0].to_array().into_iter().chain(higher_values(&splat, splats.degree));
+        let shape = splat.log_scale.to_array().into_iter().chain(splat.rotation.to_array());
+        put!(
+            row,
+            ascii,
+            colors.chain([(opacity / (1.0 - opacity)).ln()]).chain(shape).chain((dense > 0).then_some(splat.opacity))
+        );
+        end_row(row, ascii);
+        Ok(())
+    })
 }

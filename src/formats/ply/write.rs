@@ -17,7 +17,9 @@ macro_rules! put {
     };
 }
 
-fn end_row(row: &mut Vec<u8>, ascii: bool) {
+pub(super) use put;
+
+pub fn end_row(row: &mut Vec<u8>, ascii: bool) {
     if ascii {
         row.pop();
         row.push(b'\n');

@@ -7,10 +7,10 @@ mod slab;
 mod snapshot;
 mod split;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod velocity;
 mod write;
 mod xml;
 
 pub use series::{Member, read_collection, read_folder, read_list, read_members, read_single};
-pub use write::{has_stamp, write_collection, write_grid, write_lines};
+pub use write::{has_stamp, write_collection, write_flow, write_grid, write_lines};

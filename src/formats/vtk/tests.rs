@@ -130,7 +130,7 @@ fn pieces_are_welded_ghosts_dropped_and_cell_velocity_moved_to_points() {
     assert!(whole.frames[0].velocities.host().unwrap().iter().map(|velocity| velocity.x).eq([2.0, 2.0, 2.0, 1.0, 3.0]));
 }
 
-fn legacy(binary: bool) -> Vec<u8> {
+pub fn legacy(binary: bool) -> Vec<u8> {
     let numbers = |values: &[i32]| {
         if binary { values.iter().flat_map(|value| value.to_be_bytes()).collect() } else { words(values).into_bytes() }
     };

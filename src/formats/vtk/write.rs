@@ -1,4 +1,4 @@
-//! Lattices as `.vti` and lines as `.vtp`, with their arrays appended raw; and `.pvd` lists of them.
+//! Lattices as `.vti`, lines as `.vtp` and flows as `.vtu`, with their arrays appended raw; and `.pvd` lists of them.
 
 use crate::data::{Data, Field};
 use crate::error::{Result, bail};
@@ -109,4 +109,30 @@ pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
     piece += &appended.array("Int32", "connectivity", 1, &(0..points.len() as u32).collect::<Vec<_>>());
     piece += &appended.array("Int32", "offsets", 1, &starts[1..]);
     appended.write(sink, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
+}
+
+/// All frames go into the one file, with their times at the ends of their arrays' names.
+pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Data::Flow(flow) = data else { bail!("only tetrahedra can be saved as .vtu") };
+    let (mut appended, tets, velocity) =
+        (Appended::default(), flow.tets.host()?, flow.velocity_name.as_deref().unwrap_or("velocity"));
+    let mut piece =
+        format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n", flow.points.len(), tets.len());
+    for frame in &flow.frames {
+        let named = |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
+        piece += &appended.array("Float32", &named(velocity), 3, frame.velocities.host()?);
+        for Field { name, values } in &frame.fields {
+            piece += &appended.array("Float32", &named(name), 1, values.host()?);
+        }
+    }
+    for Field { name, values } in &flow.fields {
+        piece += &appended.array("Float32", name, 1, values.host()?);
+    }
+    let points: Vec<DVec3> = flow.points.host()?.iter().map(|offset| flow.origin + offset).collect();
+    piece +=
+        &format!("</PointData>\n<Points>\n{}</Points>\n<Cells>\n", appended.array("Float64", "Points", 3, &points));
+    piece += &appended.array("Int32", "connectivity", 1, tets);
+    piece += &appended.array("Int64", "offsets", 1, &(1..=tets.len() as u64).map(|cell| 4 * cell).collect::<Vec<_>>());
+    piece += &appended.array("UInt8", "types", 1, &vec![10u8; tets.len()]);
+    appended.write(sink, "UnstructuredGrid", "", &(piece + "</Cells>\n</Piece>\n"))
 }

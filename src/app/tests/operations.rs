@@ -1,97 +1,9 @@
-//! The whole app, driven off-screen by its labels. With `TETRASCOPE_TEST_PICTURES` set, windows are saved in that folder.
-
 use super::*;
-use crate::data::Data;
-use crate::formats::png::{self, Picture};
-use crate::testing::{on_both_backends, sphere};
-use egui::{Key, Modifiers, Role};
-use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
-use std::path::Path;
-use std::time::Duration;
-
-type Window = Harness<'static, App>;
-
-fn open(device: &Device, start: Start) -> Result<Window> {
-    let (gpu, device) = (Gpu::open(device)?, device.reporting_to(Arc::default()));
-    let builder = Harness::builder().with_size([1280.0, 800.0]).wgpu_setup(existing(&gpu));
-    let mut window = builder
-        .build_eframe(|context| App::new(&context.egui_ctx, gpu, device, start, Screenshots::new(None)).unwrap());
-    settle(&mut window);
-    Ok(window)
-}
-
-fn settle(window: &mut Window) {
-    let mut idle_frames = 0;
-    while idle_frames < 4 {
-        window.step();
-        idle_frames = if window.state().is_busy() { 0 } else { idle_frames + 1 };
-        std::thread::sleep(Duration::from_millis(if idle_frames == 0 { 20 } else { 0 }));
-    }
-}
-
-fn click(window: &mut Window, label: &str) {
-    window.get_by_role_and_label(Role::Button, label).click();
-    settle(window);
-}
-
-fn slide(window: &mut Window, label: &str, value: f64) {
-    window.get_by_role_and_label(Role::Slider, label).set_value_accesskit(value);
-    settle(window);
-}
-
-fn drag(window: &mut Window, way: &[egui::Pos2]) {
-    window.hover_at(way[0]);
-    window.step();
-    window.drag_at(way[0]);
-    for &at in way {
-        window.hover_at(at);
-        window.step();
-    }
-    window.drop_at(way[way.len() - 1]);
-    settle(window);
-}
-
-fn selected(window: &Window) -> Data {
-    let app = window.state();
-    app.scene.layer(app.selected.unwrap()).unwrap().content().unwrap().data.clone()
-}
-
-/// The middle of the view, having checked that it shows something and that nothing went wrong.
-fn look(window: &mut Window, name: &str) -> Vec<[u8; 4]> {
-    assert_eq!(window.state().messages.first_error(), None);
-    let image = window.render().unwrap();
-    if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_PICTURES") {
-        let name = format!("{name}-{}.png", window.state().runner.device().backend_name());
-        png::write(&Path::new(&folder).join(name), &Picture { size: image.dimensions().into(), rgba: image.to_vec() })
-            .unwrap();
-    }
-    let middle: Vec<[u8; 4]> =
-        (250..550).flat_map(|y| (400..800).map(move |x| (x, y))).map(|(x, y)| image.get_pixel(x, y).0).collect();
-    assert!(
-        middle.iter().filter(|pixel| pixel[..3].iter().any(|&channel| channel > 90)).count() > 5000,
-        "{name} is dark"
-    );
-    middle
-}
-
-fn demo(device: &Device, demo: Demo) -> Result<Window> {
-    open(device, Start { demos: vec![demo], ..Start::default() })
-}
-
-fn type_path(window: &mut Window, path: &Path) {
-    window.key_press_modifiers(Modifiers::COMMAND, Key::L);
-    settle(window);
-    window.get_by_role(Role::TextInput).type_text(&path.to_string_lossy());
-    settle(window);
-    click(window, "Open path");
-}
 
 on_both_backends! {
     fn a_cloud_is_opened_meshed_refined_and_undone(device) {
         let (folder, mut window) = (tempfile::tempdir()?, open(device, Start::default())?);
-        let path = folder.path().join("ball.ply");
-        crate::formats::write(&path, &Data::Points(sphere(30_000)), Default::default(), &mut Vec::new())?;
+        let path = written(folder.path().join("ball.ply"), &Data::Points(sphere(30_000)));
         type_path(&mut window, &path);
         look(&mut window, "cloud");
         click(&mut window, "Reconstruct surface");
@@ -111,8 +23,7 @@ on_both_backends! {
         std::fs::write(folder.path().join("cap.xyz"), cap + "4 4 4\n")?;
         let mut window = open(device, Start { files: vec![folder.path().join("cap.xyz")], ..Start::default() })?;
         click(&mut window, "Crop and clean");
-        window.get_by_role_and_label(Role::CheckBox, "Drop outliers").click();
-        settle(&mut window);
+        tick(&mut window, "Drop outliers");
         assert_eq!(selected(&window).point_count(), 10_000);
         for label in ["Estimate normals", "Reconstruct surface", "Trim by density", "Smooth surface", "Simplify", "Distance to", "cap cleaned"] {
             click(&mut window, label);
@@ -132,7 +43,7 @@ on_both_backends! {
     fn an_ftle_slice_follows_its_slider(device) {
         let mut window = demo(device, Demo::Flow)?;
         look(&mut window, "flow");
-        click(&mut window, "Remove layer");
+        choose(&mut window, "Edit", "Remove layer");
         click(&mut window, "Compute FTLE");
         let middle = look(&mut window, "ftle");
         slide(&mut window, "Plane at", 0.2);
@@ -160,12 +71,12 @@ on_both_backends! {
     fn splat_detail_follows_the_camera(device) {
         let mut window = demo(device, Demo::City)?;
         look(&mut window, "city");
-        let near = window.state().view.last_frame().unwrap().1;
+        let near = splats_drawn(&window);
         window.key_down_modifiers(Modifiers::SHIFT, Key::S);
         window.run_steps(30);
         window.key_up(Key::S);
         settle(&mut window);
-        assert!(window.state().view.last_frame().unwrap().1 < near / 2);
+        assert!(splats_drawn(&window) < near / 2);
     }
 }
 

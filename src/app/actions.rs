@@ -1,0 +1,164 @@
+//! When each command can be given, and what it does.
+
+use super::chooser::Purpose;
+use super::commands::Command;
+use super::messages::Tone;
+use super::sheets::Sheet;
+use super::tools::Tool;
+use super::{App, status::Status};
+use crate::compute::Device;
+use crate::data::Data;
+use crate::error::Result;
+use crate::jobs::{Runner, Viewport};
+use crate::render::Renderer;
+use crate::scene::{Flight, Recipe, Scene, Up, focus};
+
+impl App {
+    pub(super) fn allows(&self, command: Command) -> bool {
+        use Command::*;
+        let (layer, keys) = (self.selected_layer(), self.scene.flight.keys.len());
+        let content = layer.and_then(|layer| layer.content());
+        let has_content = self.scene.listed().any(|layer| layer.content().is_some());
+        match command {
+            New | Save | SaveAs => !self.scene.layers.is_empty(),
+            Reload => layer.is_some_and(|layer| matches!(layer.recipe, Recipe::Files(..)) || layer.stalled.is_some()),
+            Locate => self.lost_layer().is_some(),
+            Restore | DiscardUnsaved => self.recovery.has_offer(),
+            Export | CopyScript | Frame => content.is_some(),
+            Undo => self.history.can_undo(),
+            Redo => self.history.can_redo(),
+            Rename | Duplicate | MoveUp | MoveDown | Remove => layer.is_some(),
+            Cancel => self.tools.active.is_some() || self.runner.tasks().next().is_some(),
+            UseCpu => self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.stalled.is_some()),
+            Use(Tool::Lasso | Tool::Pairs | Tool::Level) => {
+                content.is_some_and(|content| matches!(content.data, Data::Points(_) | Data::Mesh(_) | Data::Splats(_)))
+            }
+            SavePicture | CopyPicture | FrameAll | Use(_) | AddKey | OrbitPath => has_content,
+            Play => self.clock.time.is_some() || self.plays_flight(),
+            StepBack | StepForward => self.clock.time.is_some(),
+            RemoveKey => self.timeline.shown && self.timeline.key.is_some_and(|key| key < keys),
+            CapturePath => self.scene.captures.len() > 1,
+            SavePath | SaveFilm | SaveFrames => keys > 1,
+            _ => true,
+        }
+    }
+
+    /// Whether a command that switches something has switched it on.
+    pub(super) fn is_on(&self, command: Command) -> bool {
+        match command {
+            Command::Orthographic => self.view.outlook.orbit.orthographic,
+            Command::SetUp(up) => self.view.outlook.orbit.up == up,
+            Command::LightTheme => self.settings.light,
+            Command::TypedPaths => self.settings.typed_paths,
+            Command::Figure => self.showing_figure,
+            Command::Use(tool) => self.tools.active == Some(tool),
+            Command::Timeline => self.timeline.shown,
+            _ => false,
+        }
+    }
+
+    pub(super) fn carry_out(&mut self, command: Command, context: &egui::Context) {
+        if let Err(error) = self.attempt(command, context) {
+            self.report(error);
+        }
+        context.request_repaint();
+    }
+
+    fn attempt(&mut self, command: Command, context: &egui::Context) -> Result<()> {
+        use Command::*;
+        let orbit = self.view.outlook.orbit;
+        match command {
+            New => (self.scene, self.document.path) = (Scene::default(), None),
+            Open => self.ask(Purpose::Open),
+            OpenFolder => self.ask(Purpose::OpenFolder),
+            OpenByPath => self.chooser.ask(Purpose::Open, String::new(), true),
+            Locate => self.lost_layer().into_iter().for_each(|id| self.ask(Purpose::Locate(id))),
+            Save | SaveAs => match self.document.path.clone().filter(|_| command == Save) {
+                Some(path) => self.save_scene(path),
+                None => self.ask(Purpose::Scene),
+            },
+            Restore => self.restore(),
+            DiscardUnsaved => self.recovery.discard_offer(),
+            SavePicture => self.ask(Purpose::Picture),
+            CopyPicture => self.save_picture(None),
+            SavePath => self.ask(Purpose::Path),
+            SaveFilm => self.ask(Purpose::Film),
+            SaveFrames => self.ask(Purpose::Frames),
+            Screenshot => self.screenshots.take_numbered(context),
+            Quit => self.close(context, Ok(())),
+
+            Undo | Redo => {
+                if command == Undo {
+                    self.history.undo(&mut self.scene)
+                } else {
+                    self.history.redo(&mut self.scene)
+                }
+                self.document.edits += 1;
+            }
+            Cancel if self.tools.active.is_some() => self.tools = Default::default(),
+            Cancel => self.runner.cancel(&mut self.scene),
+            UseCpu => self.compute_on(Device::cpu())?,
+            Reload | Export | Rename | Duplicate | MoveUp | MoveDown | Remove | CopyScript | Frame => {
+                self.act_on_layer(command, context)?
+            }
+
+            FrameAll => self.view.frame(focus(&self.scene.shown())),
+            Front | Right | Top => self.view.turn_to(orbit.seen_from(command.direction(orbit.up))),
+            Orthographic => self.view.turn_to(crate::scene::Orbit { orthographic: !orbit.orthographic, ..orbit }),
+            SetUp(up) => self.view.turn_to(crate::scene::Orbit { up, roll: 0.0, ..orbit }),
+            FlipUp => return self.attempt(SetUp(if orbit.up == Up::NegY { Up::Y } else { Up::NegY }), context),
+            LightTheme => self.settings.light ^= true,
+            TypedPaths => self.settings.typed_paths ^= true,
+            Figure => self.showing_figure ^= true,
+            Use(tool) => self.tools.switch(tool),
+
+            Play if self.plays_flight() => self.timeline.playing ^= true,
+            Play => self.clock.playing ^= true,
+            StepBack => self.step_time(-1.0),
+            StepForward => self.step_time(1.0),
+            Timeline => self.timeline.shown ^= true,
+            AddKey => self.add_key(),
+            RemoveKey => self.remove_key(),
+            OrbitPath => self.set_flight(Flight::orbit(orbit, None, self.scene.figure.size, 12.0)),
+            CapturePath => self.set_flight(Flight::through(self.scene.captures.iter().map(|named| named.camera), 0.5)),
+            Search => self.sheet = Some(Sheet::Search(String::new(), 0)),
+            Help => self.sheet = Some(Sheet::Help),
+        }
+        Ok(())
+    }
+
+    fn act_on_layer(&mut self, command: Command, context: &egui::Context) -> Result<()> {
+        let Some(layer) = self.selected_layer().cloned() else { return Ok(()) };
+        match (command, layer.content()) {
+            (Command::Reload, _) => {
+                self.scene.layer_mut(layer.id).into_iter().for_each(|layer| (layer.made, layer.stalled) = (None, None))
+            }
+            (Command::Export, Some(content)) => self.ask(Purpose::Layer(content.clone())),
+            (Command::Rename, _) => self.renaming = Some((layer.id, layer.name)),
+            (Command::Duplicate, _) => self.selected = self.scene.duplicate(layer.id),
+            (Command::MoveUp | Command::MoveDown, _) => _ = self.scene.reorder(layer.id, command == Command::MoveUp),
+            (Command::Remove, _) => {
+                self.scene.remove(layer.id);
+                self.runner.discard(layer);
+            }
+            (Command::CopyScript, _) => {
+                context.copy_text(self.scene.script(&layer)?);
+                self.messages.push(Tone::Note, format!("The commands that make {} are on the clipboard.", layer.name));
+            }
+            (Command::Frame, Some(content)) => self.view.frame(content.focus),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Results may lie on a GPU that has failed, so they are all made again.
+    fn compute_on(&mut self, device: Device) -> Result<()> {
+        let renderer = Renderer::new(self.gpu.clone(), &device)?;
+        self.status = Status::new(&device, &self.gpu, renderer.interop());
+        self.view.viewport = Viewport::new(renderer, self.wake.clone())?;
+        self.runner = Runner::new(device, self.wake.clone());
+        self.scene.forget_results();
+        self.history.forget_results();
+        Ok(())
+    }
+}

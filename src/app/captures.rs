@@ -1,0 +1,35 @@
+//! A capture's cameras in the view. A click looks through one.
+
+use super::handles::Overlay;
+use super::{App, theme};
+use crate::data::NamedCamera;
+use crate::scene::{Orbit, Outlook, Up, focus};
+use egui::Sense;
+
+/// Of more, only every so many are drawn.
+const MOST_SHOWN: usize = 400;
+
+impl App {
+    pub(super) fn set_captures(&mut self, cameras: Vec<NamedCamera>) {
+        let up = Up::of(cameras.iter().map(|named| &named.camera));
+        self.view.turn_to(Orbit { up, ..self.view.outlook.orbit });
+        (self.scene.captures, self.showing_captures) = (cameras.into(), true);
+    }
+
+    pub(super) fn capture_marks(&mut self, overlay: &Overlay) {
+        let (captures, subject) = (self.scene.captures.clone(), focus(&self.scene.shown()));
+        for NamedCamera { name, camera } in
+            captures.iter().step_by(captures.len() / MOST_SHOWN + 1).filter(|_| self.showing_captures)
+        {
+            overlay.frustum(camera, theme::ACCENT.gamma_multiply(0.6));
+            if overlay
+                .dot(&format!("Look through {name}"), camera.position, Sense::click())
+                .is_some_and(|dot| dot.clicked())
+            {
+                let ahead = Some(camera.position.distance(subject.centre())).filter(|distance| distance.is_normal());
+                let orbit = Orbit { distance: ahead.unwrap_or(1.0), ..self.view.outlook.orbit }.through(camera);
+                self.view.look(Outlook { orbit, camera: Some(*camera), time: None });
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The figure: background, annotations, camera, and the size of what is saved.
+
+use super::App;
+use super::commands::Command;
+use super::forms::{heading, menu, row, segments, slider, switch, unit_field, wide_button};
+use crate::data::Camera;
+use crate::scene::Background;
+use egui::Ui;
+use glam::UVec2;
+
+const SIZES: [(UVec2, &str); 6] = [
+    (UVec2::new(1280, 720), "HD, 1280 × 720"),
+    (UVec2::new(1920, 1080), "Full HD, 1920 × 1080"),
+    (UVec2::new(3840, 2160), "4K, 3840 × 2160"),
+    (UVec2::new(1080, 1920), "Portrait, 1080 × 1920"),
+    (UVec2::new(2048, 2048), "Square, 2048 × 2048"),
+    (UVec2::new(4200, 3150), "Print, 7 in at 600 dpi"),
+];
+
+impl App {
+    pub(super) fn figure_form(&mut self, ui: &mut Ui) {
+        let figure = &mut self.scene.figure;
+        heading(ui, "Look");
+        let solid = if let Background::Solid(color) = figure.background { color } else { [255; 3] };
+        let choices =
+            [(Background::Studio, "Dark"), (Background::Solid(solid), "Plain"), (Background::Transparent, "Clear")];
+        segments(ui, "Background", "Clear is transparent in saved pictures", &mut figure.background, &choices);
+        if let Background::Solid(color) = &mut figure.background {
+            row(ui, "Colour", "", |ui| ui.color_edit_button_srgb(color));
+        }
+        switch(ui, "Legends", "", &mut figure.legend);
+        switch(ui, "Axes", "In saved pictures; the window always has them", &mut figure.axes);
+        switch(ui, "Scale bar", "True at the pivot, and everywhere in an orthographic view", &mut figure.scale_bar);
+        unit_field(ui, "Length unit", "Of the data's coordinates", &mut figure.length_unit, "such as m");
+        unit_field(ui, "Time unit", "Of a flow's times", &mut figure.time_unit, "such as s");
+
+        heading(ui, "Camera");
+        let mut orbit = self.view.outlook.orbit;
+        if lens(ui, &mut orbit) {
+            self.view.turn_to(orbit);
+        }
+
+        heading(ui, "Pictures and films");
+        let own = SIZES.iter().all(|(size, _)| *size != figure.size).then_some((figure.size, "Your own"));
+        menu(ui, "Format", &mut figure.size, &SIZES.into_iter().chain(own).collect::<Vec<_>>());
+        for (side, label) in [(0, "Width"), (1, "Height")] {
+            row(ui, label, "In pixels", |ui| {
+                ui.add(egui::DragValue::new(&mut figure.size[side]).range(1..=Camera::MAX_SIDE).suffix(" px"))
+            });
+        }
+        let tip = "Draw this many times as wide and high, and reduce, for smoother edges";
+        segments(ui, "Supersampling", tip, &mut figure.supersampling, &[(1, "Off"), (2, "2×"), (3, "3×"), (4, "4×")]);
+        for command in [Command::SavePicture, Command::CopyPicture, Command::SaveFilm, Command::SaveFrames] {
+            let name = command.entry().name;
+            let clicked =
+                ui.add_enabled_ui(self.allows(command), |ui| wide_button(ui, name, name.into())).inner.clicked();
+            self.commands.extend(clicked.then_some(command));
+        }
+    }
+}
+
+/// Returns whether anything changed.
+fn lens(ui: &mut Ui, orbit: &mut crate::scene::Orbit) -> bool {
+    let mut roll = orbit.roll.to_degrees();
+    let changed = slider(ui, "Field of view", "From top to bottom, in degrees", &mut orbit.field_of_view, 5.0..=120.0)
+        | slider(ui, "Roll", "In degrees", &mut roll, -180.0..=180.0);
+    orbit.roll = roll.to_radians();
+    changed
+}

@@ -1,0 +1,80 @@
+//! Measures the UI thread's own work while a file loads and a job runs, and how soon the job stops when cancelled.
+
+use super::commands::Command;
+use super::{App, Start};
+use crate::compute::Device;
+use crate::data::Data;
+use crate::error::{Result, ensure};
+use crate::formats::{self, WriteOptions};
+use crate::geometry::Smoothing;
+use crate::render::Gpu;
+use crate::scene::Operation;
+use serde_json::{Value, json};
+use std::time::{Duration, Instant};
+
+const FRAME: Duration = Duration::from_millis(16);
+const CANCEL_AFTER_SECONDS: [f64; 5] = [0.1, 0.3, 0.7, 1.3, 2.1];
+
+struct Window {
+    app: App,
+    context: egui::Context,
+    /// In milliseconds, for input, layout and tessellation.
+    times: Vec<f64>,
+}
+
+impl Window {
+    fn run_while(&mut self, going: impl Fn(&App) -> bool) {
+        while going(&self.app) {
+            let (started, screen_rect) =
+                (Instant::now(), Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1440.0, 900.0))));
+            let mut output = self
+                .context
+                .run_ui(egui::RawInput { screen_rect, ..Default::default() }, |ui| self.app.frame(ui, None));
+            output.textures_delta.clear();
+            self.context.tessellate(output.shapes, output.pixels_per_point);
+            self.times.push(started.elapsed().as_secs_f64() * 1e3);
+            std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
+        }
+    }
+
+    fn run_for(&mut self, seconds: f64) {
+        let started = Instant::now();
+        self.run_while(|_| started.elapsed().as_secs_f64() < seconds);
+    }
+
+    fn take_times(&mut self) -> Value {
+        let mut times = std::mem::take(&mut self.times);
+        times.sort_by(f64::total_cmp);
+        json!({ "frames": times.len(), "median_ms": times.get(times.len() / 2), "longest_ms": times.last() })
+    }
+}
+
+/// The cloud is loaded from a text file, and then smoothed for longer than anyone would wait.
+pub fn responsiveness(device: &Device, cloud: &Data) -> Result<Value> {
+    let (folder, context) = (tempfile::tempdir()?, egui::Context::default());
+    let path = folder.path().join("scan.xyz");
+    formats::write(&path, cloud, WriteOptions::default(), &mut Vec::new())?;
+    let app = App::new(&context, Gpu::open(device)?, device.reporting_to(Default::default()), Start::default())?;
+    let mut window = Window { app, context, times: Vec::new() };
+    // The first frames set up the fonts.
+    window.run_for(0.5);
+    window.take_times();
+
+    window.app.open(&[path]);
+    window.run_while(App::is_busy);
+    let (loading, source, mut stops) = (window.take_times(), Vec::from_iter(window.app.selected), Vec::new());
+    ensure!(!source.is_empty(), "{}", window.app.messages.first_error().unwrap_or("the cloud was not read"));
+    for seconds in CANCEL_AFTER_SECONDS {
+        let endless = Operation::Smooth(Smoothing { iterations: 1_000_000, ..Smoothing::FOR_CLOUD });
+        window.app.selected = Some(window.app.scene.derive(source.clone(), endless, "smoothed", true));
+        window.run_for(seconds);
+        let cancelled = Instant::now();
+        window.app.commands.push(Command::Cancel);
+        window.run_while(|app| app.runner.is_busy());
+        device.synchronize()?;
+        stops.push(cancelled.elapsed().as_secs_f64() * 1e3);
+    }
+    Ok(
+        json!({ "loading": loading, "computing": window.take_times(), "longest_cancel_ms": stops.into_iter().fold(0.0, f64::max) }),
+    )
+}

@@ -1,0 +1,89 @@
+//! What the window remembers from one start to the next, in `settings.json`.
+
+use super::messages::{Messages, Tone};
+use crate::error::{InFile, Result};
+use crate::formats::json::Versioned;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const MOST_RECENT: usize = 8;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// What was opened together, the latest first.
+    pub recent: Vec<Vec<PathBuf>>,
+    pub light: bool,
+    /// Whether paths are typed, for systems whose file dialog does not work.
+    pub typed_paths: bool,
+    /// The most memory for results that only undo needs.
+    pub undo_mb: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { recent: Vec::new(), light: false, typed_paths: false, undo_mb: 2048 }
+    }
+}
+
+impl Versioned for Settings {
+    const VERSION: u32 = 1;
+    const WHAT: &str = "a settings file";
+}
+
+impl Settings {
+    pub fn note_opened(&mut self, paths: &[PathBuf]) {
+        // JSON holds only Unicode.
+        let whole: Option<Vec<_>> =
+            paths.iter().map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some())).collect();
+        if let Some(whole) = whole.filter(|whole| !whole.is_empty()) {
+            self.recent.retain(|known| *known != whole);
+            self.recent.insert(0, whole);
+            self.recent.truncate(MOST_RECENT);
+        }
+    }
+}
+
+/// The settings, and what their file holds.
+pub struct Stored {
+    now: Settings,
+    file: Option<(PathBuf, Settings)>,
+}
+
+impl Stored {
+    /// A file that cannot be read is left as it is, since a newer version may have written it.
+    pub fn open(home: Option<&Path>, messages: &mut Messages) -> Self {
+        let read = |path: PathBuf| {
+            if path.exists() { Settings::read(&path) } else { Ok(Settings::default()) }.map(|settings| (path, settings))
+        };
+        let file = home.map(|home| read(home.join("settings.json"))).transpose();
+        let file = file
+            .inspect_err(|error| messages.push(Tone::Warning, format!("Settings will not be kept. {error}")))
+            .ok()
+            .flatten();
+        Self { now: file.clone().map(|(_, settings)| settings).unwrap_or_default(), file }
+    }
+
+    pub fn write_changes(&mut self) -> Result<()> {
+        let Some((path, written)) = self.file.as_mut().filter(|(_, written)| *written != self.now) else {
+            return Ok(());
+        };
+        written.clone_from(&self.now);
+        std::fs::create_dir_all(crate::formats::files::folder_of(path)).in_file(path)?;
+        written.write(path)
+    }
+}
+
+impl std::ops::Deref for Stored {
+    type Target = Settings;
+
+    fn deref(&self) -> &Settings {
+        &self.now
+    }
+}
+
+impl std::ops::DerefMut for Stored {
+    fn deref_mut(&mut self) -> &mut Settings {
+        &mut self.now
+    }
+}

@@ -1,0 +1,100 @@
+//! The search for commands and operations, and the help sheet.
+
+use super::commands::{self, MENUS};
+use super::{App, forms, theme};
+use egui::{Key, Modifiers, Ui};
+
+const MOST_FOUND: usize = 10;
+const GESTURES: [(&str, &str); 6] = [
+    ("Orbit", "Left drag"),
+    ("Pan", "Right, middle or Shift+left drag"),
+    ("Zoom to the cursor", "Wheel or pinch"),
+    ("Set the pivot", "Double click"),
+    ("Fly", "W A S D, and Q E for down and up"),
+    ("Fly faster, slower", "Shift, Alt"),
+];
+
+pub enum Sheet {
+    /// The text so far, and the row that Enter would take.
+    Search(String, usize),
+    Help,
+}
+
+fn help(ui: &mut Ui) {
+    ui.label(theme::strong("Mouse and keys", 16.0));
+    let keys = |menus: std::ops::Range<usize>, ui: &Ui| -> Vec<(&str, String)> {
+        let entries = MENUS[menus].iter().flat_map(|(_, groups)| *groups).copied().flatten();
+        entries.filter(|entry| entry.keys.is_some()).map(|entry| (entry.name, entry.shortcut(ui.ctx()))).collect()
+    };
+    let columns = [
+        [GESTURES.map(|(name, how)| (name, how.to_owned())).to_vec(), keys(2..4, ui)].concat(),
+        keys(0..2, ui),
+        keys(4..6, ui),
+    ];
+    let room = ui.ctx().content_rect().size() - egui::vec2(80.0, 110.0);
+    egui::ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y.min(460.0)).show(
+        ui,
+        |ui| {
+            ui.horizontal_top(|ui| {
+                for (place, column) in columns.into_iter().enumerate() {
+                    egui::Grid::new(place).spacing([16.0, 0.0]).show(ui, |ui| {
+                        for (name, how) in column {
+                            ui.label(name);
+                            ui.label(theme::quiet(how));
+                            ui.end_row();
+                        }
+                    });
+                    ui.add_space(18.0);
+                }
+            })
+        },
+    );
+}
+
+impl App {
+    /// Returns whether something was chosen.
+    fn search(&mut self, ui: &mut Ui, text: &mut String, row: &mut usize) -> bool {
+        let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
+            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let title = ui.label(theme::quiet("Find a command or an operation"));
+        ui.add(egui::TextEdit::singleline(text).desired_width(420.0).margin(6)).labelled_by(title.id).request_focus();
+        let (wanted, offers) = (text.to_lowercase(), self.offers());
+        let operations =
+            offers.iter().filter(|offer| !offer.takes_second).map(|offer| (offer.label, String::new(), Err(offer)));
+        let allowed = commands::entries().filter(|entry| self.allows(entry.command));
+        let all = operations.chain(allowed.map(|entry| (entry.name, entry.shortcut(ui.ctx()), Ok(entry.command))));
+        let found: Vec<_> = all
+            .filter(|(name, ..)| wanted.split_whitespace().all(|word| name.to_lowercase().contains(word)))
+            .take(MOST_FOUND)
+            .collect();
+        *row = (*row + usize::from(down)).saturating_sub(up.into()).min(found.len().saturating_sub(1));
+        for (place, (name, keys, what)) in found.into_iter().enumerate() {
+            let button =
+                egui::Button::selectable(place == *row, name).shortcut_text(keys).min_size(egui::vec2(420.0, 24.0));
+            if forms::labelled(ui, name, button).clicked() || (enter && place == *row) {
+                match what {
+                    Ok(command) => self.commands.push(command),
+                    Err(offer) => self.accept(None, offer),
+                }
+                return true;
+            }
+        }
+        false
+    }
+
+    pub(super) fn show_sheet(&mut self, context: &egui::Context) {
+        let Some(mut sheet) = self.sheet.take() else { return };
+        let shown = match &mut sheet {
+            Sheet::Search(text, row) => {
+                let top =
+                    egui::Modal::default_area(egui::Id::unique("search")).anchor(egui::Align2::CENTER_TOP, [0.0, 50.0]);
+                theme::modal(context, "search").area(top).show(context, |ui| self.search(ui, text, row))
+            }
+            Sheet::Help => theme::modal(context, "help").show(context, |ui| {
+                help(ui);
+                false
+            }),
+        };
+        self.sheet = (!shown.should_close() && !shown.inner).then_some(sheet);
+    }
+}

@@ -1,0 +1,64 @@
+//! Moving the camera by mouse and keys.
+
+use crate::scene::Orbit;
+use egui::{Key, PointerButton, Response, Ui};
+use glam::{DVec2, DVec3, UVec2};
+
+const RADIANS_A_POINT: f64 = 0.006;
+const ZOOM_A_POINT: f64 = 0.004;
+/// In distances to the target a second.
+const FLIGHT_SPEED: f64 = 0.6;
+const FLIGHT_KEYS: [(Key, DVec3); 6] = [
+    (Key::W, DVec3::Z),
+    (Key::S, DVec3::NEG_Z),
+    (Key::D, DVec3::X),
+    (Key::A, DVec3::NEG_X),
+    (Key::Q, DVec3::Y),
+    (Key::E, DVec3::NEG_Y),
+];
+
+/// The keys that are held, by their place on the keyboard, whatever its layout.
+#[derive(Default)]
+pub struct Steering(Vec<Key>);
+
+impl Steering {
+    /// Without `turns`, the left button is left to a tool.
+    pub fn steer(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, turns: bool) {
+        let (camera, scale) = (orbit.camera(size), f64::from(ui.pixels_per_point()));
+        let to_glam = |points: egui::Vec2| DVec2::new(points.x.into(), points.y.into());
+        let (drag, modifiers) = (to_glam(response.drag_delta()), ui.input(|input| input.modifiers));
+        match response.dragged_by(PointerButton::Primary) {
+            true if !turns => {}
+            true if !modifiers.shift => orbit.turn(drag * RADIANS_A_POINT),
+            _ if response.dragged() => orbit.travel((-drag * scale / camera.focal).extend(0.0)),
+            _ => {}
+        }
+        let factor = ui.input(|input| {
+            (-f64::from(input.smooth_scroll_delta.y) * ZOOM_A_POINT).exp() / f64::from(input.zoom_delta())
+        });
+        if let Some(cursor) = response.hover_pos().filter(|_| factor != 1.0) {
+            orbit.zoom_about(
+                camera.unproject(to_glam(cursor - response.rect.min) * scale, camera.sees(orbit.target).z),
+                factor,
+            );
+        }
+
+        ui.input(|input| {
+            for event in &input.raw.events {
+                if let egui::Event::Key { physical_key, key, pressed, modifiers, .. } = event {
+                    let key = physical_key.unwrap_or(*key);
+                    self.0.retain(|held| *held != key);
+                    self.0.extend((*pressed && !modifiers.command).then_some(key));
+                }
+            }
+            self.0.retain(|_| input.focused);
+        });
+        let heading: DVec3 =
+            FLIGHT_KEYS.iter().filter(|(key, _)| self.0.contains(key)).map(|(_, heading)| heading).sum();
+        if heading != DVec3::ZERO && !ui.ctx().text_edit_focused() {
+            let pace = if modifiers.shift { 4.0 } else { 1.0 } * if modifiers.alt { 0.25 } else { 1.0 };
+            orbit.travel(heading * FLIGHT_SPEED * pace * f64::from(ui.input(|input| input.stable_dt).min(0.1)));
+            ui.ctx().request_repaint();
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What goes wrong on users' machines, and leaks.
+
+use super::workbench::{at_home, names, with_ball};
+use super::*;
+
+#[test]
+fn a_gpu_that_fails_is_replaced_by_the_cpu() {
+    let (folder, device) = (tempfile::tempdir().unwrap(), Device::cpu());
+    let window = &mut with_ball(folder.path(), &device);
+    device.break_down();
+    ["Flip normals", "Compute on the CPU"].into_iter().for_each(|label| click(window, label));
+    assert!(names(window) == ["ball.ply", "ball flipped"] && selected(window).point_count() == 20_000);
+}
+
+#[test]
+fn unsaved_work_is_offered_back_after_the_adapter_is_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = with_ball(folder.path(), &Device::cpu());
+    click(&mut window, "Flip normals");
+    assert!(at_home(folder.path()).query_by_label("Restore unsaved work").is_none());
+    window.state().gpu.device.destroy();
+    let _ = window.state().gpu.device.poll(wgpu::PollType::wait_indefinitely());
+    let (context, mut app) = (egui::Context::default(), window.into_state());
+    context.run_ui(Default::default(), |ui| app.frame(ui, None)).textures_delta.clear();
+    assert!(app.outcome.get().unwrap().clone().unwrap_err().to_string().contains("adapter was lost"));
+    drop(app);
+    let window = &mut at_home(folder.path());
+    click(window, "Restore unsaved work");
+    assert_eq!(names(window), ["ball.ply", "ball flipped"]);
+}
+
+#[test]
+fn a_place_that_cannot_be_written_gives_a_message() {
+    let folder = tempfile::tempdir().unwrap();
+    let window = &mut with_ball(folder.path(), &Device::cpu());
+    click(window, "Save scene");
+    answer(window, &folder.path().join("ball.ply/work.tscope"), "Save");
+    assert!(
+        window.state().messages.first_error().unwrap().contains("work.tscope")
+            && window.state().document.path.is_none()
+    );
+}
+
+on_both_backends! {
+    fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device) {
+        let folder = tempfile::tempdir()?;
+        let window = &mut with_ball(folder.path(), device);
+        device.limit_memory(device.live_bytes() + (1 << 20));
+        click(window, "Smooth points");
+        assert!(window.state().messages.first_error().unwrap().contains("memory"));
+        device.limit_memory(0);
+        ["Select ball.ply", "Flip normals"].into_iter().for_each(|label| click(window, label));
+        assert_eq!(selected(window).point_count(), 20_000);
+    }
+
+    fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device) {
+        let (folder, cycles) = (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8, |count| count.parse().unwrap()));
+        let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
+        let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
+        window.state_mut().settings.undo_mb = 0;
+        for _ in 0..cycles {
+            window.state_mut().open(std::slice::from_ref(&ball));
+            settle(window);
+            click(window, "Reconstruct surface");
+            window.get_by_label("Smooth surface").click_accesskit();
+            window.run_steps(2);
+            press(window, Key::Escape);
+            click(window, "Undo");
+            window.key_press_modifiers(Modifiers::COMMAND, Key::N);
+            settle(window);
+            let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
+            system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
+            used.push((device.live_bytes(), system.process(own).unwrap().memory() >> 20));
+        }
+        // Other tests share the process, so its own megabytes are only reported.
+        println!("device bytes and host MB: {:?}", used.iter().step_by(cycles.div_ceil(10)).collect::<Vec<_>>());
+        assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
+    }
+}

@@ -1,0 +1,166 @@
+//! The options of `render` and `fly` that set up a scene and its figure.
+
+use super::flow_options::Reading;
+use super::session::Session;
+use super::values::{choice, finite, list, not_negative, positive};
+use crate::data::{Camera, Data};
+use crate::error::{Result, ensure};
+use crate::formats::files;
+use crate::jobs::complete;
+use crate::scene::{Background, Colormap, Document, Figure, Orbit, Outlook, Scene, focus};
+use glam::UVec2;
+use std::path::PathBuf;
+
+pub const DEFAULT_SIZE: UVec2 = UVec2::new(1600, 1000);
+
+fn size(text: &str) -> Result<UVec2, String> {
+    let size = UVec2::from_array(list(&text.to_lowercase(), 'x', positive)?);
+    if size.max_element() <= Camera::MAX_SIDE {
+        Ok(size)
+    } else {
+        Err(format!("a side is at most {}", Camera::MAX_SIDE))
+    }
+}
+
+fn background(text: &str) -> Result<Background, String> {
+    let color = match text.to_lowercase().as_str() {
+        "transparent" => return Ok(Background::Transparent),
+        "black" => Some(0),
+        "white" => Some(0xFF_FFFF),
+        other => other.strip_prefix('#').filter(|hex| hex.len() == 6).and_then(|hex| u32::from_str_radix(hex, 16).ok()),
+    };
+    let [_, red, green, blue] = color.ok_or("expected black, white, transparent or #RRGGBB")?.to_be_bytes();
+    Ok(Background::Solid([red, green, blue]))
+}
+
+const COLORMAPS: &[(&str, Colormap)] = &[
+    ("viridis", Colormap::Viridis),
+    ("inferno", Colormap::Inferno),
+    ("cividis", Colormap::Cividis),
+    ("turbo", Colormap::Turbo),
+    ("red-blue", Colormap::RedBlue),
+    ("ember", Colormap::Ember),
+    ("ice", Colormap::Ice),
+];
+
+/// With a scene file, whatever is not given is as it was saved.
+#[derive(clap::Args)]
+pub struct Staging {
+    /// Data, a .tscope scene, or both
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// A cameras.json of 3D Gaussian Splatting, or a COLMAP model
+    #[arg(long, value_name = "FILE")]
+    pub cameras: Option<PathBuf>,
+    /// [default: the camera's, or 1600x1000]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<UVec2>,
+    /// Draw N times as wide and high, and reduce
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Figure::MAX_SUPERSAMPLING)))]
+    supersample: Option<u32>,
+    /// black, white, transparent or #RRGGBB [default: a dark gradient]
+    #[arg(long, value_parser = background)]
+    background: Option<Background>,
+    /// Nothing nearer to the camera is drawn [default: from the scene's size]
+    #[arg(long, value_name = "D", value_parser = positive::<f64>)]
+    near: Option<f64>,
+    /// Frame the data without perspective
+    #[arg(long, conflicts_with = "cameras")]
+    orthographic: bool,
+    /// Splats smaller than this many pixels are merged; 0 draws every leaf [default: 0 for render, 3 for fly]
+    #[arg(long, value_parser = not_negative::<f32>)]
+    tau: Option<f32>,
+    /// The most splats in a frame
+    #[arg(long, value_name = "SPLATS", value_parser = positive::<u32>)]
+    budget: Option<u32>,
+    /// The most device memory for splat hierarchies [default: half of what is free]
+    #[arg(long, value_name = "MB", value_parser = positive::<u32>)]
+    pool_mb: Option<u32>,
+    /// Colour every layer that has this field by it
+    #[arg(long, value_name = "FIELD")]
+    color_by: Option<String>,
+    #[arg(long, value_parser = choice(COLORMAPS))]
+    colormap: Option<Colormap>,
+    /// The values at the ends of the colour map [default: the field's]
+    #[arg(long, value_name = "LO,HI", allow_hyphen_values = true, value_parser = |text: &str| list::<f32, 2>(text, ',', finite))]
+    range: Option<[f32; 2]>,
+    /// Draw the colour maps' legends
+    #[arg(long)]
+    legend: bool,
+    /// Draw the directions of the axes
+    #[arg(long)]
+    axes: bool,
+    /// Draw a scale bar
+    #[arg(long)]
+    scale_bar: bool,
+    /// Set the clock, which a scene's slices, FTLE fields and particles follow
+    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = finite::<f64>)]
+    time: Option<f64>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// An oblique view of all that is shown.
+pub fn framing(scene: &Scene) -> Orbit {
+    let items = scene.shown();
+    let up = items.first().map(|(content, _)| content.up).unwrap_or_default();
+    Orbit { up, ..Orbit::default() }.framing(focus(&items), scene.figure.size)
+}
+
+impl Staging {
+    /// Makes the scene's layers. `camera_size` and `tau` hold where neither the options nor a scene file say otherwise.
+    pub fn load(&self, session: &mut Session, camera_size: Option<UVec2>, tau: f32) -> Result<Document> {
+        let (documents, data): (Vec<_>, Vec<_>) =
+            self.files.iter().cloned().partition(|path| files::extension(path) == Document::EXTENSION);
+        ensure!(documents.len() <= 1, "only one scene file can be drawn at a time");
+        let saved = documents.first().map(|path| Document::open(path)).transpose()?;
+        let fresh =
+            Scene { figure: Figure { size: DEFAULT_SIZE, legend: false, ..Figure::default() }, ..Scene::default() };
+        let (outlook, mut scene) =
+            (saved.as_ref().map(|saved| saved.outlook), saved.map_or(fresh, |saved| saved.scene));
+        let added = scene.add_files(&data, &self.reading.options());
+
+        let figure = &mut scene.figure;
+        (figure.size, figure.near) = (self.size.or(camera_size).unwrap_or(figure.size), self.near.or(figure.near));
+        (figure.supersampling, figure.background) =
+            (self.supersample.unwrap_or(figure.supersampling), self.background.unwrap_or(figure.background));
+        (figure.legend, figure.axes, figure.scale_bar) =
+            (figure.legend | self.legend, figure.axes | self.axes, figure.scale_bar | self.scale_bar);
+        (figure.detail.budget, figure.detail.pool_mb) =
+            (self.budget.or(figure.detail.budget), self.pool_mb.or(figure.detail.pool_mb));
+        // A hierarchy would change nothing where every leaf is drawn.
+        let hierarchies = outlook.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
+        complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
+        self.time.into_iter().for_each(|time| scene.follow(time));
+        complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
+        session.timings.add_all(&session.device.take_timings()?);
+
+        self.restyle(&mut scene, |id| self.tau.or(added.contains(&id).then_some(tau)))?;
+        for (content, _) in scene.shown().iter().filter(|_| !hierarchies) {
+            if matches!(content.data, Data::Splats(_)) {
+                session.upload(&content.data)?;
+            }
+        }
+        let mut outlook = outlook.unwrap_or_else(|| Outlook { orbit: framing(&scene), ..Outlook::default() });
+        (outlook.orbit.orthographic, outlook.time) =
+            (outlook.orbit.orthographic | self.orthographic, self.time.or(outlook.time));
+        Ok(Document { scene, outlook })
+    }
+
+    fn restyle(&self, scene: &mut Scene, tau: impl Fn(crate::scene::LayerId) -> Option<f32>) -> Result<()> {
+        let mut known = Vec::new();
+        for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
+            let (Some(made), Some(style)) = (&layer.made, &mut layer.style) else { continue };
+            style.tau = tau(layer.id).unwrap_or(style.tau);
+            known.extend(made.content.data.fields().iter().map(|field| field.name.clone()));
+            if self.color_by.as_ref().is_none_or(|name| made.content.data.field(name).is_some()) {
+                (style.field, style.range) = (self.color_by.clone().or(style.field.take()), self.range.or(style.range));
+                style.colormap = self.colormap.unwrap_or(style.colormap);
+            }
+        }
+        let Some(name) = &self.color_by else { return Ok(()) };
+        let listed = if known.is_empty() { "none".into() } else { known.join(", ") };
+        ensure!(known.contains(name), "{}: there is no field `{name}`; there are: {listed}", self.files[0].display());
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! The formats of Gaussian splats other than PLY, and what their writers share.
+
+pub mod hier;
+pub mod ksplat;
+pub mod plain;
+pub mod sog;
+pub mod spz;
+#[cfg(test)]
+pub mod tests;
+
+use super::Sink;
+use crate::compute::Device;
+use crate::data::{Data, SH_C0, Splats};
+use crate::error::{Result, bail};
+use glam::{DVec3, Vec3, Vec4};
+use std::f32::consts::SQRT_2;
+
+/// The coefficient that gives a base colour.
+pub fn constant_band(color: Vec3) -> Vec3 {
+    (color - 0.5) / SH_C0
+}
+
+/// From 0 to 1 as a byte.
+pub fn byte(share: f32) -> u8 {
+    (share * 255.0).round() as u8
+}
+
+/// A unit quaternion from all its parts but the largest, each as a share of the range that they can have.
+pub fn with_largest(place: usize, shares: Vec3) -> Vec4 {
+    let others = (shares - 0.5) * SQRT_2;
+    let mut parts = others.extend((1.0 - others.length_squared()).max(0.0).sqrt()).to_array();
+    parts[place..].rotate_right(1);
+    Vec4::from_array(parts)
+}
+
+/// The inverse of `with_largest`.
+pub fn without_largest(rotation: Vec4) -> (usize, Vec3) {
+    let place = rotation.abs().max_position();
+    let mut parts = (rotation * rotation[place].signum()).to_array();
+    parts[place..].rotate_left(1);
+    (place, Vec3::from_slice(&parts) / SQRT_2 + 0.5)
+}
+
+pub fn leaves_to_write(data: &Data) -> Result<Splats> {
+    let Data::Splats(splats) = data else { bail!("only splats can be saved in this format") };
+    splats.flat(&Device::cpu())
+}
+
+pub fn count_dense(splats: &Splats) -> Result<usize> {
+    splats.fold_leaves(0, |count, leaf| count + usize::from(leaf.opacity > 1.0))
+}
+
+/// For a format with opacities up to 1, which rounds positions to `grain` at the distance of the furthest one.
+pub fn warn_of_losses(sink: &mut Sink, splats: &Splats, grain: f64) -> Result<()> {
+    if let dense @ 1.. = count_dense(splats)? {
+        sink.warnings.push(format!("The opacity of {dense} splats was clamped to 1; .ply can hold more."));
+    }
+    if splats.origin != DVec3::ZERO && grain > 1e-4 * Data::Splats(splats.clone()).bounds()?.size().max_element() {
+        sink.warnings.push(format!("This format rounds these coordinates to {grain:.2}; .ply keeps them."));
+    }
+    Ok(())
+}
+
+/// The step between single-precision numbers where the splats are.
+pub fn float_grain(splats: &Splats) -> f64 {
+    splats.origin.abs().max_element() * f64::from(f32::EPSILON)
+}

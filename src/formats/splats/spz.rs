@@ -1,0 +1,125 @@
+//! Niantic's SPZ. Versions 1 to 4 are read; version 3, which most programs open, is written.
+
+use super::{byte, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use crate::data::{Data, Splat, Splats};
+use crate::error::{Result, ensure, failure};
+use crate::formats::bytes::{item, next, take};
+use crate::formats::{Sink, Source, files};
+use glam::{DVec3, U8Vec3, Vec3, Vec4, Vec4Swizzles};
+use half::f16;
+use rayon::prelude::*;
+
+const MAGIC: [u8; 4] = *b"NGSP";
+const ANTIALIASED: u8 = 1;
+/// Base colours are stored this much smaller, which leaves room for those outside 0 to 1.
+const COLOR_SCALE: f32 = 0.15;
+
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Header {
+    magic: [u8; 4],
+    version: u32,
+    count: u32,
+    degree: u8,
+    fraction_bits: u8,
+    flags: u8,
+    /// From version 4 on.
+    streams: u8,
+}
+
+/// The header, and the arrays end to end.
+fn unpack(file: &[u8]) -> Result<(Header, Vec<u8>)> {
+    let gzipped = !file.starts_with(&MAGIC);
+    let mut body =
+        if gzipped { files::unpack(flate2::bufread::MultiGzDecoder::new(file), file.len())? } else { Vec::new() };
+    let header: Header = next(&mut if gzipped { &body[..] } else { file })?;
+    ensure!(header.magic == MAGIC, "this is not an SPZ file");
+    ensure!(if gzipped { 1..=3 } else { 4..=4 }.contains(&header.version), "SPZ version {} is unknown", header.version);
+    if gzipped {
+        body.drain(..size_of::<Header>());
+        return Ok((header, body));
+    }
+    let mut rest = file.get(next::<u32>(&mut &file[16..])? as usize..).unwrap_or_default();
+    let table = take(&mut rest, header.streams.into(), 16)?;
+    let streams = (0..header.streams.into()).map(|n| take(&mut rest, item::<[u64; 2]>(table, n)[0] as usize, 1));
+    ensure!(header.streams <= 8, "{} streams are more than SPZ has", header.streams);
+    let arrays = streams.collect::<Result<Vec<_>>>()?.into_par_iter().map(|packed| {
+        let decoder = ruzstd::decoding::StreamingDecoder::new(packed);
+        files::unpack(decoder.map_err(|error| failure!("the compressed data is corrupt ({error})"))?, packed.len())
+    });
+    Ok((header, arrays.collect::<Result<Vec<_>>>()?.concat()))
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let (Header { version, count, degree, fraction_bits, flags, .. }, body) = unpack(source.bytes)?;
+    ensure!(degree <= 4 && fraction_bits <= 24, "the header is corrupt");
+    let (count, bands, rest) = (count as usize, (usize::from(degree) + 1).pow(2) - 1, &mut &body[..]);
+    let (positions, opacities) = (take(rest, count, if version == 1 { 6 } else { 9 })?, take(rest, count, 1)?);
+    let (colors, scales) = (take(rest, count, 3)?, take(rest, count, 3)?);
+    let (rotations, higher) = (take(rest, count, if version < 3 { 3 } else { 4 })?, take(rest, count, 3 * bands)?);
+    let triple = |bytes, index| item::<U8Vec3>(bytes, index).as_vec3();
+    let splat = |index: usize| {
+        let fixed =
+            |[a, b, c]: [u8; 3]| f64::from(i32::from_le_bytes([0, a, b, c]) >> 8) / f64::from(1 << fraction_bits);
+        let position = match version {
+            1 => item::<[f16; 3]>(positions, index).map(f64::from),
+            _ => item::<[[u8; 3]; 3]>(positions, index).map(fixed),
+        };
+        let rotation = if version < 3 {
+            let axis = triple(rotations, index) / 127.5 - 1.0;
+            axis.extend((1.0 - axis.length_squared()).max(0.0).sqrt())
+        } else {
+            let word: u32 = item(rotations, index);
+            let share = |shift: u32| {
+                0.5 + (word >> shift & 511) as f32 / if word >> shift & 512 == 0 { 1022.0 } else { -1022.0 }
+            };
+            with_largest(word as usize >> 30, [20, 10, 0].map(share).into())
+        };
+        let mut harmonics = [(triple(colors, index) / 255.0 - 0.5) / COLOR_SCALE; 16];
+        (0..bands.min(15)).for_each(|n| harmonics[n + 1] = triple(higher, index * bands + n) / 128.0 - 1.0);
+        let (log_scale, opacity) = (triple(scales, index) / 16.0 - 10.0, f32::from(opacities[index]) / 255.0);
+        Splat { position: DVec3::from_array(position), log_scale, rotation: rotation.wxyz(), opacity, harmonics }
+    };
+    let splats = Splats::from_fn(count, degree.min(3).into(), splat, source.warnings)?;
+    Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, ..splats }))
+}
+
+fn pack_rotation(rotation: Vec4) -> u32 {
+    let (place, shares) = without_largest(rotation.yzwx());
+    let part = |share: f32| (((share - 0.5).abs() * 1022.0).round() as u32).min(511) | u32::from(share < 0.5) << 9;
+    shares.to_array().into_iter().fold(place as u32, |word, share| word << 10 | part(share))
+}
+
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let splats = leaves_to_write(data)?;
+    let bounds = Data::Splats(splats.clone()).bounds()?;
+    let reach = bounds.low.abs().max(bounds.high.abs()).max_element();
+    let fraction_bits = (0..=20u8).rev().find(|bits| reach * f64::from(1 << bits) < f64::from((1 << 23) - 1));
+    let fraction_bits = fraction_bits.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))?;
+    let (steps, bands) = (f64::from(1 << fraction_bits), (splats.degree as usize + 1).pow(2));
+    warn_of_losses(sink, &splats, 1.0 / steps)?;
+
+    let (count, degree, flags) =
+        (splats.leaves as u32, splats.degree as u8, ANTIALIASED * u8::from(splats.antialiased));
+    let (mut out, unpack) =
+        (flate2::write::GzEncoder::new(&mut *sink.out, flate2::Compression::new(4)), splats.unpacker()?);
+    let header = Header { magic: MAGIC, version: 3, count, degree, fraction_bits, flags, streams: 0 };
+    std::io::Write::write_all(&mut out, bytemuck::bytes_of(&header))?;
+    let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
+    let fixed = |value: f64| ((value * steps).round() as i32).to_le_bytes().into_iter().take(3);
+    for array in 0..6 {
+        files::write_rows(&mut out, splats.leaves, |index, row| {
+            let splat = unpack(index);
+            match array {
+                0 => row.extend(splat.position.to_array().into_iter().flat_map(fixed)),
+                1 => row.push(byte(splat.opacity)),
+                2 => row.extend(bytes((splat.harmonics[0] * COLOR_SCALE + 0.5) * 255.0)),
+                3 => row.extend(bytes((splat.log_scale + 10.0) * 16.0)),
+                4 => row.extend(pack_rotation(splat.rotation).to_le_bytes()),
+                _ => row.extend(splat.harmonics[1..bands].iter().flat_map(|&value| bytes((value + 1.0) * 128.0))),
+            }
+            Ok(())
+        })?;
+    }
+    Ok(out.finish().map(drop)?)
+}

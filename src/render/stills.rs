@@ -1,0 +1,96 @@
+//! Pictures for files: of any size, by tiles; supersampled; and with their annotations.
+
+use super::annotations::Sheet;
+use super::{Frame, Renderer, View, lettering, targets};
+use crate::compute::Timings;
+use crate::data::Camera;
+use crate::error::{Error, Result};
+use crate::formats::png::Picture;
+use crate::scene::{Figure, Item};
+use crate::splats::{Coverage, Detail};
+use glam::{DVec3, U8Vec4, UVec2, UVec4};
+use rayon::prelude::*;
+use std::time::Instant;
+
+/// At 8 bytes a pixel, a square of this side fills the largest binding that every adapter has.
+const LARGEST_TILE: u32 = if cfg!(test) { 128 } else { 4096 };
+
+#[derive(Default)]
+pub struct Still {
+    pub picture: Option<Picture>,
+    pub coverage: Coverage,
+    /// For drawing alone.
+    pub ms: f64,
+    pub timings: Timings,
+}
+
+/// The mean of colours with straight alpha.
+fn mean(pixels: impl Iterator<Item = [u8; 4]>) -> [u8; 4] {
+    let weighted = |pixel: UVec4| (pixel.truncate() * pixel.w).extend(pixel.w);
+    let (sum, count) = pixels
+        .fold((UVec4::ZERO, 0), |(sum, count), pixel| (sum + weighted(U8Vec4::from(pixel).as_uvec4()), count + 1));
+    ((sum.truncate() + sum.w / 2) / sum.w.max(1)).extend((sum.w + count / 2) / count).as_u8vec4().into()
+}
+
+impl Renderer {
+    /// The frame's pixels, and how many there are from one row to the next.
+    fn read(&self, frame: &Frame) -> Result<(Vec<u8>, usize)> {
+        let row_bytes = (4 * frame.texture.width()).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let bytes =
+            self.gpu.read_back(u64::from(row_bytes) * u64::from(frame.texture.height()), |encoder, staging| {
+                targets::copy_to_buffer(encoder, &frame.texture, staging, row_bytes);
+            })?;
+        Ok((bytes, row_bytes as usize / 4))
+    }
+
+    /// Draws the view. With `pivot`, which is where the scale bar holds, the picture is read back and annotated too.
+    pub fn still(&mut self, items: &[Item], view: &View, figure: &Figure, pivot: Option<DVec3>) -> Result<Still> {
+        let (size, samples, mut still) = (view.camera.size, figure.supersampling, Still::default());
+        let bytes = if pivot.is_some() { 4 * size.as_usizevec2().element_product() } else { 0 };
+        let mut rgba: Vec<u8> = bytemuck::try_zeroed_vec(bytes).map_err(|()| Error::out_of_memory(false, bytes))?;
+        let room = LARGEST_TILE.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
+        // Tiles overlap, because the lighting of a cloud looks at the pixels around.
+        let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };
+        let counts = size.map(|side| side.div_ceil(room - 2 * margin));
+        let (tile, fine) = ((size + counts - 1) / counts, view.camera.resized(size * samples));
+        let detail = Detail { frozen: view.detail.frozen.or(Some(view.camera).filter(|_| samples > 1)), ..view.detail };
+        for corner in (0..counts.element_product()).map(|n| UVec2::new(n % counts.x, n / counts.x) * tile) {
+            let first = (corner.as_ivec2() - margin as i32) * samples as i32;
+            let camera = Camera { centre: fine.centre - first.as_dvec2(), size: (tile + 2 * margin) * samples, ..fine };
+            let frame = self.draw(
+                items,
+                &View { camera, scale: view.scale * samples as f32, detail, whole: fine.size, top: first.y, ..*view },
+            )?;
+            still.timings.add_all(&frame.timings);
+            (still.ms, still.coverage) = (still.ms + frame.ms, frame.coverage);
+            if pivot.is_none() {
+                continue;
+            }
+            let (started, (drawn, pitch)) = (Instant::now(), self.read(&frame)?);
+            let (drawn, samples, margin) = (drawn.as_chunks::<4>().0, samples as usize, margin as usize);
+            let rows = rgba
+                .as_chunks_mut::<4>()
+                .0
+                .par_chunks_mut(size.x as usize)
+                .skip(corner.y as usize)
+                .take(tile.y as usize);
+            rows.enumerate().for_each(|(y, row)| {
+                for (x, pixel) in row.iter_mut().skip(corner.x as usize).take(tile.x as usize).enumerate() {
+                    let first = ((y + margin) * pitch + x + margin) * samples;
+                    *pixel = if samples == 1 {
+                        drawn[first]
+                    } else {
+                        mean((0..samples * samples).map(|n| drawn[first + n / samples * pitch + n % samples]))
+                    };
+                }
+            });
+            still.timings.add("download", started.elapsed().as_secs_f64() * 1e3);
+        }
+        still.picture = pivot.map(|pivot| {
+            let mut picture = Picture { size, rgba };
+            lettering::annotate(&mut picture, &Sheet { items, figure, camera: &view.camera, pivot }, view.scale);
+            picture
+        });
+        Ok(still)
+    }
+}

@@ -1,0 +1,100 @@
+//! The `.tscope` file: a scene's recipes and styles, without the data, which it names by relative paths.
+
+use super::{LayerId, Outlook, Recipe, Scene, Style};
+use crate::error::{InFile, Result, ensure, failure};
+use crate::formats::files::folder_of;
+use crate::formats::json::Versioned;
+use serde::{Deserialize, Serialize};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+const MAX_LAYERS: usize = 2000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Document {
+    pub scene: Scene,
+    #[serde(default)]
+    pub outlook: Outlook,
+}
+
+impl Versioned for Document {
+    const VERSION: u32 = 1;
+    const WHAT: &str = "a scene file";
+}
+
+/// The same file, with no link and no `..` on the way to its folder, if that exists.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let real = folder_of(path).canonicalize().ok().zip(path.file_name());
+    Ok(real.map_or_else(|| std::path::absolute(path), |(folder, name)| Ok(folder.join(name)))?)
+}
+
+impl Document {
+    pub const EXTENSION: &str = "tscope";
+
+    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.scene
+            .layers
+            .iter_mut()
+            .flat_map(|layer| if let Recipe::Files(paths, _) = &mut layer.recipe { &mut paths[..] } else { &mut [] })
+    }
+
+    /// Numbers the layers anew. Fails unless each is made from others of the scene, and none from itself.
+    fn renumber(&mut self, mut next: impl FnMut() -> LayerId) -> Result<()> {
+        let layers = &mut self.scene.layers;
+        let ids: HashMap<LayerId, LayerId> = layers.iter().map(|layer| (layer.id, next())).collect();
+        ensure!(ids.len() == layers.len(), "two layers have the same id");
+        let mut sound = HashSet::new();
+        while sound.len() < layers.len() {
+            let before = sound.len();
+            for layer in layers.iter() {
+                sound.extend(layer.recipe.inputs().iter().all(|input| sound.contains(input)).then_some(layer.id));
+            }
+            ensure!(sound.len() > before, "a layer is made from itself, or from one that is not there");
+        }
+        for layer in layers {
+            layer.id = ids[&layer.id];
+            if let Recipe::Derived(inputs, _) = &mut layer.recipe {
+                inputs.iter_mut().for_each(|input| *input = ids[input]);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn save(mut self, path: &Path) -> Result<()> {
+        let (own, mut numbers) = (resolved(path).in_file(path)?, 0..);
+        for data in self.paths() {
+            let whole = resolved(data)?;
+            // Forward slashes are understood everywhere.
+            let relative = pathdiff::diff_paths(&whole, folder_of(&own)).unwrap_or(whole);
+            let text =
+                relative.to_str().ok_or_else(|| failure!("{} is not valid Unicode", data.display())).in_file(path)?;
+            *data = text.replace(std::path::MAIN_SEPARATOR, "/").into();
+        }
+        self.renumber(|| LayerId(numbers.next().unwrap_or(0)))?;
+        self.write(path)
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let (mut document, own) = (Self::read(path)?, resolved(path)?);
+        document.paths().for_each(|data| *data = folder_of(&own).join(&data));
+        document.check().and_then(|()| document.renumber(LayerId::fresh)).in_file(path)?;
+        Ok(document)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Scene { layers, figure, flight, captures } = &self.scene;
+        ensure!(layers.len() <= MAX_LAYERS, "{} layers are past the limit of {MAX_LAYERS}", layers.len());
+        for layer in layers {
+            let recipe = match &layer.recipe {
+                Recipe::Files(paths, _) if paths.is_empty() => Err(failure!("it names no file")),
+                Recipe::Derived(inputs, operation) => operation.check(inputs.len()),
+                _ => Ok(()),
+            };
+            recipe.and(layer.style.iter().try_for_each(Style::check)).map_err(|error| error.about(&layer.name))?;
+        }
+        figure.check().and(flight.check())?;
+        let views = [self.outlook.orbit.camera(figure.size), self.outlook.camera(figure.size)];
+        let mut cameras = captures.iter().map(|named| &named.camera).chain(&self.outlook.camera).chain(&views);
+        cameras.try_for_each(|camera| camera.check().map_err(|error| error.about("a camera")))
+    }
+}

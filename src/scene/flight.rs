@@ -1,0 +1,189 @@
+//! A camera's path through keys, and its `.tpath` file.
+
+use super::Orbit;
+use crate::data::{Bounds, Camera};
+use crate::error::{InFile, Result, ensure};
+use crate::formats::json::Versioned;
+use glam::{DQuat, DVec3, DVec4, UVec2};
+use serde::{Deserialize, Serialize};
+use std::f64::consts::TAU;
+use std::ops::{Add, Mul, Sub};
+
+const ORBIT_KEYS: u32 = 12;
+/// The path's length is measured in this many pieces between two keys.
+const PIECES: usize = 24;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    pub second: f64,
+    pub camera: Camera,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flight {
+    /// In order of time.
+    pub keys: Vec<Key>,
+    /// Whether it goes on from the last key to the first, in the keys' mean interval.
+    pub looping: bool,
+    /// Whether it covers equal distances in equal times, whatever the times of the keys between.
+    pub even_speed: bool,
+    /// Whether the clock runs from a flow's first frame to its last meanwhile.
+    pub advances_time: bool,
+    /// Frames a second.
+    pub rate: u32,
+}
+
+impl Default for Flight {
+    fn default() -> Self {
+        Self { keys: Vec::new(), looping: false, even_speed: false, advances_time: false, rate: 30 }
+    }
+}
+
+impl Versioned for Flight {
+    const VERSION: u32 = 1;
+    const WHAT: &str = "a camera path";
+}
+
+impl Flight {
+    pub const EXTENSION: &str = "tpath";
+    pub const MAX_FRAMES: usize = 1_000_000;
+
+    pub fn open(path: &std::path::Path) -> Result<Self> {
+        Self::read(path).and_then(|flight| flight.check().map(|()| flight).in_file(path))
+    }
+
+    pub fn check(&self) -> Result<()> {
+        ensure!(self.keys.is_sorted_by(|a, b| a.second < b.second), "the keys' times must rise");
+        ensure!((1..=240).contains(&self.rate), "there cannot be {} frames a second", self.rate);
+        ensure!(self.frame_count() <= Self::MAX_FRAMES, "the path is past the limit of {} frames", Self::MAX_FRAMES);
+        self.keys.iter().try_for_each(|key| key.camera.check().map_err(|error| error.about("a key")))
+    }
+
+    /// Through cameras, `interval` seconds apart.
+    pub fn through(cameras: impl IntoIterator<Item = Camera>, interval: f64) -> Self {
+        let keys = cameras.into_iter().zip(0u32..).map(|(camera, n)| Key { second: f64::from(n) * interval, camera });
+        Self { keys: keys.collect(), ..Self::default() }
+    }
+
+    /// Once round the orbit's target. With `framed`, from far enough to see all of that from every side.
+    pub fn orbit(start: Orbit, framed: Option<Bounds>, size: UVec2, seconds: f64) -> Self {
+        let turned =
+            (0..ORBIT_KEYS).map(|n| Orbit { yaw: start.yaw + TAU * f64::from(n) / f64::from(ORBIT_KEYS), ..start });
+        let needed = |orbit: Orbit| framed.map_or(orbit, |bounds| orbit.framing(bounds, size)).distance;
+        let distance = turned.clone().map(needed).fold(0.0, f64::max);
+        let cameras = turned.map(|orbit| Orbit { distance, ..orbit }.camera(size));
+        Self { looping: true, ..Self::through(cameras, seconds / f64::from(ORBIT_KEYS)) }
+    }
+
+    /// Adds a key, or replaces the one at that time. Returns its place.
+    pub fn set_key(&mut self, key: Key) -> usize {
+        self.keys.retain(|other| (other.second - key.second).abs() > 1e-3);
+        let place = self.keys.partition_point(|other| other.second < key.second);
+        self.keys.insert(place, key);
+        place
+    }
+
+    pub fn seconds(&self) -> f64 {
+        let [first, .., last] = &self.keys[..] else { return 0.0 };
+        (last.second - first.second) * (1.0 + f64::from(u8::from(self.looping)) / (self.keys.len() - 1) as f64)
+    }
+
+    pub fn frame_count(&self) -> usize {
+        ((self.seconds() * f64::from(self.rate)).round() as usize).saturating_add(usize::from(!self.looping)).max(1)
+    }
+
+    /// None without keys.
+    pub fn route(&self) -> Option<Route> {
+        let (first, mut keys) = (*self.keys.first()?, self.keys.clone());
+        let (seconds, count) = (self.seconds(), keys.len());
+        // One more key at each end gives the ends their tangents.
+        if self.looping && count > 1 {
+            let shifted = |place: usize, by: f64| Key { second: self.keys[place].second + by, ..self.keys[place] };
+            keys = [vec![shifted(count - 1, -seconds)], keys, vec![shifted(0, seconds), shifted(1, seconds)]].concat();
+        } else {
+            keys = [&[first], &keys[..], &keys[count - 1..]].concat();
+        }
+        for place in 1..keys.len() {
+            let (before, camera) = (keys[place - 1].camera.rotation, keys[place].camera.resized(first.camera.size));
+            keys[place].camera =
+                Camera { rotation: camera.rotation * 1f64.copysign(camera.rotation.dot(before)), ..camera };
+        }
+        let mut route = Route { keys, lengths: Vec::new(), looping: self.looping };
+        if self.even_speed {
+            route.lengths.push(0.0);
+            for (piece, pair) in route.outline().windows(2).enumerate() {
+                route.lengths.push(route.lengths[piece] + pair[0].distance(pair[1]));
+            }
+        }
+        Some(route)
+    }
+}
+
+/// A Catmull-Rom spline through the keys' positions and rotations.
+pub struct Route {
+    keys: Vec<Key>,
+    /// Up to each point of the outline, if the speed is to be even.
+    lengths: Vec<f64>,
+    looping: bool,
+}
+
+impl Route {
+    fn segments(&self) -> usize {
+        self.keys.len() - 3
+    }
+
+    /// `along` counts segments from the start.
+    fn camera(&self, along: f64) -> Camera {
+        fn hermite<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>>(
+            values: [T; 4],
+            times: [f64; 4],
+            t: f64,
+        ) -> T {
+            let tangent =
+                |n: usize| (values[n + 1] - values[n - 1]) * ((times[2] - times[1]) / (times[n + 1] - times[n - 1]));
+            let (leave, arrive, chord) = (tangent(1), tangent(2), values[2] - values[1]);
+            values[1] + (leave + (chord * 3.0 - leave * 2.0 - arrive + (leave + arrive - chord * 2.0) * t) * t) * t
+        }
+        let (index, t) = (along as usize, along.fract());
+        let Some(&keys) = self.keys[index..].first_chunk::<4>().filter(|_| t > 0.0) else {
+            return self.keys[index + 1].camera;
+        };
+        let (times, from, to) = (keys.map(|key| key.second), keys[1].camera, keys[2].camera);
+        Camera {
+            position: hermite(keys.map(|key| key.camera.position), times, t),
+            rotation: DQuat::from_vec4(
+                hermite(keys.map(|key| DVec4::from(key.camera.rotation)), times, t).normalize_or(DVec4::W),
+            ),
+            focal: from.focal.lerp(to.focal, t),
+            centre: from.centre.lerp(to.centre, t),
+            parallel: from.parallel.map(|depth| depth + (to.parallel.unwrap_or(depth) - depth) * t),
+            ..from
+        }
+    }
+
+    /// Points along the whole path.
+    pub fn outline(&self) -> Vec<DVec3> {
+        (0..=self.segments() * PIECES).map(|piece| self.camera(piece as f64 / PIECES as f64).position).collect()
+    }
+
+    /// The camera after this share of the flight's time.
+    pub fn at(&self, share: f64) -> Camera {
+        // How many intervals of a rising list lie before that share of its range.
+        let intervals = |marks: &[f64]| {
+            let wanted = marks[0] + share.clamp(0.0, 1.0) * (marks[marks.len() - 1] - marks[0]);
+            let before = marks.partition_point(|&mark| mark <= wanted).max(1) - 1;
+            before as f64 + marks.get(before + 1).map_or(0.0, |next| (wanted - marks[before]) / (next - marks[before]))
+        };
+        self.camera(match self.lengths.last() {
+            Some(&length) if length > 0.0 => intervals(&self.lengths) / PIECES as f64,
+            _ => intervals(&self.keys[1..self.keys.len() - 1].iter().map(|key| key.second).collect::<Vec<_>>()),
+        })
+    }
+
+    /// The shares of `count` frames. A loop stops a frame short of its start.
+    pub fn shares(&self, count: usize) -> impl Iterator<Item = f64> + use<> {
+        let intervals = (count - usize::from(!self.looping)).max(1);
+        (0..count).map(move |frame| frame as f64 / intervals as f64)
+    }
+}

@@ -1,0 +1,86 @@
+//! Adding, copying, ordering and removing layers.
+
+use super::{Layer, LayerId, Operation, Recipe, Scene};
+use crate::formats::{self, ReadOptions};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+impl LayerId {
+    /// Unique across undo too, so that a late result cannot land on another layer.
+    pub(super) fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+impl Scene {
+    pub fn add(&mut self, name: impl Into<String>, recipe: Recipe) -> LayerId {
+        let follows_time = matches!(recipe, Recipe::Derived(_, Operation::Ftle { .. } | Operation::Sample { .. }));
+        let (id, name, (made, style, stalled)) = (LayerId::fresh(), self.free_name(name.into()), Default::default());
+        self.layers.push(Layer {
+            id,
+            name,
+            visible: true,
+            retired: false,
+            recipe,
+            replaces_input: false,
+            follows_time,
+            style,
+            made,
+            stalled,
+        });
+        id
+    }
+
+    fn free_name(&self, wanted: String) -> String {
+        let is_free = |name: &String| self.listed().all(|layer| layer.name != *name);
+        let numbered = (2..).map(|number| format!("{wanted} {number}"));
+        std::iter::once(wanted.clone()).chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    /// Adds a layer for each file, or one for all of those that are the frames of a flow.
+    pub fn add_files(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Vec<LayerId> {
+        let add = |set: Vec<PathBuf>| {
+            let name = set[0].file_name().unwrap_or(set[0].as_os_str()).to_string_lossy().into_owned();
+            self.add(name, Recipe::Files(set, options.clone()))
+        };
+        formats::data_sets(paths).into_iter().map(add).collect()
+    }
+
+    /// Adds the result of an operation, whose name ends in `result`. With `replaces`, it takes its input's place in the view.
+    pub fn derive(&mut self, inputs: Vec<LayerId>, operation: Operation, result: &str, replaces: bool) -> LayerId {
+        // Only the first word of the name is kept, or a chain of operations would grow without end.
+        let stem = self.layer(inputs[0]).and_then(|input| input.name.split([' ', '.']).next()).unwrap_or("");
+        let id = self.add(format!("{stem} {result}"), Recipe::Derived(inputs, operation));
+        self.layer_mut(id).into_iter().for_each(|layer| layer.replaces_input = replaces);
+        id
+    }
+
+    pub fn duplicate(&mut self, id: LayerId) -> Option<LayerId> {
+        let place = self.layers.iter().position(|layer| layer.id == id)?;
+        let original = self.layers[place].clone();
+        self.layers
+            .insert(place + 1, Layer { id: LayerId::fresh(), name: self.free_name(original.name.clone()), ..original });
+        Some(self.layers[place + 1].id)
+    }
+
+    /// Swaps a layer with the one before or after it in the list.
+    pub fn reorder(&mut self, id: LayerId, earlier: bool) -> Option<()> {
+        let listed: Vec<usize> = (0..self.layers.len()).filter(|&place| !self.layers[place].retired).collect();
+        let own = listed.iter().position(|&place| self.layers[place].id == id)?;
+        self.layers.swap(listed[own], *listed.get(if earlier { own.checked_sub(1)? } else { own + 1 })?);
+        Some(())
+    }
+
+    /// Results that came from the layer stay; those that were still waiting for it go too.
+    pub fn remove(&mut self, id: LayerId) {
+        let waiting = self.layers.iter().filter(|layer| layer.style.is_none() && layer.recipe.inputs().contains(&id));
+        waiting.map(|layer| layer.id).collect::<Vec<_>>().into_iter().for_each(|orphan| self.remove(orphan));
+        self.layer_mut(id).into_iter().for_each(|layer| (layer.retired, layer.visible) = (true, false));
+        let is_needed = |layers: &[Layer], id| layers.iter().any(|layer| layer.recipe.inputs().contains(&id));
+        while let Some(place) = self.layers.iter().position(|layer| layer.retired && !is_needed(&self.layers, layer.id))
+        {
+            self.layers.remove(place);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+#![cfg(all(feature = "render", unix))]
+
+use crate::Desk;
+
+#[test]
+fn the_command_lines_of_every_operation_make_its_layer() {
+    let desk = Desk::with_fixtures();
+    for layer in desk.run("script scene.tscope")["layers"].as_array().unwrap() {
+        let script = layer["script"].as_str().unwrap();
+        let done = desk.shell(script);
+        assert!(done.status.success(), "{script}\n{}", String::from_utf8_lossy(&done.stderr));
+        if let Some((_, output)) = script.rsplit_once(" -o ") {
+            assert_eq!(desk.run(&format!("info {output}"))["points"], layer["points"], "{script}");
+        }
+    }
+}
+
+#[test]
+fn a_saved_scene_draws_the_same_picture() {
+    let desk = Desk::with_fixtures();
+    desk.run("render ball.csv --color-by height --colormap turbo --range -1,1 --legend --axes --scale-bar --orthographic --supersample 2 --size 301x200 --save-scene a.tscope -o a.png");
+    desk.run("render a.tscope -o b.png");
+    assert!(
+        desk.read("a.png") == desk.read("b.png") && desk.refused("render ball.csv --color-by depth").contains("height")
+    );
+}
+
+#[test]
+fn a_path_becomes_an_mp4_whatever_its_name() {
+    let desk = Desk::with_fixtures();
+    let film = "'./-é: a film; 1.mp4'";
+    let done = desk.shell(&format!("tetrascope fly ball.csv --path path.tpath --size 65x49 -o {film} >/dev/null; ffprobe -v error -count_frames -show_entries stream=codec_name,width,pix_fmt,nb_read_frames -of csv=p=0 {film}"));
+    assert_eq!(
+        String::from_utf8_lossy(&done.stdout).trim(),
+        "h264,66,yuv420p,12",
+        "{}",
+        String::from_utf8_lossy(&done.stderr)
+    );
+    let without = desk.shell("program=$(command -v tetrascope); PATH= $program fly ball.csv --orbit -o none.mp4");
+    assert!(without.status.code() == Some(1) && String::from_utf8_lossy(&without.stderr).contains("needs ffmpeg"));
+}
+
+#[test]
+fn a_scenes_own_flight_advances_its_flow() {
+    let desk = Desk::with_fixtures();
+    desk.run("fly scene.tscope --frames 2 --size 40x30 -o film");
+    assert!(desk.pixels("film/frame_0000.png") != desk.pixels("film/frame_0001.png"));
+}
