@@ -48,3 +48,15 @@ pub use cli::run;
 pub use compute::Backend;
 pub use demo::Demo;
 pub use error::Error;
+
+/// Reads a file of any format, for `fuzz/read.rs`.
+#[cfg(fuzzing)]
+pub fn read_any(path: &std::path::Path) -> Result<(), Error> {
+    match formats::files::extension(path).as_str() {
+        "tscope" => {
+            scene::Document::open(path).map(|document| drop(document.scene.flight.route().map(|route| route.at(0.5))))
+        }
+        _ if formats::cameras::are_at(path) => formats::cameras::read(path).map(drop),
+        _ => formats::read(&[path.into()], &Default::default(), &mut Vec::new())?.bounds().map(drop),
+    }
+}

@@ -140,3 +140,10 @@ pub fn assert_keeps_fixture(path: &std::path::Path) {
         .map(|path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap());
     check(&old, &new);
 }
+
+/// Keeps a generated file for `scripts/fuzz` to start from, if that asks for them.
+pub fn keep_sample(name: &str, bytes: &[u8]) {
+    if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_SAMPLES") {
+        std::fs::write(std::path::Path::new(&folder).join(name), bytes).unwrap();
+    }
+}

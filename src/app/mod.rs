@@ -35,8 +35,10 @@ mod toolbar;
 mod tools;
 mod transfer;
 mod view;
+mod window;
 
 pub use responsiveness::responsiveness;
+pub use window::run;
 
 use crate::compute::Device;
 use crate::demo::Demo;
@@ -46,7 +48,7 @@ use crate::render::{Gpu, Renderer};
 use crate::scene::{History, Layer, LayerId, Scene};
 use chooser::Chooser;
 use commands::Command;
-use eframe::egui_wgpu::{RenderState, WgpuSetup, WgpuSetupExisting};
+use eframe::egui_wgpu::RenderState;
 use messages::{Messages, Tone};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -95,44 +97,6 @@ struct App {
     screenshots: screenshot::Screenshots,
     /// What the program ends with, if the window closes itself.
     outcome: Arc<OnceLock<Result<()>>>,
-}
-
-fn existing(gpu: &Gpu) -> WgpuSetup {
-    let Gpu { instance, adapter, device, queue, .. } = gpu;
-    WgpuSetup::Existing(WgpuSetupExisting {
-        instance: instance.clone(),
-        adapter: adapter.clone(),
-        device: device.clone(),
-        queue: queue.clone(),
-    })
-}
-
-pub fn run(device: Device, start: Start) -> Result<()> {
-    let gpu = Gpu::open(&device)?;
-    let icon =
-        eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).map_err(Error::from_display)?;
-    let viewport = egui::ViewportBuilder::default()
-        .with_app_id("tetrascope")
-        .with_icon(icon)
-        .with_inner_size([1440.0, 900.0])
-        .with_min_inner_size([820.0, 460.0]);
-    let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    options.wgpu_options.wgpu_setup = existing(&gpu);
-    // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
-    #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
-        use winit::platform::x11::EventLoopBuilderExtX11;
-        options.event_loop_builder = Some(Box::new(|builder| _ = builder.with_x11()));
-    }
-    let outcome = Arc::new(OnceLock::new());
-    let create = |context: &eframe::CreationContext| {
-        let mut app = App::new(&context.egui_ctx, gpu, device, start)?;
-        app.outcome = outcome.clone();
-        Ok(Box::new(app) as _)
-    };
-    eframe::run_native("Tetrascope", options, Box::new(create))
-        .map_err(|error| failure!("the window cannot open: {error}"))?;
-    outcome.get().cloned().unwrap_or(Ok(()))
 }
 
 impl App {

@@ -32,23 +32,21 @@ fn help(ui: &mut Ui) {
         keys(4..6, ui),
     ];
     let room = ui.ctx().content_rect().size() - egui::vec2(80.0, 110.0);
-    egui::ScrollArea::both().max_width(room.x).max_height(room.y).min_scrolled_height(room.y.min(460.0)).show(
-        ui,
-        |ui| {
-            ui.horizontal_top(|ui| {
-                for (place, column) in columns.into_iter().enumerate() {
-                    egui::Grid::new(place).spacing([16.0, 0.0]).show(ui, |ui| {
-                        for (name, how) in column {
-                            ui.label(name);
-                            ui.label(theme::quiet(how));
-                            ui.end_row();
-                        }
-                    });
-                    ui.add_space(18.0);
-                }
-            })
-        },
-    );
+    ui.set_width(room.x.min(920.0));
+    egui::ScrollArea::both().max_height(room.y).min_scrolled_height(room.y.min(460.0)).show(ui, |ui| {
+        ui.horizontal_top(|ui| {
+            for (place, column) in columns.into_iter().enumerate() {
+                egui::Grid::new(place).spacing([16.0, 0.0]).show(ui, |ui| {
+                    for (name, how) in column {
+                        ui.label(name);
+                        ui.label(theme::quiet(how));
+                        ui.end_row();
+                    }
+                });
+                ui.add_space(18.0);
+            }
+        })
+    });
 }
 
 impl App {
@@ -64,7 +62,9 @@ impl App {
         let allowed = commands::entries().filter(|entry| self.allows(entry.command));
         let all = operations.chain(allowed.map(|entry| (entry.name, entry.shortcut(ui.ctx()), Ok(entry.command))));
         let found: Vec<_> = all
-            .filter(|(name, ..)| wanted.split_whitespace().all(|word| name.to_lowercase().contains(word)))
+            .filter(|(name, ..)| {
+                wanted.split_whitespace().all(|word| name.to_lowercase().split(' ').any(|own| own.starts_with(word)))
+            })
             .take(MOST_FOUND)
             .collect();
         *row = (*row + usize::from(down)).saturating_sub(up.into()).min(found.len().saturating_sub(1));

@@ -349,10 +349,7 @@ fn cut_and_mutated_files_never_panic() {
     ];
     let random = &mut fastrand::Rng::with_seed(6);
     for (number, (name, bytes)) in samples.into_iter().chain(splats::tests::samples()).enumerate() {
-        // `scripts/fuzz` starts from these.
-        if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_SAMPLES") {
-            std::fs::write(Path::new(&folder).join(format!("{number}{name}")), &bytes).unwrap();
-        }
+        crate::testing::keep_sample(&format!("{number}{name}"), &bytes);
         assert!(parse(name, &bytes).is_ok() && parse(name, "").is_err());
         for _ in 0..150 {
             let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();

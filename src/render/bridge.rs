@@ -106,7 +106,7 @@ impl Bridge {
 
         let mut encoder = self.gpu.encoder();
         encoder.clear_buffer(&crossing.graphics, 0, None);
-        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.submit(encoder);
         self.to_compute(&crossing)?;
         ensure!(
             crossing.compute.to_vec()?.iter().all(|&byte| byte == 0),

@@ -2,7 +2,7 @@
 
 use crate::compute::Device;
 use crate::error::{Error, Result, ensure, failure};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -13,6 +13,7 @@ pub struct Gpu {
     pub(super) can_share: bool,
     error: Arc<Mutex<Option<String>>>,
     loss: Arc<OnceLock<String>>,
+    submitting: Mutex<()>,
 }
 
 /// The adapter's own limits, since the defaults are too small for real data.
@@ -62,9 +63,21 @@ impl Gpu {
         let error = Arc::new(Mutex::new(None));
         let kept = error.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
+            // The window's surface could not be set up anew while a picture was being drawn. Its next frame tries again.
+            if !error.to_string().contains("before reconfiguring the Surface") {
+                kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
+            }
         }));
-        Ok(Arc::new(Self { adapter: adapter.clone(), instance, device, queue, can_share, error, loss }))
+        Ok(Arc::new(Self {
+            adapter: adapter.clone(),
+            instance,
+            device,
+            queue,
+            can_share,
+            error,
+            loss,
+            submitting: Mutex::default(),
+        }))
     }
 
     pub fn name(&self) -> String {
@@ -87,14 +100,24 @@ impl Gpu {
         self.device.create_command_encoder(&Default::default())
     }
 
+    /// Keeps other threads from submitting, as resizing a window's surface demands.
+    pub fn hold_submissions(&self) -> MutexGuard<'_, ()> {
+        self.submitting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {
+        let (commands, _turn) = (encoder.finish(), self.hold_submissions());
+        self.queue.submit([commands])
+    }
+
     /// Submits what the encoder has so far, and leaves a fresh one in its place.
     pub(super) fn flush(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.queue.submit([std::mem::replace(encoder, self.encoder()).finish()]);
+        self.submit(std::mem::replace(encoder, self.encoder()));
     }
 
     /// Submits, and waits for the work to end.
     pub(super) fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
-        let submission_index = Some(self.queue.submit([encoder.finish()]));
+        let submission_index = Some(self.submit(encoder));
         self.check()?;
         self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).map_err(Error::from_display)?;
         self.check()

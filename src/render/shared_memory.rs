@@ -134,7 +134,7 @@ impl Timeline {
         unsafe { self.gpu.queue.as_hal::<Vulkan>() }
             .ok_or_else(not_vulkan)?
             .add_signal_semaphore(self.vulkan, Some(value));
-        self.gpu.queue.submit([]);
+        self.gpu.submit(self.gpu.encoder());
         self.cuda.wait(value)
     }
 }

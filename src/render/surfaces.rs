@@ -59,7 +59,8 @@ impl Surfaces {
             pass.draw(0..4, 0..1);
         }
 
-        for item @ (content, style) in items {
+        // Where two layers coincide, the later one shows.
+        for item @ (content, style) in items.iter().rev() {
             match (&content.data, &content.surface) {
                 (_, Some(mesh)) if style.shading == Shading::Wireframe => {
                     self.mesh(context, pass, item, mesh, Faces::Edges)?

@@ -224,7 +224,7 @@ on_both_backends! {
         let (ball, corner) = (sphere(2000), DVec2::new(32.5, 24.5));
         for (keep_inside, parallel) in [(true, None), (false, None), (true, Some(5.0))] {
             let lasso = Lasso { camera: crate::data::Camera { parallel, ..camera_at(5.0) }, outline: vec![corner, corner + DVec2::X * 99.0, corner + DVec2::Y * 99.0], keep_inside };
-            let expected = ball.positions.host()?.iter().zip(0..).filter(|(point, _)| (point.x > 0.0 && point.y > 0.0) == keep_inside).map(|(_, index)| index);
+            let expected = ball.positions.host()?.iter().zip(0..).filter(|(point, _)| (point.x > 0.0 && point.y >= 0.0) == keep_inside).map(|(_, index)| index);
             assert!(lasso.passing(device, DVec3::ZERO, &ball.positions.on(device)?)?.to_vec()?.into_iter().eq(expected));
         }
     }

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
+        _ if path.ends_with("tests") => Vec::new(),
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
         Err(_) => Vec::from_iter(Some(path.with_extension("rs")).filter(|path| !path.ends_with("tests.rs"))),
     }

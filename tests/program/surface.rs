@@ -33,6 +33,6 @@ fn failures_name_the_file_and_keep_the_older_output() {
 
 #[test]
 fn a_missing_gpu_is_an_error_and_never_a_silent_switch() {
-    assert!(Desk::new().refused("bench --keys 10 --backend cuda --devices 99").contains("CUDA"));
-    assert_eq!(Desk::new().run("bench --keys 10000 --devices 99")["backend"], "cpu");
+    assert!(Desk::new().refused("bench sort --scale 1e-6 --backend cuda --devices 99").contains("CUDA"));
+    assert_eq!(Desk::new().run("bench sort --scale 1e-3 --devices 99")["backend"], "cpu");
 }

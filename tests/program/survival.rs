@@ -48,7 +48,7 @@ fn input_past_a_limit_is_refused_within_2_gb() {
         ("info huge.ply", "cut short"),
         ("ftle flow.vtu --grid 2000,2000,2000", "limit"),
         ("ftle flow.vtu --grid 900,900,900", "memory"),
-        ("trace flow.vtu --grid 2,2,2 --step 1e-30", "steps"),
+        ("trace flow.vtu --grid 2,2,2 --step 1e-30", "too small"),
     ] {
         let done = desk.shell(&format!("ulimit -d 2000000; tetrascope {line} --backend cpu --threads 2"));
         assert!(

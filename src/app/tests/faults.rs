@@ -54,7 +54,7 @@ on_both_backends! {
     }
 
     fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device) {
-        let (folder, cycles) = (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8, |count| count.parse().unwrap()));
+        let (folder, cycles) = (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8usize, |count| count.parse().unwrap()));
         let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
         let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
         window.state_mut().settings.undo_mb = 0;

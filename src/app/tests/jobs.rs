@@ -53,7 +53,7 @@ on_both_backends! {
         let saddle = Data::Flow(flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| DVec3::new(0.0, point.y, -point.z) / 2.0));
         let files = (0..3).map(|step| written(folder.path().join(format!("step_{step}.vtu")), &saddle)).collect();
         let window = &mut open(device, Start { files, ..Start::default() })?;
-        ["Slice fields", "Next frame", "Hide step slice", "Select step_0.vtu", "Compute FTLE"].into_iter().for_each(|label| click(window, label));
+        ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"].into_iter().for_each(|label| click(window, label));
         slide(window, "Resolution", 41.0);
         slide(window, "Duration", 0.5);
         ["Lock range", "Mark no data"].into_iter().for_each(|label| tick(window, label));

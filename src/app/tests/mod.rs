@@ -19,7 +19,7 @@ type Window = Harness<'static, App>;
 
 fn open(device: &Device, start: Start) -> Result<Window> {
     let (gpu, device) = (Gpu::open(device)?, device.reporting_to(Arc::default()));
-    let builder = Harness::builder().with_size([1280.0, 1000.0]).wgpu_setup(existing(&gpu));
+    let builder = Harness::builder().with_size([1280.0, 1000.0]).wgpu_setup(window::existing(&gpu));
     let mut window = builder.build_eframe(|context| App::new(&context.egui_ctx, gpu, device, start).unwrap());
     window.state_mut().settings.typed_paths = true;
     settle(&mut window);

@@ -257,6 +257,10 @@ fn a_colmap_model_reads_the_same_as_text_and_binary() {
         [bytes_of(&[1u64, 7 | 1 << 32, 64, 48]), bytes_of(&[50f64, 60.0, 30.0, 20.0])].concat(),
     )
     .unwrap();
+    std::fs::write(binary.path().join("images.bin"), &images).unwrap();
+    for entry in [&text, &binary].into_iter().flat_map(|folder| std::fs::read_dir(folder.path()).unwrap().flatten()) {
+        crate::testing::keep_sample(&entry.file_name().to_string_lossy(), &std::fs::read(entry.path()).unwrap());
+    }
     for length in (1..=images.len()).rev() {
         std::fs::write(binary.path().join("images.bin"), &images[..length]).unwrap();
         assert_eq!(

@@ -1,0 +1,82 @@
+//! Opens the system's window on our own graphics device, and runs its events.
+
+use super::{App, Start};
+use crate::compute::Device;
+use crate::error::{Error, Result, failure};
+use crate::render::Gpu;
+use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
+use eframe::{EframeWinitApplication, UserEvent};
+use std::sync::{Arc, OnceLock};
+use winit::application::ApplicationHandler;
+use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+
+pub fn existing(Gpu { instance, adapter, device, queue, .. }: &Gpu) -> WgpuSetup {
+    WgpuSetup::Existing(WgpuSetupExisting {
+        instance: instance.clone(),
+        adapter: adapter.clone(),
+        device: device.clone(),
+        queue: queue.clone(),
+    })
+}
+
+/// eframe's handler, with the drawing threads held back during a resize.
+struct Handler<'a>(EframeWinitApplication<'a>, Arc<Gpu>);
+
+macro_rules! pass_on {
+    ($($name:ident($($argument:ident: $kind:ty),*);)+) => {$(
+        fn $name(&mut self, events: &ActiveEventLoop, $($argument: $kind),*) {
+            self.0.$name(events, $($argument),*);
+        }
+    )+};
+}
+
+impl ApplicationHandler<UserEvent> for Handler<'_> {
+    fn window_event(&mut self, events: &ActiveEventLoop, window: winit::window::WindowId, event: WindowEvent) {
+        let _held = matches!(event, WindowEvent::Resized(_)).then(|| self.1.hold_submissions());
+        self.0.window_event(events, window, event);
+    }
+
+    pass_on! {
+        resumed();
+        suspended();
+        about_to_wait();
+        exiting();
+        new_events(cause: StartCause);
+        user_event(event: UserEvent);
+        device_event(device: DeviceId, event: DeviceEvent);
+    }
+}
+
+pub fn run(device: Device, start: Start) -> Result<()> {
+    let (gpu, cannot_open) = (Gpu::open(&device)?, |error| failure!("the window cannot open: {error}"));
+    let mut builder = EventLoop::with_user_event();
+    // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+    }
+    let events = builder.build().map_err(cannot_open)?;
+
+    let icon =
+        eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).map_err(Error::from_display)?;
+    let viewport = egui::ViewportBuilder::default()
+        .with_app_id("tetrascope")
+        .with_icon(icon)
+        .with_inner_size([1440.0, 900.0])
+        .with_min_inner_size([820.0, 460.0]);
+    let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
+    options.wgpu_options.wgpu_setup = existing(&gpu);
+    let (outcome, mut opened) = (Arc::new(OnceLock::new()), false);
+    let create = |context: &eframe::CreationContext| {
+        let mut app = App::new(&context.egui_ctx, gpu.clone(), device, start)
+            .inspect_err(|error| _ = outcome.set(Err(error.clone())))?;
+        (app.outcome, opened) = (outcome.clone(), true);
+        Ok(Box::new(app) as _)
+    };
+    let mut handler = Handler(eframe::create_native("Tetrascope", options, Box::new(create), &events), gpu.clone());
+    events.run_app(&mut handler).map_err(cannot_open)?;
+    drop(handler);
+    let unopened = || failure!("the window cannot open on {}; WGPU_ADAPTER_NAME chooses another adapter", gpu.name());
+    outcome.get().cloned().unwrap_or_else(|| opened.then_some(()).ok_or_else(unopened))
+}
