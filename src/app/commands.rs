@@ -188,7 +188,11 @@ impl Entry {
 
 impl App {
     pub(super) fn read_shortcuts(&mut self, context: &egui::Context) {
-        if context.text_edit_focused() || self.chooser.is_open() || self.sheet.is_some() || context.any_popup_open() {
+        if context.text_edit_focused()
+            || self.chooser.is_open()
+            || self.sheet.is_some()
+            || egui::Popup::is_any_open(context)
+        {
             return;
         }
         // A shortcut without Shift or Ctrl would match the same key with them too.

@@ -32,7 +32,7 @@ impl App {
                 || layer
                     .content()
                     .zip(layer.style.as_ref())
-                    .is_some_and(|(content, style)| *style != crate::scene::Style::suggested(content))
+                    .is_some_and(|(content, style)| !style.is_suggested(content))
         };
         let is_work =
             self.document.path.is_some() || !self.scene.flight.keys.is_empty() || self.scene.layers.iter().any(changed);

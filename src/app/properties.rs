@@ -39,7 +39,8 @@ fn facts(ui: &mut egui::Ui, content: &Content) {
         }
         Data::Points(_) | Data::Lines(_) | Data::Particles(_) => fact(ui, "Points", points),
     }
-    fact(ui, "Size", content.focus.size().to_array().map(number).join(" × "));
+    let label = if matches!(content.data, Data::Splats(_)) { "Subject's size" } else { "Size" };
+    fact(ui, label, content.size.to_array().map(number).join(" × "));
 }
 
 impl App {

@@ -36,7 +36,10 @@ impl Steering {
         let factor = ui.input(|input| {
             (-f64::from(input.smooth_scroll_delta.y) * ZOOM_A_POINT).exp() / f64::from(input.zoom_delta())
         });
-        if let Some(cursor) = response.hover_pos().filter(|_| factor != 1.0) {
+        // A handle under the pointer takes the hover, but not the wheel.
+        if let Some(cursor) =
+            ui.input(|input| input.pointer.hover_pos()).filter(|_| response.contains_pointer() && factor != 1.0)
+        {
             orbit.zoom_about(
                 camera.unproject(to_glam(cursor - response.rect.min) * scale, camera.sees(orbit.target).z),
                 factor,

@@ -5,6 +5,7 @@ use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
 use crate::flow::{Method, Timing};
+use crate::formats::files::extension;
 use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
 use crate::splats::{Detail, build_hierarchy};
 use glam::UVec3;
@@ -24,6 +25,8 @@ pub fn make(
         let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
         content.up = match (&order.recipe, order.inputs.first()) {
             (Recipe::Demo(_), _) => Up::Z,
+            // Unlike the other splat formats, SPZ specifies its axes.
+            (Recipe::Files(paths, _), _) if paths.iter().any(|path| extension(path) == "spz") => Up::Y,
             (_, input) => input.map_or(content.up, |input| input.up),
         };
         if let (Recipe::Derived(_, Operation::Sample { .. }), [flow]) = (recipe, &order.inputs[..]) {

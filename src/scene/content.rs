@@ -21,6 +21,8 @@ pub struct Content {
     pub cells: Option<CellTable>,
     /// What a camera should frame: without strays and faint splats.
     pub focus: Bounds,
+    /// The sides of the box round all of it; for splats, round the focus.
+    pub size: DVec3,
     pub up: Up,
     /// The usual distance between the points of a cloud or mesh.
     pub spacing: f64,
@@ -113,6 +115,11 @@ impl Content {
             (_, Some(points)) => without_strays(points.origin, &device.sample(&points.positions, SAMPLE_SIZE)?),
             _ => data.bounds()?,
         };
+        let size = match data.points().map(|points| (points, points.positions.resident(device))) {
+            Some((_, Some(positions))) => device.bounds(positions).map(|[low, high]| (high - low).as_dvec3())?,
+            Some((points, None)) => points.bounds()?.size(),
+            None => focus.size(),
+        };
         // Captures are nearly always stored upside down; terrain, surveys and simulations with z up; models with y up.
         let up = match data.points() {
             _ if matches!(data, Data::Splats(_)) => Up::NegY,
@@ -138,6 +145,7 @@ impl Content {
             surface,
             cells,
             focus,
+            size,
             up,
             spacing,
             ranges,

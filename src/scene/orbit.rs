@@ -96,7 +96,8 @@ impl Orbit {
             distance,
             yaw,
             pitch: -down,
-            roll,
+            // Rounding must not show as a tilt.
+            roll: if roll.abs() < 1e-12 { 0.0 } else { roll },
             field_of_view,
             orthographic: camera.parallel.is_some(),
             ..self

@@ -108,10 +108,13 @@ pub struct Style {
     pub by_height: bool,
 }
 
+/// For clouds and meshes, so that overlapping scans can be told apart.
+const TINTS: [[u8; 3]; 5] = [[214, 205, 190], [140, 185, 225], [230, 165, 130], [160, 205, 150], [200, 165, 215]];
+
 impl Default for Style {
     fn default() -> Self {
         Self {
-            color: [214, 205, 190],
+            color: TINTS[0],
             own_colors: true,
             field: None,
             second_field: None,
@@ -136,6 +139,18 @@ impl Default for Style {
 }
 
 impl Style {
+    /// With the next tint if another layer has its colour.
+    pub fn beside(self, taken: &[[u8; 3]]) -> Self {
+        let free = TINTS.into_iter().find(|tint| !taken.contains(tint)).filter(|_| self.color == TINTS[0]);
+        Self { color: free.unwrap_or(self.color), ..self }
+    }
+
+    /// Whether the user has changed nothing.
+    pub fn is_suggested(&self, content: &Content) -> bool {
+        let color = if TINTS.contains(&self.color) { TINTS[0] } else { self.color };
+        Self { color, ..self.clone() } == Self::suggested(content)
+    }
+
     pub fn suggested(content: &Content) -> Self {
         match &content.data {
             Data::Flow(_) => Self { color: [190, 210, 232], opacity: 0.2, ..Self::default() },
@@ -145,6 +160,7 @@ impl Style {
                 slice_axis: content.focus.size().min_position(),
                 ..Self::default()
             },
+
             _ => Self::default(),
         }
     }

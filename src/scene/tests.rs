@@ -63,7 +63,9 @@ fn abandoned_work_leaves_the_last_result_or_no_layer() {
 #[test]
 fn framing_ignores_strays_and_shows_every_corner() {
     let points = [sphere(1000).positions.host().unwrap(), &[Vec3::splat(500.0)]].concat();
-    let Bounds { low, high } = Content::new(&Device::cpu(), Data::Points(cloud(points))).unwrap().focus;
+    let Content { focus: Bounds { low, high }, size, .. } =
+        Content::new(&Device::cpu(), Data::Points(cloud(points))).unwrap();
+    assert!(size.abs_diff_eq(DVec3::splat(501.0), 0.01));
     assert!(low.abs_diff_eq(DVec3::NEG_ONE, 0.01) && high.abs_diff_eq(DVec3::ONE, 0.01));
     for (up, _) in Up::ALL {
         let camera = Orbit { up, ..Orbit::default() }

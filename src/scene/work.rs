@@ -52,9 +52,14 @@ impl Scene {
         let alike = input
             .filter(|input| input.content().is_some_and(|content| content.data.kind() == made.content.data.kind()));
         let inherited = alike.and_then(|input| input.style.clone());
+        let taken: Vec<_> =
+            self.listed().filter(|layer| layer.visible).filter_map(|layer| Some(layer.style.as_ref()?.color)).collect();
         let Some(layer) = self.layer_mut(id) else { return };
         let is_first = layer.style.is_none();
-        let style = layer.style.get_or_insert_with(|| inherited.unwrap_or_else(|| Style::suggested(&made.content)));
+        let taken = if layer.recipe.inputs().is_empty() { &taken[..] } else { &[] };
+        let style = layer
+            .style
+            .get_or_insert_with(|| inherited.unwrap_or_else(|| Style::suggested(&made.content).beside(taken)));
         let has_both = |content: &Content| content.data.field("ftle_backward").is_some();
         let had_both = layer.made.as_ref().map(|before| has_both(&before.content)).or(is_first.then_some(false));
         if had_both == Some(!has_both(&made.content)) {

@@ -120,12 +120,14 @@ impl Switcher {
         wait: bool,
     ) -> Result<(Vec<Selection>, Coverage)> {
         let camera = detail.frozen.as_ref().unwrap_or(camera);
-        self.aim(device, scenes, camera, detail)?;
+        // Cuts that start from their roots would flash coarse where the flat scene has just been shown.
+        let at_once =
+            self.aim(device, scenes, camera, detail)? && self.followers.iter().all(|follower| follower.pool.is_none());
         let flat: usize =
             scenes.iter().filter(|scene| scene.splats.node_count() == 0).map(|scene| scene.splats.leaves).sum();
         let room = detail.budget.map(|budget| (budget as usize).saturating_sub(flat + self.followers.len()));
         // Steps that failed half way leave nothing to go on from.
-        self.advance(device, room, wait).inspect_err(|_| *self = Self::default())?;
+        self.advance(device, room, wait || at_once).inspect_err(|_| *self = Self::default())?;
 
         let mut coverage = Coverage { refining: !self.settled, ..Coverage::default() };
         let (mut followers, mut selections) = (self.followers.iter_mut(), Vec::new());
@@ -154,15 +156,15 @@ impl Switcher {
         Ok((selections, coverage))
     }
 
-    /// Gives each scene that has a hierarchy a follower, and that its viewpoint.
-    fn aim(&mut self, device: &Device, scenes: &[Placed], camera: &Camera, detail: &Detail) -> Result<()> {
+    /// Gives each scene that has a hierarchy a follower, and that its viewpoint. Returns whether they are new.
+    fn aim(&mut self, device: &Device, scenes: &[Placed], camera: &Camera, detail: &Detail) -> Result<bool> {
         let trees: Vec<&Placed> = scenes.iter().filter(|scene| scene.splats.node_count() > 0).collect();
         let same = |(follower, scene): (&Follower, &&Placed)| follower.of.ptr_eq(&scene.splats.gaussians.identity());
         let mut moved = self.detail != *detail;
-        if self.detail.pool_mb != detail.pool_mb
+        let renewed = self.detail.pool_mb != detail.pool_mb
             || self.followers.len() != trees.len()
-            || !self.followers.iter().zip(&trees).all(same)
-        {
+            || !self.followers.iter().zip(&trees).all(same);
+        if renewed {
             self.followers.clear();
             let size = |scene: &Placed| (scene.splats.node_count() * scene.splats.node_bytes()) as f64;
             let total: f64 = trees.iter().map(|scene| size(scene)).sum();
@@ -177,7 +179,7 @@ impl Switcher {
             (self.detail, self.budget_limit, self.settled) = (*detail, 0.0, false);
             self.followers.iter_mut().for_each(|follower| follower.floor_is_fresh = false);
         }
-        Ok(())
+        Ok(renewed)
     }
 
     /// `room` is how many splats the cuts may have besides their roots.

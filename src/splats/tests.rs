@@ -157,6 +157,12 @@ on_both_backends! {
         }
     }
 
+    fn the_first_live_frame_of_a_resident_scene_has_its_full_cut(device) {
+        let tree = build_hierarchy(device, &splats_of(&random_splats(40_000), 0), ROOMY)?;
+        let frame = project(device, &mut Switcher::default(), &tree, 0.0, &camera_at(3.0), Detail::default(), false)?;
+        assert_eq!((frame.coverage.splats, frame.coverage.refining), (40_000, false));
+    }
+
     fn a_full_pool_coarsens_the_cut_and_leaves_no_holes(device) {
         let (tree, camera) = (build_hierarchy(device, &clusters(), 2 << 20)?, camera_at(60.0));
         let frame = project(device, &mut Switcher::default(), &tree, 0.0, &camera, Detail { pool_mb: Some(1), ..Detail::default() }, true)?;

@@ -44,16 +44,47 @@ fn layers_are_duplicated_renamed_ordered_found_by_search_and_undone() {
 }
 
 #[test]
+fn escape_closes_a_menu_and_the_wheel_zooms_over_a_handle() {
+    let folder = tempfile::tempdir().unwrap();
+    let window = &mut with_ball(folder.path(), &Device::cpu());
+    window.get_by_role_and_label(Role::Button, "Tools").click();
+    settle(window);
+    press(window, Key::Escape);
+    assert!(window.query_by_label("Align by point pairs").is_none());
+
+    click(window, "Box");
+    let before = window.state().view.outlook.orbit.distance;
+    window.hover_at(window.get_by_label("Move the box").rect().center());
+    settle(window);
+    window.event(egui::Event::Zoom(2.0));
+    settle(window);
+    assert!((window.state().view.outlook.orbit.distance / before - 0.5).abs() < 1e-6);
+}
+
+#[test]
 fn point_pairs_bring_a_layer_near_another() {
     let (folder, corners) = (tempfile::tempdir().unwrap(), [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z * 0.7]);
     let moved = corners.map(|corner| DVec3::new(2.5 - corner.y, corner.x, corner.z));
     let files = [("a.ply", corners), ("b.ply", moved)]
         .map(|(name, points)| written(folder.path().join(name), &Data::Points(Points::from_fn(4, |n| points[n]))));
     let window = &mut open(&Device::cpu(), Start { files: files.into(), ..Start::default() }).unwrap();
+    let color = |place: usize| window.state().scene.layers[place].style.as_ref().unwrap().color;
+    assert_ne!(color(0), color(1));
     choose(window, "Tools", "Align by point pairs");
     (0..3).flat_map(|n| [moved[n], corners[n]]).for_each(|point| click_on(window, point));
     click(window, "Move the layer");
     assert!(selected(window).points().unwrap().positions.host().unwrap()[3].as_dvec3().abs_diff_eq(corners[3], 1e-5));
+}
+
+#[test]
+fn splats_open_with_the_up_axis_of_their_format() {
+    let (folder, splats) =
+        (tempfile::tempdir().unwrap(), crate::testing::splats_of(&crate::testing::random_splats(50), 0));
+    for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::Y)] {
+        let files = vec![written(folder.path().join(name), &Data::Splats(splats.clone()))];
+        let window = open(&Device::cpu(), Start { files, ..Start::default() }).unwrap();
+        assert_eq!(window.state().view.outlook.orbit.up.vector(), up);
+    }
 }
 
 #[test]
