@@ -14,6 +14,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut build = cc::Build::new();
     build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(3).debug(false).include("kernels");
     build.flags(["-fno-exceptions", "-fno-rtti", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"]);
+    // Windows keeps M_PI and its like behind this.
+    build.define("_USE_MATH_DEFINES", None);
     // Results then do not depend on whether the processor fuses, or on what the compiler inlined.
     build.flag("-ffp-contract=off");
     build.flags(["-Wno-unused-function", "-Wno-maybe-uninitialized", "-Wno-missing-field-initializers"]);

@@ -54,7 +54,7 @@ pub use error::Error;
 pub fn read_any(path: &std::path::Path) -> Result<(), Error> {
     match formats::files::extension(path).as_str() {
         "tscope" => {
-            scene::Document::open(path).map(|document| drop(document.scene.flight.route().map(|route| route.at(0.5))))
+            scene::Document::open(path).map(|document| _ = document.scene.flight.route().map(|route| route.at(0.5)))
         }
         _ if formats::cameras::are_at(path) => formats::cameras::read(path).map(drop),
         _ => formats::read(&[path.into()], &Default::default(), &mut Vec::new())?.bounds().map(drop),

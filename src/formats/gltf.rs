@@ -9,18 +9,21 @@ use gltf::accessor::DataType;
 use gltf::mesh::{Mode, Semantic};
 use serde_json::json;
 
-fn load_buffer(buffer: &gltf::Buffer, blob: Option<&[u8]>, source: &Source) -> Result<Vec<u8>> {
-    let gltf::buffer::Source::Uri(uri) = buffer.source() else { return Ok(blob.unwrap_or_default().to_vec()) };
+/// Not copied, since any number of buffers may name the same bytes.
+type Bytes<'a> = Box<dyn std::ops::Deref<Target = [u8]> + 'a>;
+
+fn load_buffer<'a>(buffer: &gltf::Buffer, blob: Option<&'a [u8]>, source: &Source) -> Result<Bytes<'a>> {
+    let gltf::buffer::Source::Uri(uri) = buffer.source() else { return Ok(Box::new(blob.unwrap_or_default())) };
     if let Some((_, text)) = uri.strip_prefix("data:").and_then(|data| data.split_once(";base64,")) {
-        return base64_simd::forgiving_decode_to_vec(text.as_bytes())
-            .map_err(|_| failure!("an embedded buffer is corrupt"));
+        let decoded = base64_simd::forgiving_decode_to_vec(text.as_bytes());
+        return Ok(Box::new(decoded.map_err(|_| failure!("an embedded buffer is corrupt"))?));
     }
     let path = source.path.with_file_name(&*percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
-    Ok(files::Contents::open(&path).in_file(&path)?.to_vec())
+    Ok(Box::new(files::Contents::open(&path).in_file(&path)?))
 }
 
 /// The first `N` components of an accessor, checked against its buffer.
-fn components<'a, const N: usize>(accessor: &gltf::Accessor, buffers: &'a [Vec<u8>]) -> Result<[Column<'a>; N]> {
+fn components<'a, const N: usize>(accessor: &gltf::Accessor, buffers: &'a [Bytes]) -> Result<[Column<'a>; N]> {
     let (Some(view), None) = (accessor.view(), accessor.sparse()) else {
         bail!("compressed and sparse arrays cannot be read")
     };
@@ -55,7 +58,7 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn add(&mut self, primitive: &gltf::Primitive, placement: DMat4, buffers: &[Vec<u8>]) -> Result<()> {
+    fn add(&mut self, primitive: &gltf::Primitive, placement: DMat4, buffers: &[Bytes]) -> Result<()> {
         let Some(accessor) = primitive.get(&Semantic::Positions) else { return Ok(()) };
         let (first, count, positions) = (self.positions.len(), accessor.count(), components(&accessor, buffers)?);
         ensure!(first + count <= MAX_ELEMENTS, "there are more than {MAX_ELEMENTS} vertices");
@@ -112,9 +115,19 @@ fn placement(node: &gltf::Node, json: &serde_json::Value) -> DMat4 {
     matrix
 }
 
-pub fn read(source: &mut Source) -> Result<Data> {
+/// The crate trusts the header's length, and its validation the indices of positions, so those are checked first.
+fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
     let broken = |error: gltf::Error| failure!("the file is not glTF that can be read, or is cut short: {error}");
-    let gltf::Gltf { document, blob } = gltf::Gltf::from_slice(source.bytes).map_err(broken)?;
+    ensure!(!matches!(bytes, [b'g', b'l', b'T', b'F', _, _, _, _, ..12, 0, 0, 0, ..]), "the header is corrupt");
+    let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(bytes).map_err(broken)?;
+    let root = document.into_json();
+    let mut used = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|part| part.attributes.values());
+    ensure!(used.all(|accessor| accessor.value() < root.accessors.len()), "a mesh names an array that is not there");
+    Ok(gltf::Gltf { document: gltf::Document::from_json(root).map_err(broken)?, blob })
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let gltf::Gltf { document, blob } = parse(source.bytes)?;
     let text = gltf::Glb::from_slice(source.bytes).map_or(source.bytes.into(), |binary| binary.json);
     let json: serde_json::Value = serde_json::from_slice(&text).map_err(Error::from_display)?;
     let buffers =
@@ -122,15 +135,17 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let roots = document.default_scene().or(document.scenes().next()).into_iter().flat_map(|scene| scene.nodes());
     let (mut pending, mut all): (Vec<_>, _) =
         (roots.map(|node| (node, DMat4::IDENTITY)).collect(), Gathered::default());
+    let room = files::expansion_limit(source.bytes.len() + buffers.iter().map(|bytes| bytes.len()).max().unwrap_or(0));
     let mut visited = 0;
     while let Some((node, above)) = pending.get(visited).cloned() {
         visited += 1;
-        ensure!(visited <= document.nodes().len(), "the nodes do not form a tree");
+        ensure!(pending.len() <= document.nodes().len(), "the nodes do not form a tree");
         let own = above * placement(&node, &json);
-        node.mesh()
-            .iter()
-            .flat_map(gltf::Mesh::primitives)
-            .try_for_each(|primitive| all.add(&primitive, own, &buffers))?;
+        for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
+            all.add(&primitive, own, &buffers)?;
+            let bytes = size_of_val(&all.positions[..]) + size_of_val(&all.triangles[..]);
+            ensure!(bytes <= room, "its meshes are repeated too often for the file's size");
+        }
         pending.extend(node.children().map(|child| (child, own)));
     }
     let points = Points {

@@ -346,6 +346,8 @@ fn cut_and_mutated_files_never_panic() {
         ("a.bnpts", bytemuck::bytes_of(&[1f32; 12]).into()),
         ("a.vtk", vtk::tests::legacy(true)),
         ("a.vtk", vtk::tests::legacy(false)),
+        ("a.laz", saved("a.laz", &rich_mesh(), false)),
+        ("a.laz", layered_laz()),
     ];
     let random = &mut fastrand::Rng::with_seed(6);
     for (number, (name, bytes)) in samples.into_iter().chain(splats::tests::samples()).enumerate() {
@@ -383,4 +385,42 @@ fn a_flow_comes_back_from_one_vtu_with_its_times() {
         (48, vec![0.0, 0.25, 1.5])
     );
     assert_eq!(back.frames[2].velocities.host(), flow.frames[2].velocities.host());
+}
+
+#[test]
+fn gltf_with_loose_ends_or_endless_copies_is_refused() {
+    let file = |accessor: u32, copies: usize| {
+        serde_json::json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": Vec::from_iter(0..copies) }],
+            "nodes": vec![serde_json::json!({ "mesh": 0 }); copies],
+            "meshes": [{ "primitives": [{ "attributes": { "POSITION": accessor }, "mode": 0 }] }],
+            "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3000, "type": "VEC3", "min": [0, 0, 0], "max": [0, 0, 0] }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 36_000 }],
+            "buffers": [{ "byteLength": 36_000, "uri": format!("data:;base64,{}", "A".repeat(48_000)) }],
+        })
+        .to_string()
+    };
+    let refusal = |name, bytes: &[u8]| parse(name, bytes).err().unwrap().to_string();
+    assert_eq!(parse("a.gltf", file(0, 2)).unwrap().point_count(), 6000);
+    assert!(refusal("a.gltf", file(1, 1).as_bytes()).contains("not there"));
+    assert!(refusal("a.gltf", file(0, 3000).as_bytes()).contains("repeated too often"));
+    assert!(refusal("a.glb", b"glTF\x02\0\0\0\x03\0\0\0").contains("header"));
+}
+
+/// A class above 31 needs LAS 1.4.
+fn layered_laz() -> Vec<u8> {
+    let points = Points { fields: vec![Field::new("classification", vec![40.0; 50])], ..sphere(50) };
+    saved("a.laz", &Data::Points(points), false)
+}
+
+#[test]
+fn no_length_in_a_laz_file_is_believed() {
+    for bytes in [saved("a.laz", &rich_mesh(), false), layered_laz()] {
+        for place in 0..bytes.len() - 4 {
+            let mut spoilt = bytes.clone();
+            spoilt[place..][..4].copy_from_slice(&0x7FFF_FFF0u32.to_le_bytes());
+            assert!(parse("a.laz", spoilt).ok().is_none_or(|data| data.point_count() < 100), "at {place}");
+        }
+    }
 }

@@ -24,6 +24,7 @@ fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
 
 impl Gpu {
     /// Takes the compute device's GPU if it can, unless `WGPU_ADAPTER_NAME` names another.
+    #[cfg_attr(not(unix), allow(unused_variables))]
     pub fn open(compute: &Device) -> Result<Arc<Self>> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));

@@ -175,6 +175,9 @@ fn times_come_from_lists_names_and_suffixes() {
     let series = r#"{"files":[{"name":"run_10.vtu","time":0.5},{"name":"run_9.vtu","time":0.75}]}"#;
     let listed = flow(&[&files[..], &[("a.vtu.series", series.into())]].concat(), "a");
     assert_eq!((times(&listed), listed.frames[0].top_speed), (vec![0.5, 0.75], 2.0));
+    let collection = r#"<VTKFile type="Collection"><Collection><DataSet timestep="4" file="run_9.vtu"/>
+        <DataSet timestep="1.5" part="0" file="run_10.vtu"/></Collection></VTKFile>"#;
+    assert_eq!(times(&flow(&[&files[..], &[("a.pvd", collection.into())]].concat(), "a")), [1.5, 4.0]);
     let suffixed =
         [("a.vtu", tet_with(&[("velocity_030", 3), ("velocity_010", 1), ("velocity_020", 2), ("wss_010", 9)]))];
     assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);

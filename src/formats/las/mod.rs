@@ -1,5 +1,7 @@
 //! ASPRS LAS and its compressed form, LAZ. The coordinate system is carried through; GPS times and extra bytes are not.
 
+mod lengths;
+
 use super::columns;
 use super::{Sink, Source};
 use crate::compute::Array;
@@ -18,8 +20,11 @@ const OVERLAP_CLASS: u8 = 12;
 const BATCH: u64 = 1 << 20;
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let broken = |error: las::Error| failure!("the file is not LAS, or is damaged or cut short: {error}");
-    let mut reader = las::Reader::new(Cursor::new(source.bytes.to_vec())).map_err(broken)?;
+    fn broken(error: impl std::fmt::Display) -> Error {
+        failure!("the file is not LAS, or is damaged or cut short: {error}")
+    }
+    let options = las::ReaderOptions::default().with_laz_parallelism(lengths::check(source.bytes).map_err(broken)?);
+    let mut reader = las::Reader::with_options(Cursor::new(source.bytes.to_vec()), options).map_err(broken)?;
     let count = reader.header().number_of_points();
     ensure!(count <= MAX_ELEMENTS as u64, "{count} points are past the limit of {MAX_ELEMENTS}");
     let (mut positions, mut colors, mut fields) = (Vec::new(), Vec::new(), FIELDS.map(|_| Vec::<f32>::new()));
