@@ -5,7 +5,7 @@ mod array;
 mod buffer;
 mod cuda;
 mod device;
-#[cfg(all(feature = "render", unix))]
+#[cfg(all(feature = "render", target_os = "linux"))]
 pub mod external;
 mod host;
 pub mod kernels;

@@ -1,7 +1,7 @@
 //! Buffers that both kernels and wgpu use: one allocation where the two can share memory, else two and a copy.
 
 use super::Gpu;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 use super::shared_memory::{self, Timeline};
 use crate::compute::{Buffer, Device};
 use crate::error::{Result, ensure};
@@ -22,7 +22,7 @@ pub struct Crossing {
 
 pub struct Bridge {
     /// Signalled by CUDA, and by Vulkan.
-    #[cfg(unix)]
+    #[cfg(target_os = "linux")]
     timelines: Option<[Timeline; 2]>,
     pub gpu: Arc<Gpu>,
     pub device: Device,
@@ -30,13 +30,13 @@ pub struct Bridge {
 
 impl Bridge {
     pub fn new(gpu: Arc<Gpu>, device: Device) -> Result<Self> {
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         let timelines = match gpu.can_share && device.is_cuda() {
             true => Some([Timeline::new(gpu.clone(), &device)?, Timeline::new(gpu.clone(), &device)?]),
             false => None,
         };
         Ok(Self {
-            #[cfg(unix)]
+            #[cfg(target_os = "linux")]
             timelines,
             gpu,
             device,
@@ -56,7 +56,7 @@ impl Bridge {
     }
 
     pub fn crossing(&self, bytes: usize) -> Result<Crossing> {
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         if self.shares() {
             let limit = self.gpu.device.limits().max_buffer_size;
             ensure!(
@@ -72,7 +72,7 @@ impl Bridge {
 
     /// Lets wgpu's next submission see what kernels wrote.
     pub fn to_graphics(&self, crossing: &Crossing) -> Result<()> {
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         if let Some([timeline, _]) = &self.timelines {
             return timeline.graphics_after_compute(&self.device);
         }
@@ -82,7 +82,7 @@ impl Bridge {
 
     /// Lets the next kernels see what wgpu's submissions wrote.
     pub fn to_compute(&self, crossing: &Crossing) -> Result<()> {
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         if let Some([_, timeline]) = &self.timelines {
             return timeline.compute_after_graphics();
         }

@@ -24,7 +24,7 @@ fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
 
 impl Gpu {
     /// Takes the compute device's GPU if it can, unless `WGPU_ADAPTER_NAME` names another.
-    #[cfg_attr(not(unix), allow(unused_variables))]
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
     pub fn open(compute: &Device) -> Result<Arc<Self>> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
@@ -36,11 +36,11 @@ impl Gpu {
             preferred.iter().position(|&kind| kind == adapter.get_info().device_type).unwrap_or(3)
         });
 
-        #[cfg(unix)]
+        #[cfg(target_os = "linux")]
         let shared = adapters
             .iter()
             .find_map(|adapter| Some((adapter, super::shared_memory::open(adapter, compute, &descriptor(adapter))?)));
-        #[cfg(not(unix))]
+        #[cfg(not(target_os = "linux"))]
         let shared = None;
         let can_share = shared.is_some();
         let (adapter, (device, queue)) = match shared {

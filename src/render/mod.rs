@@ -13,7 +13,7 @@ mod lettering;
 mod lines;
 mod mirrors;
 mod pipeline;
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 mod shared_memory;
 mod splats;
 mod stills;
