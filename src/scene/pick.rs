@@ -76,17 +76,22 @@ impl Ray<'_> {
 
     /// The splat at which half of the light is stopped, taking each to be round.
     fn splats(&self, splats: &Splats) -> Result<Hit> {
-        let leaves = splats.gaussians.host()?.par_iter().filter(|splat| splats.nodes.is_none() || splat.height() == 0);
-        let touched = leaves.filter_map(|splat| {
+        let mut touched = splats.fold_leaves(Vec::new(), |mut touched, splat| {
             let (point, mut sides) = (splats.origin + splat.position.as_dvec3(), splat.log_scale);
             sides.sort_unstable();
             let size = (f64::from(sides[1]) / f64::from(LOG_SCALE_STEPS)).exp();
             let (depth, aside) = self.passes(point);
             let alpha = f64::from(splat.opacity.min(1.0))
                 * (-0.5 * (aside / size.max(self.camera.pixel_size(point))).powi(2)).exp();
-            (alpha > 0.01 && self.shows(point)).then_some((depth, alpha, point, [splat.opacity, size as f32]))
-        });
-        let (mut touched, mut light): (Vec<_>, f64) = (touched.collect(), 1.0);
+            touched.extend((alpha > 0.01 && self.shows(point)).then_some((
+                depth,
+                alpha,
+                point,
+                [splat.opacity, size as f32],
+            )));
+            touched
+        })?;
+        let mut light = 1.0;
         touched.sort_by(|a, b| a.0.total_cmp(&b.0));
         let halfway = (1.0 + touched.iter().map(|splat| 1.0 - splat.1).product::<f64>()) / 2.0;
         let found = touched.into_iter().find(|splat| {
