@@ -4,7 +4,8 @@ use crate::compute::{Backend, Device};
 use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
-use crate::flow::{Method, Timing};
+use crate::flow::Timing;
+use crate::scene::operations::ftle::Ftle;
 use crate::scene::{Input, Job, Operation, Seeding, Tracing};
 use crate::splats::{Detail, Rule};
 use crate::{formats, poisson};
@@ -87,7 +88,7 @@ impl Engine {
     pub fn ftle(&self, flow: &Dataset, counts: [u32; 3], start: f64, duration: f64) -> Result<Dataset> {
         let timing = Timing { start: Some(start), duration: Some(duration), ..Timing::default() };
         let tracing = Tracing::new(Seeding::Lattice { counts: counts.into(), bounds: None }, timing);
-        self.run(flow, Operation::Ftle { tracing, method: Method::Lattice, both: false })
+        self.run(flow, Ftle::new(tracing).into())
     }
 
     /// The same splats with a hierarchy, which can be saved as `.hier`.

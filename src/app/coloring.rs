@@ -1,9 +1,11 @@
 //! What colours a layer, and the one editor of a field's colour map.
 
-use super::forms::{menu, number, optional, row, switch, unit_field};
+use super::forms::{row, unit_field};
 use super::theme;
 use crate::data::Data;
 use crate::render::annotations::{color_bar, unit};
+use crate::scene::controls::{Controls, menu, optional};
+use crate::scene::numbers::number;
 use crate::scene::{Colormap, Content, Figure, Style};
 use egui::{Rect, Sense, Ui, pos2, vec2};
 
@@ -41,7 +43,7 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content, figure: &Figure) 
         menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
     }
     let (place, mut edited) = (content.data.fields().iter().position(|field| field.name == name).unwrap_or(0), range);
-    let colormap = style.shown_fields(content).first().map_or(style.colormap, |(_, colormap)| *colormap);
+    let colormap = style.first_colormap(content);
     histogram(ui, &content.samples[place], content.ranges[place], &mut edited, colormap);
     row(ui, "Range", "The values at the ends of the colour map", |ui| {
         let speed = (range[1] - range[0]).abs().max(1e-6) / 200.0;
@@ -52,7 +54,7 @@ pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content, figure: &Figure) 
         low
     });
     let mut locked = style.range.is_some() || edited != range;
-    switch(ui, "Lock range", "Keep these ends when the time or the computation changes", &mut locked);
+    ui.switch("Lock range", "Keep these ends when the time or the computation changes", &mut locked);
     style.range = locked.then_some(edited);
     unit_field(ui, "Unit", "For the legend", &mut style.unit, &unit(&name, "", figure));
     optional(

@@ -2,9 +2,10 @@
 
 use super::App;
 use super::commands::Command;
-use super::forms::{heading, menu, row, segments, slider, switch, unit_field, wide_button};
+use super::forms::{heading, row, unit_field, wide_button};
 use crate::data::Camera;
 use crate::scene::Background;
+use crate::scene::controls::{Controls, menu, segments, slider};
 use egui::Ui;
 use glam::UVec2;
 
@@ -28,9 +29,9 @@ impl App {
         if let Background::Solid(color) = &mut figure.background {
             row(ui, "Colour", "", |ui| ui.color_edit_button_srgb(color));
         }
-        switch(ui, "Legends", "", &mut figure.legend);
-        switch(ui, "Axes", "In saved pictures; the window always has them", &mut figure.axes);
-        switch(ui, "Scale bar", "True at the pivot, and everywhere in an orthographic view", &mut figure.scale_bar);
+        ui.switch("Legends", "", &mut figure.legend);
+        ui.switch("Axes", "In saved pictures; the window always has them", &mut figure.axes);
+        ui.switch("Scale bar", "True at the pivot, and everywhere in an orthographic view", &mut figure.scale_bar);
         unit_field(ui, "Length unit", "Of the data's coordinates", &mut figure.length_unit, "such as m");
         unit_field(ui, "Time unit", "Of a flow's times", &mut figure.time_unit, "such as s");
 

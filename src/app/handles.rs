@@ -1,9 +1,7 @@
 //! The selected layer's seeds, boxes and planes drawn over the view, with handles to drag them by.
 use super::{App, theme};
 use crate::data::{Bounds, Camera, HalfSpace};
-use crate::geometry::filters::Filter;
-use crate::scene::{Clip, Operation, Recipe, Seeding, Shape, flow_of};
-use crate::splats::edit::Pruning;
+use crate::scene::{Clip, Handles, Recipe, Seeding, Shape, flow_of};
 use egui::{Color32, Pos2, Rect, Sense, Ui};
 use glam::{DVec2, DVec3};
 
@@ -177,16 +175,15 @@ impl App {
             None => {}
         }
         let (Recipe::Derived(_, operation), input) = (&mut layer.recipe, input?) else { return None };
-        match operation {
-            Operation::Filter(Filter { crop, .. }) | Operation::Prune(Pruning { crop, .. }) => {
-                return drag_box(crop.as_mut()?, input.focus);
+        let seeding = match operation.handles()? {
+            Handles::Box(bounds) => return drag_box(bounds, input.focus),
+            Handles::Shift(placement) => {
+                overlay.edit_shift(placement.pivot + placement.shift, &mut placement.shift);
+                return Some(());
             }
-            Operation::Transform(placement) => {
-                overlay.edit_shift(placement.pivot + placement.shift, &mut placement.shift)
-            }
-            _ => {}
-        }
-        let (flow, seeding) = (flow_of(&input.data).ok()?, operation.seeding_mut()?);
+            Handles::Seeds(seeding) => seeding,
+        };
+        let flow = flow_of(&input.data).ok()?;
         match seeding {
             &mut Seeding::Lattice { counts, bounds } => {
                 let shown = crate::data::Lattice::new(bounds.unwrap_or(flow.bounds), counts).ok()?.bounds;

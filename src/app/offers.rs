@@ -1,26 +1,7 @@
 //! The buttons that start an operation on the selected layer.
 
-use super::{App, edit_forms, flow_forms, forms, surface_forms};
-use crate::data::Data;
-use crate::scene::{Layer, LayerId, Operation};
-
-pub struct Offer {
-    pub label: &'static str,
-    pub tip: &'static str,
-    /// Ends the new layer's name.
-    pub result: &'static str,
-    pub operation: Operation,
-    /// Whether it needs another cloud or mesh too.
-    pub takes_second: bool,
-    /// Whether the result takes its input's place in the view.
-    pub replaces: bool,
-}
-
-impl Offer {
-    pub fn new(label: &'static str, tip: &'static str, result: &'static str, operation: Operation) -> Self {
-        Self { label, tip, result, operation, takes_second: false, replaces: true }
-    }
-}
+use super::{App, forms};
+use crate::scene::{Layer, LayerId, Offer, Operation, Selection};
 
 impl App {
     pub(super) fn offers(&self) -> Vec<Offer> {
@@ -28,16 +9,13 @@ impl App {
         else {
             return Vec::new();
         };
-        let mut offers = match &content.data {
-            Data::Flow(flow) => flow_forms::offers(flow, self.runner.device().is_cuda(), self.clock.time),
-            Data::Splats(_) => {
-                let tau = self.view.frames.back().map_or(style.tau, |(_, coverage)| coverage.tau);
-                edit_forms::splat_offers(content, self.scene.figure.detail.frozen.unwrap_or(self.view.camera()), tau)
-            }
-            _ => surface_forms::offers(content),
-        };
-        offers.extend(edit_forms::transform_offer(content));
-        offers
+        Operation::offers(&Selection {
+            content,
+            camera: self.scene.figure.detail.frozen.unwrap_or(self.view.camera()),
+            tau: self.view.frames.back().map_or(style.tau, |(_, coverage)| coverage.tau),
+            time: self.clock.time,
+            on_gpu: self.runner.device().is_cuda(),
+        })
     }
 
     pub(super) fn offer_buttons(&mut self, ui: &mut egui::Ui) {
@@ -46,7 +24,7 @@ impl App {
             forms::heading(ui, "Operations");
         }
         let is_partner = |layer: &&Layer| {
-            Some(layer.id) != self.selected && layer.content().is_some_and(|content| content.spacing > 0.0)
+            Some(layer.id) != self.selected && layer.content().is_some_and(|content| content.is_cloud_or_mesh())
         };
         let others: Vec<(LayerId, String)> =
             self.scene.listed().filter(is_partner).map(|layer| (layer.id, layer.name.clone())).collect();

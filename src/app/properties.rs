@@ -2,45 +2,47 @@
 
 use super::chooser::Purpose;
 use super::commands::Command;
-use super::forms::{self, count, fact, heading, number};
-use super::{App, appearance, flow_forms, surface_forms, theme};
+use super::forms::heading;
+use super::{App, appearance, reading_form, theme};
 use crate::data::Data;
 use crate::jobs::Series;
+use crate::scene::controls::{Controls, log_slider, optional};
+use crate::scene::numbers::{count, number};
+use crate::scene::operations::ftle::Ftle;
 use crate::scene::{Content, LayerId, Operation, Recipe};
 
 fn facts(ui: &mut egui::Ui, content: &Content) {
     let points = count(content.data.point_count());
     match &content.data {
         Data::Mesh(mesh) => {
-            fact(ui, "Vertices", points);
-            fact(ui, "Triangles", count(mesh.triangles.len()));
+            ui.fact("Vertices", &points);
+            ui.fact("Triangles", &count(mesh.triangles.len()));
         }
         Data::Flow(flow) => {
-            fact(ui, "Tetrahedra", count(flow.tets.len()));
+            ui.fact("Tetrahedra", &count(flow.tets.len()));
             let faces = content.surface.as_ref().map_or(0, |boundary| boundary.triangles.len());
             if flow.sheet.is_none() {
-                fact(
-                    ui,
+                ui.fact(
                     "Boundary",
-                    format!("{} wall, {} open", count(faces - content.openings), count(content.openings)),
+                    &format!("{} wall, {} open", count(faces - content.openings), count(content.openings)),
                 );
             }
             if let Some([first, last]) = flow.time_span() {
-                fact(ui, "Frames", format!("{}, from {} to {}", flow.frames.len(), number(first), number(last)));
-                fact(ui, "Top speed", number(flow.top_speed().into()));
+                ui.fact("Frames", &format!("{}, from {} to {}", flow.frames.len(), number(first), number(last)));
+                ui.fact("Top speed", &number(flow.top_speed().into()));
             }
         }
         Data::Splats(splats) => {
-            fact(ui, "Splats", points);
-            fact(ui, "SH degree", splats.degree.to_string());
+            ui.fact("Splats", &points);
+            ui.fact("SH degree", &splats.degree.to_string());
         }
         Data::Grid(grid) => {
-            fact(ui, "Lattice", grid.lattice.counts.to_array().map(|side| side.to_string()).join(" × "))
+            ui.fact("Lattice", &grid.lattice.counts.to_array().map(|side| side.to_string()).join(" × "))
         }
-        Data::Points(_) | Data::Lines(_) | Data::Particles(_) => fact(ui, "Points", points),
+        Data::Points(_) | Data::Lines(_) | Data::Particles(_) => ui.fact("Points", &points),
     }
     let label = if matches!(content.data, Data::Splats(_)) { "Subject's size" } else { "Size" };
-    fact(ui, label, content.size.to_array().map(number).join(" × "));
+    ui.fact(label, &content.size.to_array().map(number).join(" × "));
 }
 
 impl App {
@@ -91,24 +93,14 @@ impl App {
             (&mut layer.recipe, content.as_ref().map(|content| &content.data))
         {
             heading(ui, "Reading");
-            flow_forms::reading(ui, options, flow);
+            reading_form::edit(ui, options, flow);
         }
         if let (Recipe::Derived(_, operation), Some(input)) = (&mut layer.recipe, inputs.first()) {
             heading(ui, "Computation");
-            match (&input.data, operation) {
-                (Data::Flow(flow), operation) => {
-                    if flow.frames.len() > 1 {
-                        forms::switch(
-                            ui,
-                            "Follow time",
-                            "Compute it again as the time slider moves",
-                            &mut layer.follows_time,
-                        );
-                    }
-                    flow_forms::edit(ui, operation, flow);
-                }
-                (_, operation) => surface_forms::edit(ui, operation, input),
+            if matches!(&input.data, Data::Flow(flow) if flow.frames.len() > 1) {
+                ui.switch("Follow time", "Compute it again as the time slider moves", &mut layer.follows_time);
             }
+            operation.controls(ui, input);
             ui.label(theme::quiet(content.as_ref().map_or("", |content| &content.note)).small());
         }
         if let (Some(content), Some(style)) = (&content, &mut layer.style) {
@@ -122,7 +114,7 @@ impl App {
 
     fn series_form(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
         let layer = self.scene.layer(id)?;
-        let (Recipe::Derived(_, first @ Operation::Ftle { tracing, .. }), [input]) =
+        let (Recipe::Derived(_, first @ Operation::Ftle(Ftle { tracing, .. })), [input]) =
             (&layer.recipe, &layer.made.as_ref()?.order.inputs[..])
         else {
             return None;
@@ -135,15 +127,15 @@ impl App {
         let mut wanted = None;
         ui.add_space(6.0);
         let usual = Series { count: 10, every: (room / 10.0).max(1e-30), shard: [0, 1] };
-        forms::optional(
+        optional(
             ui,
             "Series",
             "This field for a run of start times, as .vti files",
             &mut self.series,
             usual,
             |ui, series| {
-                forms::log_slider(ui, "Members", "", &mut series.count, 1..=1000);
-                forms::number_field(ui, "Every", &mut series.every);
+                log_slider(ui, "Members", "", &mut series.count, 1..=1000);
+                ui.positive_number("Every", &mut series.every);
                 if ui.button("Save the series…").clicked() {
                     wanted = Some(Purpose::Series(input.clone(), Box::new(first.clone()), *series));
                 }

@@ -2,7 +2,7 @@
 
 use super::commands::Command;
 use super::{App, Start};
-use crate::compute::Device;
+use crate::compute::{Device, Summary};
 use crate::data::Data;
 use crate::error::{Result, ensure};
 use crate::formats::{self, WriteOptions};
@@ -42,10 +42,8 @@ impl Window {
         self.run_while(|_| started.elapsed().as_secs_f64() < seconds);
     }
 
-    fn take_times(&mut self) -> Value {
-        let mut times = std::mem::take(&mut self.times);
-        times.sort_by(f64::total_cmp);
-        json!({ "frames": times.len(), "median_ms": times.get(times.len() / 2), "longest_ms": times.last() })
+    fn take_times(&mut self) -> Summary {
+        Summary::of(std::mem::take(&mut self.times))
     }
 }
 
@@ -75,6 +73,6 @@ pub fn responsiveness(device: &Device, cloud: &Data) -> Result<Value> {
         stops.push(cancelled.elapsed().as_secs_f64() * 1e3);
     }
     Ok(
-        json!({ "loading": loading, "computing": window.take_times(), "longest_cancel_ms": stops.into_iter().fold(0.0, f64::max) }),
+        json!({ "loading": loading, "computing": window.take_times(), "longest_cancel_ms": Summary::of(stops).longest_ms }),
     )
 }

@@ -1,7 +1,9 @@
 //! The limits on the detail of all splat layers, and plots of what they come to.
 
-use super::forms::{count, heading, log_slider, optional, switch};
+use super::forms::heading;
 use super::{App, theme};
+use crate::scene::controls::{Controls, log_slider, optional};
+use crate::scene::numbers::count;
 use egui::{Align2, FontId, Sense, Ui, vec2};
 
 /// The latest values, from zero up.
@@ -50,12 +52,11 @@ impl App {
             },
         );
         let mut frozen = detail.frozen.is_some();
-        if switch(ui, "Freeze the cut", "Keep this detail, to look at it from elsewhere", &mut frozen) {
+        if ui.switch("Freeze the cut", "Keep this detail, to look at it from elsewhere", &mut frozen) {
             detail.frozen = frozen.then(|| self.view.camera());
         }
         if !self.scene.captures.is_empty() {
-            switch(
-                ui,
+            ui.switch(
                 "Show cameras",
                 "Where the photos were taken; click one to look through it",
                 &mut self.showing_captures,

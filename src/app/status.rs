@@ -5,6 +5,7 @@ use super::theme::{self, icon};
 use super::{App, forms};
 use crate::compute::Device;
 use crate::render::Gpu;
+use crate::scene::numbers::count;
 use std::time::Duration;
 
 pub struct Status {
@@ -36,8 +37,7 @@ impl App {
                     let mut parts = vec![self.status.computing.clone(), self.status.drawing.clone()];
                     if let Some((ms, coverage)) = self.view.frames.back() {
                         parts.push(format!("{ms:.1} ms a frame"));
-                        parts
-                            .extend((coverage.splats > 0).then(|| format!("{} splats", forms::count(coverage.splats))));
+                        parts.extend((coverage.splats > 0).then(|| format!("{} splats", count(coverage.splats))));
                     }
                     ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
                 });

@@ -1,8 +1,6 @@
 //! What clicks and drags in the view do besides steering: probing, measuring, the lasso, and placing a layer by points.
 
-use super::forms::number;
 use super::handles::Overlay;
-use super::offers::Offer;
 use super::{App, theme};
 use crate::data::Camera;
 use crate::error::Result;
@@ -10,6 +8,8 @@ use crate::geometry::lasso::Lasso;
 use crate::geometry::placement::Placement;
 use crate::jobs::Event;
 use crate::render::annotations::unit;
+use crate::scene::Offer;
+use crate::scene::numbers::number;
 use crate::scene::{LayerId, Operation, Picked, pick};
 use egui::{Color32, Response, Ui};
 use glam::{DVec2, DVec3};

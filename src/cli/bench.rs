@@ -5,10 +5,12 @@ use super::values::positive;
 use crate::data::Data;
 use crate::demo::workloads;
 use crate::error::{Result, ensure};
-use crate::flow::{Method, Timing};
+use crate::flow::Timing;
 use crate::geometry::{Neighborhood, Smoothing, neighbor_table};
 use crate::jobs::with_hierarchy;
 use crate::poisson::{self, Resolution};
+use crate::scene::operations::ftle::Ftle;
+use crate::scene::operations::normals::Normals;
 use crate::scene::{Operation, Seeding, Tracing};
 use crate::splats::Detail;
 use glam::UVec3;
@@ -75,11 +77,7 @@ fn sort(session: &mut Session, count: usize) -> Result<()> {
 }
 
 fn ftle(counts: UVec3, timing: Timing) -> Operation {
-    Operation::Ftle {
-        tracing: Tracing::new(Seeding::Lattice { counts, bounds: None }, timing),
-        method: Method::Lattice,
-        both: false,
-    }
+    Ftle::new(Tracing::new(Seeding::Lattice { counts, bounds: None }, timing)).into()
 }
 
 impl Bench {
@@ -98,7 +96,7 @@ impl Bench {
                     })
                     .map(drop)
             }
-            Job::Normals => operate(session, &scan(), Operation::Normals { k: 16, viewpoint: None, flip: false }),
+            Job::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
             Job::Smooth => operate(
                 session,
                 &workloads::ring(1e7 * scale),
@@ -183,8 +181,7 @@ impl Bench {
             }
             times.push(moved.elapsed().as_secs_f64() * 1e3);
         }
-        times.sort_by(f64::total_cmp);
-        session.tell(json!({ "median_ms": times[times.len() / 2], "longest_ms": times.last() }));
+        session.tell(json!(crate::compute::Summary::of(times)));
         Ok(())
     }
 }

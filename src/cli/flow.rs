@@ -7,6 +7,7 @@ use crate::error::{InFile, Result};
 use crate::flow::Method;
 use crate::formats::{self, ReadOptions};
 use crate::jobs::Series;
+use crate::scene::operations::{contour, ftle, sample, trace};
 use crate::scene::{Operation, Seeding, Tracing, flow_of};
 use clap::error::ErrorKind::MissingRequiredArgument;
 use glam::UVec3;
@@ -32,7 +33,9 @@ impl Trace {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let lines = self.output.output.as_ref().is_some_and(|path| formats::files::extension(path) == "vtp");
         let (data, tracing) = self.load(session)?;
-        session.operate(&[Operation::Trace { tracing, lines }], &[&data], &self.flow[0], &self.output).map(drop)
+        session
+            .operate(&[Operation::Trace(trace::Trace { tracing, lines })], &[&data], &self.flow[0], &self.output)
+            .map(drop)
     }
 
     fn load(&self, session: &mut Session) -> Result<(Data, Tracing)> {
@@ -87,7 +90,7 @@ impl Ftle {
         let ((data, tracing), Trace { flow, output, .. }) = (self.trace.load(session)?, &self.trace);
         let method =
             self.method.unwrap_or(if tracing.seeding.is_lattice() { Method::Lattice } else { Method::Pointwise });
-        let operation = Operation::Ftle { tracing, method, both: self.both_directions };
+        let operation = Operation::Ftle(ftle::Ftle { tracing, method, both: self.both_directions });
         if let (Some(count), Some(every), Some(path)) = (self.series, self.every, &output.output) {
             let series = Series { count, every, shard: self.shard.unwrap_or([0, 1]) };
             let totals = session.timed("compute", |session| {
@@ -133,7 +136,9 @@ impl Sample {
                 .warnings
                 .push(format!("The time {time} is outside the frames' span, so the nearest frame is used."));
         }
-        session.operate(&[Operation::Sample { seeding, time }], &[&data], &self.flow[0], &self.output).map(drop)
+        session
+            .operate(&[Operation::Sample(sample::Sample { seeding, time })], &[&data], &self.flow[0], &self.output)
+            .map(drop)
     }
 }
 
@@ -155,7 +160,12 @@ impl Contour {
         let data = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())?;
         let field = self.field.or_else(|| Some(data.fields().first()?.name.clone())).unwrap_or_default();
         session
-            .operate(&[Operation::Contour { field, level: self.level }], &[&data], &self.input, &self.output)
+            .operate(
+                &[Operation::Contour(contour::Contour { field, level: self.level })],
+                &[&data],
+                &self.input,
+                &self.output,
+            )
             .map(drop)
     }
 }

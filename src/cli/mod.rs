@@ -16,7 +16,8 @@ mod values;
 use crate::compute::Backend;
 use crate::demo::Demo;
 use crate::error::{InFile, Result};
-use crate::scene::Operation;
+use crate::scene::operations::align::Align;
+use crate::scene::operations::distance::Distance;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use session::Session;
@@ -175,8 +176,8 @@ fn dispatch(cli: Cli) -> Result<()> {
         Some(Command::Normals(arguments)) => arguments.run(&mut session),
         Some(Command::Filter(arguments)) => arguments.run(&mut session),
         Some(Command::Simplify(arguments)) => arguments.run(&mut session),
-        Some(Command::Align(arguments)) => arguments.run(&mut session, Operation::Align),
-        Some(Command::Distance(arguments)) => arguments.run(&mut session, Operation::Distance),
+        Some(Command::Align(arguments)) => arguments.run(&mut session, Align {}.into()),
+        Some(Command::Distance(arguments)) => arguments.run(&mut session, Distance {}.into()),
         Some(Command::Merge(arguments)) => arguments.merge(&mut session),
         Some(Command::Reconstruct(arguments)) => arguments.run(&mut session),
         Some(Command::Trace(arguments)) => arguments.run(&mut session),

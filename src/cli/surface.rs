@@ -9,6 +9,9 @@ use crate::formats::{ReadOptions, files, npy};
 use crate::geometry::{self, Neighborhood, Smoothing, filters, neighbor_table};
 use crate::poisson::{self, MAX_DEPTH, MIN_DEPTH, Resolution};
 use crate::scene::Operation;
+use crate::scene::operations::merge::Merge;
+use crate::scene::operations::trim::Trim;
+use crate::scene::operations::{normals, simplify};
 use glam::DVec3;
 use std::path::PathBuf;
 
@@ -30,7 +33,7 @@ impl InOut {
 
     /// Reading has already joined the tiles.
     pub fn merge(self, session: &mut Session) -> Result<()> {
-        self.run(session, |_| vec![Operation::Merge])
+        self.run(session, |_| vec![Merge {}.into()])
     }
 }
 
@@ -136,7 +139,8 @@ pub struct Normals {
 
 impl Normals {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        self.files.run(session, |_| vec![Operation::Normals { k: self.k, viewpoint: self.viewpoint, flip: self.flip }])
+        self.files
+            .run(session, |_| vec![normals::Normals { k: self.k, viewpoint: self.viewpoint, flip: self.flip }.into()])
     }
 }
 
@@ -176,7 +180,7 @@ pub struct Simplify {
 
 impl Simplify {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        self.files.run(session, |_| vec![Operation::Simplify(self.triangles as usize)])
+        self.files.run(session, |_| vec![simplify::Simplify(self.triangles as usize).into()])
     }
 }
 
@@ -223,7 +227,7 @@ impl Reconstruct {
         let resolution = self.cell_size.map_or(Resolution::Depth(self.depth), Resolution::CellSize);
         let options = poisson::Options { resolution, point_weight: self.point_weight, open: self.open };
         self.files.run(session, |_| {
-            [Operation::Reconstruct(options)].into_iter().chain(self.trim.map(Operation::Trim)).collect()
+            [Operation::Reconstruct(options)].into_iter().chain(self.trim.map(|share| Trim(share).into())).collect()
         })
     }
 }

@@ -111,6 +111,8 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         let Some(stream) = &self.stream else { return Ok(self.as_host().unwrap_or_default().to_vec()) };
         let mut values = bytemuck::zeroed_vec(self.len);
         if self.len > 0 {
+            // The copy would wait too, but while holding a lock of the driver's that other streams need.
+            stream.synchronize()?;
             // SAFETY: both sides hold `len` elements, and the copy ends before the vector is used.
             unsafe { result::memcpy_dtoh_async(&mut values, self.address, stream.bind()?) }?;
             stream.synchronize()?;

@@ -127,8 +127,11 @@ impl Stream {
         Ok(self.stream.synchronize()?)
     }
 
-    pub fn mark(&self) -> Result<CudaEvent> {
-        Ok(self.stream.record_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT))?)
+    /// Records the present moment in `spare`, or in a new event.
+    pub fn mark(&self, spare: Option<CudaEvent>) -> Result<CudaEvent> {
+        let event = spare.map_or_else(|| self.context().new_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT)), Ok)?;
+        event.record(&self.stream)?;
+        Ok(event)
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Allocation> {

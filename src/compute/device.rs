@@ -1,14 +1,13 @@
 //! A queue of work on a GPU or on the CPU's threads.
 
 use super::cuda::Stream;
-use super::stopwatch::{Moment, Timings};
-use super::{Buffer, Kernel, Progress, host};
+use super::stopwatch::Stopwatch;
+use super::{Buffer, Kernel, Progress, Timings, host};
 use crate::error::{Error, Result};
 use bytemuck::Pod;
 use cudarc::driver::result;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::Instant;
 
 /// With `TETRASCOPE_PROFILE` set, timings are by kernel instead of by stage.
 static BY_KERNEL: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TETRASCOPE_PROFILE").is_some());
@@ -50,15 +49,15 @@ pub struct Device {
     pool: Arc<host::Pool>,
     ledger: Arc<Ledger>,
     progress: Arc<Progress>,
-    marks: Mutex<Vec<(Option<&'static str>, Moment)>>,
+    stopwatch: Mutex<Stopwatch>,
     /// Further devices, for the work that can be shared.
     partners: Vec<Device>,
 }
 
 impl Device {
     pub fn cpu() -> Self {
-        let (pool, ledger, progress, marks, partners) = Default::default();
-        Self { stream: None, pool, ledger, progress, marks, partners }
+        let (pool, ledger, progress, stopwatch, partners) = Default::default();
+        Self { stream: None, pool, ledger, progress, stopwatch, partners }
     }
 
     pub fn open(backend: Backend, ordinal: usize) -> Result<Self> {
@@ -86,7 +85,7 @@ impl Device {
     pub fn reporting_to(&self, progress: Arc<Progress>) -> Self {
         let (pool, ledger) = (self.pool.clone(), self.ledger.clone());
         let partners = self.partners.iter().map(|partner| partner.reporting_to(progress.clone())).collect();
-        Self { stream: self.stream.clone(), pool, ledger, progress, marks: Mutex::default(), partners }
+        Self { stream: self.stream.clone(), pool, ledger, progress, stopwatch: Mutex::default(), partners }
     }
 
     /// A second queue that goes ahead of this one, for work that a frame waits for.
@@ -175,19 +174,14 @@ impl Device {
     }
 
     fn mark(&self, name: Option<&'static str>) -> Result<()> {
-        let moment = match &self.stream {
-            Some(stream) => Moment::Cuda(stream.mark()?),
-            None => Moment::Host(Instant::now()),
-        };
-        self.marks.lock().unwrap_or_else(PoisonError::into_inner).push((name, moment));
-        Ok(())
+        self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner).mark(name, self.stream())
     }
 
     /// Ends the last stage, waits for the device, and starts timing afresh.
     pub fn take_timings(&self) -> Result<Timings> {
         self.mark(None)?;
         self.synchronize()?;
-        Timings::between(&std::mem::take(&mut *self.marks.lock().unwrap_or_else(PoisonError::into_inner)))
+        self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     pub(super) fn claim(&self, bytes: usize) -> Result<Claim> {

@@ -15,6 +15,7 @@ mod progress;
 mod stopwatch;
 #[cfg(test)]
 mod tests;
+mod timings;
 
 pub use array::{Array, Movable};
 pub use buffer::{Buffer, Ptr};
@@ -23,4 +24,4 @@ pub use device::{Backend, Device};
 pub use launch::{Argument, Kernel, KernelInfo};
 pub(crate) use launch::{launch, record};
 pub use progress::Progress;
-pub use stopwatch::Timings;
+pub use timings::{Summary, Timings};

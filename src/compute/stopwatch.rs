@@ -1,61 +1,66 @@
 //! Times stages without stalling the device: a stage runs from its mark to the next.
+//!
+//! Events are used again and again, because the driver makes no new one while any thread is copying pageable memory.
+//! A stream that asked for one would wait for another stream's upload.
 
+use super::Timings;
+use super::cuda::Stream;
 use crate::error::Result;
 use cudarc::driver::CudaEvent;
+use std::collections::VecDeque;
 use std::time::Instant;
 
-pub enum Moment {
+/// Past this many marks, those that the device has passed are counted and let go.
+const MARKS_KEPT: usize = 16;
+
+enum Moment {
     Host(Instant),
     Cuda(CudaEvent),
 }
 
-/// Milliseconds by name, in order of first use.
-#[derive(Debug, Clone, Default)]
-pub struct Timings(pub Vec<(&'static str, f64)>);
-
-impl Timings {
-    pub fn add(&mut self, name: &'static str, ms: f64) {
-        match self.0.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total += ms,
-            None => self.0.push((name, ms)),
-        }
-    }
-
-    pub fn add_all(&mut self, more: &Self) {
-        more.0.iter().for_each(|&(name, ms)| self.add(name, ms));
-    }
-
-    pub fn get(&self, name: &str) -> f64 {
-        self.0.iter().find(|(known, _)| *known == name).map_or(0.0, |(_, ms)| *ms)
-    }
-
-    /// Each stage's median over several runs.
-    pub fn median(runs: &[Self]) -> Self {
-        let mut medians = Self::default();
-        for &(name, _) in runs.iter().flat_map(|run| &run.0) {
-            if medians.0.iter().all(|(known, _)| *known != name) {
-                let mut times: Vec<f64> = runs.iter().map(|run| run.get(name)).collect();
-                times.sort_by(f64::total_cmp);
-                medians.add(name, (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2.0);
-            }
-        }
-        medians
-    }
-
+#[derive(Default)]
+pub struct Stopwatch {
     /// A mark without a name ends a stage and starts none.
-    pub(super) fn between(marks: &[(Option<&'static str>, Moment)]) -> Result<Self> {
-        let mut timings = Self::default();
-        for pair in marks.windows(2) {
-            match pair {
-                [(Some(name), Moment::Host(start)), (_, Moment::Host(end))] => {
-                    timings.add(name, (*end - *start).as_secs_f64() * 1e3);
-                }
-                [(Some(name), Moment::Cuda(start)), (_, Moment::Cuda(end))] => {
-                    timings.add(name, start.elapsed_ms(end)?.into());
-                }
-                _ => {}
-            }
+    marks: VecDeque<(Option<&'static str>, Moment)>,
+    spare_events: Vec<CudaEvent>,
+    ended: Timings,
+}
+
+impl Stopwatch {
+    pub fn mark(&mut self, name: Option<&'static str>, stream: Option<&Stream>) -> Result<()> {
+        while self.marks.len() > MARKS_KEPT && !matches!(&self.marks[1].1, Moment::Cuda(end) if !end.is_complete()) {
+            self.count_first()?;
         }
-        Ok(timings)
+        let moment = match stream {
+            Some(stream) => Moment::Cuda(stream.mark(self.spare_events.pop())?),
+            None => Moment::Host(Instant::now()),
+        };
+        self.marks.push_back((name, moment));
+        Ok(())
+    }
+
+    /// Waits for the last mark, and starts afresh.
+    pub fn take(&mut self) -> Result<Timings> {
+        while !self.marks.is_empty() {
+            self.count_first()?;
+        }
+        Ok(std::mem::take(&mut self.ended))
+    }
+
+    fn count_first(&mut self) -> Result<()> {
+        let Some((name, start)) = self.marks.pop_front() else { return Ok(()) };
+        match (name, &start, self.marks.front()) {
+            (Some(name), Moment::Host(start), Some((_, Moment::Host(end)))) => {
+                self.ended.add(name, (*end - *start).as_secs_f64() * 1e3);
+            }
+            (Some(name), Moment::Cuda(start), Some((_, Moment::Cuda(end)))) => {
+                self.ended.add(name, start.elapsed_ms(end)?.into());
+            }
+            _ => {}
+        }
+        if let Moment::Cuda(event) = start {
+            self.spare_events.push(event);
+        }
+        Ok(())
     }
 }

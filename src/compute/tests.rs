@@ -79,6 +79,18 @@ on_both_backends! {
         assert!(device.peak_bytes() < 1 << 20);
     }
 
+    fn a_long_run_of_stages_keeps_all_its_time(device) {
+        let started = std::time::Instant::now();
+        for name in ["first", "second"].into_iter().cycle().take(100) {
+            device.stage(name)?;
+            device.synchronize()?;
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        let timings = device.take_timings()?;
+        assert!(timings.0.len() == 2 && timings.get("first") > 45.0 && timings.get("second") > 45.0, "{timings:?}");
+        assert!(timings.get("first") + timings.get("second") < 1010.0 * started.elapsed().as_secs_f64());
+    }
+
     fn stages_are_timed_by_name(device) {
         for name in ["first", "second", "first"] {
             device.stage(name)?;
@@ -130,4 +142,11 @@ fn the_ptx_was_made_from_todays_sources() {
         let expected = format!("// sources {}", hash.sum());
         assert_eq!(ptx.lines().next(), Some(expected.as_str()), "run scripts/build-ptx: {module} is stale");
     }
+}
+
+#[test]
+fn a_summary_has_the_median_and_the_tail() {
+    let hundreds = Summary::of((1..=200).rev().map(f64::from).collect());
+    assert_eq!(hundreds, Summary { median_ms: 100.5, p99_ms: 198.0, longest_ms: 200.0 });
+    assert_eq!((Summary::of(vec![3.0]).p99_ms, Summary::of(Vec::new())), (3.0, Summary::default()));
 }

@@ -59,7 +59,8 @@ impl Points {
     }
 
     pub fn bounds(&self) -> Result<Bounds> {
-        Ok(Bounds::of(self.positions.host()?.iter().map(|offset| self.origin + offset.as_dvec3())))
+        let of_run = |run: &[Vec3]| Bounds::of(run.iter().map(|offset| self.origin + offset.as_dvec3()));
+        Ok(self.positions.host()?.par_chunks(1 << 16).map(of_run).reduce(|| Bounds::EMPTY, Bounds::join))
     }
 
     /// The points with these indices, and all that they carry.

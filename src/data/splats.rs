@@ -35,6 +35,8 @@ pub struct Splats {
     pub degree: u32,
     /// Whether the scene was trained with its opacities compensated for the screen's blur.
     pub antialiased: bool,
+    /// Whether its file says so. Most formats leave the axes open.
+    pub y_is_up: bool,
     /// With a hierarchy there is one splat a node; without, every splat is a leaf.
     pub nodes: Option<Array<Node>>,
     pub leaves: usize,
@@ -86,6 +88,7 @@ impl Splats {
             harmonics: harmonics.into(),
             degree,
             antialiased: false,
+            y_is_up: false,
             nodes: None,
             leaves,
             file: None,

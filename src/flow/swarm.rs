@@ -111,13 +111,11 @@ impl Course<'_> {
         let (keys, counts) = (device.duplicate(cells)?, device.buffer::<u32>(2)?);
         let flows = device.buffer(table.count as usize * (CELL_FLOW_BYTES << table.wide) as usize)?;
         let (mut listed, mut live, mut baked) = (seeds.count(), located(device, cells)?.count(), None);
-        // Frames are freed on the stream that uploads them, so they are held until its next upload is over too.
-        let mut held = None;
+
         for (pair, leg) in &schedule.legs {
             if live > 0 && baked.replace(pair) != Some(pair) {
                 device.stage("frames")?;
-                drop(held.take());
-                let [from, to] = held.insert(frames.next().ok_or_else(|| failure!("the frames stopped coming"))??);
+                let [from, to] = frames.next().ok_or_else(|| failure!("the frames stopped coming"))??;
                 launch!(
                     device,
                     table.count,

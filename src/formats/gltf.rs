@@ -18,7 +18,7 @@ fn load_buffer<'a>(buffer: &gltf::Buffer, blob: Option<&'a [u8]>, source: &Sourc
         let decoded = base64_simd::forgiving_decode_to_vec(text.as_bytes());
         return Ok(Box::new(decoded.map_err(|_| failure!("an embedded buffer is corrupt"))?));
     }
-    let path = source.path.with_file_name(&*percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+    let path = files::beside(source.path, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
     Ok(Box::new(files::Contents::open(&path).in_file(&path)?))
 }
 

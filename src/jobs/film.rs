@@ -1,7 +1,7 @@
 //! Draws a scene from one camera after another.
 
 use super::complete;
-use crate::compute::{Device, Timings};
+use crate::compute::{Device, Summary, Timings};
 use crate::data::{Camera, Warnings};
 use crate::error::{Result, failure};
 use crate::formats::reel::Reel;
@@ -71,12 +71,9 @@ impl Film {
             }
         }
         reel.map_or(Ok(()), Reel::finish)?;
-        times.sort_by(f64::total_cmp);
+
         phases.0.extend(Timings::median(&stages).0);
-        let (median, p99) = (
-            times[(times.len() - 1) / 2].midpoint(times[times.len() / 2]),
-            times[(times.len() * 99).div_ceil(100) - 1],
-        );
-        Ok((json!({ "frames": facts, "median_ms": median, "p99_ms": p99 }), phases))
+        let Summary { median_ms, p99_ms, .. } = Summary::of(times);
+        Ok((json!({ "frames": facts, "median_ms": median_ms, "p99_ms": p99_ms }), phases))
     }
 }

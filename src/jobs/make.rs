@@ -4,8 +4,8 @@ use crate::compute::Device;
 use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
-use crate::flow::{Method, Timing};
-use crate::formats::files::extension;
+use crate::flow::Timing;
+use crate::scene::operations::ftle::Ftle;
 use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
 use crate::splats::{Detail, build_hierarchy};
 use glam::UVec3;
@@ -25,12 +25,13 @@ pub fn make(
         let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
         content.up = match (&order.recipe, order.inputs.first()) {
             (Recipe::Demo(_), _) => Up::Z,
-            // Unlike the other splat formats, SPZ specifies its axes.
-            (Recipe::Files(paths, _), _) if paths.iter().any(|path| extension(path) == "spz") => Up::Y,
+
             (_, input) => input.map_or(content.up, |input| input.up),
         };
-        if let (Recipe::Derived(_, Operation::Sample { .. }), [flow]) = (recipe, &order.inputs[..]) {
-            content.ranges = flow.ranges.clone();
+        if let (Recipe::Derived(_, operation), [input]) = (recipe, &order.inputs[..])
+            && operation.keeps_ranges()
+        {
+            content.ranges = input.ranges.clone();
         }
         Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content), preview })
     };
@@ -104,8 +105,7 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
         Demo::Flow => {
             let seeding = Seeding::Lattice { counts: UVec3::new(440, 1, 192), bounds: None };
             let timing = Timing { start: Some(0.0), duration: Some(1.5), ..Timing::default() };
-            let operation =
-                Operation::Ftle { tracing: Tracing::new(seeding, timing), method: Method::Lattice, both: false };
+            let operation = Ftle::new(Tracing::new(seeding, timing)).into();
             scene.add("Aneurysm FTLE", Recipe::Derived(vec![source], operation))
         }
         Demo::City => source,

@@ -5,6 +5,7 @@ use crate::data::Warnings;
 use crate::error::{InFile, Result, bail, ensure};
 use crate::flow::{CellTable, Grouping, Schedule};
 use crate::formats::{self, WriteOptions, files, vtk};
+use crate::scene::operations::ftle::Ftle;
 use crate::scene::{Input, Job, Operation, flow_of};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -58,7 +59,7 @@ impl Series {
         path: &Path,
         warnings: &mut Warnings,
     ) -> Result<Value> {
-        let (flow, &Operation::Ftle { ref tracing, method, both }) = (flow_of(data)?, first) else {
+        let (flow, &Operation::Ftle(Ftle { ref tracing, method, both })) = (flow_of(data)?, first) else {
             bail!("only FTLE makes a series")
         };
         ensure!(
@@ -81,7 +82,7 @@ impl Series {
             );
             let (name, stamp) =
                 (format!("{}_{number:04}.vti", files::stem(path)), u64::from(checksum) << 32 | u64::from(sum.sum()));
-            Ok(Member { operation: Operation::Ftle { tracing, method, both }, start, name, stamp, finished: false })
+            Ok(Member { operation: Ftle { tracing, method, both }.into(), start, name, stamp, finished: false })
         };
         let mut members = (0..self.count).map(member).collect::<Result<Vec<_>>>()?;
         write_list(path, &mut members)?;

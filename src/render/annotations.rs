@@ -1,6 +1,7 @@
 //! Legends, the axes and the scale bar, as shapes that the window and saved pictures both draw.
 
 use crate::data::Camera;
+use crate::scene::numbers::number;
 use crate::scene::{Background, Colormap, Figure, Item};
 use epaint::emath::Align2;
 use epaint::text::{FontData, FontDefinitions, FontsView};
@@ -29,15 +30,6 @@ pub fn fonts() -> FontDefinitions {
         .insert("regular".into(), FontData::from_static(include_bytes!("../../assets/fonts/Inter-Regular.otf")).into());
     fonts.families.entry(FontFamily::Proportional).or_default().insert(0, "regular".into());
     fonts
-}
-
-/// About four digits, without trailing zeros.
-pub fn number(value: f64) -> String {
-    if value != 0.0 && !(1e-3..1e7).contains(&value.abs()) {
-        return format!("{value:.2e}");
-    }
-    let text = format!("{value:.*}", (3.0 - value.abs().log10().floor()).clamp(0.0, 4.0) as usize);
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
 }
 
 /// A field's unit: the style's, or else what follows from the figure's.

@@ -88,7 +88,7 @@ impl Draw {
         let camera = &context.view.camera;
         let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
         let [low, high] = style.coloring(content).map_or([0.0, 1.0], |(_, range)| range);
-        let colormap = style.shown_fields(content).first().map_or(style.colormap, |(_, colormap)| *colormap);
+        let colormap = style.first_colormap(content);
         let sides = style.half_spaces();
         let plane = |side: &HalfSpace| {
             (camera.rotation.inverse() * side.normal).extend(side.height_of(camera.position)).as_vec4()

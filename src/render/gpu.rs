@@ -11,6 +11,9 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     /// Whether this is the compute device's GPU, opened so that the two can share memory.
     pub(super) can_share: bool,
+    /// Lavapipe builds a shader anew for every draw whose uniforms steer its loops, and keeps each build until the
+    /// pipeline goes. It leaves storage buffers alone.
+    pub(super) inlines_uniforms: bool,
     error: Arc<Mutex<Option<String>>>,
     loss: Arc<OnceLock<String>>,
     submitting: Mutex<()>,
@@ -64,7 +67,8 @@ impl Gpu {
         let error = Arc::new(Mutex::new(None));
         let kept = error.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            // The window's surface could not be set up anew while a picture was being drawn. Its next frame tries again.
+            // egui also sets the window's surface up anew outside a resize, where `hold_submissions` is not in force. If a
+            // picture was being drawn just then, its next frame tries again.
             if !error.to_string().contains("before reconfiguring the Surface") {
                 kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
             }
@@ -75,6 +79,7 @@ impl Gpu {
             device,
             queue,
             can_share,
+            inlines_uniforms: adapter.get_info().driver == "llvmpipe",
             error,
             loss,
             submitting: Mutex::default(),

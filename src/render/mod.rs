@@ -5,19 +5,15 @@
 
 pub mod annotations;
 mod bridge;
-mod clouds;
 mod draw;
 mod gpu;
-mod lattices;
 mod lettering;
-mod lines;
 mod mirrors;
 mod pipeline;
 #[cfg(target_os = "linux")]
 mod shared_memory;
-mod splats;
 mod stills;
-mod surfaces;
+pub mod styles;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -35,9 +31,10 @@ use bridge::Bridge;
 use draw::Draw;
 use glam::{UVec2, Vec4};
 use mirrors::Mirrors;
-use pipeline::{Binding, Kernel};
+use pipeline::{Binding, Pipelines, shader};
 use std::sync::Arc;
 use std::time::Instant;
+use styles::splats;
 use targets::Targets;
 
 const NEAR_SHARE: f64 = 2e-3;
@@ -87,7 +84,8 @@ pub struct Frame {
 }
 
 /// What the passes of one frame share.
-struct Context<'a> {
+pub struct Context<'a> {
+    pipelines: &'a Pipelines,
     gpu: &'a Gpu,
     bridge: &'a Bridge,
     mirrors: &'a Mirrors,
@@ -101,12 +99,8 @@ pub struct Renderer {
     bridge: Bridge,
     mirrors: Mirrors,
     targets: Option<Targets>,
-    surfaces: surfaces::Surfaces,
-    clouds: clouds::Clouds,
-    splats: splats::SplatPass,
+    pipelines: Pipelines,
     switcher: Switcher,
-    veil: veil::Veil,
-    composite: Kernel,
 }
 
 impl Renderer {
@@ -116,12 +110,8 @@ impl Renderer {
             bridge: Bridge::new(gpu.clone(), device.urgent_sibling()?)?,
             mirrors: Mirrors::default(),
             targets: None,
-            surfaces: surfaces::Surfaces::default(),
-            clouds: clouds::Clouds::default(),
-            splats: splats::SplatPass::default(),
+            pipelines: Pipelines::default(),
             switcher: Switcher::default(),
-            veil: veil::Veil::default(),
-            composite: Kernel::new(&gpu, pipeline::COMPOSITE, "main"),
             gpu,
         })
     }
@@ -148,25 +138,31 @@ impl Renderer {
         };
         let scene_size = Some(focus(items).size().length()).filter(|size| size.is_normal());
         let near = view.near.unwrap_or(NEAR_SHARE * scene_size.unwrap_or(1.0));
-        let context = Context { gpu, bridge: &self.bridge, mirrors: &self.mirrors, targets, view, near };
+        let context = Context {
+            gpu,
+            pipelines: &self.pipelines,
+            bridge: &self.bridge,
+            mirrors: &self.mirrors,
+            targets,
+            view,
+            near,
+        };
 
         let mut encoder = gpu.encoder();
-        let clouds = self.clouds.rasterize(&context, items, &mut encoder)?;
-        let has_surfaces = self.surfaces.draw(&context, items, clouds, &mut encoder)?;
-        let splats = splats::SplatPass::project(&context, items, &mut self.switcher)?;
-        let has_veil =
-            self.veil.draw(&context, items, &self.surfaces, splats.as_ref().map(|_| &self.splats), &mut encoder)?;
+        let has_surfaces = styles::draw_opaque(&context, items, &mut encoder)?;
+        let splats = splats::project(&context, items, &mut self.switcher)?;
+        let has_veil = veil::draw(&context, items, splats.is_some(), &mut encoder)?;
         let mut front_splats = &targets.splats.graphics;
         if let Some(footprints) = &splats {
             if has_veil {
-                self.splats.draw(&context, footprints, true, &mut encoder)?;
+                splats::draw(&context, footprints, true, &mut encoder)?;
                 front_splats = targets.front_splats(gpu)?;
                 encoder.copy_buffer_to_buffer(&targets.splats.graphics, 0, front_splats, 0, front_splats.size());
             }
             if has_surfaces {
-                self.splats.find_occluders(&context, &mut encoder, None);
+                splats::find_occluders(&context, &mut encoder, None);
             }
-            self.splats.draw(&context, footprints, has_surfaces, &mut encoder)?;
+            splats::draw(&context, footprints, has_surfaces, &mut encoder)?;
         }
 
         let [above, below] = match view.background {
@@ -181,7 +177,7 @@ impl Renderer {
         let draw = Draw { color, second_color, mode, ..Draw::screen(&context) };
         let [all, veil, front] = [&targets.splats.graphics, &targets.points, front_splats].map(Binding::Buffer);
         let bindings = [Binding::Texture(&targets.surfaces), all, veil, front, Binding::Texture(&targets.picture)];
-        self.composite.run(gpu, &mut encoder, &draw, &bindings, (size + 15) / 16);
+        context.kernel(shader!("composite"), "main").run(gpu, &mut encoder, &draw, &bindings, (size + 15) / 16);
         gpu.finish(encoder)?;
 
         let ms = started.elapsed().as_secs_f64() * 1e3;

@@ -1,33 +1,53 @@
 //! Shaders, and the pipelines made from them. Each binds a `Draw` first, then its own resources in order.
 
 use super::draw::Draw;
-use super::{Gpu, targets};
+use super::{Context, Gpu, targets};
 use glam::UVec2;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use wgpu::util::DeviceExt;
 
-macro_rules! shaders {
-    ($($name:ident = $($file:literal)+),+) => {
-        $(pub const $name: &str = concat!(include_str!("../../shaders/prelude.wgsl"), $(include_str!(concat!("../../shaders/", $file, ".wgsl"))),+);)+
-        #[cfg(test)]
-        pub const SHADERS: &[&str] = &[$($name),+];
+/// These files of `shaders/`, as one text. The prelude is put before it when it is compiled.
+macro_rules! shader {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $file, ".wgsl"))),+)
     };
 }
+pub(super) use shader;
 
-shaders!(
-    MESH = "mesh" "opaque",
-    PEEL = "mesh" "peel",
-    SLICE = "lattice" "slice",
-    VOLUME = "lattice" "volume",
-    VEIL = "veil",
-    LINES = "lines",
-    NORMALS = "normals",
-    POINTS = "points",
-    EYE_DOME = "eye_dome",
-    QUADS = "quads",
-    OCCLUDERS = "occluders",
-    COMPOSITE = "composite"
-);
+/// The vertex buffers of a pipeline, each as the formats of its attributes, which are numbered straight through.
+type Attributes = &'static [&'static [wgpu::VertexFormat]];
+type PainterKey = (&'static str, Layering, wgpu::PrimitiveState, wgpu::VertexStepMode, Attributes);
+
+/// Each is compiled on first use.
+#[derive(Default)]
+pub struct Pipelines {
+    kernels: RefCell<HashMap<[&'static str; 2], Kernel>>,
+    painters: RefCell<HashMap<PainterKey, Painter>>,
+}
+
+impl Context<'_> {
+    pub(super) fn kernel(&self, source: &'static str, entry: &'static str) -> Kernel {
+        let mut known = self.pipelines.kernels.borrow_mut();
+        known.entry([source, entry]).or_insert_with(|| Kernel::new(self.gpu, source, entry)).clone()
+    }
+
+    pub(super) fn painter(
+        &self,
+        source: &'static str,
+        layering: Layering,
+        primitive: wgpu::PrimitiveState,
+        step_mode: wgpu::VertexStepMode,
+        buffers: Attributes,
+    ) -> Painter {
+        let mut known = self.pipelines.painters.borrow_mut();
+        known
+            .entry((source, layering, primitive, step_mode, buffers))
+            .or_insert_with_key(|&key| Painter::new(self.gpu, key))
+            .clone()
+    }
+}
 
 pub enum Binding<'a> {
     Buffer(&'a wgpu::Buffer),
@@ -37,6 +57,8 @@ pub enum Binding<'a> {
 }
 
 fn module(gpu: &Gpu, source: &str) -> wgpu::ShaderModule {
+    let space = if gpu.inlines_uniforms { "var<storage>" } else { "var<uniform>" };
+    let source = shader!("prelude").replace("var<uniform>", space) + source;
     gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
         source: wgpu::ShaderSource::Wgsl(source.into()),
@@ -44,7 +66,8 @@ fn module(gpu: &Gpu, source: &str) -> wgpu::ShaderModule {
 }
 
 fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, draw: &Draw, bindings: &[Binding]) -> wgpu::BindGroup {
-    let (contents, usage) = (bytemuck::bytes_of(draw), wgpu::BufferUsages::UNIFORM);
+    let usage = if gpu.inlines_uniforms { wgpu::BufferUsages::STORAGE } else { wgpu::BufferUsages::UNIFORM };
+    let contents = bytemuck::bytes_of(draw);
     let uniform = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
     let views: Vec<_> = bindings
         .iter()
@@ -66,10 +89,11 @@ fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, draw: &Draw, bindings: &[Bind
 }
 
 /// A compute shader.
+#[derive(Clone)]
 pub struct Kernel(wgpu::ComputePipeline);
 
 impl Kernel {
-    pub fn new(gpu: &Gpu, source: &str, entry: &str) -> Self {
+    fn new(gpu: &Gpu, source: &str, entry: &str) -> Self {
         Self(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
             layout: None,
@@ -89,7 +113,7 @@ impl Kernel {
 }
 
 /// What a render pipeline draws onto, and how it treats depth.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Layering {
     Opaque,
     /// One layer of translucent meshes, without multisampling.
@@ -99,6 +123,7 @@ pub enum Layering {
 }
 
 /// A vertex and a fragment shader. Colours are premultiplied.
+#[derive(Clone)]
 pub struct Painter(wgpu::RenderPipeline);
 
 pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
@@ -112,15 +137,7 @@ pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
 };
 
 impl Painter {
-    /// Each of `buffers` lists the formats of one vertex buffer's attributes, which are numbered straight through.
-    pub fn new(
-        gpu: &Gpu,
-        source: &str,
-        layering: Layering,
-        primitive: wgpu::PrimitiveState,
-        step_mode: wgpu::VertexStepMode,
-        buffers: &[&[wgpu::VertexFormat]],
-    ) -> Self {
+    fn new(gpu: &Gpu, (source, layering, primitive, step_mode, buffers): PainterKey) -> Self {
         let mut locations = 0..;
         let attributes = buffers.iter().map(|formats| {
             let mut end = 0;

@@ -195,7 +195,14 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
         planes,
         colormap
     );
-    for source in pipeline::SHADERS {
+    // These files only lend their functions to those beside them.
+    let lenders = [("lattice", ["slice", "volume"]), ("mesh", ["opaque", "peel"])];
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders");
+    let text = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.wgsl"))).unwrap();
+    let names = folder.read_dir().unwrap().map(|entry| crate::formats::files::stem(&entry.unwrap().path()));
+    for name in names.filter(|name| name != "prelude" && lenders.iter().all(|(lender, _)| lender != name)) {
+        let lent = lenders.iter().find(|(_, users)| users.contains(&name.as_str())).map(|(lender, _)| text(lender));
+        let source = &(text("prelude") + &lent.unwrap_or_default() + &text(&name));
         let module =
             naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())

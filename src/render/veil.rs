@@ -3,80 +3,65 @@
 
 use super::bridge::USAGE;
 use super::draw::Draw;
-use super::pipeline::{self, Binding, Kernel};
-use super::splats::SplatPass;
-use super::surfaces::{Faces, Surfaces};
+use super::pipeline::{self, Binding, shader};
+use super::styles::meshes::{Faces, draw_faces};
+use super::styles::{lattices, splats};
 use super::{Context, Item};
 use crate::data::{Data, Grid};
 use crate::error::Result;
 use crate::scene::Shading;
-use std::cell::OnceCell;
 
 /// Peeling ends sooner once no pixel has another layer that would show.
 const MOST_LAYERS: usize = 32;
 
-#[derive(Default)]
-pub struct Veil(OnceCell<Kernel>);
-
-impl Veil {
-    /// Fills the targets' `points`, and returns whether there was anything to draw. With `splats`, the targets'
-    /// `occluders` get the distance at which the veil begins. May submit the encoder's work so far.
-    pub fn draw(
-        &self,
-        context: &Context,
-        items: &[Item],
-        surfaces: &Surfaces,
-        splats: Option<&SplatPass>,
-        encoder: &mut wgpu::CommandEncoder,
-    ) -> Result<bool> {
-        let (Context { gpu, targets, view, .. }, mut meshes, mut volumes) = (context, Vec::new(), Vec::new());
-        for item @ (content, style) in items {
-            match (&content.data, &content.surface) {
-                (_, Some(mesh)) if style.opacity < 1.0 && style.shading != Shading::Wireframe => {
-                    meshes.push((item, mesh))
-                }
-                (Data::Grid(grid), _) if style.slice_across(&grid.lattice).is_none() => volumes.push((item, grid)),
-                _ => {}
-            }
+/// Fills the targets' `points`, and returns whether there was anything to draw. With splats, the targets'
+/// `occluders` get the distance at which the veil begins. May submit the encoder's work so far.
+pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
+    let (Context { gpu, targets, view, .. }, mut meshes, mut volumes) = (context, Vec::new(), Vec::new());
+    for item @ (content, style) in items {
+        match (&content.data, &content.surface) {
+            (_, Some(mesh)) if style.opacity < 1.0 && style.shading != Shading::Wireframe => meshes.push((item, mesh)),
+            (Data::Grid(grid), _) if style.slice_across(&grid.lattice).is_none() => volumes.push((item, grid)),
+            _ => {}
         }
-        if meshes.is_empty() && volumes.is_empty() {
-            return Ok(false);
-        }
-        let distance = |grid: &Grid| grid.lattice.bounds.centre().distance(view.camera.position);
-        volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
-        let (kernel, found) = (self.0.get_or_init(|| Kernel::new(gpu, pipeline::VEIL, "main")), gpu.buffer(4, USAGE)?);
-        encoder.clear_buffer(&targets.points, 0, None);
-
-        for layer in 0..MOST_LAYERS {
-            let ([previous, present], is_first) =
-                ([layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]), layer == 0);
-            let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, Some(present));
-            meshes.iter().try_for_each(|(item, mesh)| {
-                surfaces.mesh(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })
-            })?;
-            drop(pass);
-            let fronts =
-                splats.filter(|_| is_first).inspect(|splats| splats.find_occluders(context, encoder, Some(present)));
-            let mode = u32::from(!is_first) | u32::from(fronts.is_some()) << 1;
-            volumes
-                .iter()
-                .try_for_each(|&volume| surfaces.lattices.march(context, encoder, volume, [previous, present], mode))?;
-            if meshes.is_empty() {
-                break;
-            }
-            let bindings = [
-                Binding::Texture(targets.halves(gpu)),
-                Binding::Texture(present),
-                Binding::Buffer(&targets.points),
-                Binding::Buffer(&found),
-            ];
-            encoder.clear_buffer(&found, 0, None);
-            kernel.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
-            gpu.flush(encoder);
-            if gpu.read_back(4, |encoder, staging| encoder.copy_buffer_to_buffer(&found, 0, staging, 0, 4))? == [0; 4] {
-                break;
-            }
-        }
-        Ok(true)
     }
+    if meshes.is_empty() && volumes.is_empty() {
+        return Ok(false);
+    }
+    let distance = |grid: &Grid| grid.lattice.bounds.centre().distance(view.camera.position);
+    volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
+    let (kernel, found) = (context.kernel(shader!("veil"), "main"), gpu.buffer(4, USAGE)?);
+    encoder.clear_buffer(&targets.points, 0, None);
+
+    for layer in 0..MOST_LAYERS {
+        let ([previous, present], is_first) =
+            ([layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]), layer == 0);
+        let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, Some(present));
+        meshes.iter().try_for_each(|(item, mesh)| {
+            draw_faces(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })
+        })?;
+        drop(pass);
+        let fronts = with_splats && is_first;
+        if fronts {
+            splats::find_occluders(context, encoder, Some(present));
+        }
+        let mode = u32::from(!is_first) | u32::from(fronts) << 1;
+        volumes.iter().try_for_each(|&volume| lattices::march(context, encoder, volume, [previous, present], mode))?;
+        if meshes.is_empty() {
+            break;
+        }
+        let bindings = [
+            Binding::Texture(targets.halves(gpu)),
+            Binding::Texture(present),
+            Binding::Buffer(&targets.points),
+            Binding::Buffer(&found),
+        ];
+        encoder.clear_buffer(&found, 0, None);
+        kernel.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
+        gpu.flush(encoder);
+        if gpu.read_back(4, |encoder, staging| encoder.copy_buffer_to_buffer(&found, 0, staging, 0, 4))? == [0; 4] {
+            break;
+        }
+    }
+    Ok(true)
 }

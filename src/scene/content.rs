@@ -122,6 +122,7 @@ impl Content {
         };
         // Captures are nearly always stored upside down; terrain, surveys and simulations with z up; models with y up.
         let up = match data.points() {
+            _ if matches!(&data, Data::Splats(splats) if splats.y_is_up) => Up::Y,
             _ if matches!(data, Data::Splats(_)) => Up::NegY,
             _ if matches!(data, Data::Lines(_)) => Up::Z,
             Some(_) if !is_flat(focus) && data.field("classification").is_none() => Up::Y,
@@ -164,6 +165,15 @@ impl Content {
             0
         };
         frames + self.data.arrays().iter().map(|array| array.bytes()).sum::<usize>()
+    }
+
+    pub fn is_cloud_or_mesh(&self) -> bool {
+        matches!(self.data, Data::Points(_) | Data::Mesh(_))
+    }
+
+    /// The longest side of the focus, for the ranges of sliders.
+    pub fn extent(&self) -> f64 {
+        self.focus.size().max_element().max(1e-9)
     }
 
     /// Whether it is a stretch of land in map coordinates.

@@ -15,7 +15,7 @@ impl LayerId {
 
 impl Scene {
     pub fn add(&mut self, name: impl Into<String>, recipe: Recipe) -> LayerId {
-        let follows_time = matches!(recipe, Recipe::Derived(_, Operation::Ftle { .. } | Operation::Sample { .. }));
+        let follows_time = matches!(&recipe, Recipe::Derived(_, operation) if operation.follows_time());
         let (id, name, (made, style, stalled)) = (LayerId::fresh(), self.free_name(name.into()), Default::default());
         self.layers.push(Layer {
             id,

@@ -4,35 +4,36 @@
 //! do, which is all that sliders, undo and cancel need to know about each other.
 
 mod content;
+pub mod controls;
 mod document;
 mod figure;
 mod flight;
-mod flow_operations;
 mod history;
 mod layers;
-mod operation;
+pub mod numbers;
+pub mod operations;
 mod orbit;
 mod pick;
 mod script;
+mod seed_controls;
 mod seeding;
-mod splat_operations;
 mod style;
-mod surface_operations;
 #[cfg(test)]
 mod tests;
+mod words;
 mod work;
 
 pub use content::Content;
 pub use document::Document;
 pub use figure::{Background, Figure, Outlook};
 pub use flight::{Flight, Key};
-pub use flow_operations::{Tracing, flow_of};
 pub use history::History;
-pub use operation::{Input, Job, Operation};
+pub use operations::{Handles, Input, Job, Offer, Operation, Selection, Tracing, flow_of};
 pub use orbit::{Orbit, Up};
 pub use pick::{Picked, pick};
 pub use seeding::{Seeding, Shape};
 pub use style::{Clip, Colormap, Paths, Shading, Style};
+use words::Words;
 
 use crate::data::{Bounds, NamedCamera};
 use crate::demo::Demo;

@@ -1,4 +1,5 @@
 //! Where particles start.
+use super::Words;
 use crate::data::{Bounds, Lattice, MAX_ELEMENTS, Seeds, TetFlow};
 use crate::error::{Result, ensure};
 use glam::{DVec2, DVec3, UVec3};
@@ -72,6 +73,21 @@ impl Seeding {
             Self::Points(points) => points.len() as u64,
             Self::Spread { count, .. } => u64::from(*count),
         }
+    }
+
+    /// As options of the command line, which takes single points only from a file.
+    pub fn words(&self) -> Option<Words> {
+        let words = Words::default();
+        Some(match *self {
+            Self::Lattice { counts, bounds } => words.with("--grid", counts).with("--box", bounds),
+            Self::Spread { shape, count } => match shape {
+                Shape::Line(ends) => words.with("--line", ends),
+                Shape::Sphere { centre, radius } => words.with("--sphere", (centre, radius)),
+                Shape::Plane { centre, normal, radius } => words.with("--plane", (centre, normal, radius)),
+            }
+            .with("--count", count),
+            Self::Points(_) => return None,
+        })
     }
 
     pub fn is_lattice(&self) -> bool {

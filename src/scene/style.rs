@@ -1,10 +1,12 @@
 //! How a layer looks.
 
 use super::Content;
+use super::controls::Controls;
 use crate::data::{Bounds, Data, Field, HalfSpace, Lattice};
 use crate::error::{Result, ensure};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -93,8 +95,8 @@ pub struct Style {
     pub shading: Shading,
     /// Of lines, and the least of points, in pixels. Points grow to close the gaps between them.
     pub width: f32,
-    /// Whether a cloud's normals are drawn as lines.
-    pub normals: bool,
+    /// The names of what is drawn besides the layer itself.
+    pub extras: BTreeSet<String>,
     pub paths: Paths,
     /// Whether a lattice is drawn as a volume instead of a slice.
     pub volume: bool,
@@ -126,7 +128,7 @@ impl Default for Style {
             opacity: 1.0,
             shading: Shading::Smooth,
             width: 2.0,
-            normals: false,
+            extras: BTreeSet::new(),
             paths: Paths::default(),
             volume: false,
             opacities: [0.0, 0.0, 0.0, 0.0, 0.0, 0.02, 0.08, 0.2, 0.4, 0.65, 0.85],
@@ -139,6 +141,9 @@ impl Default for Style {
 }
 
 impl Style {
+    /// The extra that shows a cloud's normals as lines.
+    pub const NORMALS: &str = "normals";
+
     /// With the next tint if another layer has its colour.
     pub fn beside(self, taken: &[[u8; 3]]) -> Self {
         let free = TINTS.into_iter().find(|tint| !taken.contains(tint)).filter(|_| self.color == TINTS[0]);
@@ -160,8 +165,15 @@ impl Style {
                 slice_axis: content.focus.size().min_position(),
                 ..Self::default()
             },
-
             _ => Self::default(),
+        }
+    }
+
+    /// Adds a switch for one of the `extras`.
+    pub fn offer_extra(&mut self, ui: &mut dyn Controls, label: &str, name: &str) {
+        let mut on = self.extras.contains(name);
+        if ui.switch(label, "", &mut on) && !self.extras.remove(name) {
+            self.extras.insert(name.into());
         }
     }
 
@@ -212,6 +224,10 @@ impl Style {
             }
             [first, _] => Vec::from_iter(first.map(|field| (field, self.colormap))),
         }
+    }
+
+    pub fn first_colormap(&self, content: &Content) -> Colormap {
+        self.shown_fields(content).first().map_or(self.colormap, |(_, colormap)| *colormap)
     }
 
     /// The field that colours this content, and the values at the ends of the colour map.

@@ -1,6 +1,6 @@
 //! Which layers are out of date, and what becomes of their results and failures.
 
-use super::{Content, Layer, LayerId, Made, Operation, Order, Recipe, Scene, Style, flow_of};
+use super::{Content, Layer, LayerId, Made, Order, Recipe, Scene, Style, flow_of};
 use crate::error::Error;
 
 impl Scene {
@@ -65,21 +65,15 @@ impl Scene {
         if had_both == Some(!has_both(&made.content)) {
             style.second_field = has_both(&made.content).then(|| "ftle_backward".into());
         }
-        match &layer.recipe {
-            Recipe::Derived(_, Operation::Distance) if is_first => {
-                (style.field, style.range) = (Some("distance".into()), None)
-            }
-            Recipe::Derived(_, operation) if is_first => {
-                style.normals = matches!(operation, Operation::Normals { .. } | Operation::FlipNormals)
-            }
-            _ => {}
+        if let (true, Recipe::Derived(_, operation)) = (is_first, &layer.recipe) {
+            style.extras.clear();
+            operation.first_style(style);
         }
         (layer.made, layer.stalled) = (Some(made), None);
         if let (true, Recipe::Derived(inputs, operation)) =
             (std::mem::take(&mut layer.replaces_input), layer.recipe.clone())
         {
-            // Alignment is judged against its target, so that stays in view.
-            let replaced = if operation == Operation::Align { &inputs[..1] } else { &inputs };
+            let replaced = &inputs[..inputs.len().min(operation.inputs_replaced())];
             self.layers.iter_mut().filter(|layer| replaced.contains(&layer.id)).for_each(|input| input.visible = false);
         }
     }

@@ -72,8 +72,13 @@ on_both_backends! {
             system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
             used.push((device.live_bytes(), system.process(own).unwrap().memory() >> 20));
         }
-        // Other tests share the process, so its own megabytes are only reported.
+
         println!("device bytes and host MB: {:?}", used.iter().step_by(cycles.div_ceil(10)).collect::<Vec<_>>());
         assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
+        // A long run is made alone, so the process's memory is its own. By the middle, the list of undo steps is full.
+        if cycles >= 500 {
+            let [middle, end] = [cycles / 2, cycles - 50].map(|from| used[from..from + 50].iter().map(|(_, host)| host).min().unwrap());
+            assert!(*end < middle + 16, "from {middle} to {end} MB");
+        }
     }
 }

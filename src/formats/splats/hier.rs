@@ -208,6 +208,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         harmonics: harmonics.into_owned().into(),
         degree: file.degree,
         antialiased,
+        y_is_up: false,
         nodes: whole.then(|| nodes.into_owned().into()),
         leaves,
         file: (!whole).then(|| Arc::new(file) as _),

@@ -81,7 +81,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         Splat { position: DVec3::from_array(position), log_scale, rotation: rotation.wxyz(), opacity, harmonics }
     };
     let splats = Splats::from_fn(count, degree.min(3).into(), splat, source.warnings)?;
-    Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, ..splats }))
+    Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, y_is_up: true, ..splats }))
 }
 
 fn pack_rotation(rotation: Vec4) -> u32 {

@@ -1,8 +1,8 @@
 //! The controls that place seeds.
-use super::forms::{count, fact, log_slider, segments, slider, vector};
+use super::controls::{Controls, log_slider, segments, slider, vector};
+use super::numbers::count;
+use super::{Seeding, Shape};
 use crate::data::{Bounds, TetFlow};
-use crate::scene::{Seeding, Shape};
-use egui::Ui;
 use glam::DVec3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,10 +14,10 @@ enum Kind {
 }
 
 /// `finest` is the most seeds along a side of a plane. With `any_shape` they need not be on a lattice.
-pub fn edit(ui: &mut Ui, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any_shape: bool) {
+pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any_shape: bool) {
     let (centre, size) = (flow.bounds.centre(), flow.bounds.size());
     let mut kind = match seeding {
-        Seeding::Points(points) => return fact(ui, "Seeds", count(points.len())),
+        Seeding::Points(points) => return ui.fact("Seeds", &count(points.len())),
         Seeding::Lattice { .. } => Kind::Lattice,
         Seeding::Spread { shape: Shape::Line(_), .. } => Kind::Line,
         Seeding::Spread { shape: Shape::Sphere { .. }, .. } => Kind::Sphere,
@@ -67,7 +67,7 @@ pub fn edit(ui: &mut Ui, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any
 
 /// Returns whether anything changed.
 fn lattice(
-    ui: &mut Ui,
+    ui: &mut dyn Controls,
     bounds: &mut Bounds,
     resolution: &mut u32,
     before: Option<usize>,

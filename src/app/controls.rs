@@ -1,0 +1,77 @@
+//! The controls that operations and styles ask for, as egui draws them.
+
+use super::forms::{draggable, ranged, row};
+use crate::scene::controls::{Controls, Scale};
+use crate::scene::numbers::number;
+use crate::scene::{Colormap, Style};
+use egui::Ui;
+
+impl Controls for Ui {
+    fn fact(&mut self, label: &str, value: &str) {
+        self.spacing_mut().interact_size.y -= 9.0;
+        row(self, label, "", |ui| ui.add(egui::Label::new(value).truncate()));
+        self.spacing_mut().interact_size.y += 9.0;
+    }
+
+    fn switch(&mut self, label: &str, tip: &str, value: &mut bool) -> bool {
+        row(self, label, tip, |ui| ui.checkbox(value, "")).changed()
+    }
+
+    fn slide(&mut self, label: &str, tip: &str, value: &mut f64, scale: Scale) -> bool {
+        let slider = ranged(value, scale.range).logarithmic(scale.logarithmic);
+        row(self, label, tip, |ui| ui.add(if scale.whole { slider.integer() } else { slider })).changed()
+    }
+
+    fn numbers(&mut self, label: &str, values: &mut [f64], speed: f64) {
+        let Some((value, others)) = values.split_first_mut() else { return };
+        row(self, label, "", |ui| {
+            let first = draggable(ui, value, speed);
+            others.iter_mut().for_each(|value| _ = draggable(ui, value, speed).labelled_by(first.id));
+            first
+        });
+    }
+
+    fn positive_number(&mut self, label: &str, value: &mut f64) {
+        let speed = *value / 200.0;
+        let field = egui::DragValue::new(value).speed(speed).range(1e-30..=1e30).update_while_editing(false);
+        row(self, label, "", |ui| ui.add(field.custom_formatter(|value, _| number(value))));
+    }
+
+    fn choose(
+        &mut self,
+        label: &str,
+        tip: &str,
+        names: &[&str],
+        chosen: Option<usize>,
+        in_menu: bool,
+    ) -> Option<usize> {
+        let mut clicked = None;
+        let list = |ui: &mut Ui| {
+            for (place, &name) in names.iter().enumerate() {
+                clicked = ui.selectable_label(chosen == Some(place), name).clicked().then_some(place).or(clicked);
+            }
+        };
+        row(self, label, tip, |ui| {
+            if in_menu {
+                let shown = chosen.map_or("", |place| names[place]);
+                egui::ComboBox::from_id_salt(label).selected_text(shown).truncate().show_ui(ui, list).response
+            } else {
+                ui.spacing_mut().item_spacing.x = 2.0;
+                ui.scope(list).response
+            }
+        });
+        clicked
+    }
+
+    fn transfer_function(&mut self, style: &mut Style, colormap: Colormap) {
+        super::transfer::edit(self, style, colormap);
+    }
+
+    fn folded(&mut self, title: &str, rows: &mut dyn FnMut(&mut dyn Controls)) {
+        egui::CollapsingHeader::new(title).show_unindented(self, |ui| rows(ui));
+    }
+
+    fn scope_of(&mut self, name: &str, rows: &mut dyn FnMut(&mut dyn Controls)) {
+        self.push_id(name, |ui| rows(ui));
+    }
+}

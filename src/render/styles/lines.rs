@@ -1,0 +1,59 @@
+//! Lines, and the particles that move along path lines.
+use crate::data::Data;
+use crate::error::Result;
+use crate::render::draw::{Draw, Paint};
+use crate::render::pipeline::{Binding, Layering, STRIP, shader};
+use crate::render::{Context, Item};
+use crate::scene::controls::{Controls, segments, slider};
+use crate::scene::{Content, Paths, Style};
+use glam::{DVec3, UVec3, Vec4};
+use wgpu::VertexFormat::{Float32, Float32x3};
+
+/// The modes of `shaders/lines.wgsl`.
+const WHOLE: u32 = 0;
+const TRAILS: u32 = 1;
+const HEADS: u32 = 2;
+/// A trail covers this share of the duration.
+const TRAIL_SHARE: f64 = 0.06;
+
+pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
+    let Data::Lines(lines) = &content.data else { return };
+    if lines.particles.is_some() {
+        let choices = [(Paths::Lines, "Lines"), (Paths::Particles, "Particles"), (Paths::Both, "Both")];
+        segments(ui, "Show", "Particles are where the clock puts them", &mut style.paths, &choices);
+    }
+    slider(ui, "Width", "In pixels", &mut style.width, 1.0..=8.0);
+}
+
+pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
+    let (Context { gpu, bridge, mirrors, .. }, Data::Lines(lines)) = (context, &content.data) else { return Ok(()) };
+    let buffers: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Float32], &[Float32], &[Float32], &[Float32]];
+    let painter = context.painter(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
+    let (positions, starts) = (mirrors.get(bridge, &lines.vertices.positions)?, mirrors.get(bridge, &lines.starts)?);
+    let values = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
+    let ages = content.data.field("age").map_or(Ok(positions.clone()), |ages| mirrors.get(bridge, &ages.values))?;
+    let ends = [
+        positions.slice(..),
+        positions.slice(12..),
+        values.slice(..),
+        values.slice(4..),
+        ages.slice(..),
+        ages.slice(4..),
+    ];
+    let mut draw = Draw {
+        counts: UVec3::new(0, lines.starts.len() as u32, 0),
+        ..Draw::layer(context, content, style, lines.vertices.origin, DVec3::ONE)
+    };
+    let mut modes = &[WHOLE][..];
+    if let (Some(run), Some(time), Paths::Particles | Paths::Both) = (&lines.particles, context.view.time, style.paths)
+    {
+        let age = (time - run.start) * run.duration.signum();
+        draw.second_color = Vec4::new(age as f32, (TRAIL_SHARE * run.duration.abs()) as f32, 0.0, 0.0);
+        modes = if style.paths == Paths::Both { &[WHOLE, HEADS] } else { &[TRAILS, HEADS] };
+    }
+    for &mode in modes {
+        painter.select(gpu, pass, &Draw { mode, ..draw }, &[Binding::Buffer(&starts)], &ends);
+        pass.draw(0..4, 0..lines.vertices.len() as u32 - 1);
+    }
+    Ok(())
+}

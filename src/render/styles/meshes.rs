@@ -1,0 +1,76 @@
+//! Meshes and the boundaries of flows: opaque, as wires, or one translucent layer at a time.
+
+use crate::data::Mesh;
+use crate::error::Result;
+use crate::render::draw::{Draw, Paint};
+use crate::render::pipeline::{Binding, Layering, shader};
+use crate::render::{Context, Item};
+use crate::scene::controls::{Controls, segments, slider};
+use crate::scene::{Content, Shading, Style};
+use glam::DVec3;
+use wgpu::VertexFormat::{Float32, Float32x3, Unorm8x4};
+use wgpu::VertexStepMode::Vertex;
+
+const SOLID: &str = shader!("mesh", "opaque");
+const PEELED: &str = shader!("mesh", "peel");
+
+#[derive(Clone, Copy)]
+pub enum Faces<'a> {
+    Opaque,
+    Edges,
+    /// The next translucent layer; the texture has the depths of the previous one, unless this is the first.
+    Peeled {
+        previous: &'a wgpu::Texture,
+        is_first: bool,
+    },
+}
+
+pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
+    if content.surface.is_some() {
+        let shadings = [(Shading::Smooth, "Smooth"), (Shading::Flat, "Flat"), (Shading::Wireframe, "Wire")];
+        segments(ui, "Shading", "", &mut style.shading, &shadings);
+        slider(ui, "Opacity", "", &mut style.opacity, 0.0..=1.0);
+    }
+}
+
+/// Translucent meshes are left to the veil.
+pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
+    match &content.surface {
+        Some(mesh) if style.shading == Shading::Wireframe => draw_faces(context, pass, item, mesh, Faces::Edges),
+        Some(mesh) if style.opacity == 1.0 => draw_faces(context, pass, item, mesh, Faces::Opaque),
+        _ => Ok(()),
+    }
+}
+
+pub fn draw_faces(
+    context: &Context,
+    pass: &mut wgpu::RenderPass,
+    (content, style): &Item,
+    mesh: &Mesh,
+    faces: Faces,
+) -> Result<()> {
+    let Context { gpu, bridge, mirrors, .. } = context;
+    let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
+    let (source, layering, polygon_mode) = match faces {
+        Faces::Edges if has_lines => (SOLID, Layering::Opaque, wgpu::PolygonMode::Line),
+        Faces::Opaque | Faces::Edges => (SOLID, Layering::Opaque, wgpu::PolygonMode::Fill),
+        Faces::Peeled { .. } => (PEELED, Layering::Peel, wgpu::PolygonMode::Fill),
+    };
+    let primitive = wgpu::PrimitiveState { polygon_mode, ..Default::default() };
+    let painter =
+        context.painter(source, layering, primitive, Vertex, &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]]);
+    let positions = mirrors.get(bridge, &mesh.vertices.positions)?;
+    let normals = mirrors.get(bridge, mesh.vertices.normals.as_ref().unwrap_or(&mesh.vertices.positions))?;
+    let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
+    let mut draw = Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
+    draw.mode = u32::from(style.shading == Shading::Flat);
+    let mut depths = Vec::new();
+    if let Faces::Peeled { previous, is_first } = faces {
+        draw.mode |= u32::from(!is_first) << 1;
+        depths.extend([&context.targets.multisampled(gpu)[1], previous].map(Binding::Texture));
+    }
+    painter.select(gpu, pass, &draw, &depths, &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)));
+    pass.set_index_buffer(mirrors.get(bridge, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
+    pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
+    Ok(())
+}

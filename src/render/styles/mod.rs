@@ -1,0 +1,48 @@
+//! The ways in which a layer is shown. Each has a file, and a line in `STYLES`.
+
+pub mod clouds;
+pub mod lattices;
+mod lines;
+pub mod meshes;
+mod normals;
+pub mod splats;
+
+use super::{Context, Item, pipeline};
+use crate::data::Data;
+use crate::error::Result;
+use crate::scene::controls::Controls;
+use crate::scene::{Content, Style};
+
+type Edit = fn(&mut dyn Controls, &mut Style, &Content);
+type DrawOpaque = fn(&Context, &mut wgpu::RenderPass, &Item) -> Result<()>;
+
+/// A style's controls, and what it draws in the opaque pass. Both are called for every layer, and pass over those
+/// that they are not for. Clouds and splats have passes of their own.
+const STYLES: &[(Edit, Option<DrawOpaque>)] = &[
+    (clouds::controls, None),
+    (normals::controls, Some(normals::draw)),
+    (meshes::controls, Some(meshes::draw)),
+    (lattices::controls, Some(lattices::draw)),
+    (lines::controls, Some(lines::draw)),
+    (splats::controls, None),
+];
+
+pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
+    STYLES.iter().for_each(|(edit, _)| edit(ui, style, content));
+}
+
+/// The multisampled pass of all that is opaque. Returns whether there was anything to draw.
+pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
+    if items.iter().all(|(content, _)| matches!(content.data, Data::Splats(_))) {
+        return Ok(false);
+    }
+    let (point_width, [color, depth]) =
+        (clouds::rasterize(context, items, encoder)?, context.targets.multisampled(context.gpu));
+    let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
+    point_width.into_iter().for_each(|width| clouds::shade(context, pass, width));
+    // Where two layers coincide, the later one shows.
+    for item in items.iter().rev() {
+        STYLES.iter().filter_map(|(_, draw)| *draw).try_for_each(|draw| draw(context, pass, item))?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,44 @@
+//! A sample of a cloud's normals, as short lines.
+
+use crate::data::{Data, Points};
+use crate::error::Result;
+use crate::render::draw::Draw;
+use crate::render::pipeline::{Layering, shader};
+use crate::render::{Context, Item};
+use crate::scene::controls::Controls;
+use crate::scene::{Content, Style};
+use glam::{DVec3, UVec3};
+use wgpu::VertexFormat::Float32x3;
+use wgpu::VertexStepMode::Instance;
+
+const MOST_SHOWN: usize = 6000;
+
+pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
+    if let Data::Points(Points { normals: Some(_), .. }) = content.data {
+        style.offer_extra(ui, "Show normals", Style::NORMALS);
+    }
+}
+
+pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
+    let (Data::Points(cloud @ Points { normals: Some(normals), .. }), true) =
+        (&content.data, style.extras.contains(Style::NORMALS))
+    else {
+        return Ok(());
+    };
+    let Context { gpu, bridge, mirrors, .. } = context;
+    let primitive = wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::LineList, ..Default::default() };
+    let painter =
+        context.painter(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
+    let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
+    let (counts, width) = (UVec3::new(0, every, 0), 1.5 * content.spacing as f32 * (every as f32).sqrt());
+    let draw = Draw { counts, width, ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE) };
+    painter.select(
+        gpu,
+        pass,
+        &draw,
+        &[],
+        &[mirrors.get(bridge, &cloud.positions)?.slice(..), mirrors.get(bridge, normals)?.slice(..)],
+    );
+    pass.draw(0..2, 0..cloud.len() as u32);
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! The two ways from splats to the targets' `splats` buffer: tiles on CUDA, and blended quads elsewhere.
+
+use crate::compute::kernels::Quad;
+use crate::data::Data;
+use crate::error::Result;
+use crate::render::draw::Draw;
+use crate::render::pipeline::{self, Binding, Layering, STRIP, shader};
+use crate::render::{Context, Item, targets};
+use crate::scene::controls::{Controls, slider};
+use crate::scene::{Content, Style};
+use crate::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
+use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
+use wgpu::util::DeviceExt;
+
+/// 96 MB, well under any adapter's largest buffer.
+const QUADS_A_PAGE: usize = if cfg!(test) { 1 << 8 } else { 1 << 21 };
+
+pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
+    if let Data::Splats(_) = content.data {
+        let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
+        slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
+        ui.switch(
+            "Show levels",
+            "Colour splats by their depth in the hierarchy; leaves are blue",
+            &mut style.by_height,
+        );
+    }
+}
+
+/// None if there are no splat layers.
+pub fn project(context: &Context, items: &[Item], switcher: &mut Switcher) -> Result<Option<Footprints>> {
+    let placed = items.iter().filter_map(|(content, style)| {
+        let Data::Splats(splats) = &content.data else { return None };
+        Some(Placed {
+            splats,
+            focus: content.focus,
+            tau: style.tau,
+            by_height: style.by_height,
+            clip: style.half_spaces(),
+        })
+    });
+    let (placed, view): (Vec<Placed>, _) = (placed.collect(), context.view);
+    if placed.is_empty() {
+        *switcher = Switcher::default();
+        return Ok(None);
+    }
+    let sight =
+        Sight { camera: &view.camera, whole: view.whole, near: context.near, detail: &view.detail, wait: !view.live };
+    Footprints::project(&context.bridge.device, switcher, &placed, &sight).map(Some)
+}
+
+/// Fills the targets' `occluders` from the opaque depth, and from a peeled layer's.
+pub fn find_occluders(context: &Context, encoder: &mut wgpu::CommandEncoder, layer: Option<&wgpu::Texture>) {
+    let Context { gpu, targets, .. } = context;
+    let kernel = context.kernel(shader!("occluders"), "main");
+    let [opaque, peeled] =
+        [&targets.multisampled(gpu)[1], layer.unwrap_or(&targets.peeled(gpu)[0])].map(Binding::Texture);
+    let draw = Draw { mode: layer.is_some().into(), ..Draw::screen(context) };
+    kernel.run(
+        gpu,
+        encoder,
+        &draw,
+        &[opaque, peeled, Binding::Buffer(&targets.occluders.graphics)],
+        (targets.size + 15) / 16,
+    );
+}
+
+/// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
+pub fn draw(
+    context: &Context,
+    footprints: &Footprints,
+    occluded: bool,
+    encoder: &mut wgpu::CommandEncoder,
+) -> Result<()> {
+    let Context { gpu, bridge, targets, .. } = context;
+    if !bridge.device.is_cuda() {
+        let quads = footprints.quads(&bridge.device)?;
+        blend_quads(context, quads.as_host().unwrap_or_default(), occluded, encoder);
+        return bridge.device.stage("composite");
+    }
+    if occluded {
+        gpu.flush(encoder);
+        bridge.to_compute(&targets.occluders)?;
+    }
+    let (picture, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
+    let target =
+        Target { picture, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
+    rasterize(&bridge.device, footprints, &target)?;
+    bridge.device.stage("composite")?;
+    bridge.to_graphics(&targets.splats)
+}
+
+fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut wgpu::CommandEncoder) {
+    let Context { gpu, targets, .. } = context;
+    let attributes: &[&[_]] = &[&[Float32x2, Float32x3, Uint32x3, Float32x4]];
+    let painter =
+        context.painter(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
+    let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
+    let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
+    for page in quads.chunks(QUADS_A_PAGE) {
+        let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
+        let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
+        painter.select(gpu, &mut pass, &draw, &[Binding::Buffer(&targets.occluders.graphics)], &[buffer.slice(..)]);
+        pass.draw(0..4, 0..page.len() as u32);
+    }
+    drop(pass);
+    targets::copy_to_buffer(encoder, targets.halves(gpu), &targets.splats.graphics, 8 * targets.pitch);
+}

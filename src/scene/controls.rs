@@ -1,0 +1,160 @@
+//! Labelled rows of controls, for operations and styles to describe themselves in without knowing the window.
+
+use super::{Colormap, Style};
+use crate::data::Bounds;
+use glam::DVec3;
+use std::ops::RangeInclusive;
+
+pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
+
+pub struct Scale {
+    pub range: RangeInclusive<f64>,
+    pub logarithmic: bool,
+    pub whole: bool,
+}
+
+/// What the window provides. Those that return a `bool` tell whether the user changed the value.
+pub trait Controls {
+    fn fact(&mut self, label: &str, value: &str);
+    fn switch(&mut self, label: &str, tip: &str, value: &mut bool) -> bool;
+    fn slide(&mut self, label: &str, tip: &str, value: &mut f64, scale: Scale) -> bool;
+    /// Numbers to drag or type, side by side.
+    fn numbers(&mut self, label: &str, values: &mut [f64], speed: f64);
+    /// A number above zero, of any size.
+    fn positive_number(&mut self, label: &str, value: &mut f64);
+    /// One of some names, side by side or in a menu. Returns the one that was clicked.
+    fn choose(&mut self, label: &str, tip: &str, names: &[&str], chosen: Option<usize>, in_menu: bool)
+    -> Option<usize>;
+    /// The style's `opacities`, as a curve over the colour map.
+    fn transfer_function(&mut self, style: &mut Style, colormap: Colormap);
+    /// Rows that are out of sight until the title is clicked.
+    fn folded(&mut self, title: &str, rows: &mut dyn FnMut(&mut dyn Controls));
+    /// Rows whose labels also occur elsewhere.
+    fn scope_of(&mut self, name: &str, rows: &mut dyn FnMut(&mut dyn Controls));
+}
+
+pub trait Number: Copy {
+    const WHOLE: bool;
+    fn widened(self) -> f64;
+    fn nearest(value: f64) -> Self;
+}
+
+macro_rules! numbers {
+    ($($kind:ty: $whole:literal),+) => {$(
+        impl Number for $kind {
+            const WHOLE: bool = $whole;
+
+            fn widened(self) -> f64 {
+                self as f64
+            }
+
+            fn nearest(value: f64) -> Self {
+                (if $whole { value.round() } else { value }) as Self
+            }
+        }
+    )+};
+}
+
+numbers!(f32: false, f64: false, u32: true, usize: true);
+
+fn any_slider<T: Number>(
+    ui: &mut dyn Controls,
+    [label, tip]: [&str; 2],
+    value: &mut T,
+    range: RangeInclusive<T>,
+    logarithmic: bool,
+) -> bool {
+    let (mut wide, range) = (value.widened(), range.start().widened()..=range.end().widened());
+    let changed = ui.slide(label, tip, &mut wide, Scale { range, logarithmic, whole: T::WHOLE });
+    *value = if changed { T::nearest(wide) } else { *value };
+    changed
+}
+
+pub fn slider<T: Number>(
+    ui: &mut dyn Controls,
+    label: &str,
+    tip: &str,
+    value: &mut T,
+    range: RangeInclusive<T>,
+) -> bool {
+    any_slider(ui, [label, tip], value, range, false)
+}
+
+pub fn log_slider<T: Number>(
+    ui: &mut dyn Controls,
+    label: &str,
+    tip: &str,
+    value: &mut T,
+    range: RangeInclusive<T>,
+) -> bool {
+    any_slider(ui, [label, tip], value, range, true)
+}
+
+fn any_choice<T: PartialEq + Clone>(
+    ui: &mut dyn Controls,
+    [label, tip]: [&str; 2],
+    value: &mut T,
+    choices: &[(T, &str)],
+    in_menu: bool,
+) -> bool {
+    let names: Vec<&str> = choices.iter().map(|(_, name)| *name).collect();
+    let before = choices.iter().position(|(choice, _)| choice == value);
+    let other = ui.choose(label, tip, &names, before, in_menu).filter(|&place| Some(place) != before);
+    other.inspect(|&place| *value = choices[place].0.clone()).is_some()
+}
+
+/// A few choices side by side.
+pub fn segments<T: PartialEq + Clone>(
+    ui: &mut dyn Controls,
+    label: &str,
+    tip: &str,
+    value: &mut T,
+    choices: &[(T, &str)],
+) -> bool {
+    any_choice(ui, [label, tip], value, choices, false)
+}
+
+pub fn menu<T: PartialEq + Clone>(ui: &mut dyn Controls, label: &str, value: &mut T, choices: &[(T, &str)]) -> bool {
+    any_choice(ui, [label, ""], value, choices, true)
+}
+
+/// A switch, and under it the controls of the value while it is on.
+pub fn optional<C: Controls + ?Sized, T>(
+    ui: &mut C,
+    label: &str,
+    tip: &str,
+    value: &mut Option<T>,
+    default: T,
+    controls: impl FnOnce(&mut C, &mut T),
+) {
+    let mut on = value.is_some();
+    if ui.switch(label, tip, &mut on) {
+        *value = on.then_some(default);
+    }
+    if let Some(value) = value {
+        controls(ui, value);
+    }
+}
+
+pub fn vector(ui: &mut dyn Controls, label: &str, value: &mut DVec3, speed: f64) {
+    for (axis, name) in AXES {
+        ui.numbers(&format!("{label} {name}"), std::slice::from_mut(&mut value[axis]), speed);
+    }
+}
+
+/// Two ends, of which each pushes the other.
+pub fn range<T: Number>(ui: &mut dyn Controls, label: &str, [low, high]: [&mut T; 2], speed: f64) {
+    let before = [low.widened(), high.widened()];
+    let mut ends = before;
+    ui.numbers(label, &mut ends, speed);
+    if ends[0] > ends[1] {
+        ends = [ends[usize::from(ends[0] == before[0])]; 2];
+    }
+    [*low, *high] = ends.map(T::nearest);
+}
+
+pub fn bounds(ui: &mut dyn Controls, bounds: &mut Bounds, speed: f64) {
+    for (axis, label) in AXES {
+        range(ui, label, [&mut bounds.low[axis], &mut bounds.high[axis]], speed);
+    }
+}

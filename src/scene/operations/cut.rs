@@ -1,0 +1,39 @@
+//! One level of detail of splats, as a flat scene. Flat splats get their hierarchy first.
+
+use super::{Job, Offer, Operate, Outcome, Selection};
+use crate::data::Data;
+use crate::error::Result;
+use crate::scene::Content;
+use crate::scene::controls::{Controls, slider};
+use crate::splats::{self, Rule};
+use serde_json::json;
+
+impl Operate for Rule {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let (device, splats) = (job.device, job.splats()?);
+        let built = (splats.node_count() == 0)
+            .then(|| splats::build_hierarchy(device, splats, splats::Detail::default().pool_bytes(device)?));
+        let splats::Cut { splats, mean_blend, steps } =
+            splats::cut(device, built.transpose()?.as_ref().unwrap_or(splats), *self)?;
+        Ok(Outcome {
+            facts: json!({ "splats": splats.leaves, "mean_blend": mean_blend, "steps": steps }),
+            data: Data::Splats(splats),
+        })
+    }
+
+    fn offers(&Selection { content, camera, tau, .. }: &Selection) -> Vec<Offer> {
+        let tip = "The detail that is drawn now, as a lighter scene to export";
+        let offer = Offer::new("Take the present cut", tip, "cut", Self::Size { camera, tau, incremental: false });
+        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
+        if let Self::Size { tau, .. } = self {
+            slider(ui, "Cut below", "In pixels, from where the cut was taken", tau, 0.0..=30.0);
+        }
+    }
+
+    fn is_sound(&self) -> bool {
+        !matches!(self, Self::Size { camera, .. } if camera.check().is_err())
+    }
+}

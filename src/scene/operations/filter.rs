@@ -1,0 +1,81 @@
+//! Crops, thins and cleans a cloud or a mesh.
+
+use super::{Handles, Job, Offer, Operate, Outcome, Selection};
+use crate::data::Data;
+use crate::error::Result;
+use crate::geometry;
+use crate::geometry::filters::{Filter, passing};
+use crate::scene::controls::{Controls, bounds, log_slider, menu, optional, range, slider};
+use crate::scene::{Content, Words};
+
+impl Operate for Filter {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let (device, points) = (job.device, job.points(0)?);
+        let kept = passing(device, points, self)?;
+        Ok(Outcome::counted(match job.mesh() {
+            // Thinning leaves hardly a triangle whole, so it gives a cloud.
+            Ok(mesh) if self.voxel.is_none() => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
+            _ => Data::Points(points.select(device, &kept)?),
+        }))
+    }
+
+    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+        let offer = Offer::new(
+            "Crop and clean",
+            "Crop, keep a field's range, thin, and drop outliers",
+            "cleaned",
+            Self::default(),
+        );
+        Vec::from_iter(content.is_cloud_or_mesh().then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        let extent = input.extent();
+        let whole = input.focus.padded(0.02 * extent);
+        optional(ui, "Crop", "", &mut self.crop, whole, |ui, crop| bounds(ui, crop, extent / 200.0));
+        let fields: Vec<(String, &str)> =
+            input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
+        if let Some((first, _)) = fields.first() {
+            optional(
+                ui,
+                "Keep a range",
+                "Of one field, such as the class of a LAS file",
+                &mut self.range,
+                (first.clone(), input.ranges[0]),
+                |ui, (name, ends)| {
+                    let changed = menu(ui, "Field", name, &fields);
+                    let usual = input.range_of(name).unwrap_or(*ends);
+                    *ends = if changed { usual } else { *ends };
+                    range(ui, "Values", ends.each_mut(), f64::from(usual[1] - usual[0]).max(1e-6) / 100.0);
+                },
+            );
+        }
+        optional(ui, "Thin", "Keep one point a voxel", &mut self.voxel, 2.0 * input.spacing, |ui, size| {
+            log_slider(ui, "Voxel size", "In the data's units", size, input.spacing / 4.0..=extent / 10.0);
+        });
+        optional(
+            ui,
+            "Drop outliers",
+            "Points whose neighbours are unusually far",
+            &mut self.outliers,
+            3.0,
+            |ui, sigmas| {
+                slider(ui, "Sigmas", "Fewer drop more", sigmas, 0.0..=6.0);
+            },
+        );
+    }
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        self.crop.as_mut().map(Handles::Box)
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        let range = self.range.as_ref().map(|(name, [low, high])| format!("{name}={low},{high}"));
+        let words = Words::default().with("--crop", self.crop).with("--where", range);
+        Some(("filter", words.with("--voxel", self.voxel).with("--outliers", self.outliers)))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.voxel.is_none_or(|size| size > 0.0)
+    }
+}

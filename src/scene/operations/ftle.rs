@@ -1,0 +1,106 @@
+//! Finite-time Lyapunov exponents of a flow.
+
+use super::tracing::{Tracing, flow_of, middle_plane, outcome, with_cells};
+use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
+use crate::data::{Data, Field, TetFlow};
+use crate::error::{Result, failure};
+use crate::flow::{self, Method, Timing, Tracer};
+use crate::scene::controls::{Controls, segments};
+use crate::scene::{Content, Seeding, Words, seed_controls};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ftle {
+    pub tracing: Tracing,
+    pub method: Method,
+    /// Whether a second field runs as long the other way, from the same start.
+    pub both: bool,
+}
+
+impl Ftle {
+    /// In one direction, from neighbouring seeds.
+    pub fn new(tracing: Tracing) -> Self {
+        Self { tracing, method: Method::Lattice, both: false }
+    }
+}
+
+impl Operate for Ftle {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let &Self { ref tracing, method, both } = self;
+        let seeds = tracing.seeding.seeds(flow_of(job.inputs[0].data)?)?;
+        with_cells(job, tracing.precision, &tracing.boundaries, |flow, cells| {
+            let tracer = |timing| Tracer::new(job.device, flow, cells, &timing, tracing.grouping);
+            let forward = Timing { duration: tracing.timing.duration.map(f64::abs), ..tracing.timing };
+            let duration = || forward.duration.ok_or_else(|| failure!("both directions need a duration"));
+            let backward = both.then(|| tracer(Timing { duration: Some(-duration()?), ..forward })).transpose()?;
+            let (particles, mut tally) =
+                flow::ftle(&tracer(if both { forward } else { tracing.timing })?, &seeds, method)?;
+            let mut fields = Vec::from_iter(particles.ftle.clone().map(|values| Field::new("ftle", values)));
+            if let Some(backward) = backward {
+                let (particles, more) = flow::ftle(&backward, &seeds, method)?;
+                fields.extend(particles.ftle.map(|values| Field::new("ftle_backward", values)));
+                tally.steps += more.steps;
+            }
+            outcome(job, particles, fields, tally)
+        })
+    }
+
+    fn offers(selection: &Selection) -> Vec<Offer> {
+        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let plane = Tracing::suggested(flow, middle_plane(flow, selection.on_gpu), selection.time, 1.0);
+        let offers = [
+            ("Compute FTLE", "How fast neighbouring particles part, and how long they stay", "FTLE", plane),
+            ("Run the job", "With the job file's seeds, times and integrator", "job", Tracing::of_job(flow, None)),
+        ];
+        let offer = |(label, tip, result, tracing): (_, _, _, Option<Tracing>)| {
+            Some(Offer::new(label, tip, result, Self::new(tracing?)).beside_input())
+        };
+        offers.into_iter().filter_map(offer).collect()
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        let Data::Flow(flow) = &input.data else { return };
+        let tip = "Lattice compares neighbouring seeds; pointwise carries the gradient along each path";
+        segments(
+            ui,
+            "Method",
+            tip,
+            &mut self.method,
+            &[(Method::Lattice, "Lattice"), (Method::Pointwise, "Pointwise")],
+        );
+        seed_controls::edit(ui, &mut self.tracing.seeding, flow, 1024, false);
+        tracing_controls::edit(ui, &mut self.tracing, Some(&mut self.both), flow);
+    }
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        Some(Handles::Seeds(&mut self.tracing.seeding))
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        Some(("ftle", self.tracing.words()?.with("--method", self.method).with("--both-directions", self.both)))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.tracing.is_sound()
+    }
+
+    fn result_kind(&self, _: &[&Data]) -> &'static str {
+        self.tracing.result_kind()
+    }
+
+    fn preview(&self) -> Option<Operation> {
+        Some(Self { tracing: self.tracing.coarser()?, ..*self }.into())
+    }
+
+    fn seeding(&self) -> Option<&Seeding> {
+        Some(&self.tracing.seeding)
+    }
+
+    fn follows_time(&self) -> bool {
+        true
+    }
+
+    fn move_to(&mut self, now: f64, flow: &TetFlow) {
+        self.tracing.timing = self.tracing.timing.fitted(now, flow, self.both);
+    }
+}

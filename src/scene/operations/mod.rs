@@ -1,0 +1,185 @@
+//! The computations, as values. The window and the command line build the same ones.
+//!
+//! Each has a file in which it implements `Operate`, and a line in the table at the end of this one.
+
+pub mod align;
+mod centres;
+pub mod contour;
+mod cut;
+pub mod distance;
+mod filter;
+mod flip_normals;
+pub mod ftle;
+mod job;
+mod lasso;
+pub mod merge;
+pub mod normals;
+mod offer;
+mod prune;
+mod reconstruct;
+pub mod sample;
+pub mod simplify;
+mod smooth;
+pub mod trace;
+mod tracing;
+mod tracing_controls;
+mod transform;
+pub mod trim;
+
+pub use job::{Input, Job, Outcome};
+pub use offer::{Offer, Selection};
+pub use tracing::{Tracing, flow_of};
+
+use super::controls::Controls;
+use super::{Content, Seeding, Style, Words};
+use crate::data::{Bounds, Data, TetFlow};
+use crate::error::{Result, ensure};
+use crate::geometry::placement::Placement;
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+/// What can be dragged in the view.
+pub enum Handles<'a> {
+    Box(&'a mut Bounds),
+    Shift(&'a mut Placement),
+    Seeds(&'a mut Seeding),
+}
+
+/// All that the program knows about an operation. Only `compute` and `offers` have no default.
+pub trait Operate {
+    fn compute(&self, job: &mut Job) -> Result<Outcome>;
+
+    /// Its buttons for the selected layer, with the values to start from.
+    fn offers(selection: &Selection) -> Vec<Offer>
+    where
+        Self: Sized;
+
+    fn controls(&mut self, _ui: &mut dyn Controls, _first_input: &Content) {}
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        None
+    }
+
+    /// The command that does the same, and its options. Without one, scripts use `apply`.
+    fn command(&self) -> Option<(&'static str, Words)> {
+        None
+    }
+
+    /// False for the values that the window and the command line cannot give, but a file could.
+    fn is_sound(&self) -> bool {
+        true
+    }
+
+    fn input_count(&self) -> RangeInclusive<usize> {
+        1..=1
+    }
+
+    /// How many of the inputs are hidden when the result takes their place in the view.
+    fn inputs_replaced(&self) -> usize {
+        usize::MAX
+    }
+
+    /// The kind of data that it gives.
+    fn result_kind(&self, inputs: &[&Data]) -> &'static str {
+        inputs[0].kind()
+    }
+
+    /// A much quicker operation with a similar result, if there is one.
+    fn preview(&self) -> Option<Operation> {
+        None
+    }
+
+    /// Changes the style that its layer starts with.
+    fn first_style(&self, _style: &mut Style) {}
+
+    /// Whether the result's fields are coloured over the ranges of the input's.
+    fn keeps_ranges(&self) -> bool {
+        false
+    }
+
+    fn seeding(&self) -> Option<&Seeding> {
+        None
+    }
+
+    /// Whether its layer starts out following the clock.
+    fn follows_time(&self) -> bool {
+        false
+    }
+
+    /// Makes it start as near to `now` as the frames allow.
+    fn move_to(&mut self, _now: f64, _flow: &TetFlow) {}
+}
+
+impl Operation {
+    pub fn check(&self, inputs: usize) -> Result<()> {
+        let count = self.input_count();
+        ensure!(count.contains(&inputs), "this operation takes {} inputs, not {inputs}", count.start());
+        ensure!(self.is_sound(), "a value of the operation is out of range");
+        Ok(())
+    }
+
+    pub fn run(&self, job: &mut Job) -> Result<Outcome> {
+        self.check(job.inputs.len())?;
+        self.compute(job)
+    }
+}
+
+macro_rules! operations {
+    ($($name:ident($values:ty),)+) => {
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Operation {
+            $($name($values),)+
+        }
+
+        impl Operation {
+            /// All that can be made from a layer.
+            pub fn offers(selection: &Selection) -> Vec<Offer> {
+                [$(<$values>::offers(selection)),+].into_iter().flatten().collect()
+            }
+        }
+
+        $(impl From<$values> for Operation {
+            fn from(values: $values) -> Self {
+                Self::$name(values)
+            }
+        })+
+
+        impl std::ops::Deref for Operation {
+            type Target = dyn Operate;
+
+            fn deref(&self) -> &Self::Target {
+                match self { $(Self::$name(values) => values,)+ }
+            }
+        }
+
+        impl std::ops::DerefMut for Operation {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                match self { $(Self::$name(values) => values,)+ }
+            }
+        }
+    };
+}
+
+// In the order of their buttons. Scene files hold these names, in snake case.
+operations! {
+    Reconstruct(crate::poisson::Options),
+    Normals(normals::Normals),
+    FlipNormals(flip_normals::FlipNormals),
+    Trim(trim::Trim),
+    Smooth(crate::geometry::Smoothing),
+    Simplify(simplify::Simplify),
+    Filter(crate::geometry::filters::Filter),
+    Align(align::Align),
+    Merge(merge::Merge),
+    Distance(distance::Distance),
+    Sample(sample::Sample),
+    Ftle(ftle::Ftle),
+    Trace(trace::Trace),
+    Contour(contour::Contour),
+    Prune(crate::splats::edit::Pruning),
+    Cut(crate::splats::Rule),
+    Centres(centres::Centres),
+    Transform(Placement),
+    Lasso(crate::geometry::lasso::Lasso),
+}

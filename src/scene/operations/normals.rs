@@ -1,0 +1,75 @@
+//! Estimates and orients the normals of a cloud.
+
+use super::{Job, Offer, Operate, Outcome, Selection};
+use crate::compute::kernels::MAX_NEIGHBORS;
+use crate::data::{Data, Points};
+use crate::error::Result;
+use crate::geometry::PointTree;
+use crate::geometry::normals::{DEFAULT_NEIGHBORS, Orientation, estimate, flipped};
+use crate::scene::controls::{Controls, optional, slider, vector};
+use crate::scene::{Content, Style, Words};
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Normals {
+    pub k: u32,
+    /// Without one, they point outwards.
+    pub viewpoint: Option<DVec3>,
+    pub flip: bool,
+}
+
+impl Default for Normals {
+    fn default() -> Self {
+        Self { k: DEFAULT_NEIGHBORS, viewpoint: None, flip: false }
+    }
+}
+
+impl Operate for Normals {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let (device, points) = (job.device, job.points(0)?);
+        device.stage("neighbors")?;
+        let (positions, orientation) = (
+            points.positions.on(device)?,
+            self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin)),
+        );
+        let normals = estimate(device, &PointTree::build(device, &positions)?, &positions, None, self.k, orientation)?;
+        let normals = if self.flip { flipped(device, &normals)? } else { normals };
+        Ok(Outcome::counted(job.with_points(Points { normals: Some(normals.into()), ..points.clone() })))
+    }
+
+    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+        let offer = Offer::new(
+            "Estimate normals",
+            "Fit a plane at each point, and orient them consistently",
+            "normals",
+            Self::default(),
+        );
+        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        slider(ui, "Neighbours", "More give steadier normals, and rounder edges", &mut self.k, 3..=MAX_NEIGHBORS);
+        let above = input.focus.centre() + input.up.vector() * 10.0 * input.focus.size().length();
+        let tip = "Turn each normal towards where the scanner stood";
+        optional(ui, "Face scanner", tip, &mut self.viewpoint, above, |ui, at| {
+            vector(ui, "Scanner at", at, input.spacing * 10.0)
+        });
+        ui.switch("Flip", "Turn every normal round", &mut self.flip);
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        Some((
+            "normals",
+            Words::default().with("-k", self.k).with("--viewpoint", self.viewpoint).with("--flip", self.flip),
+        ))
+    }
+
+    fn is_sound(&self) -> bool {
+        (1..=MAX_NEIGHBORS).contains(&self.k)
+    }
+
+    fn first_style(&self, style: &mut Style) {
+        style.extras.insert(Style::NORMALS.into());
+    }
+}

@@ -1,0 +1,40 @@
+//! Removes floaters from splats.
+
+use super::{Handles, Job, Offer, Operate, Outcome, Selection};
+use crate::data::Data;
+use crate::error::Result;
+use crate::scene::controls::{Controls, bounds, log_slider, optional, slider};
+use crate::scene::{Content, Words};
+use crate::splats::edit::{Pruning, passing};
+
+impl Operate for Pruning {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        job.keep_leaves(|device, leaves| passing(device, leaves, self))
+    }
+
+    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+        let cropping = Self { crop: Some(content.focus.padded(0.05 * content.extent())), ..Self::default() };
+        let offer = Offer::new("Remove floaters", "By box, size and opacity", "pruned", cropping);
+        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        optional(ui, "Crop", "Drag the box's handles in the view", &mut self.crop, input.focus, |ui, crop| {
+            bounds(ui, crop, input.extent() / 200.0)
+        });
+        let extent = input.extent() as f32;
+        optional(ui, "Limit size", "Drop splats that are larger", &mut self.largest, extent / 50.0, |ui, size| {
+            log_slider(ui, "Largest", "A standard deviation, in the data's units", size, extent / 5000.0..=extent);
+        });
+        slider(ui, "Least opacity", "Drop splats that are fainter", &mut self.faintest, 0.0..=1.0);
+    }
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        self.crop.as_mut().map(Handles::Box)
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        let words = Words::default().with("--crop", self.crop);
+        Some(("prune", words.with("--largest", self.largest).with("--faintest", self.faintest)))
+    }
+}

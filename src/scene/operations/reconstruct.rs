@@ -1,0 +1,85 @@
+//! Turns points into a mesh, by screened Poisson.
+
+use super::{Job, Offer, Operate, Operation, Outcome, Selection};
+use crate::data::Data;
+use crate::error::Result;
+use crate::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
+use crate::scene::controls::{Controls, log_slider, segments, slider};
+use crate::scene::numbers::{count, number};
+use crate::scene::{Content, Words};
+
+impl Operate for Options {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let poisson::Reconstruction { mesh, depth } =
+            poisson::reconstruct(job.device, job.points(0)?, self, job.warnings)?;
+        let mut outcome = Outcome::counted(Data::Mesh(mesh));
+        outcome.facts["depth"] = depth.into();
+        Ok(outcome)
+    }
+
+    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+        // A survey is seen from above only, so it has no inside to close.
+        let options = Self { open: content.is_survey(), ..Self::default() };
+        let offer =
+            Offer::new("Reconstruct surface", "Screened Poisson; estimates normals if it must", "surface", options);
+        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        let extent = input.extent();
+        let estimate = poisson::estimate(input.data.point_count(), input.spacing, extent, self.resolution);
+        let mut by_size = matches!(self.resolution, Resolution::CellSize(_));
+        if segments(ui, "Detail by", "", &mut by_size, &[(false, "Depth"), (true, "Cell size")]) {
+            self.resolution =
+                if by_size { Resolution::CellSize(estimate.cell_size) } else { Resolution::Depth(estimate.depth) };
+        }
+        match &mut self.resolution {
+            Resolution::Depth(depth) => {
+                slider(ui, "Depth", "Each step halves the size of the cells", depth, MIN_DEPTH..=MAX_DEPTH)
+            }
+            Resolution::CellSize(size) => {
+                log_slider(ui, "Cell size", "In the data's units", size, extent / 3700.0..=extent / 8.0)
+            }
+        };
+        slider(ui, "Point weight", "How hard the surface is pulled to the points", &mut self.point_weight, 0.0..=16.0);
+        segments(
+            ui,
+            "Boundary",
+            "Closed seals what was not scanned; open suits terrain",
+            &mut self.open,
+            &[(false, "Closed"), (true, "Open")],
+        );
+        ui.fact(
+            "Estimate",
+            &format!("cells of {}, {} MB", number(estimate.cell_size), count((estimate.bytes / 1e6).ceil() as usize)),
+        );
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        let words = match self.resolution {
+            Resolution::Depth(depth) => Words::default().with("--depth", depth),
+            Resolution::CellSize(size) => Words::default().with("--cell-size", size),
+        };
+        Some((
+            "reconstruct",
+            words.with("--point-weight", self.point_weight).with("--boundary", self.open.then_some("open")),
+        ))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.point_weight >= 0.0
+            && match self.resolution {
+                Resolution::Depth(depth) => (MIN_DEPTH..=MAX_DEPTH).contains(&depth),
+                Resolution::CellSize(size) => size > 0.0,
+            }
+    }
+
+    fn result_kind(&self, _: &[&Data]) -> &'static str {
+        "mesh"
+    }
+
+    fn preview(&self) -> Option<Operation> {
+        let is_quick = matches!(self.resolution, Resolution::Depth(..8));
+        (!is_quick).then(|| Self { resolution: Resolution::Depth(6), ..*self }.into())
+    }
+}

@@ -1,0 +1,81 @@
+//! A flow's own fields on a lattice, at one time.
+
+use super::tracing::{flow_of, middle_plane, with_cells};
+use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection};
+use crate::data::{Data, Seeds, TetFlow};
+use crate::error::{Result, bail};
+use crate::flow::{self, Boundaries, Precision};
+use crate::scene::controls::Controls;
+use crate::scene::{Content, Seeding, Words, seed_controls};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    pub seeding: Seeding,
+    pub time: f64,
+}
+
+impl Operate for Sample {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let Seeds::Lattice(lattice) = self.seeding.seeds(flow_of(job.inputs[0].data)?)? else {
+            bail!("fields are sampled on a lattice")
+        };
+        let grid = with_cells(job, Precision::F32, &Boundaries::default(), |flow, cells| {
+            flow::sample(job.device, flow, cells, lattice, self.time)
+        })?;
+        if grid.fields.is_empty() {
+            bail!("there are no fields to sample");
+        }
+        Ok(Outcome { data: Data::Grid(grid), facts: json!({ "points": lattice.len() }) })
+    }
+
+    fn offers(selection: &Selection) -> Vec<Offer> {
+        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let time = selection.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0);
+        let sample = Self { seeding: middle_plane(flow, selection.on_gpu), time };
+        let offer = Offer::new("Slice fields", "Speed, or any other field, on a plane or in a volume", "slice", sample)
+            .beside_input();
+        Vec::from_iter((!flow.field_names().is_empty()).then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        let Data::Flow(flow) = &input.data else { return };
+        seed_controls::edit(ui, &mut self.seeding, flow, 1024, false);
+    }
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        Some(Handles::Seeds(&mut self.seeding))
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        Some(("sample", self.seeding.words()?.with("--time", self.time)))
+    }
+
+    fn result_kind(&self, _: &[&Data]) -> &'static str {
+        "grid"
+    }
+
+    fn preview(&self) -> Option<Operation> {
+        Some(Self { seeding: self.seeding.coarser()?, ..*self }.into())
+    }
+
+    /// So that colours mean the same while the clock runs.
+    fn keeps_ranges(&self) -> bool {
+        true
+    }
+
+    fn seeding(&self) -> Option<&Seeding> {
+        Some(&self.seeding)
+    }
+
+    fn follows_time(&self) -> bool {
+        true
+    }
+
+    fn move_to(&mut self, now: f64, flow: &TetFlow) {
+        if flow.frames.len() > 1 {
+            self.time = now;
+        }
+    }
+}

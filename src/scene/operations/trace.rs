@@ -1,0 +1,77 @@
+//! Follows particles through a flow.
+
+use super::tracing::{Tracing, flow_of, outcome, with_cells};
+use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
+use crate::data::{Data, TetFlow};
+use crate::error::Result;
+use crate::flow::{self, Tracer};
+use crate::scene::controls::Controls;
+use crate::scene::{Content, Seeding, Words, seed_controls};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub tracing: Tracing,
+    /// Whether whole paths are kept, or only their ends.
+    pub lines: bool,
+}
+
+impl Operate for Trace {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        let &Self { ref tracing, lines } = self;
+        let seeds = tracing.seeding.seeds(flow_of(job.inputs[0].data)?)?;
+        with_cells(job, tracing.precision, &tracing.boundaries, |flow, cells| {
+            let tracer = Tracer::new(job.device, flow, cells, &tracing.timing, tracing.grouping)?;
+            if lines {
+                return flow::path_lines(&tracer, &seeds)
+                    .map(|(lines, tally)| Outcome { data: Data::Lines(lines), facts: json!(tally) });
+            }
+            let (particles, tally) = tracer.trace(&seeds)?;
+            outcome(job, particles, Vec::new(), tally)
+        })
+    }
+
+    fn offers(selection: &Selection) -> Vec<Offer> {
+        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let tracing = Tracing::suggested(flow, Seeding::lattice(flow.bounds, 14), selection.time, 4.0);
+        Vec::from_iter(tracing.map(|tracing| {
+            Offer::new("Trace path lines", "Follow particles from their seeds", "paths", Self { tracing, lines: true })
+                .beside_input()
+        }))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
+        let Data::Flow(flow) = &input.data else { return };
+        seed_controls::edit(ui, &mut self.tracing.seeding, flow, 100, true);
+        tracing_controls::edit(ui, &mut self.tracing, None, flow);
+    }
+
+    fn handles(&mut self) -> Option<Handles<'_>> {
+        Some(Handles::Seeds(&mut self.tracing.seeding))
+    }
+
+    fn command(&self) -> Option<(&'static str, Words)> {
+        Some(("trace", self.tracing.words()?))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.tracing.is_sound()
+    }
+
+    fn result_kind(&self, _: &[&Data]) -> &'static str {
+        if self.lines { "lines" } else { self.tracing.result_kind() }
+    }
+
+    fn preview(&self) -> Option<Operation> {
+        Some(Self { tracing: self.tracing.coarser().filter(|_| !self.lines)?, ..*self }.into())
+    }
+
+    fn seeding(&self) -> Option<&Seeding> {
+        Some(&self.tracing.seeding)
+    }
+
+    fn move_to(&mut self, now: f64, flow: &TetFlow) {
+        self.tracing.timing = self.tracing.timing.fitted(now, flow, false);
+    }
+}

@@ -1,0 +1,136 @@
+//! What the operations on a flow share.
+
+use super::{Job, Outcome};
+use crate::data::{Bounds, Data, Field, Grid, Particles, Seeds, TetFlow};
+use crate::error::{Result, bail};
+use crate::flow::{self, Boundaries, CellTable, Grouping, Integrator, Precision, Tally, Timing};
+use crate::scene::{Seeding, Words};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+/// Where particles start, and how they are followed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tracing {
+    pub seeding: Seeding,
+    pub timing: Timing,
+    pub precision: Precision,
+    pub boundaries: Boundaries,
+    pub grouping: Grouping,
+}
+
+impl Tracing {
+    pub fn new(seeding: Seeding, timing: Timing) -> Self {
+        Self {
+            seeding,
+            timing,
+            precision: Precision::F32,
+            boundaries: Boundaries::default(),
+            grouping: Grouping::default(),
+        }
+    }
+
+    /// What the flow's job file asks for, if it came from one; else the defaults.
+    pub fn of_job(flow: &TetFlow, otherwise: Option<Seeding>) -> Option<Self> {
+        let Some(job) = &flow.job else { return Some(Self::new(otherwise?, Timing::default())) };
+        let lattice =
+            job.lattice.map(|lattice| Seeding::Lattice { counts: lattice.counts, bounds: Some(lattice.bounds) });
+        let integrator = match job.integration.as_str() {
+            "FE" => Integrator::Euler,
+            "RK45" => Integrator::Rk45,
+            _ => Integrator::Rk4,
+        };
+        let timing = Timing {
+            duration: Some(job.duration),
+            step: job.step,
+            integrator,
+            period: flow.natural_period(),
+            ..Timing::default()
+        };
+        let grouping =
+            Grouping { block_size: job.block_size, margin: job.margin.unwrap_or(0.0), ..Grouping::default() };
+        Some(Self { grouping, ..Self::new(otherwise.or(lattice)?, timing) })
+    }
+
+    /// From as near to `now` as can be, for as long as the fastest fluid takes to cross the mesh `crossings` times.
+    pub(super) fn suggested(flow: &TetFlow, seeding: Seeding, now: Option<f64>, crossings: f64) -> Option<Self> {
+        let first = flow.frames.first()?.time;
+        let timing =
+            Timing { start: Some(first), duration: Some(crossings * crossing_time(flow)), ..Timing::default() };
+        Some(Self::new(seeding, timing.fitted(now.unwrap_or(first), flow, false)))
+    }
+
+    pub(super) fn coarser(&self) -> Option<Self> {
+        Some(Self { seeding: self.seeding.coarser()?, ..self.clone() })
+    }
+
+    pub(super) fn result_kind(&self) -> &'static str {
+        if self.seeding.is_lattice() { "grid" } else { "particles" }
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        let sizes = [self.timing.step, self.timing.tolerance, self.timing.period, self.grouping.block_size];
+        sizes.into_iter().flatten().all(|size| size > 0.0) && self.grouping.margin >= 0.0
+    }
+
+    /// As options of the command line.
+    pub(super) fn words(&self) -> Option<Words> {
+        let Self { seeding, timing, precision, boundaries, grouping } = self;
+        let boxes =
+            |words: Words, name, boxes: &[Bounds]| boxes.iter().fold(words, |words, bounds| words.with(name, bounds));
+        let words = seeding
+            .words()?
+            .with("--start", timing.start)
+            .with("--duration", timing.duration)
+            .with("--step", timing.step)
+            .with("--integrator", timing.integrator)
+            .with("--tolerance", timing.tolerance)
+            .with("--period", timing.period)
+            .with("--precision", precision)
+            .with("--regroup", grouping.regroup)
+            .with("--block-size", grouping.block_size)
+            .with("--margin", Some(grouping.margin).filter(|&margin| margin > 0.0));
+        Some(boxes(boxes(words, "--wall", &boundaries.walls), "--outlet", &boundaries.openings))
+    }
+}
+
+pub fn flow_of(data: &Data) -> Result<&TetFlow> {
+    let Data::Flow(flow) = data else {
+        bail!("this needs a velocity in a volume or a plane, and the data is of the kind {}", data.kind())
+    };
+    Ok(flow)
+}
+
+/// The time that the fastest fluid takes to cross the mesh.
+pub(super) fn crossing_time(flow: &TetFlow) -> f64 {
+    flow.bounds.size().max_element() / f64::from(flow.top_speed()).max(1e-30)
+}
+
+/// A plane through the middle of the mesh, as fine as can follow a slider.
+pub(super) fn middle_plane(flow: &TetFlow, on_gpu: bool) -> Seeding {
+    let (mut section, axis) = (flow.bounds, flow.bounds.size().min_position());
+    (section.low[axis], section.high[axis]) = (flow.bounds.centre()[axis], flow.bounds.centre()[axis]);
+    Seeding::lattice(section, if on_gpu { 512 } else { 256 })
+}
+
+/// Runs `work` on the input's table of cells, or on a new one where that does not suit.
+pub(super) fn with_cells<T>(
+    job: &Job,
+    precision: Precision,
+    boundaries: &Boundaries,
+    work: impl FnOnce(&TetFlow, &CellTable) -> Result<T>,
+) -> Result<T> {
+    let flow = flow_of(job.inputs[0].data)?;
+    match job.inputs[0].cells.filter(|cells| cells.precision == precision && cells.boundaries == *boundaries) {
+        Some(cells) => work(flow, cells),
+        None => work(flow, &CellTable::build(job.device, flow, precision, boundaries)?),
+    }
+}
+
+/// Particles from a lattice become a grid, with their residence times after `fields`.
+pub(super) fn outcome(job: &Job, particles: Particles, mut fields: Vec<Field>, tally: Tally) -> Result<Outcome> {
+    let Seeds::Lattice(lattice) = particles.seeds else {
+        return Ok(Outcome { data: Data::Particles(particles), facts: json!(tally) });
+    };
+    fields.push(flow::residence_times(job.device, &particles)?);
+    Ok(Outcome { data: Data::Grid(Grid { lattice, fields, particles: Some(particles) }), facts: json!(tally) })
+}

@@ -1,0 +1,93 @@
+//! The controls of how particles are followed.
+
+use super::Tracing;
+use super::tracing::crossing_time;
+use crate::data::{Bounds, TetFlow};
+use crate::flow::{Integrator, Precision, Regroup, Timing, default_step};
+use crate::scene::controls::{Controls, bounds, log_slider, menu, optional, segments, slider};
+
+/// With `both`, the two directions can be chosen together.
+pub fn edit(ui: &mut dyn Controls, tracing: &mut Tracing, both: Option<&mut bool>, flow: &TetFlow) {
+    edit_timing(ui, &mut tracing.timing, both, flow);
+    ui.folded("Integration and walls", &mut |ui| details(ui, tracing, flow));
+}
+
+fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut bool>, flow: &TetFlow) {
+    let [first, last] = flow.time_span().unwrap_or_default();
+    let (mut start, duration, steady) =
+        (timing.start.unwrap_or(first), timing.duration.unwrap_or(last - first), first == last);
+    let (mut length, period) = (duration.abs(), timing.period);
+    let longest =
+        if steady { 50.0 * crossing_time(flow) } else { (last - first) * if period.is_some() { 4.0 } else { 1.0 } };
+    let mut changed = !steady && slider(ui, "Start", "In the data's units of time", &mut start, first..=last);
+    changed |= log_slider(ui, "Duration", "In the data's units of time", &mut length, longest / 1000.0..=longest);
+    let mut direction = if both.as_deref() == Some(&true) { 0.0 } else { duration.signum() };
+    let directions = &[(1.0, "Forward"), (-1.0, "Back"), (0.0, "Both")][..2 + usize::from(both.is_some())];
+    changed |= segments(
+        ui,
+        "Direction",
+        "Forward finds repelling structures, backward attracting ones",
+        &mut direction,
+        directions,
+    );
+    if let Some(natural) = flow.natural_period() {
+        optional(ui, "Periodic", "As a heartbeat is", &mut timing.period, natural, |ui, period| {
+            let tip = "Whether the first frame comes one interval after the last, or the last is the first again";
+            segments(ui, "Last frame", tip, period, &[(natural, "Leads on"), (last - first, "Repeats")]);
+        });
+    }
+    if changed || timing.period != period {
+        *timing =
+            Timing { duration: Some(length.copysign(direction)), ..*timing }.fitted(start, flow, direction == 0.0);
+        both.into_iter().for_each(|both| *both = direction == 0.0);
+    }
+}
+
+fn details(
+    ui: &mut dyn Controls,
+    Tracing { timing, precision, boundaries, grouping, .. }: &mut Tracing,
+    flow: &TetFlow,
+) {
+    let (size, integrators) = (
+        flow.bounds.size().max_element(),
+        [(Integrator::Euler, "Euler"), (Integrator::Rk4, "RK4"), (Integrator::Rk45, "RK45")],
+    );
+    segments(ui, "Integrator", "RK45 chooses each particle's steps", &mut timing.integrator, &integrators);
+    let usual = default_step(flow).unwrap_or(1.0).min(crossing_time(flow));
+    optional(ui, "Set step", "Instead of one from cell size over speed", &mut timing.step, usual, |ui, step| {
+        ui.positive_number("Step", step)
+    });
+    if timing.integrator == Integrator::Rk45 {
+        optional(ui, "Set tolerance", "The error allowed a step", &mut timing.tolerance, 1e-6 * size, |ui, error| {
+            ui.positive_number("Tolerance", error)
+        });
+    }
+    segments(ui, "Precision", "", precision, &[(Precision::F32, "Single"), (Precision::F64, "Double")]);
+    menu(
+        ui,
+        "Regrouping",
+        &mut grouping.regroup,
+        &[
+            (Regroup::Auto, "Automatic"),
+            (Regroup::Off, "Off"),
+            (Regroup::Cell, "By cell"),
+            (Regroup::Blocks, "By block"),
+        ],
+    );
+    if grouping.regroup == Regroup::Blocks {
+        optional(ui, "Set block size", "", &mut grouping.block_size, size / 20.0, |ui, edge| {
+            ui.positive_number("Block size", edge)
+        });
+        slider(ui, "Margin", "In edges of a block", &mut grouping.margin, 0.0..=1.0);
+    }
+    for (label, tip, boxes) in [
+        ("Wall in box", "Nothing leaves by the boundary in this box", &mut boundaries.walls),
+        ("Open in box", "The boundary in this box is an outlet", &mut boundaries.openings),
+    ] {
+        let mut first: Option<Bounds> = boxes.first().copied();
+        ui.scope_of(label, &mut |ui| {
+            optional(ui, label, tip, &mut first, flow.bounds, |ui, region| bounds(ui, region, size / 200.0))
+        });
+        boxes.splice(..boxes.len().min(1), first);
+    }
+}

@@ -1,0 +1,29 @@
+//! Removes the surface that few points support.
+
+use super::{Job, Offer, Operate, Outcome, Selection};
+use crate::data::Data;
+use crate::error::Result;
+use crate::poisson;
+use crate::scene::Content;
+use crate::scene::controls::{Controls, slider};
+use serde::{Deserialize, Serialize};
+
+/// The least density, as a share of the usual.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trim(pub f32);
+
+impl Operate for Trim {
+    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+        Ok(Outcome::counted(Data::Mesh(poisson::trim(job.device, job.mesh()?, self.0)?)))
+    }
+
+    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+        let has_density = content.data.triangles().and(content.data.field("density")).is_some();
+        let offer = Offer::new("Trim by density", "Remove surface that few points support", "trimmed", Self(0.2));
+        Vec::from_iter(has_density.then_some(offer))
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
+        slider(ui, "Least density", "As a share of the usual density at the points", &mut self.0, 0.0..=1.0);
+    }
+}
