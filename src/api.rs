@@ -1,7 +1,7 @@
 //! The public API: the three main jobs, on data from files or from the demos.
 
 use crate::compute::{Backend, Device};
-use crate::data::{Data, Warnings};
+use crate::data::{Data, Field, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
 use crate::flow::Timing;
@@ -48,7 +48,7 @@ impl Dataset {
 
     /// One value for each point of a cloud, a mesh or a lattice, on which z runs fastest. NaN stands for no value.
     pub fn field(&self, name: &str) -> Result<&[f32]> {
-        self.data.needed_field(name)?.values.host()
+        Field::find(self.data.fields(), name)?.values.host()
     }
 
     /// Sentences about what was repaired or left out in making it.

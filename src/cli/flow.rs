@@ -43,7 +43,7 @@ impl Trace {
         let flow = flow_of(&data).in_file(&self.flow[0])?;
         let seeding = match &self.seeds.seeds {
             Some(path) => Some(Seeding::Points(
-                session.timed("read", |session| formats::text::read_seeds(path, &mut session.warnings))?.into(),
+                session.timed("read", |session| formats::xyz::read_seeds(path, &mut session.warnings))?.into(),
             )),
             None => self.seeds.seeding(flow.job.as_ref().and_then(|job| job.lattice)),
         };

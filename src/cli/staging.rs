@@ -3,8 +3,8 @@
 use super::flow_options::Reading;
 use super::session::Session;
 use super::values::{choice, finite, list, not_negative, positive};
-use crate::data::{Camera, Data};
-use crate::error::{Result, ensure};
+use crate::data::{Camera, Data, Field};
+use crate::error::{InFile, Result, ensure};
 use crate::formats::files;
 use crate::jobs::complete;
 use crate::scene::{Background, Colormap, Document, Figure, Orbit, Outlook, Scene, focus};
@@ -148,19 +148,17 @@ impl Staging {
     }
 
     fn restyle(&self, scene: &mut Scene, tau: impl Fn(crate::scene::LayerId) -> Option<f32>) -> Result<()> {
-        let mut known = Vec::new();
+        let fields: Vec<Field> = scene.shown().iter().flat_map(|(content, _)| content.data.fields().to_vec()).collect();
+        let wanted =
+            self.color_by.as_ref().map(|name| Field::find(&fields, name)).transpose().in_file(&self.files[0])?;
         for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
             let (Some(made), Some(style)) = (&layer.made, &mut layer.style) else { continue };
             style.tau = tau(layer.id).unwrap_or(style.tau);
-            known.extend(made.content.data.fields().iter().map(|field| field.name.clone()));
-            if self.color_by.as_ref().is_none_or(|name| made.content.data.field(name).is_some()) {
-                (style.field, style.range) = (self.color_by.clone().or(style.field.take()), self.range.or(style.range));
-                style.colormap = self.colormap.unwrap_or(style.colormap);
+            if wanted.is_none_or(|field| made.content.data.field(&field.name).is_some()) {
+                style.field = wanted.map(|field| field.name.clone()).or(style.field.take());
+                (style.range, style.colormap) = (self.range.or(style.range), self.colormap.unwrap_or(style.colormap));
             }
         }
-        let Some(name) = &self.color_by else { return Ok(()) };
-        let listed = if known.is_empty() { "none".into() } else { known.join(", ") };
-        ensure!(known.contains(name), "{}: there is no field `{name}`; there are: {listed}", self.files[0].display());
         Ok(())
     }
 }

@@ -10,6 +10,7 @@ pub mod external;
 mod host;
 pub mod kernels;
 mod launch;
+mod memory;
 mod primitives;
 mod progress;
 mod stopwatch;

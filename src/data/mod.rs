@@ -86,12 +86,6 @@ impl Data {
         self.fields().iter().find(|field| field.name == name)
     }
 
-    /// Fails with the names that there are.
-    pub fn needed_field(&self, name: &str) -> Result<&Field> {
-        let names = || self.fields().iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
-        self.field(name).ok_or_else(|| crate::error::failure!("there is no field `{name}`; there are: {}", names()))
-    }
-
     /// A flat flow as the mesh that it was read as; anything else as it is.
     pub fn as_read(&self) -> Self {
         match self {

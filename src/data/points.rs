@@ -1,6 +1,6 @@
 use super::{Bounds, Particles};
 use crate::compute::{Array, Buffer, Device};
-use crate::error::Result;
+use crate::error::{Result, failure};
 use bytemuck::Pod;
 use glam::{DVec3, UVec3, Vec3};
 use rayon::prelude::*;
@@ -15,6 +15,18 @@ pub struct Field {
 impl Field {
     pub fn new(name: impl Into<String>, values: impl Into<Array<f32>>) -> Self {
         Self { name: name.into(), values: values.into() }
+    }
+
+    /// The one of this name, or else of this name in another letter case. Fails with the names that there are.
+    pub fn find<'a>(fields: &'a [Self], name: &str) -> Result<&'a Self> {
+        let exact = fields.iter().find(|field| field.name == name);
+        exact.or_else(|| fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))).ok_or_else(|| {
+            let names: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
+            failure!(
+                "there is no field `{name}`; there are: {}",
+                if names.is_empty() { "none".into() } else { names.join(", ") }
+            )
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reading a splat hierarchy, whether it is in memory or in its file.
 
-use super::Splats;
+use super::{Bounds, Splats};
 use crate::compute::kernels::{Gaussian, MAX_CHILDREN, NONE, Node};
 use crate::compute::{Device, launch};
 use crate::error::Result;
@@ -83,6 +83,31 @@ impl Splats {
             cut_by_height { nodes, gaussians: whole.gaussians.on(device)?, height: 0u32, flags }
         )?;
         whole.select(device, &device.compact(&flags)?)
+    }
+
+    /// Like `fold_leaves`, but passes over all that is below a node whose box is not `wanted`.
+    pub fn fold_leaves_in<T>(
+        &self,
+        wanted: impl Fn(Bounds) -> bool,
+        mut sum: T,
+        add: impl Fn(T, &Gaussian) -> T,
+    ) -> Result<T> {
+        if self.node_count() == 0 {
+            return self.fold_leaves(sum, add);
+        }
+        let mut eldest = vec![0];
+        while let Some(first) = eldest.pop() {
+            let count = self.branch(first..first + 1)?.gaussians[0].siblings() as usize;
+            let Branch { nodes, gaussians, .. } = self.branch(first..first + count)?;
+            for (node, splat) in nodes.iter().zip(gaussians.iter()) {
+                let corners = [node.bounds.low, node.bounds.high].map(|corner| self.origin + corner.as_dvec3());
+                match node.first_child {
+                    NONE => sum = add(sum, splat),
+                    child => eldest.extend(wanted(Bounds::of(corners)).then_some(child as usize)),
+                }
+            }
+        }
+        Ok(sum)
     }
 
     pub fn fold_leaves<T>(&self, mut sum: T, add: impl Fn(T, &Gaussian) -> T) -> Result<T> {

@@ -21,10 +21,12 @@ pub mod png;
 pub mod reel;
 mod splats;
 mod stl;
+mod table;
 #[cfg(test)]
 mod tests;
-pub mod text;
+mod text;
 pub mod vtk;
+pub mod xyz;
 
 use crate::data::{Data, Frame, Warnings};
 use crate::error::{InFile, Result, bail, ensure, failure};
@@ -94,7 +96,7 @@ const FRAME_EXTENSIONS: &[&str] = &["vtu", "vtk", "vti", "vts", "vtr", "pvtu", "
 const READERS: &[(&[&str], Reader)] = &[
     (&["ply"], ply::read),
     (&["bnpts"], bnpts::read),
-    (&["xyz", "pts", "pwn", "csv", "txt", "xyzn", "xyzrgb", "npts", "asc"], text::read),
+    (xyz::EXTENSIONS, xyz::read),
     (&["obj"], obj::read),
     (&["stl"], stl::read),
     (&["off"], off::read),
@@ -121,7 +123,7 @@ const WRITERS: &[(&str, &[&str], Writer)] = &[
     ("obj", &["points", "mesh"], obj::write),
     ("stl", &["mesh"], stl::write),
     ("glb", &["points", "mesh"], gltf::write_binary),
-    ("xyz", &["points", "mesh"], text::write),
+    ("xyz", &["points", "mesh"], xyz::write),
     ("las", &["points", "mesh"], las::write_plain),
     ("laz", &["points", "mesh"], las::write_compressed),
     ("ply", &["splats"], ply::write_splats),

@@ -2,8 +2,8 @@
 
 use super::PointTree;
 use crate::compute::{Buffer, Device, launch, record};
-use crate::data::{Bounds, Points};
-use crate::error::{Result, bail, ensure};
+use crate::data::{Bounds, Field, Points};
+use crate::error::{Result, ensure};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -29,13 +29,7 @@ pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buff
         launch!(device, flags.count(), keep_in_box { positions, low, high, flags })?;
     }
     if let Some((name, [low, high])) = &filter.range {
-        let Some(field) = points.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name)) else {
-            let names: Vec<&str> = points.fields.iter().map(|field| field.name.as_str()).collect();
-            bail!(
-                "there is no field `{name}`; there are: {}",
-                if names.is_empty() { "none".into() } else { names.join(", ") }
-            );
-        };
+        let field = Field::find(&points.fields, name)?;
         launch!(
             device,
             flags.count(),

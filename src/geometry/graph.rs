@@ -3,7 +3,7 @@
 use super::PointTree;
 use super::morton::spatial_order;
 use crate::compute::kernels::CornerPair;
-use crate::compute::{Buffer, Device, launch};
+use crate::compute::{Array, Buffer, Device, launch};
 use crate::error::{Result, ensure};
 use glam::{UVec3, Vec3};
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,10 @@ fn entries_for(device: &Device, counts: &Buffer<u32>) -> Result<Buffer<u32>> {
 }
 
 impl Shape {
+    pub fn on(device: &Device, positions: &Array<Vec3>, triangles: Option<&Array<UVec3>>) -> Result<Self> {
+        Ok(Self { positions: positions.on(device)?, triangles: triangles.map(|all| all.on(device)).transpose()? })
+    }
+
     pub fn table(&self, device: &Device, Neighborhood { k, gabriel }: Neighborhood) -> Result<Table> {
         let positions = &self.positions;
         let (table, order, on_boundary) = match &self.triangles {

@@ -104,11 +104,7 @@ pub fn neighbor_table(
     device.stage("neighbors")?;
     let (team, k) = (device.team(), neighborhood.k as usize);
     if team.len() == 1 {
-        let shape = Shape {
-            positions: positions.on(device)?,
-            triangles: triangles.map(|triangles| triangles.on(device)).transpose()?,
-        };
-        return Ok(shape.table(device, neighborhood)?.entries.into());
+        return Ok(Shape::on(device, positions, triangles)?.table(device, neighborhood)?.entries.into());
     }
     let split = Parts::new(&team, positions.host()?, triangles.map(Array::host).transpose()?, neighborhood.k)?;
     let tables = split.parts.par_iter().map(|part| part.shape.table(part.device, neighborhood)?.entries.to_vec());

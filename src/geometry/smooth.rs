@@ -135,13 +135,7 @@ pub fn smooth(
             .par_iter()
             .map(|part| Smoother::new(part.device, &part.shape, options))
             .collect::<Result<_>>()?,
-        None => {
-            let shape = Shape {
-                positions: positions.on(device)?,
-                triangles: triangles.map(|triangles| triangles.on(device)).transpose()?,
-            };
-            vec![Smoother::new(device, &shape, options)?]
-        }
+        None => vec![Smoother::new(device, &Shape::on(device, positions, triangles)?, options)?],
     };
     let plans = split.as_ref().map_or(Ok(Vec::new()), |split| plan_exchange(split, &smoothers))?;
     let collect = |smoothers: &[Smoother]| -> Result<Array<Vec3>> {

@@ -2,7 +2,7 @@
 
 use super::{Content, Item, Style};
 use crate::compute::kernels::LOG_SCALE_STEPS;
-use crate::data::{Camera, Data, Grid, HalfSpace, Mesh, Points, Splats};
+use crate::data::{Bounds, Camera, Data, Grid, HalfSpace, Mesh, Points, Splats};
 use crate::error::Result;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
@@ -76,7 +76,12 @@ impl Ray<'_> {
 
     /// The splat at which half of the light is stopped, taking each to be round.
     fn splats(&self, splats: &Splats) -> Result<Hit> {
-        let mut touched = splats.fold_leaves(Vec::new(), |mut touched, splat| {
+        // A round splat may reach out of its box, but by no more than the box's radius and three pixels.
+        let is_near = |bounds: Bounds| {
+            let pixel = bounds.corners().map(|corner| self.camera.pixel_size(corner)).into_iter().fold(0.0, f64::max);
+            self.passes(bounds.centre()).1 <= 1.1 * self.step.length() * (bounds.size().length() + 3.0 * pixel)
+        };
+        let mut touched = splats.fold_leaves_in(is_near, Vec::new(), |mut touched, splat| {
             let (point, mut sides) = (splats.origin + splat.position.as_dvec3(), splat.log_scale);
             sides.sort_unstable();
             let size = (f64::from(sides[1]) / f64::from(LOG_SCALE_STEPS)).exp();

@@ -295,19 +295,20 @@ fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
 }
 
 #[test]
-fn a_hierarchy_that_stays_in_its_file_is_picked_like_one_in_memory() -> crate::error::Result<()> {
-    use crate::testing::{camera_at, random_splats, splats_of};
+fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> crate::error::Result<()> {
+    use crate::testing::{random_splats, splats_of};
     let (device, folder) = (Device::cpu(), tempfile::tempdir()?);
-    let tree = crate::splats::build_hierarchy(&device, &splats_of(&random_splats(9000), 0), 1 << 30)?;
+    let flat = splats_of(&random_splats(9000), 0);
+    let tree = crate::splats::build_hierarchy(&device, &flat, 1 << 30)?;
     let (path, whole) = (folder.path().join("a.hier"), Data::Splats(tree));
     crate::formats::write(&path, &whole, Default::default(), &mut Vec::new())?;
     let mapped = crate::formats::read(&[path], &Default::default(), &mut Vec::new())?;
     assert!(matches!(&mapped, Data::Splats(splats) if splats.file.is_some()));
-    let [whole, mapped] = [whole, mapped].map(|data| {
+    let [flat, whole, mapped] = [Data::Splats(flat), whole, mapped].map(|data| {
         let items = [(std::sync::Arc::new(Content::new(&device, data).unwrap()), Style::default())];
         [20.0, 32.0, 41.0]
             .map(|x| pick(&items, &camera_at(3.0), glam::DVec2::new(x, 24.0), 1.0).unwrap().unwrap().point)
     });
-    assert_eq!(mapped, whole);
+    assert_eq!([mapped, whole], [flat; 2]);
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use super::front::Front;
 use super::{Resident, viewpoint};
-use crate::compute::{Device, launch};
+use crate::compute::kernels::Viewpoint;
+use crate::compute::{Buffer, Device, launch};
 use crate::data::{Camera, Splats};
 use crate::error::{Result, failure};
 use serde::{Deserialize, Serialize};
@@ -23,15 +24,23 @@ pub struct Cut {
     pub steps: u32,
 }
 
+/// The nodes to draw, in order, of a whole hierarchy.
+pub(super) fn by_size(device: &Device, tree: &Resident, viewpoint: Viewpoint) -> Result<Buffer<u32>> {
+    let flags = device.buffer(tree.gaussians.len())?;
+    launch!(device, flags.count(), cut_by_size { nodes: tree.nodes, viewpoint, flags })?;
+    device.compact(&flags)
+}
+
 pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
     device.stage("cut")?;
     let (device, tree) = (&device.with_room_for(2 * tree.node_count() * tree.node_bytes())?, tree.whole()?);
     let resident = Resident::new(device, &tree)?;
     let nodes = resident.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy to cut"))?;
-    let (flags, mut steps) = (device.buffer(nodes.len())?, 1);
+    let mut steps = 1;
     let (viewpoint, incremental) = match rule {
         Rule::Size { camera, tau, incremental } => (viewpoint(&tree, &camera, tau), incremental),
         Rule::Depth(height) => {
+            let flags = device.buffer(nodes.len())?;
             launch!(device, flags.count(), cut_by_height { nodes, gaussians: resident.gaussians, height, flags })?;
             return Ok(Cut { splats: tree.select(device, &device.compact(&flags)?)?, mean_blend: 1.0, steps });
         }
@@ -44,8 +53,7 @@ pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
         let [in_order, _] = device.sort(&front.cut(device)?, None, 32)?;
         in_order
     } else {
-        launch!(device, flags.count(), cut_by_size { nodes, viewpoint, flags })?;
-        device.compact(&flags)?
+        by_size(device, &resident, viewpoint)?
     };
     let weights = device.buffer(cut.len())?;
     launch!(device, cut.count(), weigh_cut { nodes, cut, viewpoint, weights })?;

@@ -3,6 +3,7 @@
 //! A step sees only the nodes that are active, so what it finds about the budget or a pool is a lower bound. While the
 //! camera rests, those bounds only rise, and so settle; when it moves they are found afresh, and can come down.
 
+use super::cuts::by_size;
 use super::front::Front;
 use super::pool::Pool;
 use super::{Placed, Resident, viewpoint};
@@ -18,6 +19,9 @@ use std::sync::Weak;
 const NODES_A_FRAME: usize = 2_000_000;
 /// A step counts as at least this many, for its launches.
 const NODES_A_STEP: usize = 150_000;
+
+/// A GPU looks at this many nodes sooner than it takes the steps that a moving camera needs.
+const MOST_NODES_DIRECT: usize = 64 << 20;
 
 /// Limits on the detail of all splat scenes together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +66,9 @@ struct Follower {
     of: Weak<dyn Any + Send + Sync>,
     resident: Resident,
     front: Front,
+    /// Whether every node is looked at once, instead of the front stepping; and the cut that this gave last.
+    goes_direct: bool,
+    direct_cut: Option<Buffer<u32>>,
     pool: Option<Pool>,
     /// As asked for, and as the last step had it.
     asked: Viewpoint,
@@ -79,7 +86,20 @@ impl Follower {
         let pool = streamed.then(|| Pool::new(device, tree, bytes)).transpose()?;
         let resident = pool.as_ref().map_or_else(|| Resident::new(device, tree), |pool| Ok(pool.resident.clone()))?;
         let (front, of, asked) = (Front::new(device, &resident)?, tree.gaussians.identity(), Viewpoint::default());
-        Ok(Self { of, resident, front, pool, asked, used: asked, floor: 0.0, floor_is_fresh: false })
+        let goes_direct =
+            device.is_cuda() && !streamed && detail.budget.is_none() && tree.node_count() <= MOST_NODES_DIRECT;
+        Ok(Self {
+            of,
+            resident,
+            front,
+            goes_direct,
+            direct_cut: None,
+            pool,
+            asked,
+            used: asked,
+            floor: 0.0,
+            floor_is_fresh: false,
+        })
     }
 
     fn affordable(&self, limit: f32) -> Viewpoint {
@@ -88,7 +108,14 @@ impl Follower {
 
     /// Returns whether another step could change something without more pages.
     fn step(&mut self, device: &Device, budget_limit: f32) -> Result<bool> {
-        self.used = self.affordable(budget_limit);
+        let wanted = self.affordable(budget_limit);
+        let before = std::mem::replace(&mut self.used, wanted);
+        if self.goes_direct {
+            if self.direct_cut.is_none() || before != wanted {
+                self.direct_cut = Some(by_size(device, &self.resident, wanted)?);
+            }
+            return Ok(false);
+        }
         let demand =
             self.pool.as_ref().map(|pool| pool.demand(device, self.asked.limit.max(budget_limit))).transpose()?;
         let changed = self.front.step(device, &self.resident, self.used, demand.as_ref())?;
@@ -139,7 +166,7 @@ impl Switcher {
                     viewpoint: Viewpoint::default(),
                     now_ms: 0,
                 },
-                Some(Follower { resident, front, pool, used, .. }) => {
+                Some(Follower { resident, front, direct_cut, pool, used, .. }) => {
                     coverage.tau = coverage.tau.max((used.limit * camera.focal.x as f32 - 1.0) / 2.0);
                     if let Some(pool) = pool {
                         coverage.pool = Some(pool.share_used.max(coverage.pool.unwrap_or(0.0)));
@@ -147,7 +174,8 @@ impl Switcher {
                     }
                     let now_ms =
                         pool.as_ref().map_or(0, |pool| pool.now_ms().wrapping_add(if wait { 1 << 20 } else { 0 }));
-                    Selection { resident: resident.clone(), cut: Some(front.cut(device)?), viewpoint: *used, now_ms }
+                    let cut = direct_cut.clone().map_or_else(|| front.cut(device), Ok)?;
+                    Selection { resident: resident.clone(), cut: Some(cut), viewpoint: *used, now_ms }
                 }
             };
             coverage.splats += selection.cut.as_ref().map_or(splats.leaves, Buffer::len);
@@ -162,6 +190,7 @@ impl Switcher {
         let same = |(follower, scene): (&Follower, &&Placed)| follower.of.ptr_eq(&scene.splats.gaussians.identity());
         let mut moved = self.detail != *detail;
         let renewed = self.detail.pool_mb != detail.pool_mb
+            || self.detail.budget.is_some() != detail.budget.is_some()
             || self.followers.len() != trees.len()
             || !self.followers.iter().zip(&trees).all(same);
         if renewed {

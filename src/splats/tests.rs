@@ -141,6 +141,14 @@ on_both_backends! {
         assert!(far.splats == tile_picture(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
     }
 
+    fn the_cut_follows_the_camera_as_a_budget_comes_and_goes(device) {
+        let (tree, switcher) = (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut Switcher::default());
+        for (distance, budget) in [(3.0, None), (9.0, None), (4.0, Some(9000)), (20.0, Some(9000)), (5.0, None)] {
+            let frame = project(device, switcher, &tree, 1.0, &camera_at(distance), Detail { budget, ..Detail::default() }, true)?;
+            assert_eq!(frame.coverage.splats, cut(device, &tree, Rule::Size { camera: camera_at(distance), tau: 1.0, incremental: true })?.splats.leaves);
+        }
+    }
+
     fn a_small_pool_streams_in_what_the_camera_rests_on(device) {
         let (tree, switcher) = (build_hierarchy(device, &clusters(), 2 << 20)?, &mut Switcher::default());
         for cluster in [0.0, 3.0, 5.0, 0.0] {

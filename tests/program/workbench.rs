@@ -46,3 +46,14 @@ fn a_scenes_own_flight_advances_its_flow() {
     desk.run("fly scene.tscope --frames 2 --size 40x30 -o film");
     assert!(desk.pixels("film/frame_0000.png") != desk.pixels("film/frame_0001.png"));
 }
+
+#[test]
+fn a_field_is_found_in_any_letter_case_and_a_missing_one_names_the_others() {
+    let desk = Desk::with_fixtures();
+    let [lower, upper] =
+        ["height", "HEIGHT"].map(|name| desk.run(&format!("filter ball.csv --where {name}=0,1"))["points"].clone());
+    assert_eq!(lower, upper);
+    for line in ["filter ball.csv --where depth=0,1", "render ball.csv --color-by depth -o a.png"] {
+        assert!(desk.refused(line).contains("there are: height"), "{line}");
+    }
+}

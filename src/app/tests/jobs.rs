@@ -62,7 +62,7 @@ on_both_backends! {
         assert!(window.query_by_label("ftle: 0.5").is_some());
         click(window, "Export layer");
         answer(window, &folder.path().join("field.vti"), "Save");
-        assert!((read(&folder.path().join("field.vti")).needed_field("ftle")?.values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3);
+        assert!((read(&folder.path().join("field.vti")).field("ftle").unwrap().values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3);
 
         ["Done", "Figure", "Plain"].into_iter().for_each(|label| click(window, label));
         set_size(window, [330.0, 250.0]);

@@ -1,6 +1,7 @@
 //! VTK's legacy `.vtk` files up to version 5.1: lines of keywords, each followed by text or big-endian values.
 use super::arrays::{cut_short, decode, parse};
-use super::piece::{Named, POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
+use super::named::Named;
+use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
 use crate::error::{Result, bail, ensure, failure};
 use crate::formats::columns::{Scalar, index};
 use glam::{DMat3, DVec3};

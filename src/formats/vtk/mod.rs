@@ -1,6 +1,7 @@
 //! VTK's files. `xml` and `legacy` give pieces, `snapshot` makes one file's pieces into data, and `series` joins files.
 mod arrays;
 mod legacy;
+mod named;
 mod piece;
 mod series;
 mod slab;

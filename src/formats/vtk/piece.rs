@@ -1,4 +1,5 @@
 //! One piece of a data set as a file holds it, whatever the encoding.
+use super::named::Named;
 use crate::data::{Bounds, Lattice, MAX_ELEMENTS};
 use crate::error::{Result, ensure};
 use glam::{DMat3, DVec3, UVec3};
@@ -11,14 +12,6 @@ pub const POLYGON: u8 = 7;
 pub const PIXEL: u8 = 8;
 pub const VOXEL: u8 = 11;
 pub const POLYHEDRON: u8 = 42;
-
-#[derive(Clone)]
-pub struct Named {
-    pub name: String,
-    pub width: usize,
-    pub values: Vec<f64>,
-    pub on_cells: bool,
-}
 
 #[derive(Default)]
 pub struct Piece {

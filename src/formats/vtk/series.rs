@@ -9,7 +9,7 @@ use crate::error::{InFile, Result, bail, ensure, failure};
 use crate::formats::files::{self, Contents, beside, stem};
 use crate::formats::{ReadOptions, Source, is_frame};
 use rayon::prelude::*;
-
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// The files of one moment's pieces, and its time if a list gives one.
@@ -150,17 +150,17 @@ pub fn read_folder(folder: &Path, options: &ReadOptions, warnings: &mut Warnings
 /// ParaView's `.pvd`. Data sets of one time are its pieces.
 pub fn read_collection(source: &mut Source) -> Result<Data> {
     let (container, mut members) = (Container::new(source.bytes)?, Vec::<Member>::new());
-    let document = container.document()?;
+    let (document, mut latest, mut listed) = (container.document()?, HashMap::new(), HashSet::new());
     for set in child(document.root_element(), "Collection")?.children().filter(|node| node.has_tag_name("DataSet")) {
         let path = beside(source.path, set.attribute("file").ok_or_else(|| failure!("a data set names no file"))?);
         let time = set.attribute("timestep").map(|_| number(set, "timestep")).transpose()?;
-        match members.iter_mut().rev().find(|member| {
-            member.time == time && (time.is_some() || set.attribute("part").is_some_and(|part| part != "0"))
-        }) {
-            Some(member) if member.paths.contains(&path) => {}
-            Some(member) => member.paths.push(path),
-            None => members.push(Member { paths: vec![path], time }),
+        let starts_moment = time.is_none() && set.attribute("part").is_none_or(|part| part == "0");
+        let place = latest.entry(time.map(f64::to_bits)).or_insert(members.len());
+        if starts_moment || *place == members.len() {
+            *place = members.len();
+            members.push(Member { paths: Vec::new(), time });
         }
+        members[*place].paths.extend(listed.insert((*place, path.clone())).then_some(path));
     }
     read_members(members, source.options, source.warnings)
 }

@@ -1,5 +1,6 @@
 //! Makes the pieces of one moment into data: a flow, a lattice, a mesh, lines or a cloud.
-use super::piece::{Named, Piece};
+use super::named::Named;
+use super::piece::Piece;
 use super::slab::slab;
 use super::split::{Split, has_volume};
 use super::velocity::{self, Choice, split_suffix};
@@ -18,61 +19,6 @@ pub struct Snapshot {
     pub data: Data,
     /// As the file states it, and as its velocity's name does.
     pub times: [Option<f64>; 2],
-}
-
-impl Named {
-    fn row(&self, index: usize) -> &[f64] {
-        &self.values[index * self.width..][..self.width]
-    }
-
-    fn vector(&self, index: usize) -> DVec3 {
-        DVec3::from_array([0, 1, 2].map(|axis| self.row(index).get(axis).copied().unwrap_or(0.0)))
-    }
-
-    /// A scalar's value, or a vector's length.
-    fn size(&self, row: usize) -> f32 {
-        (if self.width == 1 { self.values[row] } else { self.vector(row).length() }) as f32
-    }
-
-    /// Its sizes, `copies` times over.
-    fn field(&self, name: &str, copies: usize) -> Field {
-        Field::new(
-            name,
-            (0..self.values.len() / self.width).map(|row| self.size(row)).collect::<Vec<_>>().repeat(copies),
-        )
-    }
-
-    /// Moves an array from cells to points, as the mean over the simplices around each, weighted by their size.
-    fn onto_points<'a>(&mut self, count: usize, simplices: impl Iterator<Item = (&'a [u32], u32, f64)>) {
-        let (mut sums, mut weights) = (vec![0.0; count * self.width], vec![0.0; count]);
-        for (corners, owner, size) in simplices {
-            for &corner in corners {
-                weights[corner as usize] += size;
-                sums[corner as usize * self.width..]
-                    .iter_mut()
-                    .zip(self.row(owner as usize))
-                    .for_each(|(sum, value)| *sum += size * value);
-            }
-        }
-        sums.chunks_mut(self.width)
-            .zip(weights)
-            .filter(|(_, weight)| *weight > 0.0)
-            .for_each(|(row, weight)| row.iter_mut().for_each(|sum| *sum /= weight));
-        self.values = sums;
-    }
-
-    /// Keeps the rows `kept`, and appends the mean of each list of those.
-    fn rearrange(&mut self, kept: &[u32], means: &[Vec<u32>]) {
-        if kept.len() * self.width < self.values.len() {
-            self.values = kept.iter().flat_map(|&row| self.row(row as usize)).copied().collect();
-        }
-        for rows in means {
-            for column in 0..self.width {
-                self.values
-                    .push(rows.iter().map(|&row| self.row(row as usize)[column]).sum::<f64>() / rows.len() as f64);
-            }
-        }
-    }
 }
 
 /// The arrays that every piece has, end to end. One on points hides one of its name on cells.

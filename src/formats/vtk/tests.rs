@@ -178,6 +178,9 @@ fn times_come_from_lists_names_and_suffixes() {
     let collection = r#"<VTKFile type="Collection"><Collection><DataSet timestep="4" file="run_9.vtu"/>
         <DataSet timestep="1.5" part="0" file="run_10.vtu"/></Collection></VTKFile>"#;
     assert_eq!(times(&flow(&[&files[..], &[("a.pvd", collection.into())]].concat(), "a")), [1.5, 4.0]);
+    let again = collection.replace("</Collection>", r#"<DataSet timestep="4.0" file="run_9.vtu"/></Collection>"#);
+    let once = flow(&[&files[..], &[("a.pvd", again)]].concat(), "a");
+    assert_eq!((times(&once), once.tets.len()), (vec![1.5, 4.0], 1));
     let suffixed =
         [("a.vtu", tet_with(&[("velocity_030", 3), ("velocity_010", 1), ("velocity_020", 2), ("wss_010", 9)]))];
     assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);

@@ -1,5 +1,5 @@
 //! Finds the velocity among a file's arrays, under the names that solvers give it.
-use super::piece::Named;
+use super::named::Named;
 use crate::error::{Result, bail};
 
 const USUAL_NAMES: [&str; 4] = ["velocity", "u", "v", "vel"];

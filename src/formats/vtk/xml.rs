@@ -1,6 +1,7 @@
 //! The data sets of VTK's XML files: unstructured, polygonal, image, structured and rectilinear, whole or in parts.
 use super::arrays::{Container, child, number, parse};
-use super::piece::{Named, POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
+use super::named::Named;
+use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
 use crate::error::{InFile, Result, bail, ensure, failure};
 use crate::formats::columns::{Scalar, index};
 use crate::formats::files::{Contents, beside};

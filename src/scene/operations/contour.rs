@@ -1,7 +1,7 @@
 //! An iso-surface of a lattice's field.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
+use crate::data::{Data, Field};
 use crate::error::{Result, bail};
 use crate::geometry::marching_cubes::iso_surface;
 use crate::scene::controls::{Controls, menu, slider};
@@ -23,7 +23,7 @@ impl Operate for Contour {
         let mesh = iso_surface(
             job.device,
             &grid.lattice,
-            &data.needed_field(&self.field)?.values.on(job.device)?,
+            &Field::find(&grid.fields, &self.field)?.values.on(job.device)?,
             self.level,
         )?;
         Ok(Outcome::counted(Data::Mesh(mesh)))

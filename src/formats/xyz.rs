@@ -1,0 +1,85 @@
+//! Clouds and seeds as tables of text.
+
+use super::columns::{self, POSITION_NAMES, find_triple};
+use super::table::Table;
+use super::text::coordinates;
+use super::{Sink, Source, files};
+use crate::compute::Array;
+use crate::data::{Data, Warnings};
+use crate::error::{InFile, Result, failure};
+use glam::DVec3;
+use std::io::Write;
+use std::path::Path;
+
+pub const EXTENSIONS: &[&str] = &["xyz", "pts", "pwn", "csv", "txt", "xyzn", "xyzrgb", "npts", "asc"];
+
+/// Names the columns that no header did, by what they hold.
+fn name_by_content(table: &mut Table) {
+    let width = table.names.len();
+    let rows = || table.rows.chunks(width).step_by(table.rows.len() / width / 1000 + 1);
+    let share = |first: usize, holds: &dyn Fn(DVec3) -> bool| {
+        rows().filter(|row| holds(DVec3::from_slice(&row[first..]))).count() as f64 / rows().count() as f64
+    };
+    let is_unit = |v: DVec3| (v.length() - 1.0).abs() < 0.02;
+    let is_bytes = |v: DVec3| v == v.round() && v.min_element() >= 0.0 && v.max_element() <= 65535.0;
+    let is_fractions = |v: DVec3| v.min_element() >= 0.0 && v.max_element() <= 1.0;
+    let (normals, colors) = (["nx", "ny", "nz"], ["red", "green", "blue"]);
+    let guesses: [(_, &dyn Fn(usize) -> bool); 4] = [
+        (normals, &|first| share(first, &is_unit) > 0.8 || (width == 6 && share(first, &|v| v == DVec3::ZERO) == 1.0)),
+        (colors, &|first| share(first, &is_bytes) == 1.0),
+        (colors, &|first| width == 6 && share(first, &is_fractions) == 1.0),
+        (normals, &|_| width == 6),
+    ];
+    for (names, fits) in guesses {
+        let free = |first: &usize| table.names[*first..first + 3].iter().all(String::is_empty);
+        let found = (0..width.saturating_sub(2)).rev().filter(free).find(|&first| fits(first));
+        if let Some(first) = found.filter(|_| table.names.iter().all(|name| name != names[0])) {
+            table.names.splice(first..first + 3, names.map(String::from));
+        }
+    }
+    for (place, name) in table.names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
+        *name = if place == 3 { "intensity".into() } else { format!("column_{}", place + 1) };
+    }
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let mut table = Table::parse(source.bytes)?;
+    name_by_content(&mut table);
+    let (count, columns) = table.columns();
+    columns::cloud(columns::points(count, &columns)?, source.warnings)
+}
+
+/// The points of any point file. Those of a text table keep every digit.
+pub fn read_seeds(path: &Path, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
+    if EXTENSIONS.contains(&files::extension(path).as_str()) {
+        let table = files::Contents::open(path).and_then(|bytes| Table::parse(&bytes)).in_file(path)?;
+        let (count, columns) = table.columns();
+        let places = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
+        let positions = places.expect("the layout names the positions").map(|place| columns[place]);
+        let seeds: Vec<DVec3> =
+            (0..count).map(|row| columns::vector(&positions, row)).filter(|seed| seed.is_finite()).collect();
+        if seeds.len() < count {
+            warnings.push(format!("Dropped {} seeds whose coordinates are not finite.", count - seeds.len()));
+        }
+        return if seeds.is_empty() { Err(failure!("there are no seeds")).in_file(path) } else { Ok(seeds) };
+    }
+    let data = super::read(&[path.into()], &super::ReadOptions::default(), warnings)?;
+    let points = data.points().ok_or_else(|| failure!("seeds must be points, not {}", data.kind())).in_file(path)?;
+    Ok(points.positions.host()?.iter().map(|offset| points.origin + offset.as_dvec3()).collect())
+}
+
+/// Rows of x y z, then the normal and the colour where there are any.
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let points = columns::points_to_write(data)?;
+    let (positions, normals) = (points.positions.host()?, points.normals.as_ref().map(Array::host).transpose()?);
+    let colors = points.colors.as_ref().map(Array::host).transpose()?;
+    files::write_rows(sink.out, positions.len(), |index, row| {
+        write!(row, "{}", coordinates(points.origin, positions[index]))?;
+        normals.iter().try_for_each(|normals| write!(row, " {}", coordinates(DVec3::ZERO, normals[index])))?;
+        colors
+            .iter()
+            .flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3))
+            .try_for_each(|byte| write!(row, " {byte}"))?;
+        writeln!(row)
+    })
+}
