@@ -58,7 +58,7 @@ on_both_backends! {
         let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
         let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
         window.state_mut().settings.undo_mb = 0;
-        for _ in 0..cycles {
+        for cycle in 1..=cycles {
             window.state_mut().open(std::slice::from_ref(&ball));
             settle(window);
             click(window, "Reconstruct surface");
@@ -70,10 +70,13 @@ on_both_backends! {
             settle(window);
             let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
             system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
-            used.push((device.live_bytes(), system.process(own).unwrap().memory() >> 20));
+            let (bytes, host) = (device.live_bytes(), system.process(own).unwrap().memory() >> 20);
+            if cycle % 50 == 0 {
+                println!("cycle {cycle}: {bytes} bytes on the device, {host} MB on the host");
+            }
+            used.push((bytes, host));
         }
 
-        println!("device bytes and host MB: {:?}", used.iter().step_by(cycles.div_ceil(10)).collect::<Vec<_>>());
         assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
         // A long run is made alone, so the process's memory is its own. By the middle, the list of undo steps is full.
         if cycles >= 500 {
