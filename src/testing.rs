@@ -6,7 +6,7 @@ macro_rules! on_both_backends {
         mod $name {
             #[allow(unused_imports)]
             use super::*;
-            use $crate::compute::Device;
+            use $crate::compute::{Backend, Device};
 
             fn check($device: &Device) -> $crate::error::Result<()> {
                 $body
@@ -21,7 +21,7 @@ macro_rules! on_both_backends {
             #[test]
             #[ignore = "needs CUDA"]
             fn cuda() {
-                $crate::testing::on_cuda(check).unwrap();
+                check(&Device::open(Backend::Cuda, 0).unwrap()).unwrap();
             }
         }
     )+};
@@ -29,18 +29,8 @@ macro_rules! on_both_backends {
 
 pub(crate) use on_both_backends;
 
-use crate::compute::{Backend, Device};
 use crate::data::{Camera, Frame, Points, SH_C0, Splat, Splats, TetFlow};
 use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, Vec3, Vec4};
-use std::sync::{Mutex, PoisonError};
-
-/// Tests take turns on the GPU. They hang if several threads open and close graphics adapters that share with CUDA.
-pub fn on_cuda<T>(test: impl FnOnce(&Device) -> T) -> T {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let device = Device::open(Backend::Cuda, 0).unwrap();
-    test(&device)
-}
 
 pub fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
     Vec3::from_array([(); 3].map(|()| 2.0 * random.f32() - 1.0))

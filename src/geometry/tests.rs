@@ -1,5 +1,4 @@
 use super::*;
-use crate::compute::Backend;
 use crate::compute::kernels::{BRICK_NEIGHBORS, NONE};
 use crate::compute::record;
 use crate::data::Mesh;

@@ -102,9 +102,10 @@ fn sparse_points_limit_the_depth_with_a_warning() {
 #[test]
 #[ignore = "needs CUDA"]
 fn cuda_and_the_cpu_find_the_same_surface() {
-    let scan = crate::demo::Demo::Surface.generate().unwrap();
-    let found_on = |device: &Device| surface(device, &scan.points().unwrap().clone(), 8, false).unwrap();
-    let (cpu, cuda) = (found_on(&Device::cpu()), crate::testing::on_cuda(found_on));
+    let devices = [Device::cpu(), Device::open(crate::compute::Backend::Cuda, 0).unwrap()];
+    let [cpu, cuda] = devices
+        .map(|device| surface(&device, &crate::demo::Demo::Surface.generate()?.points().unwrap().clone(), 8, false))
+        .map(Result::unwrap);
     assert!(cpu.triangles.len().abs_diff(cuda.triangles.len()) < cpu.triangles.len() / 1000);
     assert!((topology(&cpu).unwrap().volume / topology(&cuda).unwrap().volume - 1.0).abs() < 1e-4);
 }
