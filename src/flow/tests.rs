@@ -81,6 +81,33 @@ fn lattice(reach: f64, counts: [u32; 3]) -> Lattice {
     Lattice::new(Bounds { low: DVec3::splat(-reach), high: DVec3::splat(reach) }, UVec3::from_array(counts)).unwrap()
 }
 
+/// Checks ends and both kinds of FTLE against those from one device that does not regroup.
+fn assert_same_bytes(device: &Device, others: &[(&Device, Regroup)]) -> Result<()> {
+    let flow = stirred(4);
+    for (precision, integrator) in
+        [(Precision::F32, Integrator::Rk4), (Precision::F64, Integrator::Rk4), (Precision::F32, Integrator::Rk45)]
+    {
+        let run = |device, regroup| {
+            tracing(device, &flow, Timing { integrator, ..over(2.0, 0.02) }, precision, regroup, |tracer| {
+                let fields = [
+                    values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Lattice)?,
+                    values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Pointwise)?,
+                ];
+                Ok([
+                    bytemuck::cast_slice::<_, u8>(&ends_of(tracer, &scatter(1.1))?),
+                    bytemuck::cast_slice(&fields.concat()),
+                ]
+                .concat())
+            })
+        };
+        let plain = run(device, Regroup::Off)?;
+        for &(device, regroup) in others {
+            assert!(run(device, regroup)? == plain, "{precision:?} {integrator:?} {regroup:?}");
+        }
+    }
+    Ok(())
+}
+
 on_both_backends! {
     fn rotation_matches_its_closed_form_in_both_precisions(device) {
         for (precision, limit) in [(Precision::F32, 1e-5), (Precision::F64, 1e-9)] {
@@ -162,18 +189,13 @@ on_both_backends! {
         assert!(rough.0 < 1e-3 && fine.0 < 1e-8 && fine.1 > 4 * rough.1, "{rough:?} {fine:?}");
     }
 
-    fn neither_regrouping_nor_partners_change_a_byte(device) {
-        let (flow, team) = (stirred(4), device.reporting_to(Default::default()).with_partners(&[0, 0])?);
-        for (precision, integrator) in [(Precision::F32, Integrator::Rk4), (Precision::F64, Integrator::Rk4), (Precision::F32, Integrator::Rk45)] {
-            let run = |device, regroup| tracing(device, &flow, Timing { integrator, ..over(2.0, 0.02) }, precision, regroup, |tracer| {
-                let fields = [values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Lattice)?, values_of(tracer, lattice(1.1, [9, 8, 7]), Method::Pointwise)?];
-                Ok([bytemuck::cast_slice::<_, u8>(&ends_of(tracer, &scatter(1.1))?), bytemuck::cast_slice(&fields.concat())].concat())
-            });
-            let plain = run(device, Regroup::Off)?;
-            for (device, regroup) in [(device, Regroup::Cell), (device, Regroup::Blocks), (&team, Regroup::Auto)] {
-                assert!(run(device, regroup)? == plain, "{precision:?} {integrator:?} {regroup:?}");
-            }
-        }
+    fn regrouping_changes_no_byte(device) {
+        assert_same_bytes(device, &[(device, Regroup::Cell), (device, Regroup::Blocks)])?;
+    }
+
+    fn partners_change_no_byte(device) {
+        let team = device.reporting_to(Default::default()).with_partners(&[0, 0])?;
+        assert_same_bytes(device, &[(&team, Regroup::Auto)])?;
     }
 
     fn blocks_list_the_cells_that_clipping_finds(device) {
