@@ -52,10 +52,10 @@ pub use error::Error;
 /// Reads a file of any format, for `fuzz/read.rs`.
 #[cfg(fuzzing)]
 pub fn read_any(path: &std::path::Path) -> Result<(), Error> {
+    let fly = |flight: &scene::Flight| _ = flight.route().map(|route| route.at(0.5));
     match formats::files::extension(path).as_str() {
-        "tscope" => {
-            scene::Document::open(path).map(|document| _ = document.scene.flight.route().map(|route| route.at(0.5)))
-        }
+        "tscope" => scene::Document::open(path).map(|document| fly(&document.scene.flight)),
+        "tpath" => scene::Flight::open(path).map(|flight| fly(&flight)),
         _ if formats::cameras::are_at(path) => formats::cameras::read(path).map(drop),
         _ => formats::read(&[path.into()], &Default::default(), &mut Vec::new())?.bounds().map(drop),
     }

@@ -402,6 +402,7 @@ fn gltf_with_loose_ends_or_endless_copies_is_refused() {
         .to_string()
     };
     let refusal = |name, bytes: &[u8]| parse(name, bytes).err().unwrap().to_string();
+    crate::testing::keep_sample("a.gltf", file(0, 2).as_bytes());
     assert_eq!(parse("a.gltf", file(0, 2)).unwrap().point_count(), 6000);
     assert!(refusal("a.gltf", file(1, 1).as_bytes()).contains("not there"));
     assert!(refusal("a.gltf", file(0, 3000).as_bytes()).contains("repeated too often"));

@@ -99,17 +99,22 @@ fn sog(version: u32) -> Vec<u8> {
         zip::ZipWriter::new(std::io::Cursor::new(Vec::new())),
         zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
     );
+    let mut add = |name: &str, bytes: &[u8]| {
+        crate::testing::keep_sample(name, bytes);
+        zip.start_file(name, stored).unwrap();
+        zip.write_all(bytes).unwrap();
+    };
     for (number, (attribute, pixels)) in images.into_iter().enumerate() {
         let names =
             meta[attribute]["files"].as_array().into_iter().flatten().cloned().chain([format!("{number}.webp").into()]);
         meta[attribute]["files"] = names.collect();
-        zip.start_file(format!("{number}.webp"), stored).unwrap();
-        image_webp::WebPEncoder::new(&mut zip)
+        let mut image = Vec::new();
+        image_webp::WebPEncoder::new(&mut image)
             .encode(&pixels, pixels.len() as u32 / 4, 1, image_webp::ColorType::Rgba8)
             .unwrap();
+        add(&format!("{number}.webp"), &image);
     }
-    zip.start_file("meta.json", stored).unwrap();
-    zip.write_all(meta.to_string().as_bytes()).unwrap();
+    add("meta.json", meta.to_string().as_bytes());
     zip.finish().unwrap().into_inner()
 }
 
@@ -273,4 +278,17 @@ fn a_colmap_model_reads_the_same_as_text_and_binary() {
         camera.position == DVec3::new(1.0, -2.0, 3.0)
             && camera.project(DVec3::new(1.0, -2.0, 0.0)) == Some(glam::DVec2::new(30.0, 20.0))
     );
+}
+
+#[test]
+fn a_list_of_cameras_gives_rotations_by_rows_and_is_refused_when_cut_short() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("cameras.json");
+    let read = |text: &str| std::fs::write(&path, text).map(|()| cameras::read_one(&path, None)).unwrap();
+    let list = r#"[{"width":40,"height":30,"position":[1,2,3],"rotation":[[0,0,1],[0,1,0],[-1,0,0]],"fx":40,"fy":80}]"#;
+    crate::testing::keep_sample("cameras.json", list.as_bytes());
+    let pixel = read(list).unwrap().project(DVec3::new(5.0, 2.5, 2.0)).unwrap();
+    assert!(pixel.abs_diff_eq(glam::DVec2::new(30.0, 25.0), 1e-9), "{pixel}");
+    assert!(read(&list.replace("-1", "1")).unwrap_err().to_string().contains("rotation"));
+    assert!((0..list.len()).all(|length| read(&list[..length]).is_err()));
 }
