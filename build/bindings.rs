@@ -2,7 +2,8 @@
 
 use crate::declarations::{Field, Record, Role, Source};
 
-pub fn rust(sources: &[Source]) -> String {
+pub fn rust(sources: &[Source], has_avx2_build: bool) -> String {
+    let avx2_prefix = if has_avx2_build { "tetrascope_avx2" } else { "tetrascope" };
     let records: Vec<&Record> = sources.iter().flat_map(|source| &source.records).collect();
     let (mut code, mut modules, mut layouts, mut kernels) = (String::new(), Vec::new(), String::new(), 0);
     for source in sources {
@@ -22,10 +23,15 @@ pub fn rust(sources: &[Source]) -> String {
             code += &format!(" #[derive(Clone, Copy)]\npub struct {name}{life} {{ {fields}}}\n");
             if let Role::Kernel { threads, team } = &record.role {
                 let module = modules.len();
+                let signature = "(args: *const c_void, first: u32, end: u32)";
+                code += &format!("unsafe extern \"C\" {{ fn tetrascope_{name}{signature}; }}\n");
+                if has_avx2_build {
+                    code += &format!("unsafe extern \"C\" {{ fn {avx2_prefix}_{name}{signature}; }}\n");
+                }
                 code += &format!(
-                    "unsafe extern \"C\" {{ fn tetrascope_{name}(args: *const c_void, first: u32, end: u32); }}\n\
-                     impl{life} Kernel for {name}{life} {{ const INFO: KernelInfo = KernelInfo {{ name: c\"{name}\", \
-                     index: {kernels}, module: {module}, threads: {threads}, team: {team}, host: tetrascope_{name} }}; }}\n"
+                    "impl{life} Kernel for {name}{life} {{ const INFO: KernelInfo = KernelInfo {{ name: c\"{name}\", \
+                     index: {kernels}, module: {module}, threads: {threads}, team: {team}, host: tetrascope_{name}, \
+                     host_avx2: {avx2_prefix}_{name} }}; }}\n"
                 );
                 kernels += 1;
             }
@@ -71,8 +77,21 @@ fn rust_field(field: &Field, records: &[&Record]) -> String {
     format!("pub {}: {kind}, ", field.name)
 }
 
-/// A C++ file that compiles one source, and exports the layouts of what it declares.
-pub fn host_unit(source: &Source) -> String {
+/// A C++ file that compiles one source for any processor.
+pub fn baseline_unit(source: &Source) -> String {
+    format!("#define HOST_ENTRY(name) tetrascope_##name\n{}", with_layouts(source))
+}
+
+/// A C++ file that compiles one source again, under other names. The namespace keeps the linker from taking a function
+/// of this build for the same one of the baseline's.
+pub fn avx2_unit(source: &Source) -> String {
+    let system_headers = "#include <math.h>\n#include <stdint.h>\n#include <string.h>\n";
+    let entry = "#define HOST_ENTRY(name) tetrascope_avx2_##name\n";
+    format!("{system_headers}{entry}namespace avx2 {{\n#include \"{}\"\n}}\n", source.path)
+}
+
+/// Includes a source, and exports the layouts of what it declares.
+fn with_layouts(source: &Source) -> String {
     let mut code = format!("#include <stddef.h>\n#include \"{}\"\n", source.path);
     for record in &source.records {
         let name = &record.name;
@@ -86,5 +105,5 @@ pub fn host_unit(source: &Source) -> String {
 
 pub fn header_layouts(sources: &[Source]) -> String {
     let headers = sources.iter().filter(|source| source.module().is_none());
-    format!("#include \"prelude.h\"\n{}", headers.map(host_unit).collect::<String>())
+    format!("#include \"prelude.h\"\n{}", headers.map(with_layouts).collect::<String>())
 }

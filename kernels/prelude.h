@@ -38,9 +38,9 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define TUNED_KERNEL(name, threads, blocks, ...)                                                              \
     struct name##_args { __VA_ARGS__ INLINE void run(u32 i) const; };                                         \
     extern "C" __global__ void __launch_bounds__(threads, blocks)                                             \
-    name(const __grid_constant__ name##_args args, u32 count) {                                               \
-        u32 i = blockIdx.x * threads + threadIdx.x;                                                           \
-        if (i < count) args.run(i);                                                                           \
+    name(const __grid_constant__ name##_args args, u32 first, u32 end) {                                      \
+        u32 i = first + blockIdx.x * threads + threadIdx.x;                                                   \
+        if (i < end) args.run(i);                                                                             \
     }                                                                                                         \
     INLINE void name##_args::run(u32 i) const
 
@@ -48,7 +48,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define TEAM_KERNEL(name, threads, ...)                                                                       \
     struct name##_args { __VA_ARGS__ INLINE void run(u32 team) const; };                                      \
     extern "C" __global__ void __launch_bounds__(threads)                                                     \
-    name(const __grid_constant__ name##_args args, u32) { args.run(blockIdx.x); }                             \
+    name(const __grid_constant__ name##_args args, u32 first, u32) { args.run(first + blockIdx.x); }          \
     INLINE void name##_args::run(u32 team) const
 
 // Shares the items 0..count among the team.
@@ -93,27 +93,21 @@ template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
 #else
 #define ON_GPU 0
 #define INLINE inline __attribute__((always_inline))
-#define RARELY CLONED static __attribute__((noinline))
-// Follows a lambda's parameters. One that is not inlined misses the AVX2 build, and calls the library for each fma.
+#define RARELY static __attribute__((noinline))
+// Follows a lambda's parameters.
 #define INLINED __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define SHARED
 
-// The loader picks the AVX2 and FMA build of a kernel on processors that have them.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12
-#define CLONED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define CLONED
-#endif
-
+// The build script defines HOST_ENTRY. On x86-64 it compiles each kernel twice under two names, for any processor and
+// for those with AVX2 and FMA, since without that instruction every fma is a call into the maths library.
 #define HOST_LOOP(name, index, ...)                                                                           \
     struct name##_args { __VA_ARGS__ INLINE void run(u32 index) const; };                                     \
-    CLONED static void name##_loop(const name##_args* given, u32 first, u32 end) {                            \
+    extern "C" void HOST_ENTRY(name)(const name##_args* given, u32 first, u32 end) {                          \
         const name##_args args = *given;                                                                      \
         for (u32 index = first; index < end; index++) args.run(index);                                        \
     }                                                                                                         \
-    extern "C" void tetrascope_##name(const name##_args* args, u32 first, u32 end) { name##_loop(args, first, end); } \
     INLINE void name##_args::run([[maybe_unused]] u32 index) const
 #define KERNEL(name, ...) HOST_LOOP(name, i, __VA_ARGS__)
 #define TUNED_KERNEL(name, threads, blocks, ...) HOST_LOOP(name, i, __VA_ARGS__)

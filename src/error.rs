@@ -14,6 +14,9 @@ pub enum Error {
     /// The GPU failed or is full, so the CPU may succeed.
     #[error("{0}")]
     OnGpu(String),
+    /// A bug, in this program or in a library that it uses, stopped the work.
+    #[error("{0}")]
+    Internal(String),
     /// The user stopped the work.
     #[error("cancelled")]
     Cancelled,
@@ -34,9 +37,16 @@ impl Error {
         match self {
             Self::Cancelled => self,
             Self::OnGpu(cause) => Self::OnGpu(format!("{subject}: {cause}")),
-            _ => Self::Failed(format!("{subject}: {self}")),
+            Self::Internal(cause) => Self::Internal(format!("{subject}: {cause}")),
+            Self::Failed(cause) => Self::Failed(format!("{subject}: {cause}")),
         }
     }
+}
+
+/// Turns a panic into an error with this text, so that a bug in one job does not take the user's scene with it.
+pub fn catch_panic<T>(text: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let caught = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    caught.unwrap_or_else(|_| Err(Error::Internal(text.into())))
 }
 
 impl From<std::io::Error> for Error {

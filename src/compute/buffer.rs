@@ -60,6 +60,10 @@ impl<T> Buffer<T> {
         self.len
     }
 
+    pub fn bytes(&self) -> usize {
+        self.len * size_of::<T>()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -108,8 +112,11 @@ impl<T: Pod + Send + Sync> Buffer<T> {
 
     /// Waits for the work queued on the buffer's own stream.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let Some(stream) = &self.stream else { return Ok(self.as_host().unwrap_or_default().to_vec()) };
-        let mut values = bytemuck::zeroed_vec(self.len);
+        let mut values = super::zeroed_vec(self.len)?;
+        let Some(stream) = &self.stream else {
+            values.copy_from_slice(self.as_host().unwrap_or_default());
+            return Ok(values);
+        };
         if self.len > 0 {
             // The copy would wait too, but while holding a lock of the driver's that other streams need.
             stream.synchronize()?;

@@ -1,10 +1,11 @@
-//! The CUDA back end: a stream, the driver's stream-ordered memory pool, and modules compiled on first use.
+//! The CUDA back end: a stream, a stream-ordered memory pool, and modules compiled on first use.
 
 use super::kernels::{KERNEL_COUNT, MODULES};
 use super::{Kernel, KernelInfo};
 use crate::error::{Error, Result, ensure};
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result, sys};
 use std::ffi::CString;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// Names a folder whose `.ptx` files replace the embedded ones, for tuning without a rebuild.
@@ -31,9 +32,46 @@ pub fn device_names() -> Vec<String> {
     names().unwrap_or_default()
 }
 
-/// The compiled kernels of one GPU. Handles are kept as integers, since any thread may use them.
+/// A pool that keeps what is freed until it is trimmed. It is not the process's default one, which a program that
+/// hosts the library may use and configure.
+struct MemoryPool(usize);
+
+impl MemoryPool {
+    fn new(context: &CudaContext) -> Result<Self> {
+        context.bind_to_thread()?;
+        let mut keep_all = u64::MAX;
+        // SAFETY: the properties are plain data whose unused fields must be zero. The attribute takes a 64-bit byte
+        // count, and without it the pool would be emptied at every synchronisation.
+        unsafe {
+            let mut properties: sys::CUmemPoolProps = std::mem::zeroed();
+            properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+            properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+            properties.location.id = context.ordinal() as i32;
+            let pool = Self(result::mem_pool::create(&properties)? as usize);
+            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            result::mem_pool::set_attribute(pool.handle(), threshold, (&raw mut keep_all).cast())?;
+            Ok(pool)
+        }
+    }
+
+    fn handle(&self) -> sys::CUmemoryPool {
+        self.0 as sys::CUmemoryPool
+    }
+}
+
+impl Drop for MemoryPool {
+    fn drop(&mut self) {
+        // SAFETY: every allocation holds its library, and so this pool. The driver waits for frees that are queued.
+        let _ = unsafe { result::mem_pool::destroy(self.handle()) };
+    }
+}
+
+/// The compiled kernels and the memory of one GPU. Handles are kept as integers, since any thread may use them.
 struct Library {
+    /// Dropped before the context.
+    pool: MemoryPool,
     context: Arc<CudaContext>,
+    multiprocessors: u32,
     modules: Mutex<[usize; MODULES.len()]>,
     functions: [OnceLock<usize>; KERNEL_COUNT],
 }
@@ -88,17 +126,16 @@ impl Stream {
         ensure!(ordinal < count, "there is no CUDA device {ordinal}: this machine has {count}");
         let context = CudaContext::new(ordinal)?;
         ensure!(context.has_async_alloc(), "this CUDA device has no memory pools");
-        let mut keep_all = u64::MAX;
-        // SAFETY: the attribute takes a 64-bit byte count. Without it the pool is emptied at every synchronisation.
-        unsafe {
-            let pool = result::device::get_default_mem_pool(context.cu_device())?;
-            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-            result::mem_pool::set_attribute(pool, threshold, (&raw mut keep_all).cast())?;
-        }
         let stream = context.new_stream()?;
-        let functions = [const { OnceLock::new() }; KERNEL_COUNT];
-        let library = Arc::new(Library { context, modules: Mutex::new([0; MODULES.len()]), functions });
-        library.module(0).map_err(|error| error.about("the kernels need driver 550 and compute capability 7.0"))?;
+        let multiprocessors = context.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        let library = Arc::new(Library {
+            pool: MemoryPool::new(&context)?,
+            context,
+            multiprocessors: multiprocessors as u32,
+            modules: Mutex::new([0; MODULES.len()]),
+            functions: [const { OnceLock::new() }; KERNEL_COUNT],
+        });
+        library.module(0).map_err(|error| error.about("the kernels need driver 525 and compute capability 7.0"))?;
         Ok(Self { stream, library })
     }
 
@@ -115,6 +152,10 @@ impl Stream {
 
     pub fn context(&self) -> &Arc<CudaContext> {
         &self.library.context
+    }
+
+    pub fn multiprocessors(&self) -> u32 {
+        self.library.multiprocessors
     }
 
     /// Makes the context current on this thread, and returns the stream's handle.
@@ -136,7 +177,7 @@ impl Stream {
 
     pub fn allocate(&self, bytes: usize) -> Result<Allocation> {
         // SAFETY: the memory is handed out only as `Pod` values, for which any bytes are valid.
-        match unsafe { result::malloc_async(self.bind()?, bytes.max(1)) } {
+        match unsafe { result::mem_pool::alloc_async(self.library.pool.handle(), bytes.max(1), self.bind()?) } {
             Ok(address) => Ok(Allocation { address, stream: self.clone() }),
             Err(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => Err(Error::out_of_memory(true, bytes)),
             Err(other) => Err(other.into()),
@@ -146,8 +187,8 @@ impl Stream {
     /// Gives the pool's unused memory back to the system.
     pub fn trim(&self) -> Result<()> {
         self.synchronize()?;
-        // SAFETY: the default pool lives as long as the device.
-        unsafe { Ok(result::mem_pool::trim_to(result::device::get_default_mem_pool(self.context().cu_device())?, 0)?) }
+        // SAFETY: the pool lives as long as its library.
+        unsafe { Ok(result::mem_pool::trim_to(self.library.pool.handle(), 0)?) }
     }
 
     /// Memory that the GPU has free, counting what the pool holds unused.
@@ -157,17 +198,20 @@ impl Stream {
         let (mut reserved, mut used) = (0u64, 0u64);
         // SAFETY: both attributes are 64-bit byte counts.
         unsafe {
-            let pool = result::device::get_default_mem_pool(self.context().cu_device())?;
+            let pool = self.library.pool.handle();
             result::mem_pool::get_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, (&raw mut reserved).cast())?;
             result::mem_pool::get_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, (&raw mut used).cast())?;
         }
         Ok(free + reserved.saturating_sub(used) as usize)
     }
 
-    pub fn launch<K: Kernel>(&self, mut count: u32, kernel: &K) -> Result<()> {
+    /// The range must start on a multiple of the kernel's block size, so that warps hold the same indices as in one launch.
+    pub fn launch<K: Kernel>(&self, mut indices: Range<u32>, kernel: &K) -> Result<()> {
         let stream = self.bind()?;
+        let count = indices.end - indices.start;
         let blocks = if K::INFO.team { count } else { count.div_ceil(K::INFO.threads) };
-        let mut parameters = [std::ptr::from_ref(kernel).cast_mut().cast(), (&raw mut count).cast()];
+        let arguments = std::ptr::from_ref(kernel).cast_mut();
+        let mut parameters = [arguments.cast(), (&raw mut indices.start).cast(), (&raw mut indices.end).cast()];
         let function = self.library.function(&K::INFO)?;
         // SAFETY: the parameters are those of `prelude.h`. Buffers are freed in stream order, so after the kernel.
         unsafe {

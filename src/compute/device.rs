@@ -3,12 +3,18 @@
 use super::cuda::Stream;
 use super::memory::Ledger;
 use super::stopwatch::Stopwatch;
-use super::{Buffer, Kernel, Progress, Timings, host};
+use super::{Buffer, Kernel, Progress, Threads, Timings, host};
 use crate::error::Result;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// With `TETRASCOPE_PROFILE` set, timings are by kernel instead of by stage.
 static BY_KERNEL: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TETRASCOPE_PROFILE").is_some());
+
+/// A display's driver resets a GPU whose kernel runs for about two seconds. So one launch gives each multiprocessor at
+/// most this many threads, whatever the size of the input and of the card.
+const THREADS_PER_MULTIPROCESSOR: u32 = 1 << 17;
+/// The same, for kernels whose threads each take far longer than a pass over memory.
+const COSTLY_THREADS_PER_MULTIPROCESSOR: u32 = 1 << 13;
 
 /// Where to compute.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,30 +39,51 @@ pub struct Device {
     stopwatch: Mutex<Stopwatch>,
     /// Further devices, for the work that can be shared.
     partners: Vec<Device>,
+    threads: Arc<Threads>,
+    /// Why this is the CPU, if CUDA was tried first.
+    fallback_cause: Option<Arc<str>>,
 }
 
 impl Device {
     pub fn cpu() -> Self {
-        let (pool, ledger, progress, stopwatch, partners) = Default::default();
         Self {
             stream: None,
-            pool,
-            ledger,
+            pool: Arc::default(),
+            ledger: Arc::default(),
             #[cfg(test)]
             broken: Arc::default(),
-            progress,
-            stopwatch,
-            partners,
+            progress: Arc::default(),
+            stopwatch: Mutex::default(),
+            partners: Vec::new(),
+            threads: Arc::default(),
+            fallback_cause: None,
         }
     }
 
     pub fn open(backend: Backend, ordinal: usize) -> Result<Self> {
-        let stream = match backend {
-            Backend::Auto => Stream::open(ordinal).ok(),
-            Backend::Cuda => Some(Stream::open(ordinal)?),
-            Backend::Cpu => None,
-        };
-        Ok(Self { stream, ..Self::cpu() })
+        if backend == Backend::Cpu {
+            return Ok(Self::cpu());
+        }
+        match Stream::open(ordinal) {
+            Ok(stream) => Ok(Self { stream: Some(stream), ..Self::cpu() }),
+            Err(cause) if backend == Backend::Auto => {
+                Ok(Self { fallback_cause: Some(cause.to_string().into()), ..Self::cpu() })
+            }
+            Err(cause) => Err(cause),
+        }
+    }
+
+    /// By default there is one thread for each core.
+    pub fn with_threads(self, count: Option<usize>) -> Self {
+        Self { threads: Arc::new(Threads::new(count)), ..self }
+    }
+
+    pub fn threads(&self) -> Arc<Threads> {
+        self.threads.clone()
+    }
+
+    pub fn fallback_cause(&self) -> Option<&str> {
+        self.fallback_cause.as_deref()
     }
 
     /// Adds a partner on the same back end for each of these GPUs. On the CPU, each is a partition of the work.
@@ -84,6 +111,8 @@ impl Device {
             progress,
             stopwatch: Mutex::default(),
             partners,
+            threads: self.threads.clone(),
+            fallback_cause: self.fallback_cause.clone(),
         }
     }
 
@@ -101,7 +130,7 @@ impl Device {
 
     /// The CPU, reporting to the same progress.
     pub fn host(&self) -> Self {
-        Self { progress: self.progress.clone(), ..Self::cpu() }
+        Self { progress: self.progress.clone(), threads: self.threads.clone(), ..Self::cpu() }
     }
 
     /// This device, or the CPU if a GPU has no room for work that takes `bytes`.
@@ -125,7 +154,8 @@ impl Device {
     pub fn description(&self) -> String {
         match &self.stream {
             Some(stream) => stream.context().name().unwrap_or_default(),
-            None => format!("{} threads", rayon::current_num_threads()),
+            None if self.threads.count() == 1 => "1 thread".into(),
+            None => format!("{} threads", self.threads.count()),
         }
     }
 
@@ -139,11 +169,21 @@ impl Device {
         self.stream().map(ordinal) == buffer.stream().map(ordinal)
     }
 
-    pub fn progress(&self) -> &Progress {
+    pub fn progress(&self) -> &Arc<Progress> {
         &self.progress
     }
 
+    /// Runs a kernel for the indices `0..count`.
     pub fn launch<K: Kernel>(&self, count: u32, kernel: &K) -> Result<()> {
+        self.launch_in_ranges(count, kernel, THREADS_PER_MULTIPROCESSOR)
+    }
+
+    /// The same in smaller ranges, for wide searches and for many steps in double precision.
+    pub fn launch_costly<K: Kernel>(&self, count: u32, kernel: &K) -> Result<()> {
+        self.launch_in_ranges(count, kernel, COSTLY_THREADS_PER_MULTIPROCESSOR)
+    }
+
+    pub(super) fn launch_in_ranges<K: Kernel>(&self, count: u32, kernel: &K, per_multiprocessor: u32) -> Result<()> {
         self.progress.check()?;
         #[cfg(test)]
         if self.broken.load(std::sync::atomic::Ordering::Relaxed) {
@@ -156,7 +196,18 @@ impl Device {
             self.mark(K::INFO.name.to_str().ok())?;
         }
         match &self.stream {
-            Some(stream) => stream.launch(count, kernel)?,
+            Some(stream) => {
+                let blocks = per_multiprocessor.div_ceil(K::INFO.threads) * stream.multiprocessors();
+                let indices = if K::INFO.team { blocks } else { blocks * K::INFO.threads };
+                for first in (0..count).step_by(indices as usize) {
+                    if first > 0 {
+                        // What is already queued could not be cancelled.
+                        stream.synchronize()?;
+                        self.progress.check()?;
+                    }
+                    stream.launch(first..count.min(first.saturating_add(indices)), kernel)?;
+                }
+            }
             None => host::launch(count, kernel, &self.progress)?,
         }
         if *BY_KERNEL { self.mark(Some("between kernels")) } else { Ok(()) }

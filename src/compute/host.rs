@@ -1,7 +1,7 @@
 //! The CPU back end: recycled blocks of memory, and kernels spread over rayon's threads.
 
 use super::{Kernel, Progress};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -26,7 +26,7 @@ impl Pool {
         let fitting = free.iter().position(|words| (len..=len + len / 2).contains(&words.len()));
         let mut words = match fitting {
             Some(index) => free.remove(index),
-            None => bytemuck::try_zeroed_vec(len).map_err(|()| Error::out_of_memory(false, bytes))?,
+            None => super::zeroed_vec(len)?,
         };
         drop(free);
         if cfg!(test) {
@@ -59,7 +59,25 @@ impl Drop for Block {
     }
 }
 
+/// Whether the processor has every instruction that the build script allows the AVX2 build.
+#[cfg(target_arch = "x86_64")]
+fn has_avx2() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("fma")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("lzcnt")
+        && is_x86_feature_detected!("popcnt")
+        && is_x86_feature_detected!("f16c")
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn has_avx2() -> bool {
+    false
+}
+
 pub fn launch<K: Kernel>(count: u32, kernel: &K, progress: &Progress) -> Result<()> {
+    let entry = if has_avx2() { K::INFO.host_avx2 } else { K::INFO.host };
     let threads = rayon::current_num_threads() as u32;
     let (smallest, largest) = if K::INFO.team { (1, 64) } else { (32, 4096) };
     let chunk = (count / (8 * threads)).clamp(smallest, largest);
@@ -67,7 +85,7 @@ pub fn launch<K: Kernel>(count: u32, kernel: &K, progress: &Progress) -> Result<
         progress.check()?;
         let first = index * chunk;
         // SAFETY: `K` has the layout that the kernel expects, and its pointers borrow live buffers.
-        unsafe { (K::INFO.host)(std::ptr::from_ref(kernel).cast(), first, first + chunk.min(count - first)) };
+        unsafe { entry(std::ptr::from_ref(kernel).cast(), first, first + chunk.min(count - first)) };
         Ok(())
     };
     let mut chunks = 0..count.div_ceil(chunk);

@@ -14,8 +14,13 @@ pub struct KernelInfo {
     pub threads: u32,
     /// Whether an index is a whole block rather than one thread.
     pub team: bool,
-    pub host: unsafe extern "C" fn(args: *const c_void, first: u32, end: u32),
+    pub host: HostEntry,
+    /// The build for processors with AVX2 and FMA; `host` again on other architectures.
+    pub host_avx2: HostEntry,
 }
+
+/// Runs a kernel on this thread, for the indices `first..end`.
+pub type HostEntry = unsafe extern "C" fn(args: *const c_void, first: u32, end: u32);
 
 pub trait Kernel: Sync {
     const INFO: KernelInfo;

@@ -55,11 +55,7 @@ impl Device {
     pub fn free_bytes(&self) -> Result<usize> {
         let free = match self.stream() {
             Some(stream) => stream.free_bytes()?,
-            None => {
-                let mut system = sysinfo::System::new();
-                system.refresh_memory();
-                system.available_memory() as usize
-            }
+            None => super::host_memory::available_bytes(),
         };
         Ok(match self.ledger.limit_bytes.load(Relaxed) {
             0 => free,

@@ -8,6 +8,7 @@ mod device;
 #[cfg(all(feature = "render", target_os = "linux"))]
 pub mod external;
 mod host;
+mod host_memory;
 pub mod kernels;
 mod launch;
 mod memory;
@@ -16,13 +17,16 @@ mod progress;
 mod stopwatch;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod timings;
 
 pub use array::{Array, Movable};
 pub use buffer::{Buffer, Ptr};
 pub use cuda::device_names as cuda_device_names;
 pub use device::{Backend, Device};
+pub use host_memory::{Allocator, ensure_room, reserve, zeroed_vec};
 pub use launch::{Argument, Kernel, KernelInfo};
 pub(crate) use launch::{launch, record};
 pub use progress::Progress;
+pub use threads::Threads;
 pub use timings::{Summary, Timings};

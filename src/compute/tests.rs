@@ -141,6 +141,7 @@ fn the_ptx_was_made_from_todays_sources() {
         hash.update(with_includes(&source, &mut Vec::new()).as_bytes());
         let expected = format!("// sources {}", hash.sum());
         assert_eq!(ptx.lines().next(), Some(expected.as_str()), "run scripts/build-ptx: {module} is stale");
+        assert_eq!(ptx.lines().nth(1), Some(".version 8.0"), "{module} shuts older drivers out; use nvcc 12.0");
     }
 }
 
@@ -149,4 +150,50 @@ fn a_summary_has_the_median_and_the_tail() {
     let hundreds = Summary::of((1..=200).rev().map(f64::from).collect());
     assert_eq!(hundreds, Summary { median_ms: 100.5, p99_ms: 198.0, longest_ms: 200.0 });
     assert_eq!((Summary::of(vec![3.0]).p99_ms, Summary::of(Vec::new())), (3.0, Summary::default()));
+}
+
+#[test]
+fn a_container_limits_the_memory_that_is_available() {
+    assert_eq!(host_memory::within_container(900, None), 900);
+    assert_eq!(host_memory::within_container(900, Some([400, 100])), 300);
+    assert_eq!(host_memory::within_container(200, Some([400, 100])), 200);
+}
+
+#[test]
+fn more_than_the_machine_has_is_an_error_value() {
+    let error = zeroed_vec::<u8>(1 << 46).unwrap_err();
+    assert!(error.to_string().contains("not enough memory"), "{error}");
+    assert!(reserve(&mut vec![0u64], 1 << 46).is_err());
+}
+
+#[test]
+fn a_device_has_its_own_threads_whatever_the_global_pool() {
+    rayon::join(|| (), || ());
+    let device = Device::cpu().with_threads(Some(3));
+    assert_eq!(device.threads().run(|| Ok(rayon::current_num_threads())), Ok(3));
+}
+
+#[test]
+fn both_host_builds_of_a_kernel_are_linked() {
+    let indices = Device::cpu().filled::<u32>(100, 0).unwrap();
+    let arguments = record!(count_up { indices });
+    // SAFETY: the buffer holds the range, and the baseline build runs on any processor.
+    unsafe { (kernels::count_up::INFO.host)(std::ptr::from_ref(&arguments).cast(), 0, 100) };
+    assert!(indices.to_vec().unwrap().into_iter().eq(0..100));
+    let same = std::ptr::fn_addr_eq(kernels::count_up::INFO.host, kernels::count_up::INFO.host_avx2);
+    assert_eq!(same, !cfg!(target_arch = "x86_64"));
+}
+
+on_both_backends! {
+    fn a_launch_in_many_ranges_reaches_every_index_once(device) {
+        let count = 1_000_003;
+        let indices = device.filled::<u32>(count, 0xFF)?;
+        device.launch_in_ranges(count, &record!(count_up { indices }), 256)?;
+        assert!(indices.to_vec()?.into_iter().eq(0..count));
+
+        let tiles = count.div_ceil(kernels::SCAN_TILE);
+        let totals = device.filled::<u32>(tiles, 0)?;
+        device.launch_in_ranges(tiles, &record!(scan_totals { values: device.upload(&vec![1u32; count as usize])?, count, totals }), 1)?;
+        assert_eq!(totals.to_vec()?.iter().sum::<u32>(), count);
+    }
 }

@@ -41,6 +41,10 @@ pub struct CellTable {
 }
 
 impl CellTable {
+    pub fn bytes(&self) -> usize {
+        self.tets.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
+    }
+
     pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
         device.stage("cells")?;
         let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());

@@ -161,14 +161,16 @@ impl Course<'_> {
     fn advance(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
         let (device, adaptive) = (self.device, self.schedule.control.is_some());
         match (self.table.precision, keep) {
-            (Precision::F32, _) if adaptive => launch!(device, count, advance_adaptive { job }),
-            (Precision::F64, _) if adaptive => launch!(device, count, advance_wide_adaptive { job }),
+            (Precision::F32, _) if adaptive => device.launch_costly(count, &record!(advance_adaptive { job })),
+            (Precision::F64, _) if adaptive => device.launch_costly(count, &record!(advance_wide_adaptive { job })),
             (Precision::F32, Keep::Ends) => launch!(device, count, advance_positions { job }),
             (Precision::F32, Keep::Stretches(_)) => launch!(device, count, advance_stretches { job }),
             (Precision::F32, Keep::Notes { .. }) => launch!(device, count, advance_noting { job }),
-            (Precision::F64, Keep::Ends) => launch!(device, count, advance_wide_positions { job }),
-            (Precision::F64, Keep::Stretches(_)) => launch!(device, count, advance_wide_stretches { job }),
-            (Precision::F64, Keep::Notes { .. }) => launch!(device, count, advance_wide_noting { job }),
+            (Precision::F64, Keep::Ends) => device.launch_costly(count, &record!(advance_wide_positions { job })),
+            (Precision::F64, Keep::Stretches(_)) => {
+                device.launch_costly(count, &record!(advance_wide_stretches { job }))
+            }
+            (Precision::F64, Keep::Notes { .. }) => device.launch_costly(count, &record!(advance_wide_noting { job })),
         }
     }
 }

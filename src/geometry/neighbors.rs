@@ -42,7 +42,7 @@ impl PointTree {
         let (tree, table) = (self.view(), device.buffer(self.order().len() * k as usize)?);
         match k {
             ..=FEW_NEIGHBORS => launch!(device, self.points.count(), nearest_few { tree, k, table })?,
-            _ => launch!(device, self.points.count(), nearest_many { tree, k, table })?,
+            _ => device.launch_costly(self.points.count(), &record!(nearest_many { tree, k, table }))?,
         }
         Ok(table)
     }
