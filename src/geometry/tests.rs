@@ -199,3 +199,24 @@ fn topology_counts_edges_and_pieces_after_welding() {
     assert_eq!((measure(4).boundary_edges, measure(4).components, measure(4).volume as f32), (0, 1, 4.0));
     assert_eq!((measure(5).boundary_edges, measure(5).non_manifold_edges), (2, 1));
 }
+
+#[test]
+fn a_finely_cut_cone_is_decimated_and_stays_closed() {
+    let sides = 20_000;
+    let on_rim = |n: u32| glam::Vec2::from_angle(n as f32 / sides as f32 * std::f32::consts::TAU).extend(0.0);
+    let positions: Vec<Vec3> = (0..sides).map(on_rim).chain([Vec3::ZERO, Vec3::Z]).collect();
+    let mut triangles = Vec::new();
+    for n in 0..sides {
+        let next = (n + 1) % sides;
+        triangles.extend([glam::UVec3::new(sides, next, n), glam::UVec3::new(sides + 1, n, next)]);
+    }
+    fastrand::Rng::with_seed(1).shuffle(&mut triangles);
+    let cone = crate::data::Mesh { vertices: crate::testing::cloud(positions), triangles: triangles.into() };
+    for most in [30_000, 200] {
+        let fewer = simplify(&crate::compute::Device::cpu(), &cone, most, &mut Vec::new()).unwrap();
+        let facts = serde_json::json!(topology::topology(&fewer).unwrap());
+        assert!((most * 9 / 10..=most).contains(&fewer.triangles.len()), "{}", fewer.triangles.len());
+        assert!(facts["boundary_edges"] == 0 && facts["non_manifold_edges"] == 0, "{facts}");
+        assert!((facts["volume"].as_f64().unwrap() / std::f64::consts::FRAC_PI_3 - 1.0).abs() < 0.01, "{facts}");
+    }
+}
