@@ -2,6 +2,13 @@
 @group(0) @binding(1) var<storage, read> values: array<f32>;
 @group(0) @binding(2) var<storage, read> second_values: array<f32>;
 
+// Pages share their end layers. Each place belongs to exactly one, also if it lies just outside the lattice.
+fn is_on_page(place: vec3f) -> bool {
+    let along = place[draw.page.axis];
+    let is_last = draw.page.last_layer + 1u == draw.counts[draw.page.axis];
+    return (draw.page.first_layer == 0u || along >= f32(draw.page.first_layer)) && (is_last || along < f32(draw.page.last_layer));
+}
+
 // With the transfer function's opacity, which is negative where there is no value.
 fn lattice_color(place: vec3f) -> vec4f {
     let node = clamp(place, vec3f(0.0), vec3f(draw.counts - 1u));
@@ -11,7 +18,7 @@ fn lattice_color(place: vec3f) -> vec4f {
         let step = vec3u(corner >> 2u, (corner >> 1u) & 1u, corner & 1u);
         let at = min(vec3u(node) + step, draw.counts - 1u);
         let shares = mix(1.0 - fract(node), fract(node), vec3f(step));
-        let index = (at.x * draw.counts.y + at.y) * draw.counts.z + at.z;
+        let index = (at.x * draw.counts.y + at.y) * draw.counts.z + at.z - draw.page.first_value;
         let weight = shares.x * shares.y * shares.z;
         let value = values[index];
         if is_number(value) {

@@ -1,5 +1,14 @@
 // What every shader starts with. Colours are display values throughout, and are blended as they are.
 
+// The part of a lattice that is bound: its nodes from first_layer to last_layer along an axis.
+struct Page {
+    axis: u32,
+    first_layer: u32,
+    last_layer: u32,
+    // The index of the first value that is bound.
+    first_value: u32,
+}
+
 // Everything about one draw. The camera's x runs right, y down and z forward.
 struct Draw {
     camera_from_local: mat4x4f,
@@ -21,6 +30,7 @@ struct Draw {
     // An orthographic view shows everything as large as at the depth `parallel`, and reaches to `far`. Else both are zero.
     parallel: f32,
     far: f32,
+    @align(16) page: Page,
     // For where a field has no value; transparent if the style has none.
     no_data: vec4f,
     // In the camera's axes. A point p is drawn if dot(plane.xyz, p) + plane.w is not negative for any of them.

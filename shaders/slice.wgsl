@@ -1,7 +1,5 @@
 // A plane through a lattice, in the lattice's own units. The mode is the plane's axis, and the width its place.
 
-
-
 struct Varying {
     @builtin(position) clip: vec4f,
     @location(0) node: vec3f,
@@ -17,6 +15,9 @@ fn vertex(@builtin(vertex_index) index: u32) -> Varying {
 
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
+    if !is_on_page(in.node) {
+        discard;
+    }
     let color = lattice_color(in.node);
     if (color.a < 0.0 && draw.no_data.a == 0.0) || is_clipped(to_camera(in.node)) {
         discard;

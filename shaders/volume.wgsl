@@ -8,6 +8,10 @@
 // Bit 1 of the mode lowers these distances to where the volume is half opaque.
 @group(0) @binding(7) var<storage, read_write> fronts: array<f32>;
 
+// The pages of a large lattice are marched twice, upwards and then downwards, and each ray takes part in one of the two.
+const ONLY_RISING_RAYS = 4u;
+const ONLY_FALLING_RAYS = 8u;
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= vec2u(draw.size)) {
@@ -19,6 +23,11 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let eye = (draw.camera_from_local * vec4f(start, 1.0)).xyz;
     let heading = (draw.camera_from_local * vec4f(ray, 0.0)).xyz;
     let inverse = 1.0 / select(heading, vec3f(1e-20), heading == vec3f(0.0));
+    let axis = draw.page.axis;
+    let rises = heading[axis] >= 0.0;
+    if (draw.mode & select(ONLY_RISING_RAYS, ONLY_FALLING_RAYS, rises)) != 0u {
+        return;
+    }
     let low = -eye * inverse;
     let high = (vec3f(draw.counts - 1u) - eye) * inverse;
     let entries = min(low, high);
@@ -51,9 +60,18 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = id.y * draw.pitch + id.x;
     var sum = unpack_halves(veil[pixel]);
     var halfway = first;
-    for (var step = 0.0; step < steps && sum.a < 0.995; step += 1.0) {
+    let was_half_opaque = sum.a >= 0.5;
+    // Only the steps near the page, with room for rounding.
+    let page_ends = (vec2f(f32(draw.page.first_layer) - 1.0, f32(draw.page.last_layer) + 1.0) - eye[axis]) * inverse[axis];
+    let first_step = clamp(floor((min(page_ends.x, page_ends.y) - first) / stride) - 1.0, 0.0, steps);
+    let end_step = min(ceil((max(page_ends.x, page_ends.y) - first) / stride) + 1.0, steps);
+    for (var step = first_step; step < end_step && sum.a < 0.995; step += 1.0) {
         let z = first + (step + phase) * stride;
-        let color = lattice_color(eye + heading * z);
+        let place = eye + heading * z;
+        if !is_on_page(place) {
+            continue;
+        }
+        let color = lattice_color(place);
         if color.a > 0.0 {
             halfway = select(halfway, z, sum.a < 0.5);
             let alpha = 1.0 - pow(1.0 - min(color.a, 0.9999), stride * length(ray) / draw.width);
@@ -61,7 +79,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         }
     }
     veil[pixel] = pack_halves(sum);
-    if (draw.mode & 2u) != 0u {
+    let is_last_page = select(draw.page.first_layer == 0u, draw.page.last_layer + 1u == draw.counts[axis], rises);
+    let is_paged = (draw.mode & (ONLY_RISING_RAYS | ONLY_FALLING_RAYS)) != 0u;
+    let finds_front = !is_paged || (!was_half_opaque && (sum.a >= 0.5 || is_last_page));
+    if (draw.mode & 2u) != 0u && finds_front {
         fronts[pixel] = min(fronts[pixel], halfway);
     }
 }

@@ -4,7 +4,7 @@ use super::Gpu;
 #[cfg(target_os = "linux")]
 use super::shared_memory::{self, Timeline};
 use crate::compute::{Buffer, Device};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use std::sync::Arc;
 use wgpu::BufferUsages;
 
@@ -24,27 +24,42 @@ pub struct Bridge {
     /// Signalled by CUDA, and by Vulkan.
     #[cfg(target_os = "linux")]
     timelines: Option<[Timeline; 2]>,
+    /// Why a CUDA device's memory is copied.
+    pub copy_cause: Option<Error>,
     pub gpu: Arc<Gpu>,
     pub device: Device,
 }
 
 impl Bridge {
-    pub fn new(gpu: Arc<Gpu>, device: Device) -> Result<Self> {
-        #[cfg(target_os = "linux")]
-        let timelines = match gpu.can_share && device.is_cuda() {
-            true => Some([Timeline::new(gpu.clone(), &device)?, Timeline::new(gpu.clone(), &device)?]),
-            false => None,
-        };
-        Ok(Self {
+    /// It copies wherever sharing cannot be set up.
+    pub fn new(gpu: Arc<Gpu>, device: Device) -> Self {
+        let mut bridge = Self {
             #[cfg(target_os = "linux")]
-            timelines,
+            timelines: None,
+            copy_cause: None,
             gpu,
             device,
-        })
+        };
+        if bridge.device.is_cuda() {
+            bridge.copy_cause = bridge.start_sharing().err();
+        }
+        bridge
+    }
+
+    fn start_sharing(&mut self) -> Result<()> {
+        self.gpu.sharing.clone()?;
+        #[cfg(target_os = "linux")]
+        {
+            // A driver may have the extensions and still refuse to import either kind of handle.
+            shared_memory::buffer(&self.gpu, &self.device, 16, USAGE)?;
+            let timeline = || Timeline::new(self.gpu.clone(), &self.device);
+            self.timelines = Some([timeline()?, timeline()?]);
+        }
+        Ok(())
     }
 
     pub fn shares(&self) -> bool {
-        self.gpu.can_share && self.device.is_cuda()
+        self.device.is_cuda() && self.copy_cause.is_none()
     }
 
     pub fn kind(&self) -> &'static str {

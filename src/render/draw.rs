@@ -29,9 +29,21 @@ pub struct Draw {
     pub parallel: f32,
     pub far: f32,
     pub padding: Vec2,
+    pub page: Page,
     pub no_data: Vec4,
     pub planes: [Vec4; 6],
     pub colormap: [Vec4; 64],
+}
+
+/// The part of a lattice that is bound: its nodes from `first_layer` to `last_layer` along an axis.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+pub struct Page {
+    pub axis: u32,
+    pub first_layer: u32,
+    pub last_layer: u32,
+    /// The index of the first value that is bound.
+    pub first_value: u32,
 }
 
 /// The array that colours a layer.

@@ -9,8 +9,8 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// Whether this is the compute device's GPU, opened so that the two can share memory.
-    pub(super) can_share: bool,
+    /// Whether this is the compute device's GPU, opened so that the two can share memory; or else why not.
+    pub(super) sharing: Result<()>,
     /// Lavapipe builds a shader anew for every draw whose uniforms steer its loops, and keeps each build until the
     /// pipeline goes. It leaves storage buffers alone.
     pub(super) inlines_uniforms: bool,
@@ -25,40 +25,101 @@ fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
     wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() }
 }
 
+/// The adapters that may be used, the fastest kind first. `WGPU_ADAPTER_NAME` narrows them down.
+fn adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
+        adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
+    }
+    let preferred = [wgpu::DeviceType::DiscreteGpu, wgpu::DeviceType::IntegratedGpu, wgpu::DeviceType::VirtualGpu];
+    adapters
+        .sort_by_key(|adapter| preferred.iter().position(|&kind| kind == adapter.get_info().device_type).unwrap_or(3));
+    adapters
+}
+
 impl Gpu {
-    /// Takes the compute device's GPU if it can, unless `WGPU_ADAPTER_NAME` names another.
-    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    /// Takes the compute device's GPU if it can.
     pub fn open(compute: &Device) -> Result<Arc<Self>> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-        if let Ok(wanted) = std::env::var("WGPU_ADAPTER_NAME") {
-            adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase()));
-        }
-        let preferred = [wgpu::DeviceType::DiscreteGpu, wgpu::DeviceType::IntegratedGpu, wgpu::DeviceType::VirtualGpu];
-        adapters.sort_by_key(|adapter| {
-            preferred.iter().position(|&kind| kind == adapter.get_info().device_type).unwrap_or(3)
-        });
-
-        #[cfg(target_os = "linux")]
-        let shared = adapters
-            .iter()
-            .find_map(|adapter| Some((adapter, super::shared_memory::open(adapter, compute, &descriptor(adapter))?)));
-        #[cfg(not(target_os = "linux"))]
-        let shared = None;
-        let can_share = shared.is_some();
-        let (adapter, (device, queue)) = match shared {
-            Some(opened) => opened,
-            None => {
-                let adapter = adapters.first().ok_or_else(|| {
-                    failure!("no graphics adapter was found; without a GPU, install Mesa's Vulkan drivers to draw in software")
-                })?;
-                (
-                    adapter,
-                    pollster::block_on(adapter.request_device(&descriptor(adapter))).map_err(Error::from_display)?,
-                )
-            }
+        let adapters = adapters(&instance);
+        let cause = match Self::open_shared(&instance, &adapters, compute) {
+            Ok(gpu) => return Ok(gpu),
+            Err(cause) => cause,
         };
+        let advice = "without a GPU, install Mesa's Vulkan drivers to draw in software";
+        let adapter = adapters.first().ok_or_else(|| failure!("no graphics adapter was found; {advice}"))?;
+        Self::open_unshared(&instance, adapter, cause)
+    }
 
+    #[cfg(target_os = "linux")]
+    fn open_shared(instance: &wgpu::Instance, adapters: &[wgpu::Adapter], compute: &Device) -> Result<Arc<Self>> {
+        let adapter = adapters.iter().find(|adapter| super::shared_memory::is_same_gpu(adapter, compute));
+        let adapter = adapter.ok_or_else(|| failure!("the CUDA device is not among the Vulkan adapters"))?;
+        let (device, queue) = super::shared_memory::open(adapter, &descriptor(adapter))?;
+        Self::new(instance, adapter, device, queue, Ok(()))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn open_shared(_: &wgpu::Instance, _: &[wgpu::Adapter], _: &Device) -> Result<Arc<Self>> {
+        Err(failure!("memory is shared on Linux only"))
+    }
+
+    fn open_unshared(instance: &wgpu::Instance, adapter: &wgpu::Adapter, cause: Error) -> Result<Arc<Self>> {
+        let opened = pollster::block_on(adapter.request_device(&descriptor(adapter)));
+        let (device, queue) = opened.map_err(Error::from_display)?;
+        Self::new(instance, adapter, device, queue, Err(cause))
+    }
+
+    /// This GPU if it can show a window, or else the best one that can. `surface` makes a new surface for that window.
+    #[cfg(all(feature = "window", target_os = "linux"))]
+    pub fn presenter<'a>(self: &Arc<Self>, surface: impl Fn() -> Result<wgpu::Surface<'a>>) -> Result<Arc<Self>> {
+        if self.can_present(&surface()?) {
+            return Ok(self.clone());
+        }
+        for adapter in adapters(&self.instance) {
+            let surface = surface()?;
+            if adapter.get_info() != self.adapter.get_info()
+                && adapter.is_surface_supported(&surface)
+                && let Ok(other) = Self::open_unshared(&self.instance, &adapter, failure!("it only shows the window"))
+                && other.can_present(&surface)
+            {
+                return Ok(other);
+            }
+        }
+        let advice = "install Mesa's Vulkan drivers, which can show it in software";
+        Err(failure!("neither {} nor any other adapter can show a window on this display; {advice}", self.name()))
+    }
+
+    /// A driver may claim a display on which it then cannot make a swap chain, so one is made.
+    #[cfg(all(feature = "window", target_os = "linux"))]
+    fn can_present(&self, surface: &wgpu::Surface) -> bool {
+        let Some(configuration) = surface.get_default_config(&self.adapter, 64, 64) else { return false };
+        self.checked(|| surface.configure(&self.device, &configuration)).is_ok()
+    }
+
+    /// Fails if wgpu reports an error for what `make` does. It would otherwise hand out an object that fails every use.
+    fn checked<T>(&self, make: impl FnOnce() -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Internal, OutOfMemory, Validation].map(|filter| self.device.push_error_scope(filter));
+        let made = make();
+        let mut result = Ok(made);
+        for scope in scopes.into_iter().rev() {
+            match pollster::block_on(scope.pop()) {
+                Some(wgpu::Error::OutOfMemory { .. }) => result = Err(failure!("not enough memory on {}", self.name())),
+                Some(other) => result = Err(failure!("drawing failed: {other}")),
+                None => {}
+            }
+        }
+        result
+    }
+
+    fn new(
+        instance: &wgpu::Instance,
+        adapter: &wgpu::Adapter,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+        sharing: Result<()>,
+    ) -> Result<Arc<Self>> {
         let able = adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
         ensure!(able, "{} has no compute shaders; Vulkan, Metal or DirectX 12 is needed", adapter.get_info().name);
         let loss = Arc::new(OnceLock::new());
@@ -75,10 +136,10 @@ impl Gpu {
         }));
         Ok(Arc::new(Self {
             adapter: adapter.clone(),
-            instance,
+            instance: instance.clone(),
             device,
             queue,
-            can_share,
+            sharing,
             inlines_uniforms: adapter.get_info().driver == "llvmpipe",
             error,
             loss,
@@ -132,12 +193,8 @@ impl Gpu {
     pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
         let limit = self.device.limits().max_buffer_size;
         ensure!(size <= limit, "this graphics adapter cannot hold an array of more than {} MB", limit >> 20);
-        Ok(self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: size.max(16),
-            usage,
-            mapped_at_creation: false,
-        }))
+        let descriptor = wgpu::BufferDescriptor { label: None, size: size.max(16), usage, mapped_at_creation: false };
+        self.checked(|| self.device.create_buffer(&descriptor))
     }
 
     /// The bytes that `copy` puts into a staging buffer.

@@ -107,7 +107,7 @@ impl Renderer {
     /// The renderer computes on its own urgent stream of `device`, so that a long job does not stall the camera.
     pub fn new(gpu: Arc<Gpu>, device: &Device) -> Result<Self> {
         Ok(Self {
-            bridge: Bridge::new(gpu.clone(), device.urgent_sibling()?)?,
+            bridge: Bridge::new(gpu.clone(), device.urgent_sibling()?),
             mirrors: Mirrors::default(),
             targets: None,
             pipelines: Pipelines::default(),
@@ -121,6 +121,11 @@ impl Renderer {
         self.bridge.kind()
     }
 
+    /// Why it is `copy`.
+    pub fn copy_cause(&self) -> Option<String> {
+        self.bridge.copy_cause.as_ref().map(ToString::to_string)
+    }
+
     /// Has a kernel write a buffer and wgpu read it back.
     pub fn check_interop(&self) -> Result<()> {
         self.bridge.check()
@@ -128,6 +133,19 @@ impl Renderer {
 
     /// Returns once the picture is finished.
     pub fn draw(&mut self, items: &[Item], view: &View) -> Result<Frame> {
+        let frame = self.draw_passes(items, view);
+        if frame.is_err() {
+            // Whatever was made for this frame may be broken, and the memory of finished jobs may be what it lacked.
+            self.mirrors = Mirrors::default();
+            self.targets = None;
+            self.pipelines = Pipelines::default();
+            let _ = self.bridge.device.trim();
+            let _ = self.gpu.check();
+        }
+        frame
+    }
+
+    fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<Frame> {
         let (started, size, gpu) = (Instant::now(), view.camera.size, &*self.gpu);
         gpu.check_present()?;
         let limit = gpu.device.limits().max_texture_dimension_2d;

@@ -21,33 +21,33 @@ fn not_vulkan() -> Error {
     failure!("only Vulkan can share memory with CUDA")
 }
 
-/// Opens the adapter with the extensions for sharing, if it is the compute device's GPU.
-pub fn open(
-    adapter: &wgpu::Adapter,
-    compute: &Device,
-    descriptor: &wgpu::DeviceDescriptor,
-) -> Option<(wgpu::Device, wgpu::Queue)> {
-    // SAFETY: the handles are only queried, and the device is made from this adapter with the descriptor's features.
+pub fn is_same_gpu(adapter: &wgpu::Adapter, compute: &Device) -> bool {
+    // SAFETY: the handles are only queried.
     unsafe {
-        let (hal, uuid) = (adapter.as_hal::<Vulkan>()?, compute.uuid()?);
+        let Some(hal) = adapter.as_hal::<Vulkan>() else { return false };
         let mut identity = vk::PhysicalDeviceIDProperties::default();
         let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut identity);
-        hal.shared_instance()
-            .raw_instance()
-            .get_physical_device_properties2(hal.raw_physical_device(), &mut properties);
+        let instance = hal.shared_instance().raw_instance();
+        instance.get_physical_device_properties2(hal.raw_physical_device(), &mut properties);
+        compute.uuid() == Some(identity.device_uuid)
+    }
+}
+
+/// Opens the adapter with the extensions for sharing.
+pub fn open(adapter: &wgpu::Adapter, descriptor: &wgpu::DeviceDescriptor) -> Result<(wgpu::Device, wgpu::Queue)> {
+    // SAFETY: the device is made from this adapter, with the descriptor's features.
+    unsafe {
+        let hal = adapter.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
         // wgpu enables the extension for memory by itself.
         let needed = [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME];
-        if identity.device_uuid != uuid
-            || !needed.iter().all(|name| hal.physical_device_capabilities().supports_extension(name))
-        {
-            return None;
+        if let Some(name) = needed.iter().find(|name| !hal.physical_device_capabilities().supports_extension(name)) {
+            return Err(failure!("the Vulkan driver lacks {}", name.to_string_lossy()));
         }
         let add_semaphores =
             Box::new(|arguments: vulkan::CreateDeviceCallbackArgs| arguments.extensions.push(needed[1]));
         let wgpu::DeviceDescriptor { required_features, required_limits, memory_hints, .. } = descriptor;
-        let opened =
-            hal.open_with_callback(*required_features, required_limits, memory_hints, Some(add_semaphores)).ok()?;
-        adapter.create_device_from_hal(opened, descriptor).ok()
+        let opened = hal.open_with_callback(*required_features, required_limits, memory_hints, Some(add_semaphores));
+        adapter.create_device_from_hal(opened.map_err(Error::from_display)?, descriptor).map_err(Error::from_display)
     }
 }
 

@@ -4,7 +4,7 @@ use super::annotations::Sheet;
 use super::{Frame, Renderer, View, lettering, targets};
 use crate::compute::Timings;
 use crate::data::Camera;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::png::Picture;
 use crate::scene::{Figure, Item};
 use crate::splats::{Coverage, Detail};
@@ -43,11 +43,19 @@ impl Renderer {
         Ok((bytes, row_bytes as usize / 4))
     }
 
+    /// A frame's pixels as they are.
+    pub fn picture(&self, frame: &Frame) -> Result<Picture> {
+        let size = UVec2::new(frame.texture.width(), frame.texture.height());
+        let (padded, pitch) = self.read(frame)?;
+        let rows: Vec<&[u8]> = padded.chunks(4 * pitch).map(|row| &row[..4 * size.x as usize]).collect();
+        Ok(Picture { size, rgba: rows.concat() })
+    }
+
     /// Draws the view. With `pivot`, which is where the scale bar holds, the picture is read back and annotated too.
     pub fn still(&mut self, items: &[Item], view: &View, figure: &Figure, pivot: Option<DVec3>) -> Result<Still> {
         let (size, samples, mut still) = (view.camera.size, figure.supersampling, Still::default());
         let bytes = if pivot.is_some() { 4 * size.as_usizevec2().element_product() } else { 0 };
-        let mut rgba: Vec<u8> = bytemuck::try_zeroed_vec(bytes).map_err(|()| Error::out_of_memory(false, bytes))?;
+        let mut rgba: Vec<u8> = crate::compute::zeroed_vec(bytes)?;
         let room = LARGEST_TILE.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
         // Tiles overlap, because the lighting of a cloud looks at the pixels around.
         let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };

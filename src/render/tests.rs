@@ -191,6 +191,7 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
         mode,
         parallel,
         far,
+        page,
         no_data,
         planes,
         colormap
@@ -213,4 +214,40 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
         assert!(members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).eq(expected));
         assert_eq!(*span as usize, size_of::<Draw>());
     }
+}
+
+/// A field that rises evenly along x and y looks the same on any lattice. The finer one takes several pages.
+fn check_pages(device: &Device) -> Result<()> {
+    for (depth, volume) in [(1, false), (8, false), (8, true)] {
+        let picture_of = |side: u32| {
+            let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.5), UVec3::new(side, side, depth))?;
+            let rise = |index| lattice.point(lattice.place(index)).dot(DVec3::new(0.2, 0.1, 0.0)) as f32;
+            let fields = vec![Field::new("rise", (0..lattice.len()).map(rise).collect::<Vec<_>>())];
+            let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
+            let style = Style { volume, range: Some([-0.5, 0.5]), opacities: [0.05; 11], slice_axis: 2, ..style };
+            picture(device, &[(content, style)])
+        };
+        let difference = largest_difference(&picture_of(10)?, &picture_of(61)?);
+        assert!(difference < 0.03, "{difference} with {depth} layers");
+    }
+    Ok(())
+}
+
+on_both_backends! {
+    fn a_lattice_looks_the_same_across_its_pages(device) {
+        check_pages(device)?;
+    }
+}
+
+#[test]
+fn a_failed_allocation_is_an_error_and_the_frame_after_a_failure_is_drawn() -> Result<()> {
+    let device = &Device::cpu();
+    let gpu = Gpu::open(device)?;
+    assert!(gpu.buffer(64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::MAP_WRITE).is_err());
+    let mut renderer = Renderer::new(gpu.clone(), device)?;
+    let items = [sheet(device, 0.0, [255; 3], 1.0)];
+    let view = View::new(camera_at(5.0), &figure(), None);
+    renderer.draw(&items, &view)?.texture.destroy();
+    assert!(renderer.draw(&items, &view).is_err());
+    renderer.draw(&items, &view).map(drop)
 }

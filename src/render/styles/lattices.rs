@@ -1,16 +1,53 @@
-//! Fields on a lattice, as a slice or as a volume.
+//! Fields on a lattice, as a slice or as a volume, a page at a time so that no binding passes the adapter's limit.
+
 use crate::data::{Data, Grid};
-use crate::error::Result;
-use crate::render::draw::{Draw, from_bytes};
+use crate::error::{Result, ensure};
+use crate::render::draw::{Draw, Page, from_bytes};
 use crate::render::pipeline::{Binding, Layering, STRIP, shader};
 use crate::render::{Context, Item};
 use crate::scene::controls::{AXES, Controls, segments, slider};
 use crate::scene::{Content, Style};
-use glam::Vec4;
+use glam::{UVec3, Vec4};
 use wgpu::VertexStepMode::Vertex;
 
 /// The transfer function gives the opacity of a layer this share of the lattice's diagonal thick.
 const UNIT_THICKNESS: f64 = 0.03;
+
+const MOST_BYTES_PER_PAGE: u64 = if cfg!(test) { 1 << 12 } else { u64::MAX };
+/// Every adapter can bind from a multiple of this many values.
+const ALIGNMENT: u32 = 64;
+/// Modes of `shaders/volume.wgsl`.
+const ONLY_RISING_RAYS: u32 = 4;
+const ONLY_FALLING_RAYS: u32 = 8;
+
+/// The nodes in one layer across an axis. Those of the first axis that has several layers lie together in memory.
+fn layer_size(counts: UVec3, axis: u32) -> u32 {
+    counts.to_array()[axis as usize + 1..].iter().product()
+}
+
+/// Each shares its last layer with the next, so that both can interpolate up to it.
+fn pages(context: &Context, counts: UVec3) -> Result<Vec<Page>> {
+    let axis = (0..2).find(|&axis| counts[axis as usize] > 1).unwrap_or(2);
+    let layer_size = layer_size(counts, axis);
+    let limit = context.gpu.device.limits().max_storage_buffer_binding_size;
+    let layers_in =
+        |bytes: u64| ((bytes / 4).saturating_sub(ALIGNMENT.into()) / u64::from(layer_size)).min(1 << 31) as u32;
+    ensure!(layers_in(limit) >= 2, "this graphics adapter cannot bind two layers of a lattice of {counts}");
+    let step = layers_in(limit.min(MOST_BYTES_PER_PAGE)).max(2) - 1;
+    let last = counts[axis as usize] - 1;
+    let page = |first_layer: u32| Page {
+        axis,
+        first_layer,
+        last_layer: last.min(first_layer + step),
+        first_value: first_layer * layer_size / ALIGNMENT * ALIGNMENT,
+    };
+    Ok((0..last.max(1)).step_by(step as usize).map(page).collect())
+}
+
+fn bind<'a>(values: &'a wgpu::Buffer, draw: &Draw) -> Binding<'a> {
+    let end = (draw.page.last_layer + 1) * layer_size(draw.counts, draw.page.axis);
+    Binding::Part(values, 4 * u64::from(draw.page.first_value)..4 * u64::from(end))
+}
 
 /// What `shaders/lattice.wgsl` takes; none if no field is shown.
 fn prepare(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Option<(Draw, [wgpu::Buffer; 2])>> {
@@ -42,9 +79,11 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, sty
     let Some(axis) = style.slice_across(&grid.lattice) else { return Ok(()) };
     let Some((draw, values)) = prepare(context, item, grid)? else { return Ok(()) };
     let painter = context.painter(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
-    let draw = Draw { mode: axis as u32, width: style.slice_position, ..draw };
-    painter.select(context.gpu, pass, &draw, &values.each_ref().map(Binding::Buffer), &[]);
-    pass.draw(0..4, 0..1);
+    for page in pages(context, grid.lattice.counts)? {
+        let draw = Draw { mode: axis as u32, width: style.slice_position, page, ..draw };
+        painter.select(context.gpu, pass, &draw, &values.each_ref().map(|values| bind(values, &draw)), &[]);
+        pass.draw(0..4, 0..1);
+    }
     Ok(())
 }
 
@@ -62,9 +101,26 @@ pub fn march(
     let kernel = context.kernel(shader!("lattice", "volume"), "main");
     let width = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
     let draw = Draw { camera_from_local: draw.camera_from_local.as_dmat4().inverse().as_mat4(), width, mode, ..draw };
-    let [opaque, previous, present] = [&targets.multisampled(gpu)[1], previous, present].map(Binding::Texture);
-    let [first, second, veil, fronts] =
-        [&first, &second, &targets.points, &targets.occluders.graphics].map(Binding::Buffer);
-    kernel.run(gpu, encoder, &draw, &[first, second, opaque, previous, present, veil, fronts], (targets.size + 7) / 8);
+    let pages = pages(context, grid.lattice.counts)?;
+    let mut passes = Vec::new();
+    if let [whole] = pages[..] {
+        passes.push((whole, 0));
+    } else {
+        passes.extend(pages.iter().map(|&page| (page, ONLY_RISING_RAYS)));
+        passes.extend(pages.iter().rev().map(|&page| (page, ONLY_FALLING_RAYS)));
+    }
+    for (page, rays) in passes {
+        let draw = Draw { page, mode: mode | rays, ..draw };
+        let bindings = [
+            bind(&first, &draw),
+            bind(&second, &draw),
+            Binding::Texture(&targets.multisampled(gpu)[1]),
+            Binding::Texture(previous),
+            Binding::Texture(present),
+            Binding::Buffer(&targets.points),
+            Binding::Buffer(&targets.occluders.graphics),
+        ];
+        kernel.run(gpu, encoder, &draw, &bindings, (targets.size + 7) / 8);
+    }
     Ok(())
 }

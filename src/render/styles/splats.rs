@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::render::draw::Draw;
 use crate::render::pipeline::{self, Binding, Layering, STRIP, shader};
 use crate::render::{Context, Item, targets};
-use crate::scene::controls::{Controls, slider};
+use crate::scene::controls::{Controls, open_slider};
 use crate::scene::{Content, Style};
 use crate::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
 use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
@@ -18,7 +18,7 @@ const QUADS_A_PAGE: usize = if cfg!(test) { 1 << 8 } else { 1 << 21 };
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data {
         let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
-        slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
+        open_slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
         ui.switch(
             "Show levels",
             "Colour splats by their depth in the hierarchy; leaves are blue",
