@@ -1,4 +1,4 @@
-use super::{Bounds, Field, Lattice, MAX_ELEMENTS, Mesh};
+use super::{Bounds, Field, Grid, Lattice, MAX_ELEMENTS, Mesh, UniqueNames};
 use crate::compute::Array;
 use crate::compute::kernels::End;
 use crate::error::{Result, ensure};
@@ -138,13 +138,29 @@ impl TetFlow {
         Some(([from, to], if later == 0 { 0.0 } else { ((time - from.time) / (to.time - from.time)).min(1.0) }))
     }
 
-    /// Every field that can be sampled.
-    pub fn field_names(&self) -> Vec<&str> {
-        let mut names = if self.frames.is_empty() { Vec::new() } else { VELOCITY_FIELDS.to_vec() };
-        for field in self.frames.iter().flat_map(|frame| &frame.fields).chain(&self.fields) {
+    /// Whatever the solver wrote besides the velocity, for every frame.
+    pub fn solver_fields(&self) -> impl Iterator<Item = &Field> {
+        self.frames.iter().flat_map(|frame| &frame.fields).chain(&self.fields)
+    }
+
+    /// The names of those, each once.
+    pub fn solver_field_names(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for field in self.solver_fields() {
             if !names.contains(&field.name.as_str()) {
-                names.push(&field.name);
+                names.push(field.name.as_str());
             }
+        }
+        names
+    }
+
+    /// The fields of a sample: those of the velocity, and then the solver's, numbered where a name is one of ours.
+    pub fn sampled_names(&self) -> Vec<String> {
+        let ours = if self.frames.is_empty() { &[][..] } else { &VELOCITY_FIELDS };
+        let mut taken = UniqueNames::besides(&[ours, &[Grid::MASK]].concat());
+        let mut names: Vec<String> = ours.iter().map(|name| name.to_string()).collect();
+        for name in self.solver_field_names() {
+            names.push(taken.claim(name));
         }
         names
     }

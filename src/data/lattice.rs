@@ -47,3 +47,43 @@ pub struct Grid {
     /// The paths behind an FTLE field.
     pub particles: Option<Particles>,
 }
+
+impl Grid {
+    /// The array by which a `.vti` says where its first field has a value.
+    pub const MASK: &str = "valid";
+
+    /// The name that a field of one member has in a whole series.
+    pub fn name_at(field: &str, time: f64) -> String {
+        format!("{field} at {time}")
+    }
+
+    /// The inverse of `name_at`.
+    pub fn split_time(name: &str) -> Option<(&str, f64)> {
+        let (field, time) = name.rsplit_once(" at ")?;
+        Some((field, time.parse().ok().filter(|time: &f64| time.is_finite())?))
+    }
+
+    /// The first and the last time, if this is a series.
+    pub fn time_span(&self) -> Option<[f64; 2]> {
+        let (_, first) = Self::split_time(&self.fields.first()?.name)?;
+        let (_, last) = Self::split_time(&self.fields.last()?.name)?;
+        Some([first, last])
+    }
+
+    /// In a series, the name of the same field in the member that is nearest to `time`.
+    pub fn nearest_in_time(&self, name: &str, time: f64) -> Option<&str> {
+        let (wanted, _) = Self::split_time(name)?;
+        let mut nearest = None;
+        let mut least_gap = f64::INFINITY;
+        for field in &self.fields {
+            if let Some((own, own_time)) = Self::split_time(&field.name)
+                && own == wanted
+                && (own_time - time).abs() < least_gap
+            {
+                least_gap = (own_time - time).abs();
+                nearest = Some(field.name.as_str());
+            }
+        }
+        nearest
+    }
+}

@@ -1,6 +1,6 @@
 //! Joining clouds and meshes into one.
 
-use super::{Bounds, Data, Field, MAX_ELEMENTS, Mesh, Points};
+use super::{Bounds, Data, Field, MAX_ELEMENTS, Mesh, Points, Warnings};
 use crate::compute::Array;
 use crate::error::{Result, ensure, failure};
 use bytemuck::Pod;
@@ -25,8 +25,35 @@ fn joined<'a, T: Pod + Send + Sync>(
     Ok(Some(values.into()))
 }
 
+/// Says what only some of the parts have, and where they disagree.
+fn warn_of_differences(all: &[&Data], parts: &[&Points], merged: &Points, warnings: &mut Warnings) {
+    let mut partial = Vec::new();
+    for field in &merged.fields {
+        if !all.iter().all(|data| data.field(&field.name).is_some()) {
+            partial.push(field.name.as_str());
+        }
+    }
+    if merged.normals.is_some() && parts.iter().any(|part| part.normals.is_none()) {
+        partial.push("normals");
+    }
+    if merged.colors.is_some() && parts.iter().any(|part| part.colors.is_none()) {
+        partial.push("colours");
+    }
+    if !partial.is_empty() {
+        warnings.push(format!("Only some of the parts have: {}. The others get no value.", partial.join(", ")));
+    }
+    let meshes = all.iter().filter(|data| data.triangles().is_some()).count();
+    if meshes > 0 && meshes < all.len() {
+        warnings.push("Not every part is a mesh, so the triangles were left out.".into());
+    }
+    if parts.iter().any(|part| part.projection.is_some() && part.projection != merged.projection) {
+        let advice = "Nothing was reprojected, so check that they belong together.";
+        warnings.push(format!("The parts name different coordinate systems, and the first one's is kept. {advice}"));
+    }
+}
+
 /// A mesh if all the parts are meshes, else a cloud. Whatever only some of them carry is zero, grey or NaN elsewhere.
-pub fn merge(all: &[&Data]) -> Result<Data> {
+pub fn merge(all: &[&Data], warnings: &mut Warnings) -> Result<Data> {
     let parts = all
         .iter()
         .map(|data| data.points().ok_or_else(|| failure!("only clouds and meshes can be merged, not {}", data.kind())));
@@ -61,6 +88,7 @@ pub fn merge(all: &[&Data]) -> Result<Data> {
         fields,
         projection: parts.iter().find_map(|part| part.projection.clone()),
     };
+    warn_of_differences(all, &parts, &vertices, warnings);
     let meshes = all.iter().all(|data| matches!(data, Data::Mesh(_)));
     Ok(if meshes { Data::Mesh(Mesh { vertices, triangles: triangles.into() }) } else { Data::Points(vertices) })
 }

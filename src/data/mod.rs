@@ -5,6 +5,7 @@ mod camera;
 mod flow;
 mod lattice;
 mod merge;
+mod names;
 mod points;
 mod splats;
 mod tree;
@@ -14,6 +15,7 @@ pub use camera::{Camera, NamedCamera};
 pub use flow::{Frame, JobSettings, Particles, Seeds, Sheet, TetFlow, VELOCITY_FIELDS, tet_volume};
 pub use lattice::{Grid, Lattice};
 pub use merge::merge;
+pub use names::UniqueNames;
 pub use points::{Field, Lines, Mesh, Points, ProjectionRecord, pack_color, weld};
 pub use splats::{SH_C0, Splat, Splats};
 pub use tree::{Branch, NodeFile};
@@ -138,6 +140,41 @@ impl Data {
             arrays.extend(points.colors.iter().map(|colors| colors as &dyn Movable));
         }
         arrays.extend(self.fields().iter().map(|field| &field.values as &dyn Movable));
+        arrays
+    }
+
+    /// Every array that it keeps alive.
+    pub fn all_arrays(&self) -> Vec<&dyn Movable> {
+        let mut arrays = self.arrays();
+        if let Some(particles) = self.particles() {
+            if !matches!(self, Self::Particles(_)) {
+                arrays.push(&particles.ends);
+            }
+            if let Some(ftle) = particles.ftle.as_ref().filter(|_| self.field("ftle").is_none()) {
+                arrays.push(ftle);
+            }
+            if let Seeds::Points(seeds) = &particles.seeds {
+                arrays.push(seeds);
+            }
+        }
+        if let Self::Splats(Splats { nodes: Some(nodes), .. }) = self {
+            arrays.push(nodes);
+        }
+        if let Self::Flow(flow) = self {
+            for frame in &flow.frames {
+                arrays.push(&frame.velocities);
+                if let Some(remainders) = &frame.remainders {
+                    arrays.push(remainders);
+                }
+            }
+            for field in flow.solver_fields() {
+                arrays.push(&field.values);
+            }
+            if let Some(sheet) = &flow.sheet {
+                arrays.push(&sheet.mesh.vertices.positions);
+                arrays.push(&sheet.mesh.triangles);
+            }
+        }
         arrays
     }
 }

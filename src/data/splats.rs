@@ -1,7 +1,7 @@
 use super::bounds::group_by_place;
 use super::{Bounds, MAX_ELEMENTS, NodeFile, Warnings};
 use crate::compute::kernels::{Gaussian, LOG_SCALE_STEPS, Node, ROTATION_STEPS};
-use crate::compute::{Array, Buffer, Device};
+use crate::compute::{Array, Buffer, Device, zeroed_vec};
 use crate::error::{Result, ensure};
 use glam::{DVec3, Vec3, Vec4};
 use half::f16;
@@ -60,7 +60,8 @@ impl Splats {
         let some = (0..count).step_by(count / 4096 + 1).map(|index| splat(index).position);
         let (origin, words) =
             (Bounds::of(some.filter(|position| position.is_finite())).origin(), Self::stride(degree) / 4);
-        let (mut gaussians, mut harmonics) = (bytemuck::zeroed_vec::<Gaussian>(count), vec![0u64; count * words]);
+        let mut gaussians = zeroed_vec::<Gaussian>(count)?;
+        let mut harmonics = zeroed_vec::<u64>(count * words)?;
         gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
             |(index, (gaussian, colour))| {
                 *gaussian = splat(index).pack(origin, degree, colour).unwrap_or(Gaussian { kin: INVALID, ..*gaussian });

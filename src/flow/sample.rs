@@ -6,7 +6,7 @@ use crate::compute::{Device, launch};
 use crate::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
 use crate::error::Result;
 
-/// The fields of `TetFlow::field_names`. A time outside the frames' span takes the nearest frame. The table must be in
+/// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The table must be in
 /// single precision.
 pub fn sample(device: &Device, flow: &TetFlow, table: &CellTable, lattice: Lattice, time: f64) -> Result<Grid> {
     let (points, cells) = place_nodes(device, table, nodes_of(flow, &lattice))?;
@@ -23,7 +23,8 @@ pub fn sample(device: &Device, flow: &TetFlow, table: &CellTable, lattice: Latti
         fields
             .extend(VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]).map(|(name, values)| Field::new(name, values)));
     }
-    for name in flow.field_names().into_iter().skip(fields.len()) {
+    let sampled_names = flow.sampled_names().into_iter().skip(fields.len());
+    for (name, sampled_name) in flow.solver_field_names().into_iter().zip(sampled_names) {
         let at = |end: usize| {
             let own = frames.iter().flat_map(|frames| &frames[end].fields);
             own.chain(&flow.fields)
@@ -35,7 +36,7 @@ pub fn sample(device: &Device, flow: &TetFlow, table: &CellTable, lattice: Latti
         if let (Some(from), Some(to)) = (at(0)?, at(1)?) {
             launch!(device, count, sample_scalars { corners, weights, from, to, blend, values })?;
         }
-        fields.push(Field::new(name, values));
+        fields.push(Field::new(sampled_name, values));
     }
     Ok(Grid { lattice, fields, particles: None })
 }

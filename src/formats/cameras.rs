@@ -1,7 +1,8 @@
 //! A capture's cameras: the `cameras.json` of 3D Gaussian Splatting, or a COLMAP model.
 
-use super::{colmap, files};
-use crate::data::{Camera, NamedCamera};
+use super::colmap;
+use super::files::{self, Opener};
+use crate::data::{Camera, NamedCamera, Warnings};
 use crate::error::{InFile, Result, ensure, failure};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use std::path::Path;
@@ -32,8 +33,8 @@ impl Entry {
     }
 }
 
-fn read_list(path: &Path) -> Result<Vec<NamedCamera>> {
-    let entries: Vec<Entry> = serde_json::from_str(&files::decode(&files::Contents::open(path)?))
+fn read_list(path: &Path, opener: &Opener) -> Result<Vec<NamedCamera>> {
+    let entries: Vec<Entry> = serde_json::from_str(&files::decode(&opener.read(path)?))
         .map_err(|error| failure!("this is not a list of cameras: {error}"))?;
     entries.into_iter().map(Entry::checked).collect()
 }
@@ -47,14 +48,16 @@ pub fn are_at(path: &Path) -> bool {
         || (files::extension(path) == "json" && !files::stem(path).ends_with("meta"))
 }
 
-pub fn read(path: &Path) -> Result<Vec<NamedCamera>> {
-    let parse = || -> Result<_> {
+pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<NamedCamera>> {
+    let mut parse = || -> Result<_> {
         let cameras = match files::extension(path).as_str() {
-            _ if path.is_dir() => {
-                colmap::read(&colmap::find(path).ok_or_else(|| failure!("the folder has no COLMAP model"))?)
-            }
-            "bin" | "txt" => colmap::read(path),
-            _ => read_list(path),
+            _ if path.is_dir() => colmap::read(
+                &colmap::find(path).ok_or_else(|| failure!("the folder has no COLMAP model"))?,
+                opener,
+                warnings,
+            ),
+            "bin" | "txt" => colmap::read(path, opener, warnings),
+            _ => read_list(path, opener),
         }?;
         ensure!(!cameras.is_empty(), "there are no cameras");
         for NamedCamera { name, camera } in &cameras {
@@ -66,8 +69,8 @@ pub fn read(path: &Path) -> Result<Vec<NamedCamera>> {
 }
 
 /// The camera with this name, with or without its extension; or else with this index. By default the first.
-pub fn read_one(path: &Path, wanted: Option<&str>) -> Result<Camera> {
-    let cameras = read(path)?;
+pub fn read_one(path: &Path, wanted: Option<&str>, opener: &Opener, warnings: &mut Warnings) -> Result<Camera> {
+    let cameras = read(path, opener, warnings)?;
     let Some(wanted) = wanted else { return Ok(cameras[0].camera) };
     let by_stem = || cameras.iter().find(|named| named.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
     let by_index = || cameras.get(wanted.parse::<usize>().ok()?);

@@ -1,7 +1,7 @@
 //! Named columns of numbers in a file's bytes, and the cloud that they describe. Every table-like format ends here.
 
 use crate::compute::Device;
-use crate::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, Warnings, pack_color};
+use crate::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, UniqueNames, Warnings, pack_color};
 use crate::error::{Result, bail, ensure};
 use glam::{DVec3, UVec3, Vec3};
 use rayon::prelude::*;
@@ -103,7 +103,12 @@ impl<'a> Column<'a> {
 }
 
 pub const POSITION_NAMES: &[[&str; 3]] = &[["x", "y", "z"], ["x0", "y0", "z0"], ["easting", "northing", "elevation"]];
-const NORMAL_NAMES: &[[&str; 3]] = &[["nx", "ny", "nz"], ["normal_x", "normal_y", "normal_z"]];
+const NORMAL_NAMES: &[[&str; 3]] = &[
+    ["nx", "ny", "nz"],
+    ["normal_x", "normal_y", "normal_z"],
+    ["normals:0", "normals:1", "normals:2"],
+    ["normals_0", "normals_1", "normals_2"],
+];
 const COLOR_NAMES: &[[&str; 3]] =
     &[["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]];
 
@@ -138,12 +143,19 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
         };
         rows().map(|row| pack_color((vector(&colors, row) * scale).as_vec3())).collect::<Vec<_>>().into()
     });
-    let others = columns.iter().enumerate().filter(|(place, column)| !used.contains(place) && column.name != "alpha");
+    // Many writers add an alpha that is the same everywhere to their colours.
+    let has_colors = colors.is_some();
+    let is_idle_alpha =
+        |column: &Column| has_colors && column.name == "alpha" && rows().all(|row| column.get(row) == column.get(0));
+    let others = columns.iter().enumerate().filter(|(place, column)| !used.contains(place) && !is_idle_alpha(column));
+    let mut taken = UniqueNames::default();
     Ok(Points {
         normals: normals.map(|normals| rows().map(|row| vector(&normals, row).as_vec3()).collect::<Vec<Vec3>>().into()),
         colors,
         fields: others
-            .map(|(_, column)| Field::new(column.name, rows().map(|row| column.get(row) as f32).collect::<Vec<_>>()))
+            .map(|(_, column)| {
+                Field::new(taken.claim(column.name), rows().map(|row| column.get(row) as f32).collect::<Vec<_>>())
+            })
             .collect(),
         ..Points::from_fn(count, |row| vector(&positions, row))
     })
@@ -189,20 +201,9 @@ pub fn mesh(vertices: Points, mut triangles: Vec<UVec3>, warnings: &mut Warnings
     Ok(Data::Mesh(Mesh { vertices, triangles: triangles.into() }))
 }
 
-/// Appends a polygon as a fan of triangles.
-pub fn push_polygon(triangles: &mut Vec<UVec3>, corners: &[u32]) {
-    triangles.extend((2..corners.len()).map(|n| UVec3::new(corners[0], corners[n - 1], corners[n])));
-}
-
 /// A number read as an index: out of any range unless it is whole and not negative.
 pub fn index(value: f64) -> u32 {
     if value == f64::from(value as u32) { value as u32 } else { u32::MAX }
-}
-
-/// Appends a triangle strip, less the empty triangles by which it turns corners.
-pub fn push_strip(triangles: &mut Vec<UVec3>, corners: &[u32]) {
-    let all = corners.windows(3).enumerate().map(|(n, c)| UVec3::new(c[n % 2], c[1 - n % 2], c[2]));
-    triangles.extend(all.filter(|t| t.x != t.y && t.y != t.z && t.z != t.x));
 }
 
 pub fn points_to_write(data: &Data) -> Result<&Points> {

@@ -1,23 +1,43 @@
 //! The `.conf` jobs of the block tracer of Chen, Shadden and Hart, with their frames in VTK files or raw binary.
-use super::files::{self, Contents, beside};
+use super::files::{self, Opener, beside};
 use super::vtk::{Member, read_members};
 use super::{Source, text};
-use crate::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow};
-use crate::error::{InFile, Result, ensure, failure};
+use crate::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow, Warnings};
+use crate::error::{InFile, Result, bail, ensure, failure};
 use glam::{DVec3, UVec3};
 use std::collections::HashMap;
 use std::path::Path;
+
+/// The keys that are used, and those that only tune or test the original tracer.
+const KEYS: &str = "numOfFrames numOfTimePoints timeInterval timeStep dataFilePrefix dataFileSuffix dataFileIndices \
+    integration blockSize marginRatio boundingBoxMinX boundingBoxMinY boundingBoxMinZ boundingBoxMaxX boundingBoxMaxY \
+    boundingBoxMaxZ boundingBoxXRes boundingBoxYRes boundingBoxZRes timePoints epsilon epsilonForTetBlkIntersection \
+    unitTestForTetBlkIntersection unitTestForInitialCellLocation double sharedMemoryKilobytes numOfBanks";
+
+/// Fails for a key that is nearly a known one. Any other may come from another version of the tracer.
+fn check_key(key: &str, warnings: &mut Warnings) -> Result<()> {
+    let lower = format!("{:.60}", key.to_lowercase());
+    let edits = |known: &&str| strsim::damerau_levenshtein(&known.to_lowercase(), &lower);
+    let Some(nearest) = KEYS.split_whitespace().min_by_key(edits) else { return Ok(()) };
+    match edits(&nearest) {
+        0 => {}
+        1..=2 => bail!("the key `{key}` is unknown; is it `{nearest}`?"),
+        _ => warnings.push(format!("The key `{key:.60}` is unknown, and has no effect.")),
+    }
+    Ok(())
+}
 
 /// Values by their key in lower case.
 struct Settings(HashMap<String, String>);
 
 impl Settings {
-    fn parse(text: &str) -> Result<Self> {
+    fn parse(text: &str, warnings: &mut Warnings) -> Result<Self> {
         let (mut values, mut lines) =
             (HashMap::new(), text::lines(text).map(|line| line.split('#').next().unwrap_or("").trim()).enumerate());
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let (key, value) =
                 line.split_once('=').ok_or_else(|| failure!("line {} is not `key = value`", number + 1))?;
+            check_key(key.trim(), warnings)?;
             let mut value = value.trim().to_owned();
             while value.starts_with('[') && !value.ends_with(']') {
                 value += " ";
@@ -76,8 +96,8 @@ fn vectors(bytes: &[u8], count: usize) -> Result<Vec<DVec3>> {
 }
 
 /// The counts of cells and points; four corners a cell; four neighbours a cell, which are found again; the points.
-fn read_geometry(path: &Path) -> Result<(Vec<DVec3>, Vec<[u32; 4]>)> {
-    let bytes = Contents::open(path)?;
+fn read_geometry(path: &Path, opener: &Opener) -> Result<(Vec<DVec3>, Vec<[u32; 4]>)> {
+    let bytes = opener.read(path)?;
     let [cells, points]: [u32; 2] =
         bytemuck::pod_read_unaligned(bytes.get(..8).ok_or_else(|| failure!("the data is cut short"))?);
     let (cell_bytes, rest) =
@@ -88,7 +108,7 @@ fn read_geometry(path: &Path) -> Result<(Vec<DVec3>, Vec<[u32; 4]>)> {
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let settings = Settings::parse(&files::decode(source.bytes))?;
+    let settings = Settings::parse(&files::decode(source.bytes), source.warnings)?;
     let (count, interval) = (
         needed("numOfFrames", settings.count("numOfFrames"))?,
         needed("timeInterval", settings.positive("timeInterval"))?,
@@ -126,9 +146,11 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let members: Vec<Member> = members.collect();
     let flow = if is_raw {
         let geometry = members[0].paths[0].with_file_name("geometry.txt");
-        let (points, tets) = read_geometry(&geometry).in_file(&geometry)?;
+        let (points, tets) = read_geometry(&geometry, source.opener).in_file(&geometry)?;
         let frame = |Member { paths, time }| {
-            Contents::open(&paths[0])
+            source
+                .opener
+                .read(&paths[0])
                 .and_then(|bytes| Frame::new(time.unwrap_or(0.0), &vectors(&bytes, points.len())?))
                 .in_file(&paths[0])
         };
@@ -138,7 +160,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
             ..TetFlow::new(points, tets, source.options.retimed(frames))?
         }
     } else {
-        let Data::Flow(flow) = read_members(members, source.options, source.warnings)? else {
+        let Data::Flow(flow) = read_members(members, source.options, source.opener, source.warnings)? else {
             return Err(failure!("the frames have no cells with a volume"));
         };
         flow

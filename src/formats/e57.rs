@@ -10,6 +10,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let broken = |error: e57::Error| failure!("the file is not E57, or is damaged or cut short: {error}");
     let mut reader = E57Reader::new(std::io::Cursor::new(source.bytes)).map_err(broken)?;
     let (mut rows, mut colored, mut has_intensity) = (Vec::<[f64; 7]>::new(), false, false);
+    let mut invalid = 0;
     for scan in reader.pointclouds() {
         ensure!(
             scan.records <= MAX_ELEMENTS.min(64 * source.bytes.len()) as u64,
@@ -18,14 +19,22 @@ pub fn read(source: &mut Source) -> Result<Data> {
         );
         let mut points = reader.pointcloud_simple(&scan).map_err(broken)?;
         points.intensity_to_color(false);
+        points.normalize_intensity(false);
         for point in points {
+            source.opener.progress.check()?;
             let point = point.map_err(broken)?;
-            let CartesianCoordinate::Valid { x, y, z } = point.cartesian else { continue };
+            let CartesianCoordinate::Valid { x, y, z } = point.cartesian else {
+                invalid += 1;
+                continue;
+            };
             (colored, has_intensity) = (colored || point.color.is_some(), has_intensity || point.intensity.is_some());
             let [red, green, blue] =
                 point.color.map_or([0.7; 3], |color| [color.red, color.green, color.blue].map(f64::from));
             rows.push([x, y, z, point.intensity.unwrap_or(f32::NAN).into(), red, green, blue]);
         }
+    }
+    if invalid > 0 {
+        source.warnings.push(format!("Dropped {invalid} points that the file marks as invalid."));
     }
     let mut all = Column::of_table(["x", "y", "z", "intensity", "red", "green", "blue"], rows.as_flattened());
     all.truncate(if colored { 7 } else { 4 });

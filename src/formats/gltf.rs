@@ -1,11 +1,12 @@
 //! glTF 2.0 and its binary form: the triangles and points of the default scene, placed by their nodes.
 
-use super::columns::{self, Column, Scalar, index, vector};
-use super::{Sink, Source, files};
+use super::columns::{self, Column, Scalar, index};
+use super::{Sink, Source, files, polygons};
 use crate::data::{Data, MAX_ELEMENTS, Points, pack_color};
 use crate::error::{Error, InFile, Result, bail, ensure, failure};
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec3};
 use gltf::accessor::DataType;
+use gltf::accessor::sparse::IndexType;
 use gltf::mesh::{Mode, Semantic};
 use serde_json::json;
 
@@ -19,34 +20,71 @@ fn load_buffer<'a>(buffer: &gltf::Buffer, blob: Option<&'a [u8]>, source: &Sourc
         return Ok(Box::new(decoded.map_err(|_| failure!("an embedded buffer is corrupt"))?));
     }
     let path = files::beside(source.path, &percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
-    Ok(Box::new(files::Contents::open(&path).in_file(&path)?))
+    Ok(Box::new(source.opener.read(&path).in_file(&path)?))
 }
 
-/// The first `N` components of an accessor, checked against its buffer.
-fn components<'a, const N: usize>(accessor: &gltf::Accessor, buffers: &'a [Bytes]) -> Result<[Column<'a>; N]> {
-    let (Some(view), None) = (accessor.view(), accessor.sparse()) else {
-        bail!("compressed and sparse arrays cannot be read")
-    };
-    let scalar = match accessor.data_type() {
+/// The first `N` components of `count` elements in a view, checked against its buffer.
+fn view_columns<'a, const N: usize>(
+    view: &gltf::buffer::View,
+    buffers: &'a [Bytes],
+    offset: usize,
+    element_bytes: usize,
+    count: usize,
+    scalar: Scalar,
+) -> Result<[Column<'a>; N]> {
+    let stride = view.stride().unwrap_or(element_bytes);
+    let start = view.offset().saturating_add(offset);
+    let length = stride.saturating_mul(count.saturating_sub(1)).saturating_add(N * scalar.size());
+    let bytes = buffers[view.buffer().index()].get(start..start.saturating_add(length));
+    let bytes = bytes.ok_or_else(|| failure!("a buffer is cut short"))?;
+    ensure!(stride > 0, "a view has a stride of zero");
+    let column = |n: usize| Column { name: "", bytes: &bytes[n * scalar.size()..], stride, scalar, big_endian: false };
+    Ok(std::array::from_fn(column))
+}
+
+fn scalar_of(accessor: &gltf::Accessor) -> Scalar {
+    match accessor.data_type() {
         DataType::I8 => Scalar::I8,
         DataType::U8 => Scalar::U8,
         DataType::I16 => Scalar::I16,
         DataType::U16 => Scalar::U16,
         DataType::U32 => Scalar::U32,
         DataType::F32 => Scalar::F32,
+    }
+}
+
+/// The first `N` components of each element of an accessor. A sparse one replaces some elements of its view, or of zeros.
+fn elements<const N: usize>(accessor: &gltf::Accessor, buffers: &[Bytes]) -> Result<Vec<[f64; N]>> {
+    let count = accessor.count();
+    let scalar = scalar_of(accessor);
+    let mut rows = match accessor.view() {
+        Some(view) => {
+            let columns = view_columns::<N>(&view, buffers, accessor.offset(), accessor.size(), count, scalar)?;
+            (0..count).map(|row| columns.map(|column| column.get(row))).collect()
+        }
+        None => {
+            ensure!(accessor.sparse().is_some(), "compressed arrays cannot be read");
+            let room = files::expansion_limit(buffers.iter().map(|bytes| bytes.len()).max().unwrap_or(0));
+            ensure!(count <= room / size_of::<[f64; N]>(), "a sparse array is too long for the file's size");
+            vec![[0.0; N]; count]
+        }
     };
-    let (stride, start) = (view.stride().unwrap_or(accessor.size()), view.offset().saturating_add(accessor.offset()));
-    let length = stride.saturating_mul(accessor.count().saturating_sub(1)).saturating_add(N * scalar.size());
-    let bytes = buffers[view.buffer().index()]
-        .get(start..start.saturating_add(length))
-        .ok_or_else(|| failure!("a buffer is cut short"))?;
-    Ok(std::array::from_fn(|n| Column {
-        name: "",
-        bytes: &bytes[n * scalar.size()..],
-        stride,
-        scalar,
-        big_endian: false,
-    }))
+    let Some(sparse) = accessor.sparse() else { return Ok(rows) };
+    let indices = sparse.indices();
+    let index_type = match indices.index_type() {
+        IndexType::U8 => Scalar::U8,
+        IndexType::U16 => Scalar::U16,
+        IndexType::U32 => Scalar::U32,
+    };
+    let [replaced] =
+        view_columns(&indices.view(), buffers, indices.offset(), index_type.size(), sparse.count(), index_type)?;
+    let values = sparse.values();
+    let values = view_columns::<N>(&values.view(), buffers, values.offset(), accessor.size(), sparse.count(), scalar)?;
+    for n in 0..sparse.count() {
+        let row = rows.get_mut(replaced.get(n) as usize).ok_or_else(|| failure!("a sparse index is out of range"))?;
+        *row = values.map(|column| column.get(n));
+    }
+    Ok(rows)
 }
 
 #[derive(Default)]
@@ -55,47 +93,49 @@ struct Gathered {
     normals: Vec<Vec3>,
     colors: Vec<Option<u32>>,
     triangles: Vec<UVec3>,
+    line_primitives: usize,
 }
 
 impl Gathered {
     fn add(&mut self, primitive: &gltf::Primitive, placement: DMat4, buffers: &[Bytes]) -> Result<()> {
         let Some(accessor) = primitive.get(&Semantic::Positions) else { return Ok(()) };
-        let (first, count, positions) = (self.positions.len(), accessor.count(), components(&accessor, buffers)?);
-        ensure!(first + count <= MAX_ELEMENTS, "there are more than {MAX_ELEMENTS} vertices");
-        let attribute = |semantic| {
-            primitive
-                .get(&semantic)
-                .filter(|other| other.count() == count)
-                .map(|other| components::<3>(&other, buffers))
-                .transpose()
-        };
-        let (normals, colors, turn) =
-            (attribute(Semantic::Normals)?, attribute(Semantic::Colors(0))?, glam::DMat3::from_mat4(placement));
-        self.positions.extend((0..count).map(|row| placement.transform_point3(vector(&positions, row))));
-        if let Some(normals) = normals.filter(|_| turn.determinant() != 0.0) {
-            let turn = turn.inverse().transpose();
-            self.normals.extend((0..count).map(|row| (turn * vector(&normals, row)).normalize_or_zero().as_vec3()));
+        let first = self.positions.len();
+        let count = accessor.count();
+        ensure!(first.saturating_add(count) <= MAX_ELEMENTS, "there are more than {MAX_ELEMENTS} vertices");
+        for position in elements(&accessor, buffers)? {
+            self.positions.push(placement.transform_point3(position.into()));
         }
-        // Colours are linear, and integers span their type.
-        let color = |colors: &[Column; 3], row| {
-            let full =
-                if colors[0].scalar == Scalar::F32 { 1.0 } else { 256f64.powi(colors[0].scalar.size() as i32) - 1.0 };
-            pack_color((vector(colors, row) / full).as_vec3().powf(1.0 / GAMMA) * 255.0)
-        };
-        self.colors.extend((0..count).map(|row| colors.as_ref().map(|colors| color(colors, row))));
+        let attribute = |semantic| primitive.get(&semantic).filter(|other| other.count() == count);
+        let turn = glam::DMat3::from_mat4(placement);
+        if let Some(normals) = attribute(Semantic::Normals).filter(|_| turn.determinant() != 0.0) {
+            let turn = turn.inverse().transpose();
+            for normal in elements(&normals, buffers)? {
+                self.normals.push((turn * DVec3::from(normal)).normalize_or_zero().as_vec3());
+            }
+        }
+        if let Some(colors) = attribute(Semantic::Colors(0)) {
+            // Colours are linear, and integers span their type.
+            let scalar = scalar_of(&colors);
+            let full = if scalar == Scalar::F32 { 1.0 } else { 256f64.powi(scalar.size() as i32) - 1.0 };
+            for color in elements(&colors, buffers)? {
+                let linear = (DVec3::from(color) / full).as_vec3();
+                self.colors.push(Some(pack_color(linear.map(srgb_from_linear) * 255.0)));
+            }
+        }
+        self.colors.resize(self.positions.len(), None);
 
         let corners: Vec<u32> = match primitive.indices() {
-            Some(indices) => components(&indices, buffers)
-                .map(|[column]| (0..indices.count()).map(|row| index(column.get(row))).collect())?,
+            Some(indices) => elements(&indices, buffers)?.into_iter().map(|[corner]| index(corner)).collect(),
             None => (0..count as u32).collect(),
         };
         ensure!(corners.iter().all(|&corner| (corner as usize) < count), "a vertex index is out of range");
         let mut own = Vec::new();
         match primitive.mode() {
             Mode::Triangles => own.extend(corners.as_chunks().0.iter().copied().map(UVec3::from_array)),
-            Mode::TriangleStrip => columns::push_strip(&mut own, &corners),
-            Mode::TriangleFan => columns::push_polygon(&mut own, &corners),
-            _ => {}
+            Mode::TriangleStrip => polygons::push_strip(&mut own, &corners),
+            Mode::TriangleFan => polygons::push_fan(&mut own, &corners),
+            Mode::Lines | Mode::LineLoop | Mode::LineStrip => self.line_primitives += 1,
+            Mode::Points => {}
         }
         let mirrored = turn.determinant() < 0.0;
         self.triangles.extend(own.iter().map(|t| if mirrored { UVec3::new(t.x, t.z, t.y) } else { *t } + first as u32));
@@ -103,7 +143,19 @@ impl Gathered {
     }
 }
 
-const GAMMA: f32 = 2.2;
+/// The transfer function of IEC 61966-2-1.
+fn srgb_from_linear(linear: f32) -> f32 {
+    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
+}
+
+fn linear_from_srgb(encoded: f32) -> f32 {
+    if encoded <= 0.040_45 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+/// Whether an extension changes only materials, textures or lights, none of which are read.
+fn is_about_looks(extension: &str) -> bool {
+    ["_materials_", "_texture_", "_lights_"].iter().any(|topic| extension.contains(topic))
+}
 
 /// The crate keeps transforms in single precision, so translations are read again from the JSON.
 fn placement(node: &gltf::Node, json: &serde_json::Value) -> DMat4 {
@@ -120,7 +172,17 @@ fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
     let broken = |error: gltf::Error| failure!("the file is not glTF that can be read, or is cut short: {error}");
     ensure!(!matches!(bytes, [b'g', b'l', b'T', b'F', _, _, _, _, ..12, 0, 0, 0, ..]), "the header is corrupt");
     let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(bytes).map_err(broken)?;
-    let root = document.into_json();
+    let mut root = document.into_json();
+    root.extensions_required.retain(|extension| !is_about_looks(extension));
+    if let Some(extension) = root.extensions_required.first() {
+        bail!("the file needs the extension {extension}, which cannot be read");
+    }
+    // Without their extensions, these might not pass the validation.
+    root.textures.clear();
+    root.materials.clear();
+    for primitive in root.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        primitive.material = None;
+    }
     let mut used = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|part| part.attributes.values());
     ensure!(used.all(|accessor| accessor.value() < root.accessors.len()), "a mesh names an array that is not there");
     Ok(gltf::Gltf { document: gltf::Document::from_json(root).map_err(broken)?, blob })
@@ -142,11 +204,15 @@ pub fn read(source: &mut Source) -> Result<Data> {
         ensure!(pending.len() <= document.nodes().len(), "the nodes do not form a tree");
         let own = above * placement(&node, &json);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
+            source.opener.progress.check()?;
             all.add(&primitive, own, &buffers)?;
             let bytes = size_of_val(&all.positions[..]) + size_of_val(&all.triangles[..]);
             ensure!(bytes <= room, "its meshes are repeated too often for the file's size");
         }
         pending.extend(node.children().map(|child| (child, own)));
+    }
+    if all.line_primitives > 0 {
+        source.warnings.push(format!("Of {} sets of lines, only the vertices were read.", all.line_primitives));
     }
     let points = Points {
         normals: (all.normals.len() == all.positions.len()).then(|| all.normals.into()),
@@ -180,7 +246,8 @@ pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
             vectors(&normals.host()?.iter().map(|normal| normal.normalize_or(Vec3::Z)).collect::<Vec<_>>()).into();
     }
     if let Some(colors) = &points.colors {
-        let linear = |color: &u32| (Vec3::from_slice(&color.to_le_bytes().map(f32::from)) / 255.0).powf(GAMMA);
+        let linear =
+            |color: &u32| (Vec3::from_slice(&color.to_le_bytes().map(f32::from)) / 255.0).map(linear_from_srgb);
         primitive["attributes"]["COLOR_0"] = vectors(&colors.host()?.iter().map(linear).collect::<Vec<_>>()).into();
     }
     if let Some(triangles) = data.triangles() {

@@ -1,13 +1,27 @@
 //! The JSON files of our own, each of which starts with the version of its format.
 
 use super::files;
-use crate::error::{Error, InFile, Result, ensure, failure};
+use crate::error::{Error, InFile, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+/// Parses JSON, and fails on a key that `T` does not have, since a misspelt one would silently leave a default in force.
+/// The key `version` may stand at the top.
+pub fn parse_strictly<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let mut unknown = Vec::new();
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let parsed = serde_ignored::deserialize(&mut parser, |key| unknown.push(key.to_string().replace("?.", "")));
+    if let Some(key) = unknown.iter().find(|key| *key != "version") {
+        bail!("the key `{key}` is unknown");
+    }
+    let value = parsed.map_err(Error::from_display)?;
+    parser.end().map_err(Error::from_display)?;
+    Ok(value)
+}
+
 pub trait Versioned: Serialize + DeserializeOwned {
-    /// What is written. A change that older files do not fit needs a higher one, and a migration in `read`.
+    /// What is written. Any new key needs a higher one, and a default for older files.
     const VERSION: u32;
     /// Such as "a scene file".
     const WHAT: &str;
@@ -18,12 +32,12 @@ pub trait Versioned: Serialize + DeserializeOwned {
             version: u32,
         }
         let parse = || {
-            let (bytes, unfit) =
-                (files::Contents::open(path)?, |error| failure!("this is not {}: {error}", Self::WHAT));
+            let unfit = |error: Error| error.about(format!("this is not {}", Self::WHAT));
+            let bytes = files::Opener::default().read(path)?;
             let text = files::decode(&bytes);
-            let Header { version } = serde_json::from_str(&text).map_err(unfit)?;
+            let Header { version } = serde_json::from_str(&text).map_err(Error::from_display).map_err(unfit)?;
             ensure!(version <= Self::VERSION, "version {version} of this format needs a newer Tetrascope");
-            serde_json::from_str(&text).map_err(unfit)
+            parse_strictly(&text).map_err(unfit)
         };
         parse().in_file(path)
     }

@@ -1,5 +1,6 @@
 //! Files: one module a format, and a table of them by extension.
 
+mod ascii_grid;
 mod bnpts;
 mod bytes;
 pub mod cameras;
@@ -12,12 +13,14 @@ mod gltf;
 pub mod json;
 mod las;
 pub mod npy;
+mod numbering;
 mod obj;
 mod off;
 mod particles;
 mod pcd;
 mod ply;
 pub mod png;
+mod polygons;
 pub mod reel;
 mod splats;
 mod stl;
@@ -28,8 +31,10 @@ mod text;
 pub mod vtk;
 pub mod xyz;
 
+use crate::compute::Progress;
 use crate::data::{Data, Frame, Warnings};
-use crate::error::{InFile, Result, bail, ensure, failure};
+use crate::error::{InFile, Result, bail, catch_panic, ensure, failure};
+use files::Opener;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -67,7 +72,7 @@ impl ReadOptions {
 pub struct WriteOptions {
     /// Text instead of binary, where a format has both.
     pub ascii: bool,
-    /// Identifies the job that made a VTK file; see `vtk::has_stamp`.
+    /// Identifies the job that made a VTK file; see `vtk::read_stamp`.
     pub stamp: Option<u64>,
 }
 
@@ -76,6 +81,8 @@ pub struct Source<'a> {
     path: &'a Path,
     bytes: &'a [u8],
     options: &'a ReadOptions,
+    /// For further files that this one names.
+    opener: &'a Opener,
     warnings: &'a mut Warnings,
 }
 
@@ -85,7 +92,25 @@ pub struct Sink<'a> {
     path: &'a Path,
     out: &'a mut dyn Write,
     options: WriteOptions,
+    progress: &'a Progress,
     warnings: &'a mut Warnings,
+}
+
+/// Stops a writer once its job is cancelled.
+struct Cancellable<'a> {
+    out: &'a mut dyn Write,
+    progress: &'a Progress,
+}
+
+impl Write for Cancellable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.progress.check().map_err(std::io::Error::other)?;
+        self.out.write(&bytes[..bytes.len().min(4 << 20)])
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.out.flush()
+    }
 }
 
 type Reader = fn(&mut Source) -> Result<Data>;
@@ -114,7 +139,6 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["spz"], splats::spz::read),
     (&["sog"], splats::sog::read_zip),
     (&["json"], splats::sog::read_loose),
-    (&["hier", "hier_opt"], splats::hier::read),
 ];
 
 /// An extension, the kinds of data that it can hold, and its writer.
@@ -140,7 +164,8 @@ const WRITERS: &[(&str, &[&str], Writer)] = &[
 ];
 
 pub fn readable_extensions() -> Vec<&'static str> {
-    READERS.iter().flat_map(|(extensions, _)| extensions.iter().copied()).chain(["gz"]).collect()
+    let read_whole = READERS.iter().flat_map(|(extensions, _)| extensions.iter().copied());
+    read_whole.chain(splats::hier::EXTENSIONS).chain(["gz"]).collect()
 }
 
 /// The extensions that can hold a kind of data, the usual one first.
@@ -150,17 +175,11 @@ pub fn writable_extensions(kind: &str) -> Vec<&'static str> {
 
 /// Each file by itself, but for the frames of a flow, which differ only in their number.
 pub fn data_sets(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
-    let (mut sets, mut places) = (Vec::<Vec<PathBuf>>::new(), std::collections::HashMap::new());
-    for path in paths {
-        let family = (
-            path.parent(),
-            files::stem(path).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').to_owned(),
-            files::extension(path),
-        );
-        let place = if is_frame(path) { *places.entry(family).or_insert(sets.len()) } else { sets.len() };
-        sets.resize(sets.len().max(place + 1), Vec::new());
-        sets[place].push(path.clone());
+    let mut sets = vec![Vec::new(); paths.len()];
+    for (index, (path, first)) in paths.iter().zip(numbering::first_of_family(paths)).enumerate() {
+        sets[if is_frame(path) { first } else { index }].push(path.clone());
     }
+    sets.retain(|set| !set.is_empty());
     sets
 }
 
@@ -170,36 +189,58 @@ fn is_frame(path: &Path) -> bool {
 }
 
 /// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
-pub fn read(paths: &[PathBuf], options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
+pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
+    // Some of the libraries that read formats index into their input unchecked.
+    let panicked = format!("{}: the reader failed; the file may be damaged", paths[0].display());
+    let result = catch_panic(&panicked, || read_set(paths, options, opener, warnings));
+    // A reader may have dressed the cancellation up as a fault of the file.
+    opener.progress.check()?;
+    let data = result?;
+    let names = match &data {
+        Data::Flow(flow) => flow.array_names.iter().collect(),
+        _ => data.fields().iter().map(|field| &field.name).collect::<Vec<_>>(),
+    };
+    if let Some(name) = names.iter().find(|name| files::is_garbled(name)) {
+        warnings
+            .push(format!("The name `{name}` is garbled because the file is not UTF-8. Its numbers are not affected."));
+    }
+    Ok(data)
+}
+
+fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
     match paths {
         [folder] if folder.join(splats::sog::META).is_file() => {
-            read(&[folder.join(splats::sog::META)], options, warnings)
+            read_set(&[folder.join(splats::sog::META)], options, opener, warnings)
         }
-        [folder] if folder.is_dir() => vtk::read_folder(folder, options, warnings),
-        [path] => read_file(path, options, warnings).in_file(path),
-        _ if paths.iter().all(|path| is_frame(path)) => vtk::read_members(
-            paths.iter().map(|path| vtk::Member { paths: vec![path.clone()], time: None }).collect(),
-            options,
-            warnings,
-        ),
+        [folder] if folder.is_dir() => {
+            let frames = vtk::frames_in(folder, warnings).in_file(folder)?;
+            read_set(&frames, options, opener, warnings)
+        }
+        [path] => read_file(path, options, opener, warnings).in_file(path),
+        _ if paths.iter().all(|path| is_frame(path)) => {
+            let members = paths.iter().map(|path| vtk::Member { paths: vec![path.clone()], time: None });
+            vtk::read_members(members.collect(), options, opener, warnings)
+        }
         _ => {
-            let tiles = paths
-                .iter()
-                .map(|path| read_file(path, options, warnings).in_file(path))
-                .collect::<Result<Vec<_>>>()?;
-            crate::data::merge(&tiles.iter().collect::<Vec<_>>()).in_file(&paths[0])
+            let mut tiles = Vec::new();
+            for path in paths {
+                tiles.push(read_file(path, options, opener, warnings).in_file(path)?);
+            }
+            crate::data::merge(&tiles.iter().collect::<Vec<_>>(), warnings).in_file(&paths[0])
         }
     }
 }
 
-fn read_file(path: &Path, options: &ReadOptions, warnings: &mut Warnings) -> Result<Data> {
-    let (bytes, extension) = (files::Contents::open(path)?, files::extension(path));
+fn read_file(path: &Path, options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
+    let extension = files::extension(path);
+    if splats::hier::EXTENSIONS.contains(&extension.as_str()) {
+        return splats::hier::read(path, opener, warnings);
+    }
     let Some((_, reader)) = READERS.iter().find(|(extensions, _)| extensions.contains(&extension.as_str())) else {
+        path.metadata()?;
         bail!("unknown format; these can be read: {}", readable_extensions().join(", "));
     };
-    // Some of the libraries that read formats index into their input unchecked.
-    let attempt = std::panic::AssertUnwindSafe(|| reader(&mut Source { path, bytes: &bytes, options, warnings }));
-    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(failure!("the file is damaged")))
+    reader(&mut Source { path, bytes: &opener.read(path)?, options, opener, warnings })
 }
 
 fn writer(path: &Path, kind: &str) -> Result<Writer> {
@@ -217,10 +258,21 @@ fn writer(path: &Path, kind: &str) -> Result<Writer> {
 
 /// Fails if data of this kind could not be saved there, so that no long computation is wasted.
 pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
-    writer(path, kind).and_then(|_| files::temporary_beside(path)).map(drop).in_file(path)
+    writer(path, kind).in_file(path)?;
+    files::check_writable(path)
 }
 
-pub fn write(path: &Path, data: &Data, options: WriteOptions, warnings: &mut Warnings) -> Result<()> {
+pub fn write(
+    path: &Path,
+    data: &Data,
+    options: WriteOptions,
+    progress: &Progress,
+    warnings: &mut Warnings,
+) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;
-    files::write_whole(path, |out| writer(data, &mut Sink { path, out, options, warnings }))
+    files::write_whole(path, |out| {
+        let out = &mut Cancellable { out, progress };
+        let result = writer(data, &mut Sink { path, out, options, progress, warnings });
+        result.map_err(|error| progress.check().err().unwrap_or(error))
+    })
 }

@@ -2,55 +2,99 @@
 
 use super::columns::{self, Column};
 use super::files::{decode, write_rows};
-use super::{Sink, Source};
+use super::{Sink, Source, polygons, text};
 use crate::compute::Array;
 use crate::data::Data;
-use crate::error::{Result, ensure, failure};
-use glam::Vec3;
+use crate::error::{Result, failure};
+use glam::{DVec3, Vec3};
 use std::io::Write;
 
-pub fn read(source: &mut Source) -> Result<Data> {
-    let (mut rows, mut normals, mut triangles, mut corners) =
-        (Vec::<[f64; 6]>::new(), Vec::new(), Vec::new(), Vec::new());
-    let (text, mut colored) = (decode(source.bytes).replace("\\\r\n", " ").replace("\\\n", " "), true);
-    for (index, line) in super::text::lines(&text).enumerate() {
-        let mut words = line.split('#').next().unwrap_or("").split_ascii_whitespace();
-        let broken = || failure!("line {} is broken: `{}`", index + 1, line.chars().take(60).collect::<String>());
+#[derive(Default)]
+struct Statements {
+    /// Positions and colours.
+    vertices: Vec<[f64; 6]>,
+    colored_vertices: usize,
+    normals: Vec<Vec3>,
+    /// Each face's number of corners, and then those.
+    faces: Vec<u32>,
+    /// Lines, curves and free-form surfaces.
+    skipped: usize,
+}
+
+impl Statements {
+    /// None if the statement is broken.
+    fn add(&mut self, statement: &str) -> Option<()> {
+        let mut words = statement.split_ascii_whitespace();
         match words.next() {
             Some(kind @ ("v" | "vn")) => {
-                let (mut row, mut count) = ([0.0; 6], 0);
+                let mut row = [0.0; 6];
+                let mut count = 0;
                 for (value, word) in row.iter_mut().zip(words) {
-                    (*value, count) = (super::text::number(word).ok_or_else(broken)?, count + 1);
+                    *value = text::number(word)?;
+                    count += 1;
                 }
-                ensure!(count >= 3, "{}", broken());
                 if kind == "v" {
-                    colored &= count == 6;
-                    rows.push(row);
+                    self.colored_vertices += usize::from(count == 6);
+                    self.vertices.push(row);
                 } else {
-                    normals.push(glam::DVec3::from_slice(&row).as_vec3());
+                    self.normals.push(DVec3::from_slice(&row).as_vec3());
                 }
+                (count >= 3).then_some(())
             }
             Some("f") => {
-                corners.clear();
+                let start = self.faces.len();
+                self.faces.push(0);
                 for word in words {
-                    let number: i64 =
-                        word.split('/').next().and_then(|number| number.parse().ok()).ok_or_else(broken)?;
+                    let number: i64 = word.split('/').next()?.parse().ok()?;
                     // Negative numbers count back from the latest vertex.
-                    corners.push(
-                        u32::try_from(if number < 0 { rows.len() as i64 + number } else { number - 1 })
-                            .unwrap_or(u32::MAX),
-                    );
+                    let index = if number < 0 { self.vertices.len() as i64 + number } else { number - 1 };
+                    self.faces.push(u32::try_from(index).unwrap_or(u32::MAX));
+                    self.faces[start] += 1;
                 }
-                ensure!(corners.len() >= 3, "{}", broken());
-                columns::push_polygon(&mut triangles, &corners);
+                (self.faces[start] >= 3).then_some(())
             }
-            _ => {}
+            kind => {
+                self.skipped += usize::from(matches!(kind, Some("l" | "curv" | "surf")));
+                Some(())
+            }
         }
     }
-    let all = Column::of_table(["x", "y", "z", "red", "green", "blue"], rows.as_flattened());
-    let mut points = columns::points(rows.len(), &all[..if colored { 6 } else { 3 }])?;
+}
+
+pub fn read(source: &mut Source) -> Result<Data> {
+    let contents = decode(source.bytes);
+    let mut all = Statements::default();
+    let mut lines = text::lines(&contents).map(|line| line.split('#').next().unwrap_or("")).enumerate();
+    while let Some((index, line)) = lines.next() {
+        source.opener.progress.check()?;
+        let mut statement = std::borrow::Cow::from(line);
+        // A backslash continues a statement, but not a comment.
+        while statement.ends_with('\\') {
+            let joined = statement.to_mut();
+            joined.pop();
+            joined.push(' ');
+            joined.push_str(lines.next().map_or("", |(_, next)| next));
+        }
+        all.add(&statement).ok_or_else(|| failure!("line {} is broken: `{statement:.60}`", index + 1))?;
+    }
+    if all.skipped > 0 {
+        source.warnings.push(format!("Skipped {} lines, curves and free-form surfaces.", all.skipped));
+    }
+
+    let mut triangles = Vec::new();
+    let position = |corner: u32| all.vertices.get(corner as usize).map(|row| DVec3::from_slice(row));
+    let mut faces = &all.faces[..];
+    while let Some(corners) = faces.split_off_first().and_then(|&count| faces.split_off(..count as usize)) {
+        polygons::push_polygon(&mut triangles, corners, position);
+    }
+    let count = all.vertices.len();
+    let table = Column::of_table(["x", "y", "z", "red", "green", "blue"], all.vertices.as_flattened());
+    let mut points = columns::points(count, &table[..if all.colored_vertices == count { 6 } else { 3 }])?;
+    if (1..count).contains(&all.colored_vertices) {
+        source.warnings.push("Only some of the vertices have colours, so those were left out.".into());
+    }
     // In a mesh, normals belong to corners and not to vertices.
-    points.normals = (triangles.is_empty() && normals.len() == rows.len()).then(|| normals.into());
+    points.normals = (triangles.is_empty() && all.normals.len() == count).then(|| all.normals.into());
     columns::mesh(points, triangles, source.warnings)
 }
 

@@ -2,7 +2,7 @@
 
 use super::columns::{self, Column, index};
 use super::files::decode;
-use super::{Source, text};
+use super::{Source, polygons, text};
 use crate::data::Data;
 use crate::error::{Result, bail, ensure, failure};
 
@@ -13,6 +13,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let first = lines.next().unwrap_or("").to_uppercase();
     let Some((variant, rest)) = first.split_once("OFF") else { bail!("this is not an OFF file") };
     let numbers = |line: Option<&str>, fewest: usize| {
+        source.opener.progress.check()?;
         let words = line.ok_or_else(|| failure!("the file is cut short"))?.split_ascii_whitespace();
         let numbers = words
             .map(|word| text::number(word).ok_or_else(|| failure!("`{word}` is not a number")))
@@ -33,11 +34,13 @@ pub fn read(source: &mut Source) -> Result<Data> {
     }
     for _ in 0..index(counts[1]) {
         let face: Vec<u32> = numbers(lines.next(), 1)?.into_iter().map(index).collect();
-        columns::push_polygon(
-            &mut triangles,
-            face[1..].get(..face[0] as usize).ok_or_else(|| failure!("a face is cut short"))?,
-        );
+        let corners = face[1..].get(..face[0] as usize).ok_or_else(|| failure!("a face is cut short"))?;
+        let position = |corner: u32| rows.chunks(names.len()).nth(corner as usize).map(glam::DVec3::from_slice);
+        polygons::push_polygon(&mut triangles, corners, position);
     }
+    // The edges may be listed too, by two vertices each.
+    let is_more = |line: &str| line.split_whitespace().count() > 2;
+    ensure!(!lines.any(is_more), "the file holds more vertices or faces than it declares");
     columns::mesh(
         columns::points(rows.len() / names.len(), &Column::of_table(names, &rows))?,
         triangles,

@@ -70,6 +70,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
                 std::iter::repeat_n(is_color(name) && *scalar == Scalar::F32, *repeats)
             });
             let values = contents.split_ascii_whitespace().zip(kinds.cycle()).map(|(word, packed)| {
+                source.opener.progress.check()?;
                 let value = text::number(word).ok_or_else(|| failure!("`{word}` is not a number"))?;
                 Ok(if packed && word.parse::<u32>().is_err() { f64::from((value as f32).to_bits()) } else { value }
                     .to_le_bytes())
@@ -82,6 +83,11 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let record =
         if encoding == "ascii" { 8 * fields.iter().map(|(.., repeats)| repeats).sum::<usize>() } else { record };
     ensure!(record.saturating_mul(count) <= bytes.len(), "the file is cut short: it is too small for {count} points");
+
+    // PCL pads binary files with zeros.
+    let rest = &bytes[record * count..];
+    let is_all_read = if encoding == "ascii" { rest.is_empty() } else { text::is_padding(rest) };
+    ensure!(is_all_read, "the file holds more than the {count} points that it declares");
 
     let (mut all, mut packed_colors, mut offset) = (Vec::new(), None, 0);
     for (name, scalar, repeats) in fields.iter().filter(|_| count > 0) {
@@ -96,6 +102,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
                     Some(Column { scalar: if scalar == Scalar::F32 { Scalar::U32 } else { scalar }, ..column })
             }
             1 if name != "_" => all.push(column),
+            _ if name != "_" => {
+                source.warnings.push(format!("`{name}` has {repeats} values a point, and was left out."))
+            }
             _ => {}
         }
         offset += scalar.size() * repeats;

@@ -1,6 +1,6 @@
-//! Films: numbered PNGs in a folder, or an MP4 that ffmpeg encodes.
+//! Films: numbered PNGs in a folder, or an MP4 that ffmpeg encodes. Either appears only once it is finished.
 
-use super::files::{self, Temporary};
+use super::files::{self, PendingFile, PendingFolder};
 use super::png::{self, Picture};
 use crate::error::{InFile, Result, ensure, failure};
 use glam::UVec2;
@@ -10,18 +10,31 @@ use std::process::{Child, Command, Stdio};
 
 /// The largest side that libx264 takes.
 const MAX_MP4_SIDE: u32 = 16_384;
+/// A name that ends so is not meant for a folder.
+const OTHER_FORMATS: &str = "mov mkv webm avi m4v mpg mpeg wmv ogv flv gif apng webp png jpg jpeg tif tiff exr";
+
+/// Without `-xerror`, ffmpeg 5.1 ends with status 0 when it cannot write the end of the file.
+const INPUT_OPTIONS: &str = "-v error -xerror -y -f rawvideo -pix_fmt rgba";
+const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,\
+    setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
+/// The pixels are sRGB: the primaries of BT.709, and a transfer function of their own.
+const OUTPUT_OPTIONS: &str = "-c:v libx264 -crf 17 -pix_fmt yuv420p -movflags +faststart -f mp4 \
+    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 pub struct Reel {
     path: PathBuf,
-    digits: usize,
-    written: usize,
-    encoder: Option<Encoder>,
+    target: Target,
+}
+
+enum Target {
+    Mp4(Encoder),
+    Frames { folder: PendingFolder, digits: usize, written: usize },
 }
 
 struct Encoder {
     ffmpeg: Child,
     messages: std::fs::File,
-    film: Option<Temporary>,
+    film: Option<PendingFile>,
 }
 
 /// Fails unless ffmpeg is there, and can encode H.264.
@@ -33,34 +46,53 @@ pub fn check_encoder() -> Result<()> {
     Ok(())
 }
 
+/// The frames that an earlier film left in a folder.
+pub fn frames_in(folder: &Path) -> Vec<PathBuf> {
+    let is_frame = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let number = name.strip_prefix("frame_").and_then(|rest| rest.strip_suffix(".png"));
+        number.is_some_and(|digits| digits.len() >= 4 && digits.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_frame).collect()
+}
+
 impl Encoder {
     fn start(path: &Path, size: UVec2, rate: u32) -> Result<Self> {
         ensure!(size.max_element() <= MAX_MP4_SIDE, "an MP4 is at most {MAX_MP4_SIDE} pixels a side");
         check_encoder()?;
-        let (film, messages) = (files::temporary_beside(path)?, tempfile::tempfile()?);
-        let input = format!("-v error -y -f rawvideo -pix_fmt rgba -s {}x{} -r {rate} -i -", size.x, size.y);
-        let filters = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709";
-        let output = "-c:v libx264 -crf 17 -pix_fmt yuv420p -colorspace bt709 -movflags +faststart -f mp4";
-        // An absolute path is neither an option nor a protocol to ffmpeg, whatever is in it.
+        let film = PendingFile::create(path)?;
+        let messages = tempfile::tempfile()?;
         let mut command = Command::new("ffmpeg");
-        command
-            .args(input.split(' '))
-            .args(["-vf", filters])
-            .args(output.split(' '))
-            .arg(std::path::absolute(film.path())?);
+        command.args(INPUT_OPTIONS.split(' '));
+        command.args(["-s", &format!("{}x{}", size.x, size.y), "-r", &rate.to_string(), "-i", "-", "-vf", FILTERS]);
+        // An absolute path is neither an option nor a protocol to ffmpeg, whatever is in it.
+        command.args(OUTPUT_OPTIONS.split(' ')).arg(std::path::absolute(film.path())?);
         let ffmpeg = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(messages.try_clone()?).spawn()?;
         Ok(Self { ffmpeg, messages, film: Some(film) })
     }
 
-    fn wait(&mut self) -> Result<()> {
-        let (status, mut said) = (self.ffmpeg.wait()?, Vec::new());
-        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut said))?;
-        ensure!(
-            status.success(),
-            "ffmpeg failed: {}",
-            String::from_utf8_lossy(&said).lines().next().unwrap_or("it was stopped")
-        );
+    fn push(&mut self, picture: &Picture) -> Result<()> {
+        let Some(pipe) = &mut self.ffmpeg.stdin else { return Ok(()) };
+        if let Err(broken) = pipe.write_all(&picture.rgba) {
+            self.wait()?;
+            return Err(broken.into());
+        }
         Ok(())
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        let status = self.ffmpeg.wait()?;
+        let mut said = Vec::new();
+        self.messages.rewind()?;
+        self.messages.read_to_end(&mut said)?;
+        let said = String::from_utf8_lossy(&said);
+        ensure!(status.success(), "ffmpeg failed: {}", said.lines().next().unwrap_or("it was stopped"));
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.wait()?;
+        self.film.take().map_or(Ok(()), PendingFile::commit)
     }
 }
 
@@ -70,42 +102,45 @@ impl Drop for Encoder {
     }
 }
 
+impl Target {
+    fn start(path: &Path, size: UVec2, frames: usize, rate: u32) -> Result<Self> {
+        let extension = files::extension(path);
+        if extension == "mp4" {
+            return Encoder::start(path, size, rate).map(Self::Mp4);
+        }
+        let names_format = OTHER_FORMATS.split(' ').any(|other| other == extension);
+        ensure!(path.is_dir() || !names_format, "a film is saved as .mp4, or as PNG frames in a folder");
+        Ok(Self::Frames { folder: PendingFolder::create(path)?, digits: frames.to_string().len().max(4), written: 0 })
+    }
+}
+
 impl Reel {
     /// Fails now if the film could not be saved. `rate` is in frames a second.
     pub fn start(path: &Path, size: UVec2, frames: usize, rate: u32) -> Result<Self> {
-        let start = || match files::extension(path).as_str() {
-            "mp4" => Encoder::start(path, size, rate).map(Some),
-            _ => std::fs::create_dir_all(path)
-                .map_err(Into::into)
-                .and_then(|()| files::temporary_beside(&path.join("frame")))
-                .map(|_| None),
-        };
-        Ok(Self {
-            path: path.into(),
-            digits: frames.to_string().len().max(4),
-            written: 0,
-            encoder: start().in_file(path)?,
-        })
+        Ok(Self { path: path.into(), target: Target::start(path, size, frames, rate).in_file(path)? })
     }
 
     pub fn is_mp4(&self) -> bool {
-        self.encoder.is_some()
+        matches!(self.target, Target::Mp4(_))
     }
 
     pub fn push(&mut self, picture: &Picture) -> Result<()> {
-        let name = format!("frame_{:01$}.png", self.written, self.digits);
-        self.written += 1;
-        let Some(encoder) = &mut self.encoder else { return png::write(&self.path.join(name), picture) };
-        let sent = encoder.ffmpeg.stdin.iter_mut().try_for_each(|pipe| pipe.write_all(&picture.rgba));
-        sent.or_else(|broken| encoder.wait().and(Err(broken.into()))).in_file(&self.path)
+        match &mut self.target {
+            Target::Mp4(encoder) => encoder.push(picture).in_file(&self.path),
+            Target::Frames { folder, digits, written } => {
+                let name = format!("frame_{written:0digits$}.png", digits = *digits);
+                *written += 1;
+                png::write(&folder.path().join(name), picture)
+            }
+        }
     }
 
-    /// An MP4 appears only now.
+    /// Replaces the older film, with all its frames.
     pub fn finish(self) -> Result<()> {
-        let Some(mut encoder) = self.encoder else { return Ok(()) };
-        encoder
-            .wait()
-            .and_then(|()| encoder.film.take().map_or(Ok(()), |film| film.persist(&self.path)))
-            .in_file(&self.path)
+        match self.target {
+            Target::Mp4(encoder) => encoder.finish(),
+            Target::Frames { folder, .. } => folder.commit(&frames_in(&self.path)),
+        }
+        .in_file(&self.path)
     }
 }

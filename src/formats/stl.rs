@@ -3,25 +3,42 @@
 use super::columns::{self, Scalar};
 use super::files::{decode, write_rows};
 use super::{Sink, Source, text};
-use crate::data::{Data, Points, weld};
+use crate::data::{Data, Points, Warnings, weld};
 use crate::error::{Result, bail, ensure, failure};
 use glam::{DVec3, Vec3};
 
 const HEADER_BYTES: usize = 84;
 const TRIANGLE_BYTES: usize = 50;
 
-fn corners(bytes: &[u8]) -> Result<Vec<DVec3>> {
-    // Binary files may start with "solid" too, so their size decides.
-    let declared = bytes.get(80..HEADER_BYTES).map(|count| Scalar::U32.read(count, false) as usize);
+/// The triangles of a binary file, if its size allows it to be one. Binary files may start with "solid" too.
+fn binary_body<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<Option<&'a [u8]>> {
+    let Some((header, body)) = bytes.split_at_checked(HEADER_BYTES) else { return Ok(None) };
+    let declared = Scalar::U32.read(&header[80..], false) as usize;
+    let Some((triangles, rest)) = body.split_at_checked(declared * TRIANGLE_BYTES) else { return Ok(None) };
+    if rest.len() < TRIANGLE_BYTES || text::is_padding(rest) {
+        return Ok(Some(triangles));
+    }
+    if header.trim_ascii_start().starts_with(b"solid") && !body.contains(&0) {
+        return Ok(None);
+    }
+    ensure!(rest.len().is_multiple_of(TRIANGLE_BYTES), "the file holds more than its {declared} triangles");
+    let count = body.len() / TRIANGLE_BYTES;
+    warnings.push(format!("The file declares {declared} triangles but holds {count}. All were read."));
+    Ok(Some(body))
+}
+
+fn corners(source: &mut Source) -> Result<Vec<DVec3>> {
+    let bytes = source.bytes;
     let is_text =
         || decode(&bytes[..bytes.len().min(512)]).to_lowercase().contains("solid") && !bytes.ends_with(&[0, 0]);
-    if let Some(body) = declared.and_then(|count| bytes[HEADER_BYTES..].get(..count * TRIANGLE_BYTES)) {
+    if let Some(body) = binary_body(bytes, source.warnings)? {
         let corner = |bytes: &[u8]| DVec3::from_array([0, 4, 8].map(|at| Scalar::F32.read(&bytes[at..], false)));
         return Ok(body.chunks(TRIANGLE_BYTES).flat_map(|triangle| triangle[12..48].chunks(12).map(corner)).collect());
     }
     ensure!(is_text(), "the file is cut short: it is too small for the triangles that it declares");
     let (contents, mut corners, mut closed) = (decode(bytes), Vec::new(), false);
     for mut words in text::lines(&contents).map(str::split_ascii_whitespace) {
+        source.opener.progress.check()?;
         let keyword = words.next().unwrap_or("");
         if keyword.eq_ignore_ascii_case("vertex") {
             let mut number =
@@ -36,7 +53,7 @@ fn corners(bytes: &[u8]) -> Result<Vec<DVec3>> {
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let corners = corners(source.bytes)?;
+    let corners = corners(source)?;
     let (kept, numbers) = weld(corners.len(), |index| corners[index]);
     let vertices = Points::from_fn(kept.len(), |index| corners[kept[index] as usize]);
     columns::mesh(vertices, bytemuck::cast_slice(&numbers).to_vec(), source.warnings)

@@ -1,17 +1,18 @@
 //! Clouds and seeds as tables of text.
 
 use super::columns::{self, POSITION_NAMES, find_triple};
+use super::files::Opener;
 use super::table::Table;
 use super::text::coordinates;
-use super::{Sink, Source, files};
+use super::{Sink, Source, ascii_grid, files};
 use crate::compute::Array;
-use crate::data::{Data, Warnings};
-use crate::error::{InFile, Result, failure};
+use crate::data::{Data, UniqueNames, Warnings};
+use crate::error::{InFile, Result, ensure, failure};
 use glam::DVec3;
 use std::io::Write;
 use std::path::Path;
 
-pub const EXTENSIONS: &[&str] = &["xyz", "pts", "pwn", "csv", "txt", "xyzn", "xyzrgb", "npts", "asc"];
+pub const EXTENSIONS: &[&str] = &["xyz", "pts", "pwn", "csv", "tsv", "txt", "xyzn", "xyzrgb", "npts", "asc"];
 
 /// Names the columns that no header did, by what they hold.
 fn name_by_content(table: &mut Table) {
@@ -37,33 +38,55 @@ fn name_by_content(table: &mut Table) {
             table.names.splice(first..first + 3, names.map(String::from));
         }
     }
+    let mut taken = UniqueNames::besides(&table.names.iter().map(String::as_str).collect::<Vec<_>>());
     for (place, name) in table.names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
-        *name = if place == 3 { "intensity".into() } else { format!("column_{}", place + 1) };
+        *name = taken.claim(&if place == 3 { "intensity".into() } else { format!("column_{}", place + 1) });
     }
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let mut table = Table::parse(source.bytes)?;
+    let text = files::decode(source.bytes);
+    if ascii_grid::is_raster(&text) {
+        return ascii_grid::read(&text, source);
+    }
+    let mut table = Table::parse(&text, &source.opener.progress, source.warnings)?;
+    if let Some(declared) = table.declared.filter(|_| files::extension(source.path) == "pts") {
+        let count = table.len() as u64;
+        ensure!(count >= declared, "the file is cut short: it holds {count} of {declared} points");
+        if count > declared {
+            source.warnings.push(format!("The file declares {declared} points but holds {count}. All were read."));
+        }
+    }
+    source.warnings.append(&mut table.losses);
     name_by_content(&mut table);
-    let (count, columns) = table.columns();
-    columns::cloud(columns::points(count, &columns)?, source.warnings)
+    columns::cloud(columns::points(table.len(), &table.columns())?, source.warnings)
 }
 
-/// The points of any point file. Those of a text table keep every digit.
-pub fn read_seeds(path: &Path, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
-    if EXTENSIONS.contains(&files::extension(path).as_str()) {
-        let table = files::Contents::open(path).and_then(|bytes| Table::parse(&bytes)).in_file(path)?;
-        let (count, columns) = table.columns();
-        let places = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
-        let positions = places.expect("the layout names the positions").map(|place| columns[place]);
-        let seeds: Vec<DVec3> =
-            (0..count).map(|row| columns::vector(&positions, row)).filter(|seed| seed.is_finite()).collect();
-        if seeds.len() < count {
-            warnings.push(format!("Dropped {} seeds whose coordinates are not finite.", count - seeds.len()));
-        }
-        return if seeds.is_empty() { Err(failure!("there are no seeds")).in_file(path) } else { Ok(seeds) };
+/// The points of a text table, with every digit.
+fn table_of_seeds(text: &str, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
+    let table = Table::parse(text, &opener.progress, warnings)?;
+    let columns = table.columns();
+    let places = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
+    let positions = places.expect("the layout names the positions").map(|place| columns[place]);
+    let mut seeds: Vec<DVec3> = (0..table.len()).map(|row| columns::vector(&positions, row)).collect();
+    seeds.retain(|seed| seed.is_finite());
+    ensure!(!seeds.is_empty(), "there are no seeds");
+    if seeds.len() < table.len() {
+        warnings.push(format!("Dropped {} seeds whose coordinates are not finite.", table.len() - seeds.len()));
     }
-    let data = super::read(&[path.into()], &super::ReadOptions::default(), warnings)?;
+    Ok(seeds)
+}
+
+/// The points of any point file.
+pub fn read_seeds(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
+    if EXTENSIONS.contains(&files::extension(path).as_str()) {
+        let bytes = opener.read(path).in_file(path)?;
+        let text = files::decode(&bytes);
+        if !ascii_grid::is_raster(&text) {
+            return table_of_seeds(&text, opener, warnings).in_file(path);
+        }
+    }
+    let data = super::read(&[path.into()], &super::ReadOptions::default(), opener, warnings)?;
     let points = data.points().ok_or_else(|| failure!("seeds must be points, not {}", data.kind())).in_file(path)?;
     Ok(points.positions.host()?.iter().map(|offset| points.origin + offset.as_dvec3()).collect())
 }

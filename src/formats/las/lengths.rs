@@ -38,6 +38,14 @@ pub fn check(bytes: &[u8]) -> Result<LazParallelism> {
     let format = header.point_format();
     if !format.is_compressed {
         ensure!(header.number_of_points() <= (bytes.len() / usize::from(format.len())) as u64, "the file is cut short");
+        // Waveforms and extended records may follow the points.
+        let later = [raw.evlr.map(|evlr| evlr.start_of_first_evlr), raw.start_of_waveform_data_packet_record];
+        let end = later.into_iter().flatten().filter(|&start| start > 0).fold(bytes.len() as u64, u64::min);
+        let declared = header.number_of_points();
+        let used = u64::from(raw.offset_to_point_data) + declared * u64::from(format.len());
+        let rest = bytes.get(used as usize..end as usize).unwrap_or_default();
+        let holds_more = rest.len() >= usize::from(format.len()) && !crate::formats::text::is_padding(rest);
+        ensure!(!holds_more, "it holds more than the {declared} points that it declares");
         return Ok(LazParallelism::No);
     }
 

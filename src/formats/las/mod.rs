@@ -29,6 +29,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     ensure!(count <= MAX_ELEMENTS as u64, "{count} points are past the limit of {MAX_ELEMENTS}");
     let (mut positions, mut colors, mut fields) = (Vec::new(), Vec::new(), FIELDS.map(|_| Vec::<f32>::new()));
     while (positions.len() as u64) < count {
+        source.opener.progress.check()?;
         let batch = reader.read_points(BATCH.min(source.bytes.len() as u64)).map_err(broken)?;
         ensure!(!batch.is_empty(), "the file is cut short: it holds {} of {count} points", positions.len());
         positions.extend(batch.x().zip(batch.y()).zip(batch.z()).map(|((x, y), z)| DVec3::new(x, y, z)));
@@ -101,9 +102,11 @@ fn write(data: &Data, sink: &mut Sink, compressed: bool) -> Result<()> {
     let extended = header.point_format().is_extended;
     // Other formats give intensity from 0 to 1.
     let intensity_scale = if exceeds(1, 1.0) { 1.0 } else { 65535.0 };
+    let progress = sink.progress;
     let encode = || -> las::Result<Vec<u8>> {
         let mut writer = las::Writer::new(Cursor::new(Vec::new()), header)?;
         for (index, offset) in positions.iter().enumerate() {
+            progress.check().map_err(std::io::Error::other)?;
             let value = |field: usize, default: f32| fields[field].map_or(default, |values| values[index]);
             let (DVec3 { x, y, z }, class) = (points.origin + offset.as_dvec3(), value(0, 0.0) as u8);
             let color = colors.map(|colors| colors[index].to_le_bytes().map(|byte| 257 * u16::from(byte)));

@@ -48,7 +48,7 @@ pub fn read(ply: &Ply, vertices: &Element, warnings: &mut Warnings) -> Result<Sp
     let (degree, rest) = match ply.element("sh") {
         Some(harmonics) => {
             ensure!(harmonics.count == vertices.count, "the sh and vertex elements differ in length");
-            higher_bands(harmonics)?
+            higher_bands(harmonics, warnings)?
         }
         None => (0, Vec::new()),
     };

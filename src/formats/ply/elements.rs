@@ -1,8 +1,10 @@
 //! The body of a PLY file as tables. Binary elements without lists are used where they lie.
 
 use super::header::{Declared, Encoding, Header};
+use crate::compute::Progress;
 use crate::error::{Result, ensure, failure};
 use crate::formats::columns::{Column, Scalar, index};
+use crate::formats::text::is_padding;
 
 enum Rows<'a> {
     InFile { bytes: &'a [u8], big_endian: bool },
@@ -24,13 +26,19 @@ pub struct Ply<'a> {
 }
 
 impl<'a> Ply<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+    pub fn parse(bytes: &'a [u8], progress: &Progress) -> Result<Self> {
         let (header, mut body) = Header::parse(bytes)?;
-        let read = |declared: &Declared| {
-            Element::read(declared, header.encoding, &mut body)
-                .map_err(|error| error.about(format!("element {}", declared.name)))
-        };
-        Ok(Self { elements: header.elements.iter().map(read).collect::<Result<_>>()?, header })
+        let mut elements = Vec::new();
+        for declared in &header.elements {
+            let element = Element::read(declared, header.encoding, &mut body, progress);
+            elements.push(element.map_err(|error| error.about(format!("element {}", declared.name)))?);
+        }
+        let excess = body.len();
+        ensure!(
+            is_padding(body),
+            "the file holds {excess} bytes more than its header declares rows and properties for"
+        );
+        Ok(Self { header, elements })
     }
 
     pub fn element(&self, name: &str) -> Option<&Element<'a>> {
@@ -47,12 +55,15 @@ fn next_number(body: &mut &[u8], scalar: Scalar, encoding: Encoding) -> Result<f
     *body = body.trim_ascii_start();
     let length = body.iter().position(u8::is_ascii_whitespace).unwrap_or(body.len());
     let word = body.split_off(..length).filter(|word| !word.is_empty()).ok_or_else(cut_short)?;
+    let unusual = || crate::formats::text::number(std::str::from_utf8(word).ok()?);
     fast_float2::parse(word)
-        .map_err(|_| failure!("`{}` is not a number", String::from_utf8_lossy(&word[..length.min(40)])))
+        .ok()
+        .or_else(unusual)
+        .ok_or_else(|| failure!("`{}` is not a number", String::from_utf8_lossy(&word[..length.min(40)])))
 }
 
 impl<'a> Element<'a> {
-    fn read(declared: &Declared, encoding: Encoding, body: &mut &'a [u8]) -> Result<Self> {
+    fn read(declared: &Declared, encoding: Encoding, body: &mut &'a [u8], progress: &Progress) -> Result<Self> {
         let Declared { name, count, properties } = declared;
         let scalars: Vec<_> =
             properties.iter().filter(|p| p.list.is_none()).map(|p| (p.name.clone(), p.scalar)).collect();
@@ -72,6 +83,7 @@ impl<'a> Element<'a> {
                 let mut rows = Vec::with_capacity(count * scalars.len());
                 for (place, property) in std::iter::repeat_n(properties, *count).flat_map(|row| row.iter().enumerate())
                 {
+                    progress.check()?;
                     let first = next_number(body, property.list.unwrap_or(property.scalar), encoding)?;
                     if property.list.is_none() {
                         rows.push(first);

@@ -40,7 +40,9 @@ impl Header {
         let end = memchr::memmem::find_iter(start, b"end_header").find(|&at| matches!(start[at - 1], b'\n' | b'\r'));
         let end = end.ok_or_else(|| failure!("the header is cut short: there is no end_header"))?;
         // A binary body may itself start with a line feed, which a header with bare carriage returns must not take.
-        let body = match &bytes[end + b"end_header".len()..] {
+        let rest = &bytes[end + b"end_header".len()..];
+        let blanks = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let body = match &rest[blanks..] {
             [b'\r', b'\n', body @ ..] if bytes[end - 1] == b'\n' => body,
             [b'\r' | b'\n', body @ ..] | body => body,
         };

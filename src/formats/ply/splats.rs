@@ -5,7 +5,7 @@ use super::write::{end_row, put};
 use crate::data::{Data, Splat, Splats, Warnings};
 use crate::error::{Result, failure};
 use crate::formats::columns::{Column, vector};
-use crate::formats::splats::{constant_band, count_dense, leaves_to_write};
+use crate::formats::splats::{constant_band, count_dense, kept_degree, leaves_to_write};
 use crate::formats::{Sink, files::write_rows};
 use glam::{DVec3, Vec3, Vec4};
 use std::io::Write;
@@ -16,11 +16,11 @@ pub const ANTIALIASED: &str = "SplatRenderMode: mip";
 const FLAT_LOG_SCALE: f32 = -13.815_511;
 
 /// The degree of an element's `f_rest_*` columns, and those columns for each coefficient after the first.
-pub fn higher_bands<'a>(element: &'a Element) -> Result<(u32, Vec<[Column<'a>; 3]>)> {
+pub fn higher_bands<'a>(element: &'a Element, warnings: &mut Warnings) -> Result<(u32, Vec<[Column<'a>; 3]>)> {
     let count = element.columns().iter().filter(|column| column.name.starts_with("f_rest_")).count();
     let degree = (0..=4).find(|degree| 3 * ((degree + 1) * (degree + 1) - 1) == count);
-    let degree =
-        degree.ok_or_else(|| failure!("{count} f_rest properties fit no degree of spherical harmonics"))?.min(3);
+    let degree = degree.ok_or_else(|| failure!("{count} f_rest properties fit no degree of spherical harmonics"))?;
+    let degree = kept_degree(degree, warnings);
     // All of red comes first, then green, then blue.
     let coefficient = |n: usize| {
         element.require(
@@ -44,7 +44,7 @@ pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
             (Err(_), Ok(rgb)) => (rgb, true),
             (harmonic, _) => (harmonic?, false),
         };
-    let (degree, rest) = higher_bands(vertices)?;
+    let (degree, rest) = higher_bands(vertices, warnings)?;
     let splat = |row: usize| {
         let (mut harmonics, opacity) = ([vector(&base, row).as_vec3(); 16], opacity.get(row) as f32);
         if is_rgb {

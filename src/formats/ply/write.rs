@@ -1,7 +1,7 @@
 //! Clouds and meshes as PLY. Positions are doubles wherever floats would lose digits.
 
 use crate::compute::Array;
-use crate::data::Data;
+use crate::data::{Data, UniqueNames};
 use crate::error::Result;
 use crate::formats::Sink;
 use crate::formats::files::write_rows;
@@ -45,9 +45,16 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     for (_, scalar, names) in triples.iter().filter(|(present, ..)| *present) {
         names.split(' ').try_for_each(|name| writeln!(out, "property {scalar} {name}"))?;
     }
+    let mut taken = UniqueNames::default();
+    for (_, _, names) in triples.iter().filter(|(present, ..)| *present) {
+        for name in names.split(' ') {
+            taken.claim(name);
+        }
+    }
     for field in &points.fields {
         // A name is one word of the header, whatever the user called the field.
-        writeln!(out, "property float {}", field.name.replace(|c: char| c.is_whitespace() || c.is_control(), "_"))?;
+        let word = field.name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
+        writeln!(out, "property float {}", taken.claim(if word.is_empty() { "field" } else { &word }))?;
     }
     if let Some(triangles) = triangles {
         writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;

@@ -10,7 +10,7 @@ pub mod tests;
 
 use super::Sink;
 use crate::compute::Device;
-use crate::data::{Data, SH_C0, Splats};
+use crate::data::{Data, SH_C0, Splats, Warnings};
 use crate::error::{Result, bail};
 use glam::{DVec3, Vec3, Vec4};
 use std::f32::consts::SQRT_2;
@@ -18,6 +18,14 @@ use std::f32::consts::SQRT_2;
 /// The coefficient that gives a base colour.
 pub fn constant_band(color: Vec3) -> Vec3 {
     (color - 0.5) / SH_C0
+}
+
+/// The degree of spherical harmonics that is kept of a file's.
+pub fn kept_degree(degree: usize, warnings: &mut Warnings) -> usize {
+    if degree > 3 {
+        warnings.push(format!("The colours have degree {degree}, of which only the bands up to degree 3 are kept."));
+    }
+    degree.min(3)
 }
 
 /// From 0 to 1 as a byte.

@@ -149,12 +149,14 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
 pub fn read_zip(source: &mut Source) -> Result<Data> {
     let bytes = source.bytes;
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(Error::from_display)?;
-    let mut fetch = |name: &str| files::unpack(archive.by_name(name).map_err(Error::from_display)?, bytes.len());
+    let mut fetch = |name: &str| {
+        files::unpack(archive.by_name(name).map_err(Error::from_display)?, bytes.len(), &source.opener.progress)
+    };
     read(&fetch(META).map_err(|error| error.about(META))?, fetch, source.warnings)
 }
 
 /// From the `meta.json` of a folder.
 pub fn read_loose(source: &mut Source) -> Result<Data> {
     let path = source.path;
-    read(source.bytes, |name| Ok(files::Contents::open(&files::beside(path, name))?.to_vec()), source.warnings)
+    read(source.bytes, |name| source.opener.read(&files::beside(path, name)), source.warnings)
 }

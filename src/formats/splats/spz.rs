@@ -1,6 +1,8 @@
 //! Niantic's SPZ. Versions 1 to 4 are read; version 3, which most programs open, is written.
 
-use super::{byte, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use super::{byte, kept_degree, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use crate::compute::Progress;
+use crate::compute::kernels::LOG_SCALE_STEPS;
 use crate::data::{Data, Splat, Splats};
 use crate::error::{Result, ensure, failure};
 use crate::formats::bytes::{item, next, take};
@@ -11,6 +13,10 @@ use rayon::prelude::*;
 
 const MAGIC: [u8; 4] = *b"NGSP";
 const ANTIALIASED: u8 = 1;
+/// More data follows the splats.
+const EXTENSIONS: u8 = 2;
+/// The logarithms of the sizes that a byte stands for.
+const LOG_SCALES: std::ops::RangeInclusive<f32> = -10.0 - 0.5 / 16.0..=-10.0 + 255.5 / 16.0;
 /// Base colours are stored this much smaller, which leaves room for those outside 0 to 1.
 const COLOR_SCALE: f32 = 0.15;
 
@@ -28,10 +34,13 @@ struct Header {
 }
 
 /// The header, and the arrays end to end.
-fn unpack(file: &[u8]) -> Result<(Header, Vec<u8>)> {
+fn unpack(file: &[u8], progress: &Progress) -> Result<(Header, Vec<u8>)> {
     let gzipped = !file.starts_with(&MAGIC);
-    let mut body =
-        if gzipped { files::unpack(flate2::bufread::MultiGzDecoder::new(file), file.len())? } else { Vec::new() };
+    let mut body = if gzipped {
+        files::unpack(flate2::bufread::MultiGzDecoder::new(file), file.len(), progress)?
+    } else {
+        Vec::new()
+    };
     let header: Header = next(&mut if gzipped { &body[..] } else { file })?;
     ensure!(header.magic == MAGIC, "this is not an SPZ file");
     ensure!(if gzipped { 1..=3 } else { 4..=4 }.contains(&header.version), "SPZ version {} is unknown", header.version);
@@ -45,18 +54,25 @@ fn unpack(file: &[u8]) -> Result<(Header, Vec<u8>)> {
     ensure!(header.streams <= 8, "{} streams are more than SPZ has", header.streams);
     let arrays = streams.collect::<Result<Vec<_>>>()?.into_par_iter().map(|packed| {
         let decoder = ruzstd::decoding::StreamingDecoder::new(packed);
-        files::unpack(decoder.map_err(|error| failure!("the compressed data is corrupt ({error})"))?, packed.len())
+        files::unpack(
+            decoder.map_err(|error| failure!("the compressed data is corrupt ({error})"))?,
+            packed.len(),
+            progress,
+        )
     });
     Ok((header, arrays.collect::<Result<Vec<_>>>()?.concat()))
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let (Header { version, count, degree, fraction_bits, flags, .. }, body) = unpack(source.bytes)?;
+    let (Header { version, count, degree, fraction_bits, flags, .. }, body) =
+        unpack(source.bytes, &source.opener.progress)?;
     ensure!(degree <= 4 && fraction_bits <= 24, "the header is corrupt");
     let (count, bands, rest) = (count as usize, (usize::from(degree) + 1).pow(2) - 1, &mut &body[..]);
     let (positions, opacities) = (take(rest, count, if version == 1 { 6 } else { 9 })?, take(rest, count, 1)?);
     let (colors, scales) = (take(rest, count, 3)?, take(rest, count, 3)?);
     let (rotations, higher) = (take(rest, count, if version < 3 { 3 } else { 4 })?, take(rest, count, 3 * bands)?);
+    let has_extensions = flags & EXTENSIONS != 0;
+    ensure!(rest.is_empty() || has_extensions, "the file holds more than the {count} splats that it declares");
     let triple = |bytes, index| item::<U8Vec3>(bytes, index).as_vec3();
     let splat = |index: usize| {
         let fixed =
@@ -80,7 +96,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
         let (log_scale, opacity) = (triple(scales, index) / 16.0 - 10.0, f32::from(opacities[index]) / 255.0);
         Splat { position: DVec3::from_array(position), log_scale, rotation: rotation.wxyz(), opacity, harmonics }
     };
-    let splats = Splats::from_fn(count, degree.min(3).into(), splat, source.warnings)?;
+    let degree = kept_degree(degree.into(), source.warnings) as u32;
+    let splats = Splats::from_fn(count, degree, splat, source.warnings)?;
     Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, y_is_up: true, ..splats }))
 }
 
@@ -88,6 +105,16 @@ fn pack_rotation(rotation: Vec4) -> u32 {
     let (place, shares) = without_largest(rotation.yzwx());
     let part = |share: f32| (((share - 0.5).abs() * 1022.0).round() as u32).min(511) | u32::from(share < 0.5) << 9;
     shares.to_array().into_iter().fold(place as u32, |word, share| word << 10 | part(share))
+}
+
+/// A flat splat's thinnest side may grow unseen, so that alone does not count.
+fn count_clamped_sizes(splats: &Splats) -> Result<usize> {
+    splats.fold_leaves(0, |count, leaf| {
+        let mut sides = leaf.log_scale;
+        sides.sort_unstable();
+        let fits = |side: &i16| LOG_SCALES.contains(&(f32::from(*side) / LOG_SCALE_STEPS as f32));
+        count + usize::from(!sides[1..].iter().all(fits))
+    })
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
@@ -98,6 +125,11 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let fraction_bits = fraction_bits.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))?;
     let (steps, bands) = (f64::from(1 << fraction_bits), (splats.degree as usize + 1).pow(2));
     warn_of_losses(sink, &splats, 1.0 / steps)?;
+    let clamped = count_clamped_sizes(&splats)?;
+    if clamped > 0 {
+        let advice = "Scale the scene first, or use .ply.";
+        sink.warnings.push(format!("SPZ holds sizes from 0.000045 to 380, so {clamped} splats were clamped. {advice}"));
+    }
 
     let (count, degree, flags) =
         (splats.leaves as u32, splats.degree as u8, ANTIALIASED * u8::from(splats.antialiased));

@@ -202,7 +202,14 @@ fn a_cut_keeps_opacities_above_1_in_ply_and_warns_elsewhere() {
     let (folder, dense) = (tempfile::tempdir().unwrap(), Splat { opacity: 2.5, ..random_splats(1)[0] });
     for (name, expected) in [("a.ply", 2.5), ("a.spz", 1.0)] {
         let (path, mut warnings) = (folder.path().join(name), Vec::new());
-        write(&path, &Data::Splats(splats_of(&[dense], 0)), WriteOptions::default(), &mut warnings).unwrap();
+        write(
+            &path,
+            &Data::Splats(splats_of(&[dense], 0)),
+            WriteOptions::default(),
+            &Default::default(),
+            &mut warnings,
+        )
+        .unwrap();
         assert!(warnings[0].contains("opacity") && first(name, &std::fs::read(path).unwrap()).opacity == expected);
     }
 }
@@ -212,8 +219,9 @@ fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
     let (folder, device) = (tempfile::tempdir().unwrap(), Device::cpu());
     for count in [40, 3000] {
         let (path, original) = (folder.path().join("a.hier"), Splats { origin: DVec3::splat(5e6), ..tree(count) });
-        write(&path, &Data::Splats(original.clone()), WriteOptions::default(), &mut Vec::new()).unwrap();
-        let back = splats(read(&[path], &ReadOptions::default(), &mut Vec::new()).unwrap());
+        write(&path, &Data::Splats(original.clone()), WriteOptions::default(), &Default::default(), &mut Vec::new())
+            .unwrap();
+        let back = splats(read(&[path], &ReadOptions::default(), &Default::default(), &mut Vec::new()).unwrap());
         assert_eq!(
             (back.file.is_some(), back.leaves, back.degree, back.origin),
             (count > 40, count, 1, original.origin)
@@ -269,11 +277,11 @@ fn a_colmap_model_reads_the_same_as_text_and_binary() {
     for length in (1..=images.len()).rev() {
         std::fs::write(binary.path().join("images.bin"), &images[..length]).unwrap();
         assert_eq!(
-            cameras::read(binary.path()).ok(),
-            (length == images.len()).then(|| cameras::read(text.path()).unwrap())
+            cameras::read(binary.path(), &Default::default(), &mut Vec::new()).ok(),
+            (length == images.len()).then(|| cameras::read(text.path(), &Default::default(), &mut Vec::new()).unwrap())
         );
     }
-    let camera = cameras::read_one(text.path(), Some("b c")).unwrap();
+    let camera = cameras::read_one(text.path(), Some("b c"), &Default::default(), &mut Vec::new()).unwrap();
     assert!(
         camera.position == DVec3::new(1.0, -2.0, 3.0)
             && camera.project(DVec3::new(1.0, -2.0, 0.0)) == Some(glam::DVec2::new(30.0, 20.0))
@@ -284,7 +292,11 @@ fn a_colmap_model_reads_the_same_as_text_and_binary() {
 fn a_list_of_cameras_gives_rotations_by_rows_and_is_refused_when_cut_short() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cameras.json");
-    let read = |text: &str| std::fs::write(&path, text).map(|()| cameras::read_one(&path, None)).unwrap();
+    let read = |text: &str| {
+        std::fs::write(&path, text)
+            .map(|()| cameras::read_one(&path, None, &Default::default(), &mut Vec::new()))
+            .unwrap()
+    };
     let list = r#"[{"width":40,"height":30,"position":[1,2,3],"rotation":[[0,0,1],[0,1,0],[-1,0,0]],"fx":40,"fy":80}]"#;
     crate::testing::keep_sample("cameras.json", list.as_bytes());
     let pixel = read(list).unwrap().project(DVec3::new(5.0, 2.5, 2.0)).unwrap();

@@ -128,10 +128,12 @@ impl Blocks<'_> {
             block_size.saturating_mul(first) <= expansion_limit(sizes.iter().sum()),
             "the compressed blocks claim too large a size"
         );
+        // Blocks are small, so nothing need stop within one.
+        let unpack = |decoder: &mut dyn std::io::Read, packed| unpack(decoder, packed, &Default::default());
         let unpacked = blocks.par_iter().map(|&block| {
             let bytes = match compressor {
-                "vtkZLibDataCompressor" => unpack(flate2::bufread::ZlibDecoder::new(block), block.len())?,
-                "vtkLZMADataCompressor" => unpack(lzma_rust2::XzReader::new(block, false), block.len())?,
+                "vtkZLibDataCompressor" => unpack(&mut flate2::bufread::ZlibDecoder::new(block), block.len())?,
+                "vtkLZMADataCompressor" => unpack(&mut lzma_rust2::XzReader::new(block, false), block.len())?,
                 "vtkLZ4DataCompressor" => {
                     lz4_flex::block::decompress(block, block_size).map_err(|_| failure!("an LZ4 block is corrupt"))?
                 }

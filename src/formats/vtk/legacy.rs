@@ -2,6 +2,7 @@
 use super::arrays::{cut_short, decode, parse};
 use super::named::Named;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
+use crate::compute::Progress;
 use crate::error::{Result, bail, ensure, failure};
 use crate::formats::columns::{Scalar, index};
 use glam::{DMat3, DVec3};
@@ -116,7 +117,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Result<Piece> {
+pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
     let (mut reader, mut piece) = (Reader { rest: bytes, binary: false }, Piece::default());
     // The version, and a title that may be blank.
     (0..2).try_for_each(|_| reader.line().map(drop))?;
@@ -125,13 +126,19 @@ pub fn read(bytes: &[u8]) -> Result<Piece> {
     // Whether the arrays that follow are on cells, and how many rows they have.
     let mut section: Option<(bool, usize)> = None;
     while !reader.is_at_end() {
+        progress.check()?;
         let words = reader.words()?;
         let (keyword, (on_cells, rows)) = (words.text(0)?.to_ascii_uppercase(), section.unwrap_or_default());
         let bytes_kind = if reader.binary { "unsigned_char" } else { "float" };
         let mut array = |reader: &mut Reader, name: &str, width: usize, rows: usize, kind: &str| -> Result<()> {
             match reader.numbers(rows.saturating_mul(width), kind)? {
-                Some(values) if section.is_some() => {
-                    piece.arrays.push(Named { name: name.into(), width, values, on_cells })
+                Some(mut values) if section.is_some() => {
+                    // Text gives colours from 0 to 1.
+                    if keyword == "COLOR_SCALARS" && !reader.binary {
+                        values = values.iter().map(|share| (255.0 * share).round()).collect();
+                    }
+                    let is_bytes = keyword == "COLOR_SCALARS" || kind.eq_ignore_ascii_case("unsigned_char");
+                    piece.arrays.push(Named { name: name.into(), width, values, is_bytes, on_cells })
                 }
                 Some(values) if ["TimeValue", "TIME"].contains(&name) => piece.time = values.first().copied(),
                 _ => {}
@@ -152,7 +159,7 @@ pub fn read(bytes: &[u8]) -> Result<Piece> {
                 array(&mut reader, words.text(1)?, 1, rows, words.text(2)?)?
             }
             "TEXTURE_COORDINATES" => _ = reader.numbers(rows.saturating_mul(words.count(2)?), words.text(3)?)?,
-            "COLOR_SCALARS" => _ = reader.numbers(rows.saturating_mul(words.count(2)?), bytes_kind)?,
+            "COLOR_SCALARS" => array(&mut reader, words.text(1)?, words.count(2)?, rows, bytes_kind)?,
             "LOOKUP_TABLE" => _ = reader.numbers(words.count(2)?.saturating_mul(4), bytes_kind)?,
             "FIELD" => {
                 for _ in 0..words.count(2)? {

@@ -1,5 +1,6 @@
 //! VTK's files. `xml` and `legacy` give pieces, `snapshot` makes one file's pieces into data, and `series` joins files.
 mod arrays;
+mod folder;
 mod legacy;
 mod named;
 mod piece;
@@ -13,5 +14,6 @@ mod velocity;
 mod write;
 mod xml;
 
-pub use series::{Member, read_collection, read_folder, read_list, read_members, read_single};
-pub use write::{has_stamp, write_collection, write_flow, write_grid, write_lines};
+pub use folder::frames_in;
+pub use series::{Member, listed_files, read_collection, read_list, read_members, read_single};
+pub use write::{Stamp, read_stamp, write_collection, write_flow, write_grid, write_lines};

@@ -1,6 +1,6 @@
 //! An array of a VTK file, on its points or its cells.
 
-use crate::data::Field;
+use crate::data::{Field, Grid};
 use glam::DVec3;
 
 #[derive(Clone)]
@@ -8,10 +8,26 @@ pub struct Named {
     pub name: String,
     pub width: usize,
     pub values: Vec<f64>,
+    /// Whether the file holds them as unsigned bytes.
+    pub is_bytes: bool,
     pub on_cells: bool,
 }
 
 impl Named {
+    /// VTK takes three or four bytes for a colour, whatever the array's name.
+    pub fn is_color(&self) -> bool {
+        self.is_bytes && (3..=4).contains(&self.width)
+    }
+
+    /// Whether it could be a velocity.
+    pub fn is_vector(&self) -> bool {
+        (2..=3).contains(&self.width) && !self.is_color()
+    }
+
+    /// Whether it says where the other arrays of a lattice have a value.
+    pub fn is_mask(&self) -> bool {
+        self.name == Grid::MASK && self.width == 1 && self.values.iter().all(|&value| value == 0.0 || value == 1.0)
+    }
     pub fn row(&self, index: usize) -> &[f64] {
         &self.values[index * self.width..][..self.width]
     }

@@ -103,7 +103,7 @@ impl Piece {
     }
 
     fn check_arrays(&self, points: usize) -> Result<()> {
-        for Named { name, width, values, on_cells } in &self.arrays {
+        for Named { name, width, values, on_cells, .. } in &self.arrays {
             let count = if *on_cells { self.cell_count() } else { points };
             ensure!(
                 *width > 0 && count.checked_mul(*width) == Some(values.len()),

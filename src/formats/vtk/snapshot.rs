@@ -5,15 +5,20 @@ use super::slab::slab;
 use super::split::{Split, has_volume};
 use super::velocity::{self, Choice, split_suffix};
 use crate::data::{
-    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, tet_volume, weld,
+    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, pack_color,
+    tet_volume, weld,
 };
 use crate::error::{Result, ensure};
 use crate::formats::{ReadOptions, columns};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 /// The bits of `vtkGhostType` for a cell that another piece owns, that finer cells replace, or that is hidden.
 const NOT_REAL: u8 = 1 | 8 | 32;
+
+/// The bit of `vtkGhostType` for a point that is blanked, and with it every cell that has it.
+const HIDDEN_POINT: u8 = 2;
 
 pub struct Snapshot {
     pub data: Data,
@@ -22,7 +27,9 @@ pub struct Snapshot {
 }
 
 /// The arrays that every piece has, end to end. One on points hides one of its name on cells.
-fn joined_arrays(pieces: &mut [Piece]) -> Vec<Named> {
+fn joined_arrays(pieces: &mut [Piece], warnings: &mut Warnings) -> Vec<Named> {
+    let mut left_out: BTreeSet<String> =
+        pieces.iter().flat_map(|piece| &piece.arrays).map(|array| array.name.clone()).collect();
     let mut arrays = std::mem::take(&mut pieces[0].arrays);
     arrays.retain_mut(|array| {
         pieces[1..].iter().all(|piece| {
@@ -35,31 +42,60 @@ fn joined_arrays(pieces: &mut [Piece]) -> Vec<Named> {
     let on_points: Vec<String> =
         arrays.iter().filter(|array| !array.on_cells).map(|array| array.name.clone()).collect();
     arrays.retain(|array| {
-        array.width <= 3 && !array.name.starts_with("vtkGhost") && !(array.on_cells && on_points.contains(&array.name))
+        let is_hidden = array.on_cells && on_points.contains(&array.name);
+        (array.width <= 3 || array.is_color()) && !array.name.starts_with("vtkGhost") && !is_hidden
     });
+    for array in &arrays {
+        left_out.remove(&array.name);
+    }
+    left_out.retain(|name| !name.starts_with("vtkGhost"));
+    if !left_out.is_empty() {
+        let names = Vec::from_iter(left_out).join(", ");
+        warnings.push(format!("Left out, as they have over three components or are not in every piece: {names:.300}."));
+    }
     arrays
 }
 
-fn ghosts(pieces: &[Piece]) -> Vec<bool> {
-    let of_piece = |piece: &Piece| match piece
+fn ghost_array(piece: &Piece, on_cells: bool) -> Option<&Named> {
+    piece
         .arrays
         .iter()
-        .find(|array| array.on_cells && array.width == 1 && array.name.starts_with("vtkGhost"))
-    {
+        .find(|array| array.on_cells == on_cells && array.width == 1 && array.name.starts_with("vtkGhost"))
+}
+
+/// For each point of a piece, whether it is blanked; empty if none is.
+fn hidden_points(piece: &Piece) -> Vec<bool> {
+    let flags = ghost_array(piece, false).filter(|array| array.name == "vtkGhostType");
+    flags.map_or(Vec::new(), |array| array.values.iter().map(|&bits| bits as u8 & HIDDEN_POINT != 0).collect())
+}
+
+/// For each cell of a piece, whether it is to be dropped.
+fn ghosts(piece: &Piece) -> Vec<bool> {
+    let mut ghosts: Vec<bool> = match ghost_array(piece, true) {
         Some(array) if array.name == "vtkGhostLevels" => array.values.iter().map(|&level| level > 0.0).collect(),
         Some(array) => array.values.iter().map(|&bits| bits as u8 & NOT_REAL != 0).collect(),
         None => vec![false; piece.cell_count()],
     };
-    pieces.iter().flat_map(of_piece).collect()
+    let hidden = hidden_points(piece);
+    if piece.counts.is_some() && hidden.contains(&true) {
+        let mut spare = [0; 8];
+        for (cell, is_ghost) in ghosts.iter_mut().enumerate() {
+            let (_, corners) = piece.cell(cell, &mut spare);
+            *is_ghost |= corners.iter().any(|&corner| hidden[corner as usize]);
+        }
+    }
+    ghosts
 }
 
 pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Warnings) -> Result<Snapshot> {
     let mut points: Vec<DVec3> = pieces.iter().flat_map(|piece| &piece.points).copied().collect();
     ensure!(!points.is_empty(), "there are no points");
     ensure!(points.len() <= MAX_ELEMENTS / 2, "{} points are past the limit of {}", points.len(), MAX_ELEMENTS / 2);
-    let (ghosts, mut arrays) = (ghosts(&pieces), joined_arrays(&mut pieces));
+    let ghosts: Vec<bool> = pieces.iter().flat_map(ghosts).collect();
+    let hidden = hidden_points(&pieces[0]);
+    let mut arrays = joined_arrays(&mut pieces, warnings);
     // A lattice with a mask is a sample of a flow, whose velocity has holes and is not for tracing.
-    if pieces[0].lattice.is_none() || options.velocity.is_some() || arrays.iter().all(|array| array.name != "valid") {
+    if pieces[0].lattice.is_none() || options.velocity.is_some() || !arrays.iter().any(Named::is_mask) {
         velocity::join_components(&mut arrays);
     }
     let choice = velocity::choose(&arrays, options.velocity.as_deref())?;
@@ -67,7 +103,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     if let ([Piece { lattice: Some(lattice), .. }], None, true) =
         (&pieces[..], &choice, arrays.iter().any(|array| !array.on_cells))
     {
-        return Ok(Snapshot { data: Data::Grid(grid(*lattice, &arrays)), times });
+        return Ok(Snapshot { data: Data::Grid(grid(*lattice, &arrays, &hidden)), times });
     }
 
     // Some solvers give every cell its own points, so a volume is welded even if it comes in one piece.
@@ -76,15 +112,19 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     let unchanged = || (0..points.len() as u32).collect::<Vec<_>>();
     let (kept, numbers) =
         if needs_welding { weld(points.len(), |index| points[index]) } else { (unchanged(), unchanged()) };
+    points = kept.iter().map(|&index| points[index as usize]).collect();
     let (mut split, mut numbers, mut first_owner) = (Split::default(), &numbers[..], 0);
     for piece in &pieces {
-        split.add_piece(piece, numbers.split_off(..piece.points.len()).unwrap_or_default(), first_owner, |cell| {
-            !ghosts[cell]
-        })?;
+        split.add_piece(
+            piece,
+            numbers.split_off(..piece.points.len()).unwrap_or_default(),
+            &points,
+            first_owner,
+            |cell| !ghosts[cell],
+        )?;
         first_owner += piece.cell_count();
     }
     let means = split.split_polyhedra(kept.len());
-    points = kept.iter().map(|&index| points[index as usize]).collect();
     for corners in &means {
         points.push(corners.iter().map(|&corner| points[corner as usize]).sum::<DVec3>() / corners.len() as f64);
     }
@@ -129,7 +169,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     let data = match choice.as_ref().and_then(|_| slab(&points, &split.triangles)) {
         Some(slab) => {
             let flow = flow(slab.points, slab.tets, &arrays, choice, slab.normal, warnings)?;
-            let mesh = Mesh { vertices: vertices(&points, &[]), triangles: split.triangles.into() };
+            let mesh = Mesh { vertices: vertices(&points, &[], warnings), triangles: split.triangles.into() };
             Data::Flow(TetFlow {
                 bounds: crate::data::Bounds::of(points),
                 sheet: Some(Sheet { mesh, normal: slab.normal }),
@@ -137,23 +177,34 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
             })
         }
         None if split.triangles.is_empty() && split.lines.iter().any(|line| line.len() > 1) => {
-            Data::Lines(lines(&vertices(&points, &arrays), &split.lines)?)
+            Data::Lines(lines(&vertices(&points, &arrays, warnings), &split.lines)?)
         }
-        None => columns::mesh(vertices(&points, &arrays), split.triangles, warnings)?,
+        None => columns::mesh(vertices(&points, &arrays, warnings), split.triangles, warnings)?,
     };
     Ok(Snapshot { data, times })
 }
 
-fn vertices(points: &[DVec3], arrays: &[Named]) -> Points {
-    let is_normals = |array: &&Named| array.width == 3 && array.name.eq_ignore_ascii_case("normals");
-    Points {
-        normals: arrays
-            .iter()
-            .find(is_normals)
-            .map(|normals| (0..points.len()).map(|n| normals.vector(n).as_vec3()).collect::<Vec<_>>().into()),
-        fields: arrays.iter().filter(|array| !is_normals(array)).map(|array| array.field(&array.name, 1)).collect(),
-        ..Points::from_fn(points.len(), |index| points[index])
+fn vertices(points: &[DVec3], arrays: &[Named], warnings: &mut Warnings) -> Points {
+    let mut vertices = Points::from_fn(points.len(), |index| points[index]);
+    for array in arrays {
+        let vectors = (0..points.len()).map(|n| array.vector(n).as_vec3());
+        if array.width == 3 && array.name.eq_ignore_ascii_case("normals") && vertices.normals.is_none() {
+            vertices.normals = Some(vectors.collect::<Vec<_>>().into());
+        } else if array.is_color() && vertices.colors.is_none() {
+            vertices.colors = Some(vectors.map(pack_color).collect::<Vec<_>>().into());
+            if array.width == 4 && array.values.chunks(4).any(|color| color[3] != array.values[3]) {
+                vertices
+                    .fields
+                    .push(Field::new("alpha", array.values.chunks(4).map(|color| color[3] as f32).collect::<Vec<_>>()));
+            }
+        } else {
+            if array.width > 1 {
+                warnings.push(format!("Of the vector `{}`, only the length is kept.", array.name));
+            }
+            vertices.fields.push(array.field(&array.name, 1));
+        }
     }
+    vertices
 }
 
 fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
@@ -173,15 +224,15 @@ fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
     })
 }
 
-/// An array `valid` masks the first field.
-fn grid(lattice: Lattice, arrays: &[Named]) -> Grid {
+/// An array `valid` masks the first field, and blanked points have no value in any.
+fn grid(lattice: Lattice, arrays: &[Named], hidden: &[bool]) -> Grid {
     let (UVec3 { x: nx, y: ny, .. }, on_points) = (lattice.counts, arrays.iter().filter(|array| !array.on_cells));
-    let (masks, others): (Vec<&Named>, Vec<&Named>) =
-        on_points.partition(|array| array.name == "valid" && arrays.len() > 1);
+    let (masks, others): (Vec<&Named>, Vec<&Named>) = on_points.partition(|array| array.is_mask() && arrays.len() > 1);
     let turned = |(place, array): (usize, &&Named)| {
         let values = (0..lattice.len()).into_par_iter().map(|node| {
             let row = lattice.place(node).dot(UVec3::new(1, nx, nx * ny)) as usize;
-            if place == 0 && masks.iter().any(|mask| mask.row(row)[0] == 0.0) { f32::NAN } else { array.size(row) }
+            let is_masked = place == 0 && masks.iter().any(|mask| mask.row(row)[0] == 0.0);
+            if is_masked || hidden.get(row) == Some(&true) { f32::NAN } else { array.size(row) }
         });
         Field::new(&array.name, values.collect::<Vec<_>>())
     };

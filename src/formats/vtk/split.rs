@@ -2,8 +2,8 @@
 //! cells on it agree; a cell is then the cone from its own lowest point over the faces that lack it.
 use super::piece::{PIXEL, POLY_LINE, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
 use crate::error::{Result, ensure, failure};
-use crate::formats::columns::{push_polygon, push_strip};
-use glam::UVec3;
+use crate::formats::polygons::{push_fan, push_polygon, push_strip};
+use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use std::collections::HashMap;
 
@@ -54,7 +54,8 @@ pub fn split_convex(corners: &[u32], faces: Faces) -> impl Iterator<Item = [u32;
 }
 
 impl Split {
-    fn push(&mut self, kind: u8, corners: &[u32], owner: u32) -> Result<()> {
+    fn push(&mut self, kind: u8, corners: &[u32], owner: u32, points: &[DVec3]) -> Result<()> {
+        let position = |corner: u32| points.get(corner as usize).copied();
         let first = |count: usize| {
             corners.get(..count).ok_or_else(|| failure!("a cell of type {kind} has only {} points", corners.len()))
         };
@@ -76,9 +77,9 @@ impl Split {
                 let walls = (0..sides).map(|n| vec![low[n], low[(n + 1) % sides], high[(n + 1) % sides], high[n]]);
                 self.polyhedra.push((owner, walls.chain([low.to_vec(), high.to_vec()]).collect()));
             }
-            5 | 69 | 76 => push_polygon(&mut self.triangles, first(3)?),
-            9 | 23 | 28 | 30 | 70 | 77 => push_polygon(&mut self.triangles, first(4)?),
-            POLYGON => push_polygon(&mut self.triangles, corners),
+            5 | 69 | 76 => push_fan(&mut self.triangles, first(3)?),
+            9 | 23 | 28 | 30 | 70 | 77 => push_polygon(&mut self.triangles, first(4)?, position),
+            POLYGON => push_polygon(&mut self.triangles, corners, position),
             STRIP => push_strip(&mut self.triangles, corners),
             PIXEL => push_strip(&mut self.triangles, first(4)?),
             22 | 34 => {
@@ -95,11 +96,12 @@ impl Split {
         Ok(())
     }
 
-    /// Adds a piece's cells that `is_real` accepts. `numbers` gives its points their final ones.
+    /// Adds a piece's cells that `is_real` accepts. `numbers` gives its points their places among `points`.
     pub fn add_piece(
         &mut self,
         piece: &Piece,
         numbers: &[u32],
+        points: &[DVec3],
         first_owner: usize,
         is_real: impl Fn(usize) -> bool + Sync,
     ) -> Result<()> {
@@ -121,7 +123,7 @@ impl Split {
                 }
                 corners.clear();
                 given.iter().try_for_each(|corner| renumbered(corner).map(|number| corners.push(number)))?;
-                part.push(kind, &corners, owner)?;
+                part.push(kind, &corners, owner, points)?;
             }
             Ok(part)
         });

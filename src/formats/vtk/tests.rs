@@ -11,7 +11,7 @@ fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions)
     files.iter().try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))?;
     let paths = files.iter().filter(|(name, _)| name.starts_with(opened)).map(|(name, _)| folder.path().join(name));
     let paths: Vec<_> = if opened == "." { vec![folder.path().to_owned()] } else { paths.collect() };
-    let data = formats::read(&paths, options, &mut warnings)?;
+    let data = formats::read(&paths, options, &Default::default(), &mut warnings)?;
     files.iter().for_each(|(name, bytes)| crate::testing::keep_sample(name, bytes.as_ref()));
     Ok((data, warnings))
 }

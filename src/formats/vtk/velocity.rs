@@ -41,14 +41,14 @@ pub fn join_components(arrays: &mut Vec<Named>) {
         if let (Some(x), Some(y), true) = (x, y, is_new) {
             let values =
                 (0..x.values.len()).flat_map(|n| [x.values[n], y.values[n], z.map_or(0.0, |z| z.values[n])]).collect();
-            arrays.push(Named { name: name.into(), width: 3, values, on_cells });
+            arrays.push(Named { name: name.into(), width: 3, values, is_bytes: false, on_cells });
         }
     }
 }
 
 /// The vectors' names. Those that differ only in their number are one name.
 pub fn vector_names(arrays: &[Named]) -> Vec<String> {
-    let vectors = || arrays.iter().filter(|array| (2..=3).contains(&array.width));
+    let vectors = || arrays.iter().filter(|array| array.is_vector());
     let mut names: Vec<String> = Vec::new();
     for Named { name, .. } in vectors() {
         let stem = split_suffix(name).0;
@@ -83,7 +83,7 @@ pub fn choose(arrays: &[Named], wanted: Option<&str>) -> Result<Option<Choice>> 
             name
         }
     };
-    let vectors = || arrays.iter().enumerate().filter(|(_, array)| (2..=3).contains(&array.width));
+    let vectors = || arrays.iter().enumerate().filter(|(_, array)| array.is_vector());
     let mut members: Vec<_> =
         vectors().filter(|(_, array)| array.name == name).map(|(place, _)| (place, None)).take(1).collect();
     if members.is_empty() {

@@ -1,12 +1,15 @@
 //! Lattices as `.vti`, lines as `.vtp` and flows as `.vtu`, with their arrays appended raw; and `.pvd` lists of them.
 
-use crate::data::{Data, Field};
+use crate::data::{Data, Field, Grid, UniqueNames};
 use crate::error::{Result, bail};
 use crate::formats::Sink;
+use crate::formats::files::Opener;
 use bytemuck::Pod;
 use glam::{DVec3, UVec3};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
+
+const ENDING: &str = "\n</AppendedData>\n</VTKFile>\n";
 
 fn escaped(text: &str) -> String {
     let escape = |c: char| {
@@ -25,15 +28,44 @@ fn preamble(stamp: Option<u64>) -> String {
     format!("<?xml version=\"1.0\"?>\n{}", stamp.map_or(String::new(), |stamp| format!("<!-- job {stamp:016x} -->\n")))
 }
 
-/// Whether the file is there, and was written with this stamp.
-pub fn has_stamp(path: &Path, stamp: u64) -> bool {
-    let expected = preamble(Some(stamp));
-    let mut start = vec![0; expected.len()];
-    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == expected.as_bytes()
+/// What a file says of the job that wrote it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Stamp {
+    Whole(u64),
+    /// Ours, but without its end. The stamp may be cut off too.
+    CutShort(Option<u64>),
+    /// There is no file, or an empty one.
+    Missing,
+    /// Something else is there.
+    Foreign,
+}
+
+pub fn read_stamp(path: &Path) -> Stamp {
+    if path.metadata().ok().is_none_or(|metadata| metadata.len() == 0) {
+        return Stamp::Missing;
+    }
+    let template = preamble(Some(0));
+    let read_ends = || -> Result<_> {
+        let file = Opener::default().open(path)?;
+        let mut start = vec![0; template.len().min(file.len())];
+        let mut end = vec![0; ENDING.len().min(file.len())];
+        file.read_at(0, &mut start)?;
+        file.read_at(file.len() - end.len(), &mut end)?;
+        Ok((String::from_utf8_lossy(&start).into_owned(), end))
+    };
+    let Ok((start, end)) = read_ends() else { return Stamp::Foreign };
+    let before_stamp = template.trim_end_matches(['0', ' ', '-', '>', '\n']);
+    let digits = start.strip_prefix(before_stamp).and_then(|rest| rest.get(1..17));
+    match digits.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+        Some(stamp) if end == ENDING.as_bytes() => Stamp::Whole(stamp),
+        Some(stamp) => Stamp::CutShort(Some(stamp)),
+        None if before_stamp.starts_with(&start) || start.starts_with(before_stamp) => Stamp::CutShort(None),
+        None => Stamp::Foreign,
+    }
 }
 
 /// A `.pvd` of files beside it, each with its time.
-pub fn write_collection(out: &mut dyn Write, members: &[(f64, &str)]) -> Result<()> {
+pub fn write_collection(out: &mut dyn Write, members: &[(f64, String)]) -> Result<()> {
     writeln!(out, "{}<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>", preamble(None))?;
     for (time, name) in members {
         writeln!(out, "<DataSet timestep=\"{time}\" part=\"0\" file=\"{}\"/>", escaped(name))?;
@@ -63,7 +95,7 @@ impl Appended {
         writeln!(out, "<VTKFile type=\"{kind}\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">")?;
         write!(out, "<{kind}{attributes}>\n{piece}</{kind}>\n<AppendedData encoding=\"raw\">\n_")?;
         out.write_all(&self.0)?;
-        Ok(writeln!(out, "\n</AppendedData>\n</VTKFile>")?)
+        Ok(out.write_all(ENDING.as_bytes())?)
     }
 }
 
@@ -71,6 +103,7 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Grid(grid) = data else { bail!("only a lattice can be saved as .vti") };
     let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), Vec::new());
     let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
+    let mut taken = UniqueNames::besides(&[Grid::MASK]);
     for (place, Field { name, values }) in grid.fields.iter().enumerate() {
         // VTK runs x fastest.
         let values = values.host()?;
@@ -79,9 +112,9 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
         if place == 0 {
             valid = turned.iter().map(|value| u8::from(value.is_finite())).collect();
         }
-        arrays += &appended.array("Float32", name, 1, &turned);
+        arrays += &appended.array("Float32", &taken.claim(name), 1, &turned);
     }
-    arrays += &appended.array("UInt8", "valid", 1, &valid);
+    arrays += &appended.array("UInt8", Grid::MASK, 1, &valid);
     let words = |v: DVec3| format!("{} {} {}", v.x, v.y, v.z);
     let spacing = grid.lattice.spacing().map(|gap| if gap > 0.0 { gap } else { 1.0 });
     let extent = format!("0 {} 0 {} 0 {}", nx - 1, ny - 1, nz - 1);

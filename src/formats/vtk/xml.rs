@@ -4,7 +4,7 @@ use super::named::Named;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
 use crate::error::{InFile, Result, bail, ensure, failure};
 use crate::formats::columns::{Scalar, index};
-use crate::formats::files::{Contents, beside};
+use crate::formats::files::{Opener, beside};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 use roxmltree::Node;
@@ -34,7 +34,7 @@ fn numbers<const N: usize>(node: Node, attribute: &str) -> Result<Option<[f64; N
 }
 
 /// `whole` says that the file may be a list of other files.
-pub fn read(bytes: &[u8], path: &Path, whole: bool) -> Result<Vec<Piece>> {
+pub fn read(bytes: &[u8], path: &Path, whole: bool, opener: &Opener) -> Result<Vec<Piece>> {
     let container = Container::new(bytes)?;
     let document = container.document()?;
     let set = document.root_element().first_element_child().ok_or_else(|| failure!("the data set is missing"))?;
@@ -44,11 +44,13 @@ pub fn read(bytes: &[u8], path: &Path, whole: bool) -> Result<Vec<Piece>> {
             nodes.filter_map(|node| node.attribute("Source")).map(|source| beside(path, source)).collect::<Vec<_>>();
         let parts = sources
             .par_iter()
-            .map(|path| Contents::open(path).and_then(|bytes| read(&bytes, path, false)).in_file(path));
+            .map(|path| opener.read(path).and_then(|bytes| read(&bytes, path, false, opener)).in_file(path));
         parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
     } else {
         let filled = nodes.filter(|node| node.attribute("NumberOfPoints") != Some("0"));
-        filled.map(|node| read_piece(&container, set, node)?.checked()).collect::<Result<_>>()?
+        filled
+            .map(|node| opener.progress.check().and_then(|()| read_piece(&container, set, node)?.checked()))
+            .collect::<Result<_>>()?
     };
     if let (Ok(time), Some(first)) = (named(set, "FieldData", "TimeValue"), pieces.first_mut()) {
         first.time = container.values(time, f64::from)?.first().copied();
@@ -65,6 +67,7 @@ fn read_piece(container: &Container, set: Node, node: Node) -> Result<Piece> {
                 name: array.attribute("Name").unwrap_or("").into(),
                 width,
                 values: container.values(array, f64::from)?,
+                is_bytes: array.attribute("type") == Some("UInt8"),
                 on_cells,
             })
         });

@@ -1,5 +1,8 @@
+mod losses;
+
 use super::*;
 use crate::data::{Field, Mesh, Points};
+use crate::error::Error;
 use crate::testing::{cube_of_tets, sphere};
 use glam::{DVec3, UVec3};
 
@@ -8,12 +11,13 @@ const MAP_ORIGIN: DVec3 = DVec3::new(512_434.0, 5_405_590.0, 348.0);
 pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join(name), bytes)?;
-    read(&[folder.path().join(name)], &ReadOptions::default(), &mut Vec::new())
+    read(&[folder.path().join(name)], &ReadOptions::default(), &Default::default(), &mut Vec::new())
 }
 
 pub fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
-    write(&folder.path().join(name), data, WriteOptions { ascii, stamp: None }, &mut Vec::new()).unwrap();
+    write(&folder.path().join(name), data, WriteOptions { ascii, stamp: None }, &Default::default(), &mut Vec::new())
+        .unwrap();
     std::fs::read(folder.path().join(name)).unwrap()
 }
 
@@ -88,7 +92,7 @@ fn text_tables_read_the_same_however_they_were_saved() {
         let expected = [DVec3::new(1.5, 2.0, 3.0), DVec3::new(4.0, -5.25, 6.0)];
         assert_near(&coordinates(&parse("a.txt", bytes).unwrap()), &expected, &String::from_utf8_lossy(bytes));
     }
-    for row in ["1,oops,3", "\"1,234.5\",2,3", "#DIV/0!,2,3"] {
+    for row in ["1,oops,3", "1.2.3,2,3", "#DIV/0!,2,3"] {
         assert!(parse("a.csv", format!("x,y,z\n1,2,3\n{row}\n")).err().unwrap().to_string().contains("line 3"));
     }
     assert!(parse("a.csv", "x,y,z\n1,oops,3\n1,2,3\n").err().unwrap().to_string().contains("line 2"));
@@ -186,7 +190,9 @@ fn frames_take_their_times_from_a_collection_or_from_their_names() {
     std::fs::write(folder.path().join("run2_9.5.vtu"), vtu("compressor='vtkZLibDataCompressor'", 1.0, as_zlib))
         .unwrap();
     let frames = || {
-        let Data::Flow(flow) = read(&[folder.path().into()], &ReadOptions::default(), &mut Vec::new()).unwrap() else {
+        let Data::Flow(flow) =
+            read(&[folder.path().into()], &ReadOptions::default(), &Default::default(), &mut Vec::new()).unwrap()
+        else {
             panic!("not a flow")
         };
         assert!((flow.volume().unwrap() - 8.0).abs() < 1e-12);
@@ -220,7 +226,9 @@ fn every_format_but_stl_keeps_map_coordinates_and_colours() {
         let back = parse(name, saved(name, &rich_mesh(), false)).unwrap();
         assert_near(&coordinates(&back), &coordinates(&rich_mesh()), name);
         assert_eq!(colors(&back), colors(&rich_mesh()), "{name}");
-        assert!(back.triangles().is_none_or(|triangles| triangles.host() == rich_mesh().triangles().unwrap().host()));
+        let holds_triangles = ["a.obj", "a.glb"].contains(&name);
+        let triangles = |data: &Data| data.triangles().map(|triangles| triangles.host().unwrap().to_vec());
+        assert_eq!(triangles(&back), triangles(&rich_mesh()).filter(|_| holds_triangles), "{name}");
     }
 }
 
@@ -232,9 +240,9 @@ fn stl_is_welded_and_warns_of_lost_digits() {
     assert_near(&corner_points(&back), &corner_points(&near), "stl");
     assert_eq!(back.point_count(), 50);
     let (folder, mut warnings) = (tempfile::tempdir().unwrap(), Vec::new());
-    [near, rich_mesh()]
-        .iter()
-        .for_each(|data| write(&folder.path().join("a.stl"), data, WriteOptions::default(), &mut warnings).unwrap());
+    [near, rich_mesh()].iter().for_each(|data| {
+        write(&folder.path().join("a.stl"), data, WriteOptions::default(), &Default::default(), &mut warnings).unwrap()
+    });
     assert_eq!(warnings.len(), 1);
 }
 
@@ -322,7 +330,7 @@ fn tiles_merge_and_may_be_gzipped() {
     let mut packed = flate2::write::GzEncoder::new(std::fs::File::create(&paths[0]).unwrap(), Default::default());
     packed.write_all(&saved("a.ply", &rich_mesh(), false)).and_then(|()| packed.try_finish()).unwrap();
     std::fs::write(&paths[1], "512435 5405591 349").unwrap();
-    let all = read(&paths, &ReadOptions::default(), &mut Vec::new()).unwrap();
+    let all = read(&paths, &ReadOptions::default(), &Default::default(), &mut Vec::new()).unwrap();
     assert_near(&coordinates(&all), &[coordinates(&rich_mesh()), vec![MAP_ORIGIN + 1.0]].concat(), "tiles");
     assert!(all.field("a_height").unwrap().values.host().unwrap()[50].is_nan());
 }
@@ -357,7 +365,9 @@ fn cut_and_mutated_files_never_panic() {
             let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();
             let place = random.usize(..spoilt.len());
             spoilt[place] = if random.bool() { random.u8(..) } else { b'9' };
-            assert!(parse(name, spoilt).err().is_none_or(|error| error.to_string().contains(name)));
+            if let Err(error) = parse(name, spoilt) {
+                assert!(matches!(&error, Error::Failed(text) if text.contains(name)), "{name}: {error:?}");
+            }
         }
     }
 }
