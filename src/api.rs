@@ -22,7 +22,8 @@ impl Dataset {
     /// Reads a file of any format that the program knows, or a folder with the frames of a flow.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let mut warnings = Warnings::new();
-        Ok(Self { data: formats::read(&[path.as_ref().into()], &Default::default(), &mut warnings)?, warnings })
+        let data = formats::read(&[path.as_ref().into()], &Default::default(), &Default::default(), &mut warnings)?;
+        Ok(Self { data, warnings })
     }
 
     /// Generates the data of a demo.
@@ -33,7 +34,8 @@ impl Dataset {
     /// Writes the format that the extension names, whole or not at all. Returns sentences about what it could not hold.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         let mut warnings = Warnings::new();
-        formats::write(path.as_ref(), &self.data, Default::default(), &mut warnings).map(|()| warnings)
+        formats::write(path.as_ref(), &self.data, Default::default(), &Default::default(), &mut warnings)
+            .map(|()| warnings)
     }
 
     /// `points`, `mesh`, `tets`, `splats`, `grid` or `lines`.
@@ -69,7 +71,8 @@ impl Engine {
     fn run(&self, input: &Dataset, operation: Operation) -> Result<Dataset> {
         let (device, inputs, mut warnings) =
             (&self.0.reporting_to(Default::default()), &[Input { data: &input.data, cells: None }], Warnings::new());
-        let data = operation.run(&mut Job { device, inputs, warnings: &mut warnings, watch: None })?.data;
+        let work = || operation.run(&mut Job { device, inputs, warnings: &mut warnings, watch: None });
+        let data = device.threads().run(work)?.data;
         device.synchronize().map(|()| Dataset { data, warnings })
     }
 
@@ -95,7 +98,7 @@ impl Engine {
     pub fn build_hierarchy(&self, splats: &Dataset) -> Result<Dataset> {
         let (device, Dataset { data, warnings }) =
             (&self.0.reporting_to(Default::default()), self.run(splats, Operation::Prune(Default::default()))?);
-        let data = crate::jobs::with_hierarchy(device, data, Detail::default())?;
+        let data = device.threads().run(|| crate::jobs::with_hierarchy(device, data, Detail::default()))?;
         device.synchronize().map(|()| Dataset { data, warnings })
     }
 

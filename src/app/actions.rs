@@ -2,16 +2,18 @@
 
 use super::chooser::Purpose;
 use super::commands::Command;
+use super::leaving::Departure;
 use super::messages::Tone;
+use super::outputs::Product;
 use super::sheets::Sheet;
 use super::tools::Tool;
 use super::{App, status::Status};
 use crate::compute::Device;
 use crate::data::Data;
 use crate::error::Result;
-use crate::jobs::{Runner, Viewport};
+use crate::jobs::Viewport;
 use crate::render::Renderer;
-use crate::scene::{Flight, Recipe, Scene, Up, focus};
+use crate::scene::{Flight, History, Recipe, Up, focus};
 
 impl App {
     pub(super) fn allows(&self, command: Command) -> bool {
@@ -20,16 +22,21 @@ impl App {
         let content = layer.and_then(|layer| layer.content());
         let has_content = self.scene.listed().any(|layer| layer.content().is_some());
         match command {
-            New | Save | SaveAs => !self.scene.layers.is_empty(),
-            Reload => layer.is_some_and(|layer| matches!(layer.recipe, Recipe::Files(..)) || layer.stalled.is_some()),
+            Save | SaveAs => !self.scene.layers.is_empty() || self.history.path().is_some(),
+            Reload => layer.is_some_and(|layer| {
+                matches!(layer.recipe, Recipe::Files(..)) || self.scene.states()[&layer.id].is_stalled()
+            }),
             Locate => self.lost_layer().is_some(),
             Restore | DiscardUnsaved => self.recovery.has_offer(),
-            Export | CopyScript | Frame => content.is_some(),
+            Export => layer.is_some_and(|layer| self.scene.kind_of(layer).is_some()),
+            CopyScript | Frame => content.is_some(),
             Undo => self.history.can_undo(),
             Redo => self.history.can_redo(),
             Rename | Duplicate | MoveUp | MoveDown | Remove => layer.is_some(),
             Cancel => self.tools.active.is_some() || self.runner.tasks().next().is_some(),
-            UseCpu => self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.stalled.is_some()),
+            UseCpu => {
+                self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.results.stalled.is_some())
+            }
             Use(Tool::Lasso | Tool::Pairs | Tool::Level) => {
                 content.is_some_and(|content| matches!(content.data, Data::Points(_) | Data::Mesh(_) | Data::Splats(_)))
             }
@@ -68,36 +75,39 @@ impl App {
         use Command::*;
         let orbit = self.view.outlook.orbit;
         match command {
-            New => (self.scene, self.document.path) = (Scene::default(), None),
+            New => self.departure = Some(Departure::New),
             Open => self.ask(Purpose::Open),
             OpenFolder => self.ask(Purpose::OpenFolder),
             OpenByPath => self.chooser.ask(Purpose::Open, String::new(), true),
             Locate => self.lost_layer().into_iter().for_each(|id| self.ask(Purpose::Locate(id))),
-            Save | SaveAs => match self.document.path.clone().filter(|_| command == Save) {
-                Some(path) => self.save_scene(path),
+            Save | SaveAs => match self.history.path().filter(|_| command == Save) {
+                Some(path) => self.save_scene(path.into()),
                 None => self.ask(Purpose::Scene),
             },
             Restore => self.restore(),
             DiscardUnsaved => self.recovery.discard_offer(),
             SavePicture => self.ask(Purpose::Picture),
-            CopyPicture => self.save_picture(None),
+            CopyPicture => self.request_output(Product::Picture, None),
             SavePath => self.ask(Purpose::Path),
             SaveFilm => self.ask(Purpose::Film),
             SaveFrames => self.ask(Purpose::Frames),
             Screenshot => self.screenshots.take_numbered(context),
-            Quit => self.close(context, Ok(())),
+            Quit => self.departure = Some(Departure::Quit),
 
             Undo | Redo => {
-                if command == Undo {
-                    self.history.undo(&mut self.scene)
-                } else {
-                    self.history.redo(&mut self.scene)
+                let step = if command == Undo { History::undo } else { History::redo };
+                let outlook = self.outlook();
+                if let Some(other) = step(&mut self.history, &mut self.scene, outlook) {
+                    self.arrive(other);
                 }
-                self.document.edits += 1;
             }
             Cancel if self.tools.active.is_some() => self.tools = Default::default(),
-            Cancel => self.runner.cancel(&mut self.scene),
-            UseCpu => self.compute_on(Device::cpu())?,
+            Cancel => {
+                if self.runner.cancel(&mut self.scene) {
+                    self.drop_waiting_outputs();
+                }
+            }
+            UseCpu => self.compute_on(self.runner.device().host())?,
             Reload | Export | Rename | Duplicate | MoveUp | MoveDown | Remove | CopyScript | Frame => {
                 self.act_on_layer(command, context)?
             }
@@ -130,10 +140,13 @@ impl App {
     fn act_on_layer(&mut self, command: Command, context: &egui::Context) -> Result<()> {
         let Some(layer) = self.selected_layer().cloned() else { return Ok(()) };
         match (command, layer.content()) {
-            (Command::Reload, _) => {
-                self.scene.layer_mut(layer.id).into_iter().for_each(|layer| (layer.made, layer.stalled) = (None, None))
+            (Command::Reload, _) if self.scene.states()[&layer.id].is_stalled() => self.scene.resume(&[layer.id]),
+            (Command::Reload, _) => self.forget_results(&|other| other.id == layer.id),
+            (Command::Export, _) => {
+                if let Some(kind) = self.scene.kind_of(&layer) {
+                    self.ask(Purpose::Layer(layer.id, kind));
+                }
             }
-            (Command::Export, Some(content)) => self.ask(Purpose::Layer(content.clone())),
             (Command::Rename, _) => self.renaming = Some((layer.id, layer.name)),
             (Command::Duplicate, _) => self.selected = self.scene.duplicate(layer.id),
             (Command::MoveUp | Command::MoveDown, _) => _ = self.scene.reorder(layer.id, command == Command::MoveUp),
@@ -154,11 +167,12 @@ impl App {
     /// Results may lie on a GPU that has failed, so they are all made again.
     fn compute_on(&mut self, device: Device) -> Result<()> {
         let renderer = Renderer::new(self.gpu.clone(), &device)?;
-        self.status = Status::new(&device, &self.gpu, renderer.interop());
-        self.view.viewport = Viewport::new(renderer, self.wake.clone())?;
-        self.runner = Runner::new(device, self.wake.clone());
-        self.scene.forget_results();
-        self.history.forget_results();
+        self.status = Status::new(&device, &renderer, &self.gpu, self.presenter.as_deref());
+        let viewport = Viewport::new(renderer, device.threads(), self.presenter.is_some(), self.wake.clone());
+        self.runner.switch_to(device);
+        self.runner.discard(std::mem::replace(&mut self.view.viewport, viewport));
+        self.forget_results(&|_| true);
+        self.drop_waiting_outputs();
         Ok(())
     }
 }

@@ -1,12 +1,11 @@
 //! Asks for files: by the system's dialog, off the UI thread, or by a typed path where the system has none.
 
 use super::theme;
-use crate::formats::{files, readable_extensions, writable_extensions};
+use crate::formats::{files, readable_extensions, reel, writable_extensions};
 use crate::jobs::{Series, Wake};
-use crate::scene::{Content, Document, Flight, LayerId, Operation};
-use std::path::PathBuf;
+use crate::scene::{Document, Flight, LayerId, Operation};
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
@@ -18,9 +17,10 @@ pub enum Purpose {
     OpenFolder,
     /// Where a layer's files are now.
     Locate(LayerId),
-    Layer(Arc<Content>),
+    /// With the kind of its data.
+    Layer(LayerId, &'static str),
     /// A flow, and the first member.
-    Series(Arc<Content>, Box<Operation>, Series),
+    Series(LayerId, Box<Operation>, Series),
     Scene,
     Path,
     Picture,
@@ -34,7 +34,7 @@ impl Purpose {
             Self::Open => "Open a file or folder",
             Self::OpenFolder => "Open a folder",
             Self::Locate(_) => "Where is the layer's file now?",
-            Self::Layer(_) | Self::Series(..) => "Export to",
+            Self::Layer(..) | Self::Series(..) => "Export to",
             Self::Frames => "Save the frames in the folder",
             _ => "Save as",
         }
@@ -44,7 +44,7 @@ impl Purpose {
     fn extensions(&self) -> Vec<&'static str> {
         match self {
             Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames => Vec::new(),
-            Self::Layer(content) => writable_extensions(content.data.kind()),
+            Self::Layer(_, kind) => writable_extensions(kind),
             Self::Series(..) => vec!["pvd"],
             Self::Scene => vec![Document::EXTENSION],
             Self::Path => vec![Flight::EXTENSION],
@@ -56,8 +56,22 @@ impl Purpose {
     /// The path with the usual extension, if it needs one and has none that fits.
     fn completed(&self, path: PathBuf) -> PathBuf {
         let (extensions, own) = (self.extensions(), files::extension(&path));
-        let stays = extensions.contains(&own.as_str()) || (matches!(self, Self::Layer(_)) && !own.is_empty());
+        let stays = extensions.contains(&own.as_str()) || (matches!(self, Self::Layer(..)) && !own.is_empty());
         extensions.first().filter(|_| !stays).map_or(path.clone(), |usual| path.with_added_extension(usual))
+    }
+
+    /// Whether saving there would replace a file, or the frames of another film.
+    fn would_replace(&self, path: &Path) -> bool {
+        match self {
+            Self::Open | Self::OpenFolder | Self::Locate(_) => false,
+            Self::Frames => !reel::frames_in(path).is_empty(),
+            _ => self.completed(path.into()).exists(),
+        }
+    }
+
+    /// The system's dialog asks only about the very file that was named, and not about one with an added extension.
+    fn needs_confirming(&self, path: &Path) -> bool {
+        self.would_replace(path) && (matches!(self, Self::Frames) || self.completed(path.into()) != path)
     }
 }
 
@@ -130,15 +144,7 @@ impl Chooser {
         let paths = match question.dialog.as_ref().map(|dialog| dialog.try_recv()) {
             None => question.prompt(context)?,
             Some(Err(_)) => return None,
-            // The system's dialog has not asked about replacing the file that the added extension makes.
-            Some(Ok(Some(paths)))
-                if paths.iter().all(|path| {
-                    question.purpose.completed(path.clone()) == *path
-                        || !question.purpose.completed(path.clone()).exists()
-                }) =>
-            {
-                paths
-            }
+            Some(Ok(Some(paths))) if !paths.iter().any(|path| question.purpose.needs_confirming(path)) => paths,
             Some(Ok(unsure)) => {
                 question.typed = unsure.map_or(question.typed.clone(), |paths| paths[0].to_string_lossy().into());
                 question.dialog = None;
@@ -168,7 +174,7 @@ impl Question {
             }
             let verb = match self.purpose {
                 Purpose::Open | Purpose::OpenFolder | Purpose::Locate(_) => "Open path",
-                _ if self.purpose.completed(path.clone()).is_file() => "Replace",
+                _ if self.purpose.would_replace(&path) => "Replace",
                 _ => "Save",
             };
             let (accepted, cancelled) =

@@ -1,6 +1,6 @@
 //! The bar that sets and plays the time.
 use super::commands::Command;
-use super::forms::{play_button, ranged};
+use super::forms::{keep_within, play_button, ranged};
 use super::{App, theme};
 use crate::data::Data;
 
@@ -55,7 +55,8 @@ impl App {
                 self.command_button(ui, Command::StepForward, false);
                 let label = ui.label(theme::quiet("Time"));
                 ui.spacing_mut().slider_width = (ui.available_width() - 130.0).max(40.0);
-                ui.add(ranged(&mut time, first..=last).smart_aim(false)).labelled_by(label.id);
+                let slider = ui.add(ranged(&mut time, first..=last).smart_aim(false)).labelled_by(label.id);
+                keep_within(&slider, "The time", &mut time, first..=last);
                 let unit = egui::TextEdit::singleline(&mut self.scene.figure.time_unit)
                     .hint_text("unit")
                     .char_limit(8)

@@ -164,9 +164,15 @@ impl Command {
         entries().find(|entry| entry.command == self).expect("every command is in the table")
     }
 
-    /// These change the scene, and are no steps of its history.
-    pub fn is_no_edit(&self) -> bool {
-        matches!(self, Self::Undo | Self::Redo | Self::UseCpu)
+    /// These act on the history, so they wait until the frame's edits are in it.
+    pub fn follows_edits(&self) -> bool {
+        matches!(self, Self::Undo | Self::Redo | Self::Save)
+    }
+
+    /// Whether its keys also work while text is typed. Other keys may mean something to the field.
+    fn interrupts_typing(self) -> bool {
+        use Command::*;
+        matches!(self, New | Open | OpenFolder | OpenByPath | Save | SaveAs | Export | SavePicture | CopyPicture | Quit)
     }
 
     /// The side from which it shows the scene.
@@ -188,19 +194,29 @@ impl Entry {
 
 impl App {
     pub(super) fn read_shortcuts(&mut self, context: &egui::Context) {
-        if context.text_edit_focused()
-            || self.chooser.is_open()
-            || self.sheet.is_some()
-            || egui::Popup::is_any_open(context)
-        {
+        self.commands.extend(self.interrupting.take());
+        if self.chooser.is_open() || self.sheet.is_some() || egui::Popup::is_any_open(context) {
             return;
         }
+        let is_typing = context.text_edit_focused();
         // A shortcut without Shift or Ctrl would match the same key with them too.
         for modifiers in [SHIFTED, CONTROL, BARE] {
-            for entry in entries() {
+            for entry in entries().filter(|entry| !is_typing || entry.command.interrupts_typing()) {
                 let keys = entry.keys.filter(|keys| keys.modifiers == modifiers);
                 let pressed = keys.is_some_and(|keys| context.input_mut(|input| input.consume_shortcut(&keys)));
-                self.commands.extend((pressed && self.allows(entry.command)).then_some(entry.command));
+                if !pressed || !self.allows(entry.command) {
+                    continue;
+                }
+                if is_typing {
+                    // The field takes in what was typed when it loses the focus, which is by the next frame.
+                    context.memory_mut(|memory| memory.stop_text_input());
+                    context.request_repaint();
+                    self.interrupting = Some(entry.command);
+                } else if entry.command == Command::Remove && self.tools.active == Some(Tool::Lasso) {
+                    self.apply_lasso(false);
+                } else {
+                    self.commands.push(entry.command);
+                }
             }
         }
     }

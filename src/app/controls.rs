@@ -1,6 +1,6 @@
 //! The controls that operations and styles ask for, as egui draws them.
 
-use super::forms::{draggable, ranged, row};
+use super::forms::{draggable, keep_within, ranged, row};
 use crate::scene::controls::{Controls, Scale};
 use crate::scene::numbers::number;
 use crate::scene::{Colormap, Style};
@@ -19,7 +19,9 @@ impl Controls for Ui {
 
     fn slide(&mut self, label: &str, tip: &str, value: &mut f64, scale: Scale) -> bool {
         let slider = ranged(value, scale.range).logarithmic(scale.logarithmic);
-        row(self, label, tip, |ui| ui.add(if scale.whole { slider.integer() } else { slider })).changed()
+        let response = row(self, label, tip, |ui| ui.add(if scale.whole { slider.integer() } else { slider }));
+        keep_within(&response, label, value, scale.limits);
+        response.changed()
     }
 
     fn numbers(&mut self, label: &str, values: &mut [f64], speed: f64) {

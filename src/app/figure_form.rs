@@ -2,7 +2,7 @@
 
 use super::App;
 use super::commands::Command;
-use super::forms::{heading, row, unit_field, wide_button};
+use super::forms::{count_field, heading, row, unit_field, wide_button};
 use crate::data::Camera;
 use crate::scene::Background;
 use crate::scene::controls::{Controls, menu, segments, slider};
@@ -46,7 +46,7 @@ impl App {
         menu(ui, "Format", &mut figure.size, &SIZES.into_iter().chain(own).collect::<Vec<_>>());
         for (side, label) in [(0, "Width"), (1, "Height")] {
             row(ui, label, "In pixels", |ui| {
-                ui.add(egui::DragValue::new(&mut figure.size[side]).range(1..=Camera::MAX_SIDE).suffix(" px"))
+                count_field(ui, label, &mut figure.size[side], 1..=Camera::MAX_SIDE, "px")
             });
         }
         let tip = "Draw this many times as wide and high, and reduce, for smoother edges";

@@ -23,9 +23,39 @@ pub fn row(ui: &mut Ui, label: &str, tip: &str, control: impl FnOnce(&mut Ui) ->
     inner.inner
 }
 
-/// A slider that leaves a value from outside its range alone.
+/// A slider that leaves a value from outside its range alone, be it typed or from a file. See `keep_within`.
 pub fn ranged<T: Numeric>(value: &mut T, range: RangeInclusive<T>) -> Slider<'_> {
-    Slider::new(value, range).clamping(SliderClamping::Edits).custom_formatter(|value, _| number(value))
+    let slider = Slider::new(value, range).clamping(SliderClamping::Never).update_while_editing(false);
+    slider.custom_formatter(|value, _| number(value))
+}
+
+fn note_id() -> egui::Id {
+    egui::Id::unique("limit note")
+}
+
+/// Brings a value that `response` has changed within its limits. If it was typed, `take_note` says so.
+pub fn keep_within<T: Numeric>(response: &Response, label: &str, value: &mut T, limits: RangeInclusive<T>) {
+    let given = value.to_f64();
+    let kept = given.max(limits.start().to_f64()).min(limits.end().to_f64());
+    if !response.changed() || kept == given {
+        return;
+    }
+    *value = T::from_f64(kept);
+    if !response.dragged() {
+        let note = format!("{label} cannot be {}, so it is {}.", number(given), number(kept));
+        response.ctx.data_mut(|data| data.insert_temp(note_id(), note));
+    }
+}
+
+pub fn take_note(context: &egui::Context) -> Option<String> {
+    context.data_mut(|data| data.remove_temp(note_id()))
+}
+
+/// A whole number to drag or type, with its unit.
+pub fn count_field(ui: &mut Ui, label: &str, value: &mut u32, limits: RangeInclusive<u32>, unit: &str) -> Response {
+    let response = ui.add(egui::DragValue::new(value).suffix(format!(" {unit}")).update_while_editing(false));
+    keep_within(&response, label, value, limits);
+    response
 }
 
 /// A button that screen readers know by `label` alone, whatever it shows.

@@ -4,7 +4,7 @@ use super::commands::Command;
 use super::theme::{self, icon};
 use super::{App, forms};
 use crate::data::Data;
-use crate::scene::{Layer, LayerId};
+use crate::scene::{Layer, LayerId, State};
 
 fn kind_icon(layer: &Layer) -> &'static str {
     match layer.content().map(|content| &content.data) {
@@ -43,8 +43,9 @@ impl App {
         }
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing = egui::vec2(2.0, 2.0);
+            let states = self.scene.states();
             for id in self.scene.listed().map(|layer| layer.id).collect::<Vec<_>>() {
-                ui.push_id(id, |ui| ui.horizontal(|ui| self.layer_row(ui, id)));
+                ui.push_id(id, |ui| ui.horizontal(|ui| self.layer_row(ui, id, states[&id])));
             }
         });
     }
@@ -53,8 +54,7 @@ impl App {
         MENU.into_iter().for_each(|command| self.command_item(ui, command));
     }
 
-    fn layer_row(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
-        let troubled = self.scene.trouble(self.scene.layer(id)?).is_some();
+    fn layer_row(&mut self, ui: &mut egui::Ui, id: LayerId, state: State) -> Option<()> {
         let layer = self.scene.layer_mut(id)?;
         let (eye, verb) = if layer.visible { (icon::SHOWN, "Hide") } else { (icon::HIDDEN, "Show") };
         layer.visible ^= forms::icon_button(ui, eye, &format!("{verb} {}", layer.name)).clicked();
@@ -68,9 +68,11 @@ impl App {
             layer.name = if keeps { name.trim().into() } else { layer.name.clone() };
             return self.renaming.take().map(drop);
         }
-        let text = format!("{}  {}", if troubled { icon::WARNING } else { kind_icon(layer) }, layer.name);
-        let text = if layer.visible { text.into() } else { theme::quiet(text) };
-        let button = egui::Button::selectable(self.selected == Some(id), (text, egui::Atom::grow())).truncate();
+        let text = format!("{}  {}", if state.is_stalled() { icon::WARNING } else { kind_icon(layer) }, layer.name);
+        let text: egui::RichText = if layer.visible { text.into() } else { theme::quiet(text) };
+        let badge = if state == State::Current { "".into() } else { theme::state_label(state, ui.style()) };
+        let name = egui::AtomExt::atom_shrink(text, true);
+        let button = egui::Button::selectable(self.selected == Some(id), (name, egui::Atom::grow(), badge)).truncate();
         let response = forms::labelled(
             ui,
             &format!("Select {}", layer.name),

@@ -1,12 +1,13 @@
-//! Notes, warnings and errors, stacked over the view. Errors and offers stay until they are answered.
+//! Notes, warnings and errors, stacked over the view. Each passes by itself, unless it offers a choice.
 
 use super::commands::Command;
 use super::forms;
 use super::theme::{self, icon};
-use egui::Color32;
 use std::time::{Duration, Instant};
 
-const MOST_SHOWN: usize = 4;
+const MOST_SHOWN: usize = 3;
+/// A message stays this much longer than the pointer rests on it, or than newer ones hide it.
+const GRACE: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tone {
@@ -23,7 +24,10 @@ struct Message {
 }
 
 #[derive(Default)]
-pub struct Messages(Vec<Message>);
+pub struct Messages {
+    shown: Vec<Message>,
+    first_error: Option<String>,
+}
 
 impl Messages {
     pub fn push(&mut self, tone: Tone, text: String) {
@@ -31,37 +35,58 @@ impl Messages {
     }
 
     pub fn offer(&mut self, tone: Tone, text: String, choices: Vec<Command>) {
-        self.0.retain(|shown| shown.text != text);
-        let seconds =
-            [(Tone::Note, 4), (Tone::Warning, 9)].into_iter().find(|(own, _)| *own == tone && choices.is_empty());
-        self.0.push(Message {
-            tone,
-            text,
-            choices,
-            until: seconds.map(|(_, seconds)| Instant::now() + Duration::from_secs(seconds)),
-        });
+        if tone == Tone::Error {
+            self.first_error.get_or_insert(text.clone());
+        }
+        let seconds = if tone == Tone::Note { 4 } else { 9 };
+        let until = choices.is_empty().then(|| Instant::now() + Duration::from_secs(seconds));
+        self.shown.retain(|shown| shown.text != text);
+        self.shown.push(Message { tone, text, choices, until });
     }
 
+    /// Since the scene was opened, also if it has passed.
     pub fn first_error(&self) -> Option<&str> {
-        self.0.iter().find(|message| message.tone == Tone::Error).map(|message| message.text.as_str())
+        self.first_error.as_deref()
+    }
+
+    /// Removes the warnings and errors, which were about another scene.
+    pub fn forget_problems(&mut self) {
+        self.shown.retain(|message| message.tone == Tone::Note);
+        self.first_error = None;
+    }
+
+    #[cfg(test)]
+    pub fn passing(&self) -> Vec<&str> {
+        self.shown.iter().filter(|message| message.until.is_some()).map(|message| message.text.as_str()).collect()
     }
 
     /// Returns the command that was chosen.
     pub fn show(&mut self, context: &egui::Context, over: egui::Rect) -> Option<Command> {
-        self.0.retain(|message| message.until.is_none_or(|until| Instant::now() < until));
-        self.0.first()?;
-        if let Some(soonest) = self.0.iter().filter_map(|message| message.until).min() {
+        self.shown.retain(|message| message.until.is_none_or(|until| Instant::now() < until));
+        self.shown.first()?;
+        if let Some(soonest) = self.shown.iter().filter_map(|message| message.until).min() {
             context.request_repaint_after(soonest.saturating_duration_since(Instant::now()));
         }
-        let (area, mut chosen) =
-            (egui::Area::new(egui::Id::unique("messages")).pivot(egui::Align2::CENTER_BOTTOM).fade_in(false), None);
-        area.fixed_pos(over.center_bottom() - egui::vec2(0.0, 12.0)).show(context, |ui| {
-            let (mut hidden, width) = (self.0.len().saturating_sub(MOST_SHOWN) + 1, (over.width() - 40.0).min(480.0));
-            self.0.retain(|message| {
-                hidden = hidden.saturating_sub(1);
-                hidden > 0 || !message.card(ui, width, &mut chosen)
-            });
+        let mut chosen = None;
+        let area = egui::Area::new(egui::Id::unique("messages")).pivot(egui::Align2::CENTER_BOTTOM).fade_in(false);
+        let stack = area.fixed_pos(over.center_bottom() - egui::vec2(0.0, 12.0)).show(context, |ui| {
+            let width = (over.width() - 40.0).min(480.0);
+            let mut answered = None;
+            for (index, message) in self.shown.iter().enumerate().skip(self.shown.len().saturating_sub(MOST_SHOWN)) {
+                if message.card(ui, width, &mut chosen) {
+                    answered = Some(index);
+                }
+            }
+            if let Some(index) = answered {
+                self.shown.remove(index);
+            }
         });
+        // Those that are not shown yet must not pass unseen.
+        let held =
+            if stack.response.contains_pointer() { usize::MAX } else { self.shown.len().saturating_sub(MOST_SHOWN) };
+        for until in self.shown.iter_mut().take(held).filter_map(|message| message.until.as_mut()) {
+            *until = (*until).max(Instant::now() + GRACE);
+        }
         chosen
     }
 }
@@ -71,7 +96,7 @@ impl Message {
     fn card(&self, ui: &mut egui::Ui, width: f32, chosen: &mut Option<Command>) -> bool {
         let (icon, color) = match self.tone {
             Tone::Note => (icon::NOTE, theme::ACCENT),
-            Tone::Warning => (icon::WARNING, Color32::from_rgb(222, 164, 52)),
+            Tone::Warning => (icon::WARNING, theme::CAUTION),
             Tone::Error => (icon::ERROR, theme::DANGER),
         };
         let mut choice = None;

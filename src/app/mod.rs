@@ -13,8 +13,10 @@ mod figure_form;
 mod forms;
 mod handles;
 mod layers;
+mod leaving;
 mod messages;
 mod offers;
+mod outputs;
 mod properties;
 mod reading_form;
 mod recovery;
@@ -47,6 +49,7 @@ use crate::scene::{History, Layer, LayerId, Scene};
 use chooser::Chooser;
 use commands::Command;
 use eframe::egui_wgpu::RenderState;
+use leaving::{Answer, Departure};
 use messages::{Messages, Tone};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -60,6 +63,8 @@ pub struct Start {
     pub home: Option<PathBuf>,
     /// Where to save the window once no work is pending, before closing it.
     pub screenshot: Option<PathBuf>,
+    /// The name of the adapter that shows the window, if that is not the one that draws.
+    pub presenter: Option<String>,
 }
 
 struct App {
@@ -68,10 +73,22 @@ struct App {
     selected: Option<LayerId>,
     /// Given this frame, and carried out at its end.
     commands: Vec<Command>,
-    document: documents::Saving,
+    /// Given while text was being typed, and carried out once that has been taken in.
+    interrupting: Option<Command>,
+    /// Those that wait for layers to be current.
+    outputs: Vec<outputs::Output>,
+    /// Asked for this frame.
+    departure: Option<Departure>,
+    /// Given this frame, to the question about a departure.
+    answer: Option<Answer>,
+    after_saving: Option<Departure>,
+    /// Whether the user has quit, having saved what they wanted to.
+    is_abandoned: bool,
+    title: String,
     settings: settings::Stored,
 
     gpu: Arc<Gpu>,
+    presenter: Option<String>,
     wake: Wake,
     /// Dropped before `recovery`, so that no thread writes that file after it.
     runner: Runner,
@@ -109,10 +126,22 @@ impl App {
             history: History::default(),
             selected: None,
             commands: Vec::new(),
-            document: Default::default(),
+            interrupting: None,
+            outputs: Vec::new(),
+            departure: None,
+            answer: None,
+            after_saving: None,
+            is_abandoned: false,
+            title: String::new(),
             settings,
-            status: status::Status::new(&device, &gpu, renderer.interop()),
-            view: view::ViewPanel::new(Viewport::new(renderer, wake.clone())?),
+            status: status::Status::new(&device, &renderer, &gpu, start.presenter.as_deref()),
+            view: view::ViewPanel::new(Viewport::new(
+                renderer,
+                device.threads(),
+                start.presenter.is_some(),
+                wake.clone(),
+            )),
+            presenter: start.presenter,
             runner: Runner::new(device, wake.clone()),
             recovery: recovery::Recovery::open(start.home.as_deref(), &mut messages),
             chooser: Chooser::new(wake.clone()),
@@ -131,7 +160,9 @@ impl App {
             outcome: Arc::default(),
         };
         app.open(&start.files);
-        start.demos.into_iter().for_each(|demo| app.open_demo(demo));
+        for demo in start.demos {
+            app.open_demo(demo);
+        }
         Ok(app)
     }
 
@@ -144,7 +175,12 @@ impl App {
     }
 
     fn is_busy(&self) -> bool {
-        self.runner.is_busy() || self.scene.next_work().is_some() || self.view.is_busy()
+        self.has_work() || self.view.is_busy()
+    }
+
+    fn has_work(&self) -> bool {
+        let has_requests = !self.outputs.is_empty() || self.interrupting.is_some() || self.departure.is_some();
+        has_requests || self.runner.is_busy() || self.scene.next_work().is_some()
     }
 
     /// Results are no edits, so they are taken in before the scene is noted for undo. Returns the other events.
@@ -161,11 +197,21 @@ impl App {
             Event::Appeared(id) => self.view.notice(&self.scene, id),
             Event::Warning(text) => self.messages.push(Tone::Warning, text),
             Event::Failed(error) => self.report(error),
-            Event::Saved(path) => self.messages.push(Tone::Note, format!("Saved {}", path.display())),
-            Event::SavedScene(path, edits) => self.scene_saved(path, edits),
-            Event::Scene(path, document) => self.adopt(path, *document),
-            Event::Flight(flight) => self.set_flight(flight),
-            Event::Cameras(cameras) => self.set_captures(cameras),
+            Event::Opened(paths) => self.settings.note_opened(&paths),
+            Event::Saved(path) => {
+                self.messages.push(Tone::Note, format!("Saved {}", path.display()));
+                self.forget_results(&|layer| layer.was_read_from(&path));
+            }
+            Event::SavedScene(path, version) => self.scene_saved(path, version),
+            Event::Scene(path, document) => self.scene_opened(path, document),
+            Event::Flight(path, flight) => {
+                self.settings.note_opened(&[path]);
+                self.set_flight(flight);
+            }
+            Event::Cameras(path, cameras) => {
+                self.settings.note_opened(&[path]);
+                self.set_captures(cameras);
+            }
             Event::Picture(picture) => {
                 context.copy_image(egui::ColorImage::from_rgba_unmultiplied(
                     picture.size.as_usizevec2().into(),
@@ -219,41 +265,70 @@ impl App {
             return self.close(context, Err(failure!("{loss} Unsaved work is offered back at the next start.")));
         }
         context.set_theme(if self.settings.light { egui::Theme::Light } else { egui::Theme::Dark });
-        let (events, before) = (self.take_in_results(), self.scene.clone());
-        let opens_scene = events.iter().any(|event| matches!(event, Event::Scene(Some(_), _)));
+        if context.input(|input| input.viewport().close_requested()) && self.outcome.get().is_none() {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            self.departure = Some(Departure::Quit);
+        }
+        let events = self.take_in_results();
         let has_news = !events.is_empty() || self.runner.is_busy();
-        events.into_iter().for_each(|event| self.take_in(event, context));
+        let before = self.scene.clone();
+        for event in events {
+            self.take_in(event, context);
+        }
+        self.advance_outputs();
         self.take_in_files(context);
         self.read_shortcuts(context);
         self.panels(ui, graphics);
+        if let Some(note) = forms::take_note(context) {
+            self.messages.push(Tone::Warning, note);
+        }
 
-        let (over_history, others): (Vec<_>, Vec<_>) = self.commands.drain(..).partition(Command::is_no_edit);
-        others.into_iter().for_each(|command| self.carry_out(command, context));
-        let edited = self.scene != before;
-        if edited {
-            self.history.record(before);
-            self.document.edits += 1;
-            context.request_repaint();
+        let (last, first): (Vec<_>, Vec<_>) = self.commands.drain(..).partition(Command::follows_edits);
+        for command in first {
+            self.carry_out(command, context);
         }
-        if opens_scene {
-            self.document.saved_edits = self.document.edits;
+        let is_edited = self.record_edits(before, context);
+        for command in last {
+            self.carry_out(command, context);
         }
-        if !self.clock.playing
-            && !self.timeline.playing
-            && !context.input(|input| input.pointer.any_down())
-            && !context.text_edit_focused()
-        {
-            self.history.close();
-        }
-        over_history.into_iter().for_each(|command| self.carry_out(command, context));
-        if edited || has_news {
+        self.handle_departures(context);
+        if is_edited || has_news {
             let unwanted = self.history.trim(&self.scene, (self.settings.undo_mb as usize) << 20);
             if !unwanted.is_empty() {
                 self.runner.discard(unwanted);
             }
         }
+        if let Some(wait) = self.runner.trim_when_idle() {
+            context.request_repaint_after(wait);
+        }
         self.keep_up_files(context);
         self.take_screenshots(context);
+    }
+
+    /// Returns whether the scene was edited since `before`.
+    fn record_edits(&mut self, before: Scene, context: &egui::Context) -> bool {
+        let is_edited = self.scene.differs_from(&before);
+        if is_edited {
+            self.history.record(before);
+            context.request_repaint();
+        }
+        let is_playing = self.clock.playing || self.timeline.playing;
+        if !is_playing && !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
+            self.history.close();
+        }
+        is_edited
+    }
+
+    fn handle_departures(&mut self, context: &egui::Context) {
+        if let Some(answer) = self.answer.take()
+            && let Some(sheets::Sheet::Leaving(departure)) = self.sheet.take()
+        {
+            self.take_answer(answer, departure, context);
+        }
+        if let Some(departure) = self.departure.take() {
+            self.request_departure(departure, context);
+        }
+        self.resume_departure(context);
     }
 }
 
@@ -265,6 +340,6 @@ impl eframe::App for App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        self.recovery.last = self.unsaved_work();
+        self.recovery.last = self.unsaved_work().filter(|_| !self.is_abandoned);
     }
 }

@@ -5,11 +5,12 @@ use super::commands::Command;
 use super::forms::heading;
 use super::{App, appearance, reading_form, theme};
 use crate::data::Data;
+use crate::error::Error;
 use crate::jobs::Series;
 use crate::scene::controls::{Controls, log_slider, optional};
 use crate::scene::numbers::{count, number};
 use crate::scene::operations::ftle::Ftle;
-use crate::scene::{Content, LayerId, Operation, Recipe};
+use crate::scene::{Content, LayerId, Operation, Recipe, State};
 
 fn facts(ui: &mut egui::Ui, content: &Content) {
     let points = count(content.data.point_count());
@@ -63,31 +64,49 @@ impl App {
         });
     }
 
-    /// A layer that could not be made says why.
-    fn trouble(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
-        let error = self.scene.trouble(self.scene.layer(id)?)?;
-        ui.label(egui::RichText::new(error.to_string()).color(theme::DANGER));
+    /// A layer that is out of date or could not be made says why, and offers what would mend it.
+    fn trouble(&mut self, ui: &mut egui::Ui, id: LayerId, state: State) {
+        let ancestors = self.scene.with_ancestors(&[id]);
+        let mut candidates = self.scene.layers.iter().filter(|layer| ancestors.contains(&layer.id));
+        let Some((layer, error)) = candidates.find_map(|layer| Some((layer, self.scene.trouble(layer)?))) else {
+            return;
+        };
+        let cause = match error {
+            Error::Cancelled if layer.id == id => "Its work was cancelled.".into(),
+            Error::Cancelled => format!("The work on {} was cancelled.", layer.name),
+            _ if layer.id == id => error.to_string(),
+            _ => format!("{} failed: {error}", layer.name),
+        };
+        let color = if state == State::Failed { theme::DANGER } else { ui.visuals().text_color() };
+        ui.label(egui::RichText::new(cause).color(color));
         ui.horizontal(|ui| {
-            self.commands
-                .extend((self.lost_layer() == Some(id) && ui.button("Locate…").clicked()).then_some(Command::Locate));
-            self.commands.extend(ui.button("Try again").clicked().then_some(Command::Reload));
+            if self.lost_layer() == Some(id) && ui.button("Locate…").clicked() {
+                self.commands.push(Command::Locate);
+            }
+            if ui.button(if state == State::Failed { "Try again" } else { "Bring up to date" }).clicked() {
+                self.commands.push(Command::Reload);
+            }
         });
-        Some(())
     }
 
     fn describe(&mut self, ui: &mut egui::Ui, id: LayerId) {
         let inputs =
             self.scene.layer(id).and_then(|layer| self.scene.order_for(layer)).map_or(Vec::new(), |order| order.inputs);
-        let troubled = self.trouble(ui, id).is_some();
+        let Some(layer) = self.scene.layer(id) else { return };
+        let state = self.scene.states()[&id];
+        egui::Sides::new().shrink_left().truncate().show(
+            ui,
+            |ui| ui.label(theme::strong(&layer.name, 14.0)),
+            |ui| ui.label(theme::state_label(state, ui.style())),
+        );
+        if state.is_stalled() {
+            self.trouble(ui, id, state);
+        }
         let figure = self.scene.figure.clone();
         let Some(layer) = self.scene.layer_mut(id) else { return };
-        ui.add(egui::Label::new(theme::strong(&layer.name, 14.0)).truncate());
-        ui.add_space(2.0);
         let content = layer.content().cloned();
-        match &content {
-            Some(content) => facts(ui, content),
-            None if troubled => {}
-            None => _ = ui.label(theme::quiet("Waiting…")),
+        if let Some(content) = &content {
+            facts(ui, content);
         }
         if let (Recipe::Files(_, options), Some(Data::Flow(flow))) =
             (&mut layer.recipe, content.as_ref().map(|content| &content.data))
@@ -101,7 +120,8 @@ impl App {
                 ui.switch("Follow time", "Compute it again as the time slider moves", &mut layer.follows_time);
             }
             operation.controls(ui, input);
-            ui.label(theme::quiet(content.as_ref().map_or("", |content| &content.note)).small());
+            let note = content.as_ref().filter(|_| state == State::Current).map_or("", |content| &content.note);
+            ui.label(theme::quiet(note).small());
         }
         if let (Some(content), Some(style)) = (&content, &mut layer.style) {
             heading(ui, "Appearance");
@@ -115,7 +135,7 @@ impl App {
     fn series_form(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
         let layer = self.scene.layer(id)?;
         let (Recipe::Derived(_, first @ Operation::Ftle(Ftle { tracing, .. })), [input]) =
-            (&layer.recipe, &layer.made.as_ref()?.order.inputs[..])
+            (&layer.recipe, &self.scene.order_for(layer)?.inputs[..])
         else {
             return None;
         };
@@ -137,7 +157,7 @@ impl App {
                 log_slider(ui, "Members", "", &mut series.count, 1..=1000);
                 ui.positive_number("Every", &mut series.every);
                 if ui.button("Save the series…").clicked() {
-                    wanted = Some(Purpose::Series(input.clone(), Box::new(first.clone()), *series));
+                    wanted = Some(Purpose::Series(layer.recipe.inputs()[0], Box::new(first.clone()), *series));
                 }
             },
         );

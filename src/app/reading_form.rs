@@ -2,7 +2,7 @@
 
 use crate::data::TetFlow;
 use crate::formats::ReadOptions;
-use crate::scene::controls::{Controls, menu, optional, range, slider};
+use crate::scene::controls::{Controls, menu, open_slider, optional, range};
 
 pub fn edit(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
     let names: Vec<_> = flow.vector_names.iter().map(|name| (Some(name.clone()), name.as_str())).collect();
@@ -26,7 +26,7 @@ pub fn edit(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
             all,
             |ui, [first, last, stride]| {
                 range(ui, "First, last", [first, last], 0.1);
-                slider(ui, "Stride", "", stride, 1..=10);
+                open_slider(ui, "Stride", "", stride, 1..=10);
             },
         );
     }

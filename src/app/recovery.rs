@@ -1,9 +1,9 @@
 //! Unsaved work, kept as a scene file. A running window holds a lock beside its own, so a file whose lock is free was
-//! left by one that crashed or was closed.
+//! left by one that crashed or lost its graphics adapter.
 
 use super::commands::Command;
 use super::messages::{Messages, Tone};
-use crate::scene::Document;
+use crate::scene::{Document, Version};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -31,8 +31,8 @@ pub struct Recovery {
     own: Option<Claim>,
     /// The latest that an earlier window left.
     offered: Option<Claim>,
-    /// The number of edits that the file has, and when it got them.
-    written: (u64, Option<Instant>),
+    /// The version that the file was last brought up to, whether that was saved, and when.
+    written: Option<((Version, bool), Instant)>,
     /// What is to be left in the file at the end.
     pub last: Option<Document>,
 }
@@ -56,7 +56,7 @@ impl Recovery {
         Self {
             own: Claim::take(folder.join(format!("{now:024}.{}", Document::EXTENSION))),
             offered,
-            written: (0, None),
+            written: None,
             last: None,
         }
     }
@@ -80,14 +80,15 @@ impl Recovery {
         }
     }
 
-    /// The file, if it is time to bring it up to this many edits. Asks for a frame for when it will be.
-    pub fn due(&mut self, edits: u64, context: &egui::Context) -> Option<PathBuf> {
-        let own = self.own.as_ref().filter(|_| self.written.0 != edits)?;
-        if let Some(wait) = self.written.1.and_then(|then| INTERVAL.checked_sub(then.elapsed())) {
+    /// The file, if it is time to bring it up to this version, saved or not. Asks for a frame for when it will be.
+    pub fn due(&mut self, state: (Version, bool), context: &egui::Context) -> Option<PathBuf> {
+        let written = self.written.map_or((Version::default(), true), |(written, _)| written);
+        let own = self.own.as_ref().filter(|_| written != state)?;
+        if let Some(wait) = self.written.and_then(|(_, then)| INTERVAL.checked_sub(then.elapsed())) {
             context.request_repaint_after(wait);
             return None;
         }
-        self.written = (edits, Some(Instant::now()));
+        self.written = Some((state, Instant::now()));
         Some(own.0.clone())
     }
 }

@@ -51,7 +51,7 @@ impl Window {
 pub fn responsiveness(device: &Device, cloud: &Data) -> Result<Value> {
     let (folder, context) = (tempfile::tempdir()?, egui::Context::default());
     let path = folder.path().join("scan.xyz");
-    formats::write(&path, cloud, WriteOptions::default(), &mut Vec::new())?;
+    formats::write(&path, cloud, WriteOptions::default(), device.progress(), &mut Vec::new())?;
     let app = App::new(&context, Gpu::open(device)?, device.reporting_to(Default::default()), Start::default())?;
     let mut window = Window { app, context, times: Vec::new() };
     // The first frames set up the fonts.

@@ -32,6 +32,11 @@ impl Versioned for Settings {
 }
 
 impl Settings {
+    pub fn save(&self, path: &Path) -> Result<()> {
+        std::fs::create_dir_all(crate::formats::files::folder_of(path)).in_file(path)?;
+        self.write(path)
+    }
+
     pub fn note_opened(&mut self, paths: &[PathBuf]) {
         // JSON holds only Unicode.
         let whole: Option<Vec<_>> =
@@ -64,13 +69,11 @@ impl Stored {
         Self { now: file.clone().map(|(_, settings)| settings).unwrap_or_default(), file }
     }
 
-    pub fn write_changes(&mut self) -> Result<()> {
-        let Some((path, written)) = self.file.as_mut().filter(|(_, written)| *written != self.now) else {
-            return Ok(());
-        };
+    /// The file and what it should hold, if that has changed since the last call.
+    pub fn take_changes(&mut self) -> Option<(PathBuf, Settings)> {
+        let (path, written) = self.file.as_mut().filter(|(_, written)| *written != self.now)?;
         written.clone_from(&self.now);
-        std::fs::create_dir_all(crate::formats::files::folder_of(path)).in_file(path)?;
-        written.write(path)
+        Some((path.clone(), written.clone()))
     }
 }
 

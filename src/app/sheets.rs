@@ -1,6 +1,7 @@
-//! The search for commands and operations, and the help sheet.
+//! The search for commands and operations, the help sheet, and the question about unsaved work.
 
 use super::commands::{self, MENUS};
+use super::leaving::Departure;
 use super::{App, forms, theme};
 use egui::{Key, Modifiers, Ui};
 
@@ -18,6 +19,7 @@ pub enum Sheet {
     /// The text so far, and the row that Enter would take.
     Search(String, usize),
     Help,
+    Leaving(Departure),
 }
 
 fn help(ui: &mut Ui) {
@@ -85,6 +87,10 @@ impl App {
     pub(super) fn show_sheet(&mut self, context: &egui::Context) {
         let Some(mut sheet) = self.sheet.take() else { return };
         let shown = match &mut sheet {
+            Sheet::Leaving(departure) => theme::modal(context, "leaving").show(context, |ui| {
+                self.answer = self.leaving_question(ui, departure);
+                false
+            }),
             Sheet::Search(text, row) => {
                 let top =
                     egui::Modal::default_area(egui::Id::unique("search")).anchor(egui::Align2::CENTER_TOP, [0.0, 50.0]);

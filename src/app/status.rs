@@ -4,27 +4,35 @@ use super::commands::Command;
 use super::theme::{self, icon};
 use super::{App, forms};
 use crate::compute::Device;
-use crate::render::Gpu;
+use crate::render::{Gpu, Renderer};
 use crate::scene::numbers::count;
 use std::time::Duration;
 
 pub struct Status {
     computing: String,
     drawing: String,
+    /// Why it is not the fastest way, where it is not.
+    causes: Vec<String>,
 }
 
 impl Status {
-    pub fn new(device: &Device, gpu: &Gpu, interop: &str) -> Self {
+    /// `presenter` shows the window, if that is not the adapter which draws.
+    pub fn new(device: &Device, renderer: &Renderer, gpu: &Gpu, presenter: Option<&str>) -> Self {
+        let mut causes = Vec::from_iter(device.fallback_cause().map(|cause| format!("On the CPU because {cause}.")));
+        causes.extend(renderer.copy_cause().map(|cause| format!("Through the host because {cause}.")));
+        if let Some(presenter) = presenter {
+            causes.push(format!("{} cannot show a window on this display, so {presenter} does.", gpu.name()));
+        }
         let computing = match device.is_cuda() {
             true => format!("{}  Computing with CUDA on {}", icon::GPU, device.description()),
             false => format!("{}  Computing on the CPU ({})", icon::CPU, device.description()),
         };
-        let drawing = match interop {
+        let drawing = match renderer.interop() {
             "shared" => "Drawing from shared memory".into(),
             "copy" => format!("Drawing on {}, through the host", gpu.name()),
             _ => format!("Drawing on {}", gpu.name()),
         };
-        Self { computing, drawing }
+        Self { computing, drawing, causes }
     }
 }
 
@@ -39,7 +47,10 @@ impl App {
                         parts.push(format!("{ms:.1} ms a frame"));
                         parts.extend((coverage.splats > 0).then(|| format!("{} splats", count(coverage.splats))));
                     }
-                    ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
+                    let line = ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
+                    if !self.status.causes.is_empty() {
+                        line.on_hover_text(self.status.causes.join("\n"));
+                    }
                 });
             });
         });

@@ -1,10 +1,12 @@
 //! Fonts, colours, spacing and icons.
 
+use crate::scene::State;
 use egui::{
     Color32, CornerRadius, FontData, FontFamily, FontId, Frame, Margin, RichText, Stroke, Style, TextStyle, Theme, vec2,
 };
 
 pub const ACCENT: Color32 = Color32::from_rgb(44, 176, 178);
+pub const CAUTION: Color32 = Color32::from_rgb(222, 164, 52);
 pub const DANGER: Color32 = Color32::from_rgb(232, 92, 84);
 
 /// The colours of the dark and the light theme.
@@ -88,6 +90,18 @@ pub fn strong(text: impl Into<String>, size: f32) -> RichText {
 
 pub fn quiet(text: impl Into<String>) -> RichText {
     RichText::new(text).weak()
+}
+
+/// A layer's state, in a colour that is legible on either theme.
+pub fn state_label(state: State, style: &Style) -> RichText {
+    let color = match (state, style.visuals.dark_mode) {
+        (State::Failed, true) => DANGER,
+        (State::Failed, false) => Color32::from_rgb(176, 36, 30),
+        (State::OutOfDate | State::Preview, true) => CAUTION,
+        (State::OutOfDate | State::Preview, false) => Color32::from_rgb(138, 88, 0),
+        (State::Current | State::Working, _) => style.visuals.weak_text_color(),
+    };
+    RichText::new(state.name()).small().color(color)
 }
 
 pub fn raised(style: &Style) -> Color32 {

@@ -1,7 +1,7 @@
 //! The flight: its keys on a timeline, its path in the view, and playing it.
 
 use super::commands::Command;
-use super::forms::{draggable, play_button};
+use super::forms::{count_field, draggable, play_button};
 use super::handles::Overlay;
 use super::{App, theme};
 use crate::scene::{Flight, Key, Orbit, Outlook};
@@ -121,7 +121,7 @@ impl App {
                 .on_hover_text("From the flow's first frame to its last");
         }
         let label = ui.label(theme::quiet("Rate"));
-        ui.add(egui::DragValue::new(&mut flight.rate).range(1..=240).suffix(" fps")).labelled_by(label.id);
+        count_field(ui, "The rate", &mut flight.rate, 1..=240, "fps").labelled_by(label.id);
         ui.menu_button("Path and film", |ui| {
             [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveFilm, Command::SaveFrames]
                 .into_iter()

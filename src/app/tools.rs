@@ -39,6 +39,10 @@ impl Tools {
         *self = Self { active: (self.active != Some(tool)).then_some(tool), ..Self::default() };
     }
 
+    fn has_outline(&self) -> bool {
+        self.outline.as_ref().is_some_and(|(_, corners)| corners.len() > 2)
+    }
+
     fn points(&self) -> Vec<DVec3> {
         self.marks.iter().map(|(_, picked)| picked.point).collect()
     }
@@ -140,6 +144,13 @@ impl App {
         }
     }
 
+    /// Makes a layer of what is inside the lasso's outline, or of the rest.
+    pub(super) fn apply_lasso(&mut self, keep_inside: bool) {
+        if let Some((camera, outline)) = self.tools.outline.clone().filter(|_| self.tools.has_outline()) {
+            self.finish_tool("cut out", Operation::Lasso(Lasso { camera, outline, keep_inside }));
+        }
+    }
+
     fn finish_tool(&mut self, result: &'static str, operation: Operation) {
         self.accept(None, &Offer::new("", "", result, operation));
         self.tools = Tools::default();
@@ -190,10 +201,8 @@ impl App {
         }
         ui.horizontal(|ui| {
             for (keep_inside, label) in [(false, "Delete inside"), (true, "Keep inside")] {
-                if let Some((camera, outline)) =
-                    self.tools.outline.clone().filter(|(_, corners)| corners.len() > 2 && ui.button(label).clicked())
-                {
-                    self.finish_tool("cut out", Operation::Lasso(Lasso { camera, outline, keep_inside }));
+                if self.tools.has_outline() && ui.button(label).clicked() {
+                    self.apply_lasso(keep_inside);
                 }
             }
             if tool == Tool::Pairs && !points.is_empty() && ui.button("Take back a point").clicked() {

@@ -6,9 +6,9 @@ use super::steering::Steering;
 use super::tools::Tool;
 use super::{App, theme};
 use crate::data::{Bounds, Camera};
-use crate::jobs::Viewport;
+use crate::jobs::{Drawn, Viewport};
+use crate::render::View;
 use crate::render::annotations::{self, Sheet};
-use crate::render::{Frame, View};
 use crate::scene::{Background, Figure, LayerId, Orbit, Outlook, Scene, focus};
 use crate::splats::Coverage;
 use eframe::egui_wgpu::RenderState;
@@ -28,13 +28,15 @@ pub struct ViewPanel {
     framed: Option<Bounds>,
     size: UVec2,
     shown: Option<egui::TextureId>,
+    /// Keeps `shown` alive, where frames are copied from another adapter.
+    copy: Option<egui::TextureHandle>,
     steering: Steering,
 }
 
 impl ViewPanel {
     pub fn new(viewport: Viewport) -> Self {
         let (outlook, frames, framed, shown, steering) = Default::default();
-        Self { viewport, outlook, frames, framed, size: UVec2::ONE, shown, steering }
+        Self { viewport, outlook, frames, framed, size: UVec2::ONE, shown, copy: None, steering }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -77,10 +79,14 @@ impl ViewPanel {
         self.frame(if together { focus(&shown) } else { own });
     }
 
-    fn adopt(&mut self, frame: &Frame, graphics: Option<&RenderState>) {
+    fn adopt(&mut self, Drawn { frame, copy }: Drawn, context: &egui::Context, graphics: Option<&RenderState>) {
         self.frames.drain(..(self.frames.len() + 1).saturating_sub(FRAMES_KEPT));
         self.frames.push_back((frame.ms, frame.coverage));
-        if let Some(graphics) = graphics {
+        if let Some(picture) = copy {
+            let image = egui::ColorImage::from_rgba_premultiplied(picture.size.as_usizevec2().into(), &picture.rgba);
+            self.shown =
+                Some(self.copy.insert(context.load_texture("view", image, egui::TextureOptions::NEAREST)).id());
+        } else if let Some(graphics) = graphics {
             let (mut renderer, view) = (graphics.renderer.write(), frame.texture.create_view(&Default::default()));
             let id = renderer.register_native_texture(&graphics.device, &view, wgpu::FilterMode::Nearest);
             self.shown.replace(id).into_iter().for_each(|old| renderer.free_texture(&old));
@@ -110,7 +116,7 @@ impl App {
         let (items, figure) = (self.scene.shown(), Figure { background, axes: true, ..self.scene.figure.clone() });
         let view = View { scale, time: self.clock.time, live: true, ..View::of(&self.view.outlook, size, &figure) };
         match self.view.viewport.show(items.clone(), view) {
-            Some(Ok(frame)) => self.view.adopt(&frame, graphics),
+            Some(Ok(drawn)) => self.view.adopt(drawn, ui.ctx(), graphics),
             Some(Err(error)) => self.report(error),
             None => {}
         }

@@ -48,7 +48,23 @@ impl ApplicationHandler<UserEvent> for Handler<'_> {
     }
 }
 
-pub fn run(device: Device, start: Start) -> Result<()> {
+/// The adapter that shows the window. A card without outputs of its own may be unable to, as under Xvfb or VNC and in
+/// many laptops; it still draws the view then, and each frame is copied across.
+#[cfg(target_os = "linux")]
+fn presenter(gpu: &Arc<Gpu>, events: &EventLoop<UserEvent>) -> Result<Arc<Gpu>> {
+    let attributes = winit::window::Window::default_attributes().with_visible(false);
+    #[expect(deprecated, reason = "eframe takes its device before the event loop runs")]
+    let probe = events.create_window(attributes.with_inner_size(winit::dpi::PhysicalSize::new(64, 64)));
+    let probe = probe.map_err(|error| failure!("the window cannot open: {error}"))?;
+    gpu.presenter(|| gpu.instance.create_surface(&probe).map_err(Error::from_display))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn presenter(gpu: &Arc<Gpu>, _: &EventLoop<UserEvent>) -> Result<Arc<Gpu>> {
+    Ok(gpu.clone())
+}
+
+pub fn run(device: Device, mut start: Start) -> Result<()> {
     let (gpu, cannot_open) = (Gpu::open(&device)?, |error| failure!("the window cannot open: {error}"));
     let mut builder = EventLoop::with_user_event();
     // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
@@ -58,6 +74,11 @@ pub fn run(device: Device, start: Start) -> Result<()> {
     }
     let events = builder.build().map_err(cannot_open)?;
 
+    let presenter = presenter(&gpu, &events)?;
+    if !Arc::ptr_eq(&presenter, &gpu) {
+        start.presenter = Some(presenter.name());
+    }
+
     let icon =
         eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png")).map_err(Error::from_display)?;
     let viewport = egui::ViewportBuilder::default()
@@ -66,7 +87,7 @@ pub fn run(device: Device, start: Start) -> Result<()> {
         .with_inner_size([1440.0, 900.0])
         .with_min_inner_size([820.0, 460.0]);
     let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
-    options.wgpu_options.wgpu_setup = existing(&gpu);
+    options.wgpu_options.wgpu_setup = existing(&presenter);
     let (outcome, mut opened) = (Arc::new(OnceLock::new()), false);
     let create = |context: &eframe::CreationContext| {
         let mut app = App::new(&context.egui_ctx, gpu.clone(), device, start)
@@ -77,6 +98,7 @@ pub fn run(device: Device, start: Start) -> Result<()> {
     let mut handler = Handler(eframe::create_native("Tetrascope", options, Box::new(create), &events), gpu.clone());
     events.run_app(&mut handler).map_err(cannot_open)?;
     drop(handler);
-    let unopened = || failure!("the window cannot open on {}; WGPU_ADAPTER_NAME chooses another adapter", gpu.name());
+    let unopened =
+        || failure!("the window cannot open on {}; WGPU_ADAPTER_NAME chooses another adapter", presenter.name());
     outcome.get().cloned().unwrap_or_else(|| opened.then_some(()).ok_or_else(unopened))
 }

@@ -3,7 +3,7 @@
 use super::complete;
 use crate::compute::{Device, Summary, Timings};
 use crate::data::{Camera, Warnings};
-use crate::error::{Result, failure};
+use crate::error::{Result, ensure, failure};
 use crate::formats::reel::Reel;
 use crate::render::{Renderer, Still, View};
 use crate::scene::{Background, Flight, Scene, focus};
@@ -22,6 +22,7 @@ pub struct Film {
 impl Film {
     /// `count` frames along a flight, at the figure's size. The clock stays at `time` unless the flight advances it.
     pub fn along(flight: &Flight, count: usize, scene: &Scene, time: Option<f64>) -> Result<Self> {
+        ensure!(count <= Flight::MAX_FRAMES, "{count} frames are past the limit of {}", Flight::MAX_FRAMES);
         let route = flight.route().ok_or_else(|| failure!("the path has no keys"))?;
         let span = scene.time_span().filter(|_| flight.advances_time);
         let frame = |share: f64| {
@@ -51,7 +52,9 @@ impl Film {
         for (number, &(camera, time)) in self.frames.iter().enumerate() {
             let started = Instant::now();
             device.progress().start_part(number, self.frames.len())?;
-            time.into_iter().filter(|_| runs_clock).for_each(|time| scene.follow(time));
+            if let Some(time) = time.filter(|_| runs_clock) {
+                scene.follow(time);
+            }
             complete(device, &mut scene, true, warnings)?;
             let (items, mut view) = (scene.shown(), View::new(camera, &scene.figure, time));
             view.live = self.live;

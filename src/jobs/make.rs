@@ -5,6 +5,7 @@ use crate::data::{Data, Warnings};
 use crate::demo::Demo;
 use crate::error::Result;
 use crate::flow::Timing;
+use crate::formats::files::Opener;
 use crate::scene::operations::ftle::Ftle;
 use crate::scene::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
 use crate::splats::{Detail, build_hierarchy};
@@ -21,8 +22,11 @@ pub fn make(
     warnings: &mut Warnings,
 ) -> Result<Made> {
     let begun = Instant::now();
-    let finish = |data: Data, note: String, recipe: &Recipe, preview: bool| -> Result<Made> {
+    let opener = Opener::new(device.progress());
+    let finish = |data: Data, note: String, recipe: &Recipe, is_rough: bool| -> Result<Made> {
         let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
+        content.is_preview = is_rough || order.has_preview_input();
+        content.files = opener.opened().iter().filter_map(|path| path.canonicalize().ok()).collect();
         content.up = match (&order.recipe, order.inputs.first()) {
             (Recipe::Demo(_), _) => Up::Z,
 
@@ -33,12 +37,12 @@ pub fn make(
         {
             content.ranges = input.ranges.clone();
         }
-        Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content), preview })
+        Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content) })
     };
     device.stage("read")?;
     let mut note = String::new();
     let data = match &order.recipe {
-        Recipe::Files(paths, options) => crate::formats::read(paths, options, warnings)?,
+        Recipe::Files(paths, options) => crate::formats::read(paths, options, &opener, warnings)?,
         Recipe::Demo(demo) => demo.generate()?,
         Recipe::Derived(ids, operation) => {
             let inputs: Vec<Input> =
@@ -48,9 +52,11 @@ pub fn make(
                     .map(|made| preview.into_iter().for_each(|show| show(made.clone())))
             };
             if let Some(rough) = operation.preview().filter(|_| preview.is_some()) {
-                let data =
-                    rough.run(&mut Job { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None })?.data;
-                show(data, &Recipe::Derived(ids.clone(), rough))?;
+                // The real result may well exist where a rough one does not.
+                match rough.run(&mut Job { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None }) {
+                    Ok(outcome) => show(outcome.data, &Recipe::Derived(ids.clone(), rough))?,
+                    Err(_) => device.progress().check()?,
+                }
             }
             let (started, watch) = (Instant::now(), |data| show(data, &order.recipe));
             let outcome =
@@ -86,8 +92,12 @@ pub fn with_hierarchy(device: &Device, data: Data, detail: Detail) -> Result<Dat
 
 /// Does all of a scene's work on this thread. Without `hierarchies`, flat splats stay flat.
 pub fn complete(device: &Device, scene: &mut Scene, hierarchies: bool, warnings: &mut Warnings) -> Result<()> {
-    while let Some((id, order)) = scene.next_work() {
-        scene.deliver(id, make(device, &order, hierarchies.then_some(scene.figure.detail), None, warnings)?);
+    let detail = hierarchies.then_some(scene.figure.detail);
+    for index in scene.evaluation_order() {
+        let layer = &scene.layers[index];
+        if let Some(order) = scene.work_for(layer) {
+            scene.deliver(layer.id, make(device, &order, detail, None, warnings)?);
+        }
     }
     Ok(())
 }

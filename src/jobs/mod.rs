@@ -12,9 +12,9 @@ mod viewport;
 #[cfg(feature = "render")]
 pub use film::Film;
 pub use make::{add_demo, complete, with_hierarchy};
-pub use series::Series;
+pub use series::{Series, SeriesTarget};
 #[cfg(feature = "window")]
-pub use {runner::Event, runner::Runner, viewport::Viewport};
+pub use {runner::Event, runner::FileAccess, runner::Runner, viewport::Drawn, viewport::Viewport};
 
 /// Tells the UI thread that there is something new.
 #[cfg(feature = "window")]

@@ -4,10 +4,11 @@ use super::Wake;
 use super::make::make;
 use crate::compute::{Device, Progress};
 use crate::data::{NamedCamera, Warnings};
-use crate::error::{Error, Result, failure};
+use crate::error::{Error, Result, catch_panic};
 use crate::formats::png::Picture;
-use crate::scene::{Document, Flight, LayerId, Made, Order, Picked, Recipe, Scene, Seeding};
-use std::path::PathBuf;
+use crate::scene::{Document, Flight, LayerId, Made, Order, Picked, Recipe, Scene, Seeding, Version};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
@@ -15,20 +16,25 @@ use std::time::{Duration, Instant};
 
 /// Work that takes no longer than this needs no preview, and is let finish when a newer request comes.
 const QUICK: Duration = Duration::from_millis(100);
+/// Jobs reuse one another's scratch memory. After this long without one it is given back, since drawing may need it.
+const IDLE_BEFORE_TRIM: Duration = Duration::from_secs(2);
+pub(super) const INTERNAL_ERROR: &str = "an internal error stopped the work";
 
 /// What the window must take in.
 pub enum Event {
     /// A layer has got its first content.
     Appeared(LayerId),
+    /// A layer's files have been read for the first time.
+    Opened(Vec<PathBuf>),
     Warning(String),
     Failed(Error),
+    /// With its canonical path.
     Saved(PathBuf),
-    /// With the number of edits that it had had.
-    SavedScene(PathBuf, u64),
+    SavedScene(PathBuf, Version),
     /// With where it is to be saved again.
     Scene(Option<PathBuf>, Box<Document>),
-    Flight(Flight),
-    Cameras(Vec<NamedCamera>),
+    Flight(PathBuf, Flight),
+    Cameras(PathBuf, Vec<NamedCamera>),
     Picture(Picture),
     Picked(Option<(LayerId, Picked)>),
     /// An errand with nothing to tell has ended.
@@ -41,11 +47,22 @@ enum Message {
     Errand(Result<Event>, Warnings),
 }
 
+/// What an errand does with a file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FileAccess {
+    Read,
+    /// A scene or settings, which are small, and are finished even when the window closes.
+    Save,
+    /// Data, a picture or a film. These take time, and can be cancelled.
+    Export,
+}
+
 /// Work on a thread of its own.
 pub struct Task {
     pub title: String,
     pub progress: Arc<Progress>,
     pub started: Instant,
+    access: Option<FileAccess>,
     thread: JoinHandle<()>,
 }
 
@@ -63,27 +80,36 @@ pub struct Runner {
     /// The layer that was started last.
     last: Option<LayerId>,
     errands: Vec<Task>,
-    /// Cancelled, but perhaps in the middle of reading a file.
+    /// For each file, a channel that closes when the last errand on it has ended.
+    turns: HashMap<PathBuf, Receiver<()>>,
+    /// Cancelled, and about to end.
     stopping: Vec<Task>,
+    /// When the last job ended, unless the device has been trimmed since.
+    idle_since: Option<Instant>,
     /// Each message comes with the progress of its task.
     sender: Sender<(Arc<Progress>, Message)>,
     messages: Receiver<(Arc<Progress>, Message)>,
     wake: Wake,
 }
 
-/// A bug in one job must not take the user's scene with it.
-pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(failure!("an internal error stopped the work")))
-}
-
 impl Runner {
     pub fn new(device: Device, wake: Wake) -> Self {
         let (sender, messages) = channel();
-        Self { device, running: None, last: None, errands: Vec::new(), stopping: Vec::new(), sender, messages, wake }
+        Self {
+            device,
+            running: None,
+            last: None,
+            errands: Vec::new(),
+            turns: HashMap::new(),
+            stopping: Vec::new(),
+            idle_since: None,
+            sender,
+            messages,
+            wake,
+        }
     }
 
-    /// Drops something that may be large, and gives the memory that the last jobs used back to the system.
+    /// Drops something that may be large or slow to end, and gives the memory that the last jobs used back to the system.
     pub fn discard(&mut self, unwanted: impl Send + 'static) {
         self.errand("", |device, _| {
             drop(unwanted);
@@ -94,6 +120,15 @@ impl Runner {
 
     pub fn device(&self) -> &Device {
         &self.device
+    }
+
+    /// Stops the layer that is being made, without waiting for it. Errands end on the device that they started on.
+    pub fn switch_to(&mut self, device: Device) {
+        if let Some(running) = self.running.take() {
+            self.stop(running.task);
+        }
+        let old = std::mem::replace(&mut self.device, device);
+        self.discard(old);
     }
 
     /// What the user is waiting for. Errands without a title go on unseen.
@@ -108,28 +143,36 @@ impl Runner {
             || self.stopping.iter().any(|task| !task.thread.is_finished())
     }
 
-    fn spawn(&self, title: &str, work: impl FnOnce(&Device, &dyn Fn(Message)) + Send + 'static) -> Task {
-        let (sender, wake, progress) = (self.sender.clone(), self.wake.clone(), Arc::new(Progress::default()));
-        let (device, own) = (self.device.reporting_to(progress.clone()), progress.clone());
+    pub fn has_errand(&self, access: FileAccess) -> bool {
+        self.errands.iter().any(|task| task.access == Some(access))
+    }
+
+    fn spawn(&self, title: &str, work: impl FnOnce(&Device, &(dyn Fn(Message) + Sync)) + Send + 'static) -> Task {
+        let progress = Arc::new(Progress::default());
+        let device = self.device.reporting_to(progress.clone());
+        let sender = self.sender.clone();
+        let wake = self.wake.clone();
         let thread = std::thread::spawn(move || {
             work(&device, &|message| {
                 // Nobody listens once the window has closed.
-                let _ = sender.send((own.clone(), message));
+                let _ = sender.send((device.progress().clone(), message));
                 wake();
             });
         });
-        Task { title: title.into(), progress, started: Instant::now(), thread }
+        Task { title: title.into(), progress, started: Instant::now(), access: None, thread }
     }
 
-    /// Stops the first of the tasks. A layer goes back to what it was.
-    pub fn cancel(&mut self, scene: &mut Scene) {
-        match self.running.take() {
-            Some(running) => {
-                scene.abandon(running.layer, Error::Cancelled);
-                self.stop(running.task);
-            }
-            None => self.tasks().take(1).for_each(|task| task.progress.cancel()),
+    /// Stops the first of the tasks; see `Scene::cancel` for what becomes of a layer. Returns whether it was a layer's.
+    pub fn cancel(&mut self, scene: &mut Scene) -> bool {
+        if let Some(running) = self.running.take() {
+            scene.cancel(running.layer);
+            self.stop(running.task);
+            return true;
         }
+        if let Some(task) = self.tasks().next() {
+            task.progress.cancel();
+        }
+        false
     }
 
     fn stop(&mut self, task: Task) {
@@ -140,27 +183,68 @@ impl Runner {
     pub fn errand(&mut self, title: &str, work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static) {
         self.errands.push(self.spawn(title, move |device, send| {
             let mut warnings = Warnings::new();
-            send(Message::Errand(guarded(|| work(device, &mut warnings)), warnings));
+            let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
+            send(Message::Errand(result, warnings));
         }));
+    }
+
+    /// Errands on one file take their turns in the order in which they were given.
+    pub fn errand_on(
+        &mut self,
+        path: &Path,
+        access: FileAccess,
+        title: &str,
+        work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static,
+    ) {
+        let (turn, ended) = channel();
+        let earlier = self.turns.insert(path.into(), ended);
+        let task = self.spawn(title, move |device, send| {
+            if let Some(earlier) = earlier {
+                let _ = earlier.recv();
+            }
+            let mut warnings = Warnings::new();
+            let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
+            send(Message::Errand(result, warnings));
+            drop::<Sender<()>>(turn);
+        });
+        self.errands.push(Task { access: Some(access), ..task });
+    }
+
+    /// Trims the device once it has been idle for a while. Returns how soon to call this again.
+    pub fn trim_when_idle(&mut self) -> Option<Duration> {
+        if self.tasks().next().is_some() {
+            self.idle_since = Some(Instant::now());
+        }
+        let wait = IDLE_BEFORE_TRIM.checked_sub(self.idle_since?.elapsed());
+        if wait.is_none() {
+            self.idle_since = None;
+            self.discard(());
+        }
+        wait
     }
 
     /// Takes in finished work, and starts what the scene needs next. Never waits.
     pub fn update(&mut self, scene: &mut Scene) -> Vec<Event> {
         let mut events = Vec::new();
         self.stopping.retain(|task| !task.thread.is_finished());
+        scene.tidy_results();
         while let Ok((from, message)) = self.messages.try_recv() {
             self.receive(&from, message, scene, &mut events);
         }
-        let wanted = |running: &Running| scene.layer(running.layer).and_then(|layer| scene.order_for(layer));
-        if let Some(unwanted) = self.running.take_if(|running| wanted(running).is_none()) {
+        if self.errands.is_empty() {
+            self.turns.clear();
+        }
+        let has_work =
+            |running: &Running| scene.layer(running.layer).is_some_and(|layer| scene.work_for(layer).is_some());
+        let is_wanted =
+            |running: &Running| scene.layer(running.layer).is_some_and(|layer| scene.wants(layer, &running.order));
+        if let Some(unwanted) = self.running.take_if(|running| !has_work(running) && !is_wanted(running)) {
             self.stop(unwanted.task);
         }
         match &self.running {
             // A dragged slider would never show anything if each new request stopped the preview of the last.
-            Some(running @ Running { task, previewed: true, .. })
-                if task.started.elapsed() > QUICK && wanted(running).as_ref() != Some(&running.order) =>
-            {
-                task.progress.cancel()
+            Some(running) if running.previewed && running.task.started.elapsed() > QUICK && !is_wanted(running) => {
+                running.task.progress.cancel()
             }
             Some(_) => {}
             None => {
@@ -177,9 +261,11 @@ impl Runner {
             Message::Errand(result, warnings) => {
                 self.errands.retain(|task| !Arc::ptr_eq(&task.progress, from));
                 events.extend(warnings.into_iter().map(Event::Warning));
-                return events.push(result.unwrap_or_else(|error| {
-                    if error == Error::Cancelled { Event::Done } else { Event::Failed(error) }
-                }));
+                return events.push(match result {
+                    Ok(event) => event,
+                    Err(Error::Cancelled) => Event::Done,
+                    Err(error) => Event::Failed(error),
+                });
             }
             Message::Preview(made) => (Ok(made), Warnings::new(), false),
             Message::Finished(result, warnings) => (result, warnings, true),
@@ -188,64 +274,86 @@ impl Runner {
             return self.discard(result);
         };
         running.previewed = true;
-        let (id, order) = (running.layer, running.order.clone());
-        self.running.take_if(|_| is_last);
-        let (Some(layer), Ok(())) = (scene.layer(id), from.check()) else { return };
-        let wanted = scene.order_for(layer);
+        let id = running.layer;
+        let order = running.order.clone();
+        if is_last {
+            self.running = None;
+        }
         // After an undo the layer may already hold what it should.
-        let up_to_date = layer.made.as_ref().is_some_and(|made| !made.preview && Some(&made.order) == wanted.as_ref());
+        let Some(layer) = scene.layer(id).filter(|layer| from.check().is_ok() && !scene.holds_result(layer)) else {
+            return;
+        };
         match result {
-            Ok(made) if !up_to_date => {
-                events.extend(layer.style.is_none().then_some(Event::Appeared(id)));
-                events.extend(warnings.into_iter().map(Event::Warning));
-                scene.deliver(id, made);
+            Ok(made) => take_result(scene, id, made, warnings, events),
+            Err(error) if scene.wants(layer, &order) => {
+                // What fails on a preview may well succeed on the real input.
+                if order.inputs.is_empty() {
+                    events.push(Event::Failed(error.clone()));
+                } else if !order.has_preview_input() {
+                    events.push(Event::Failed(error.clone().about(&layer.name)));
+                }
+                scene.fail(id, order, error);
             }
-            Err(error) if wanted.as_ref() == Some(&order) => {
-                events.push(Event::Failed(if order.inputs.is_empty() {
-                    error.clone()
-                } else {
-                    error.clone().about(&layer.name)
-                }));
-                scene.abandon(id, error);
-            }
-            _ => {}
+            Err(_) => {}
         }
     }
 
     fn start(&self, scene: &Scene, id: LayerId, order: Order) -> Option<Running> {
-        let (layer, job, detail) = (scene.layer(id)?, order.clone(), scene.figure.detail);
-        let size = |recipe: &Recipe| match recipe {
+        let layer = scene.layer(id)?;
+        let seed_count = |recipe: &Recipe| match recipe {
             Recipe::Derived(_, operation) => operation.seeding().map(Seeding::count),
             _ => None,
         };
-        let quick = layer.made.as_ref().is_some_and(|made| {
-            !made.preview
-                && made.content.took < QUICK
-                && size(&order.recipe).is_some_and(|now| Some(now) <= size(&made.order.recipe))
+        let is_quick = layer.results.made.as_ref().is_some_and(|made| {
+            made.content.took < QUICK
+                && seed_count(&order.recipe).is_some_and(|now| Some(now) <= seed_count(&made.order.recipe))
         });
         let previewed =
-            quick || matches!(&order.recipe, Recipe::Derived(_, operation) if operation.preview().is_none());
+            is_quick || matches!(&order.recipe, Recipe::Derived(_, operation) if operation.preview().is_none());
+        let shows_previews = !is_quick && !order.has_preview_input();
+        let job = order.clone();
+        let detail = scene.figure.detail;
         let task = self.spawn(&format!("{}:", layer.name), move |device, send| {
-            let (mut warnings, show) = (Warnings::new(), |made| send(Message::Preview(made)));
-            let result = guarded(|| make(device, &job, Some(detail), (!quick).then_some(&show), &mut warnings));
+            let mut warnings = Warnings::new();
+            let show = |made| send(Message::Preview(made));
+            let work = || make(device, &job, Some(detail), shows_previews.then_some(&show), &mut warnings);
+            let result = catch_panic(INTERNAL_ERROR, || device.threads().run(work));
             send(Message::Finished(result, warnings));
         });
         Some(Running { task, layer: id, order, previewed })
     }
 }
 
+fn take_result(scene: &mut Scene, id: LayerId, made: Made, warnings: Warnings, events: &mut Vec<Event>) {
+    let Some(layer) = scene.layer(id) else { return };
+    let is_finished = !made.content.is_preview;
+    if layer.style.is_none() {
+        events.push(Event::Appeared(id));
+    }
+    if let Recipe::Files(paths, _) = &layer.recipe
+        && layer.is_new
+        && is_finished
+    {
+        events.push(Event::Opened(paths.clone()));
+    }
+    let was_empty = layer.results.made.is_none();
+    scene.deliver(id, made);
+    if is_finished {
+        let missing_field = scene.layer(id).filter(|_| was_empty).and_then(|layer| layer.missing_field());
+        events.extend(warnings.into_iter().chain(missing_field).map(Event::Warning));
+    }
+}
+
 impl Drop for Runner {
-    /// Files that are being written are finished, and no kernel is left running.
+    /// Scenes that are being saved are finished, and no kernel is left running.
     fn drop(&mut self) {
-        let tasks: Vec<Task> = self
-            .running
-            .take()
-            .map(|running| running.task)
-            .into_iter()
-            .chain(self.errands.drain(..))
-            .chain(self.stopping.drain(..))
-            .collect();
-        tasks.iter().for_each(|task| task.progress.cancel());
-        tasks.into_iter().for_each(|task| _ = task.thread.join());
+        let mut tasks: Vec<Task> = self.errands.drain(..).chain(self.stopping.drain(..)).collect();
+        tasks.extend(self.running.take().map(|running| running.task));
+        for task in tasks.iter().filter(|task| task.access != Some(FileAccess::Save)) {
+            task.progress.cancel();
+        }
+        for task in tasks {
+            let _ = task.thread.join();
+        }
     }
 }

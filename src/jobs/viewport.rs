@@ -1,17 +1,33 @@
 //! The thread that draws the view. The newest request replaces any that is waiting, and the last picture stays up.
 
 use super::Wake;
-use crate::error::{Error, Result};
+use super::runner::INTERNAL_ERROR;
+use crate::compute::Threads;
+use crate::error::{Result, catch_panic};
+use crate::formats::png::Picture;
 use crate::render::{Frame, Renderer, View};
 use crate::scene::Item;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
 type Request = (Vec<Item>, View);
 
+pub struct Drawn {
+    pub frame: Frame,
+    /// Its pixels, for a window that is on another adapter.
+    pub copy: Option<Picture>,
+}
+
+fn draw(renderer: &mut Renderer, (items, view): &Request, copies: bool) -> Result<Drawn> {
+    let frame = renderer.draw(items, view)?;
+    let copy = if copies { Some(renderer.picture(&frame)?) } else { None };
+    Ok(Drawn { frame, copy })
+}
+
 pub struct Viewport {
     requests: Option<Sender<Request>>,
-    frames: Receiver<Result<Frame>>,
+    frames: Receiver<Result<Drawn>>,
     thread: Option<JoinHandle<()>>,
     /// The request that is being drawn or was drawn last.
     sent: Option<Request>,
@@ -19,27 +35,25 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    pub fn new(mut renderer: Renderer, wake: Wake) -> Result<Self> {
-        let ((requests, inbox), (outbox, frames)) = (channel::<Request>(), channel());
-        // Its own threads keep the CPU's share of a frame from queueing behind a long job.
-        let threads = rayon::ThreadPoolBuilder::new()
-            .num_threads(rayon::current_num_threads())
-            .build()
-            .map_err(Error::from_display)?;
+    /// With `copies`, each frame is also brought to the host.
+    pub fn new(mut renderer: Renderer, threads: Arc<Threads>, copies: bool, wake: Wake) -> Self {
+        let (requests, inbox) = channel::<Request>();
+        let (outbox, frames) = channel();
         let thread = std::thread::spawn(move || {
-            for (items, view) in inbox {
-                let _ = outbox.send(super::runner::guarded(|| threads.install(|| renderer.draw(&items, &view))));
+            for request in inbox {
+                let drawn = catch_panic(INTERNAL_ERROR, || threads.run(|| draw(&mut renderer, &request, copies)));
+                let _ = outbox.send(drawn);
                 wake();
             }
         });
-        Ok(Self { requests: Some(requests), frames, thread: Some(thread), sent: None, drawing: false })
+        Self { requests: Some(requests), frames, thread: Some(thread), sent: None, drawing: false }
     }
 
     /// Asks for a picture, unless it is the one already asked for and that had all its detail. Returns a frame if one has been finished.
-    pub fn show(&mut self, items: Vec<Item>, view: View) -> Option<Result<Frame>> {
+    pub fn show(&mut self, items: Vec<Item>, view: View) -> Option<Result<Drawn>> {
         let finished = self.frames.try_recv().ok();
         self.drawing &= finished.is_none();
-        self.sent.take_if(|_| matches!(&finished, Some(Ok(frame)) if frame.coverage.refining));
+        self.sent.take_if(|_| matches!(&finished, Some(Ok(drawn)) if drawn.frame.coverage.refining));
         let request = (items, view);
         if !self.drawing && self.sent.as_ref() != Some(&request) {
             self.drawing = self.requests.as_ref().is_some_and(|requests| requests.send(request.clone()).is_ok());

@@ -2,7 +2,7 @@
 
 use super::Up;
 use crate::compute::{Array, Device};
-use crate::data::{Bounds, Data, Mesh, Points, TetFlow};
+use crate::data::{Bounds, Data, Grid, Mesh, Points, TetFlow};
 use crate::error::Result;
 use crate::flow::{CellTable, Precision};
 use crate::geometry::mesh::vertex_normals;
@@ -36,6 +36,10 @@ pub struct Content {
     pub took: Duration,
     /// Of a flow's boundary faces, how many are not walls.
     pub openings: usize,
+    /// Whether it is rough or unfinished, or was computed from something that is.
+    pub is_preview: bool,
+    /// The canonical paths of all the files that it was read from.
+    pub files: Vec<std::path::PathBuf>,
 }
 
 /// Contents are equal only if they are the same one.
@@ -79,13 +83,25 @@ fn flow_ranges(device: &Device, flow: &TetFlow) -> Result<Vec<[f32; 2]>> {
     let (top, per_frame) = (flow.top_speed(), SAMPLE_SIZE / flow.frames.len().max(1) + 1);
     let mut ranges =
         if flow.frames.is_empty() { Vec::new() } else { vec![[0.0, top], [-top, top], [-top, top], [-top, top]] };
-    for name in flow.field_names().into_iter().skip(ranges.len()) {
-        let fields =
-            flow.frames.iter().flat_map(|frame| &frame.fields).chain(&flow.fields).filter(|field| field.name == name);
+    for name in flow.solver_field_names() {
+        let fields = flow.solver_fields().filter(|field| field.name == name);
         let values = fields.map(|field| device.sample(&field.values, per_frame)).collect::<Result<Vec<_>>>()?;
         ranges.push(inner_range(values.concat(), 0.005).unwrap_or([0.0, 1.0]));
     }
     Ok(ranges)
+}
+
+/// Gives a field the same range in every member of a series, so that colours mean the same while the clock runs.
+fn join_ranges_over_time(grid: &Grid, ranges: &mut [[f32; 2]]) {
+    let names: Vec<_> = grid.fields.iter().map(|field| Grid::split_time(&field.name).map(|(name, _)| name)).collect();
+    let mut joined = std::collections::HashMap::new();
+    for (name, &[low, high]) in names.iter().zip(ranges.iter()) {
+        let range = joined.entry(name).or_insert([low, high]);
+        *range = [range[0].min(low), range[1].max(high)];
+    }
+    for (name, range) in names.iter().zip(ranges).filter(|(name, _)| name.is_some()) {
+        *range = joined[name];
+    }
 }
 
 impl Content {
@@ -130,10 +146,13 @@ impl Content {
         };
         let samples =
             data.fields().iter().map(|field| device.sample(&field.values, SAMPLE_SIZE)).collect::<Result<Vec<_>>>()?;
-        let ranges = match &data {
+        let mut ranges = match &data {
             Data::Flow(flow) => flow_ranges(device, flow)?,
             _ => samples.iter().map(|values| inner_range(values.clone(), 0.005).unwrap_or([0.0, 1.0])).collect(),
         };
+        if let Data::Grid(grid) = &data {
+            join_ranges_over_time(grid, &mut ranges);
+        }
         let openings = cells.as_ref().map_or(Ok(0), |cells| cells.count_openings(device))?;
         let spacing = match &data {
             Data::Points(points) | Data::Mesh(Mesh { vertices: points, .. }) => spacing(device, points)?,
@@ -154,17 +173,26 @@ impl Content {
             note: String::new(),
             took: Duration::ZERO,
             openings,
+            is_preview: false,
+            files: Vec::new(),
         })
     }
 
     /// About how much memory it keeps.
     pub fn bytes(&self) -> usize {
-        let frames = if let Data::Flow(flow) = &self.data {
-            flow.frames.len() * flow.points.len() * size_of::<Vec3>()
-        } else {
-            0
-        };
-        frames + self.data.arrays().iter().map(|array| array.bytes()).sum::<usize>()
+        let mut arrays = self.data.all_arrays();
+        if let Some(surface) = &self.surface {
+            if let Some(normals) = &surface.vertices.normals {
+                arrays.push(normals);
+            }
+            // A mesh is its own surface.
+            if self.data.triangles().is_none() {
+                arrays.push(&surface.vertices.positions);
+                arrays.push(&surface.triangles);
+            }
+        }
+        let of_cells = self.cells.as_ref().map_or(0, CellTable::bytes);
+        of_cells + arrays.iter().map(|array| array.bytes()).sum::<usize>()
     }
 
     pub fn is_cloud_or_mesh(&self) -> bool {
@@ -181,10 +209,11 @@ impl Content {
         self.focus.centre().truncate().abs().max_element() > 1e4 && is_flat(self.focus)
     }
 
-    /// Of a flow's frames, or of the particles on path lines.
+    /// Of a flow's frames, of the members of a series, or of the particles on path lines.
     pub fn time_span(&self) -> Option<[f64; 2]> {
         match &self.data {
             Data::Flow(flow) => flow.time_span(),
+            Data::Grid(grid) => grid.time_span(),
             Data::Lines(lines) => lines
                 .particles
                 .as_ref()

@@ -8,7 +8,10 @@ use std::ops::RangeInclusive;
 pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
 
 pub struct Scale {
+    /// Of the slider.
     pub range: RangeInclusive<f64>,
+    /// Of what may be typed.
+    pub limits: RangeInclusive<f64>,
     pub logarithmic: bool,
     pub whole: bool,
 }
@@ -35,6 +38,7 @@ pub trait Controls {
 
 pub trait Number: Copy {
     const WHOLE: bool;
+    const LARGEST: f64;
     fn widened(self) -> f64;
     fn nearest(value: f64) -> Self;
 }
@@ -43,6 +47,7 @@ macro_rules! numbers {
     ($($kind:ty: $whole:literal),+) => {$(
         impl Number for $kind {
             const WHOLE: bool = $whole;
+            const LARGEST: f64 = if $whole { u32::MAX as f64 } else { f32::MAX as f64 };
 
             fn widened(self) -> f64 {
                 self as f64
@@ -62,14 +67,17 @@ fn any_slider<T: Number>(
     [label, tip]: [&str; 2],
     value: &mut T,
     range: RangeInclusive<T>,
+    limits: RangeInclusive<f64>,
     logarithmic: bool,
 ) -> bool {
-    let (mut wide, range) = (value.widened(), range.start().widened()..=range.end().widened());
-    let changed = ui.slide(label, tip, &mut wide, Scale { range, logarithmic, whole: T::WHOLE });
+    let mut wide = value.widened();
+    let range = range.start().widened()..=range.end().widened();
+    let changed = ui.slide(label, tip, &mut wide, Scale { range, limits, logarithmic, whole: T::WHOLE });
     *value = if changed { T::nearest(wide) } else { *value };
     changed
 }
 
+/// For a value that must stay in its range.
 pub fn slider<T: Number>(
     ui: &mut dyn Controls,
     label: &str,
@@ -77,8 +85,23 @@ pub fn slider<T: Number>(
     value: &mut T,
     range: RangeInclusive<T>,
 ) -> bool {
-    any_slider(ui, [label, tip], value, range, false)
+    let limits = range.start().widened()..=range.end().widened();
+    any_slider(ui, [label, tip], value, range, limits, false)
 }
+
+/// For a value of which the range is only the usual part. Any larger one may be typed.
+pub fn open_slider<T: Number>(
+    ui: &mut dyn Controls,
+    label: &str,
+    tip: &str,
+    value: &mut T,
+    range: RangeInclusive<T>,
+) -> bool {
+    let limits = range.start().widened()..=T::LARGEST;
+    any_slider(ui, [label, tip], value, range, limits, false)
+}
+
+/// For a size or a count. Any that is above zero may be typed.
 
 pub fn log_slider<T: Number>(
     ui: &mut dyn Controls,
@@ -87,7 +110,20 @@ pub fn log_slider<T: Number>(
     value: &mut T,
     range: RangeInclusive<T>,
 ) -> bool {
-    any_slider(ui, [label, tip], value, range, true)
+    let least = if T::WHOLE { range.start().widened().min(2.0) } else { 1e-30 };
+    any_slider(ui, [label, tip], value, range, least..=T::LARGEST, true)
+}
+
+/// The same, where nothing above the range makes sense.
+pub fn capped_log_slider(
+    ui: &mut dyn Controls,
+    label: &str,
+    tip: &str,
+    value: &mut f64,
+    range: RangeInclusive<f64>,
+) -> bool {
+    let limits = 1e-30..=*range.end();
+    any_slider(ui, [label, tip], value, range, limits, true)
 }
 
 fn any_choice<T: PartialEq + Clone>(

@@ -5,7 +5,7 @@ use crate::error::{InFile, Result, ensure, failure};
 use crate::formats::files::folder_of;
 use crate::formats::json::Versioned;
 use serde::{Deserialize, Serialize};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 const MAX_LAYERS: usize = 2000;
@@ -40,18 +40,12 @@ impl Document {
 
     /// Numbers the layers anew. Fails unless each is made from others of the scene, and none from itself.
     fn renumber(&mut self, mut next: impl FnMut() -> LayerId) -> Result<()> {
-        let layers = &mut self.scene.layers;
+        let layers = &self.scene.layers;
         let ids: HashMap<LayerId, LayerId> = layers.iter().map(|layer| (layer.id, next())).collect();
         ensure!(ids.len() == layers.len(), "two layers have the same id");
-        let mut sound = HashSet::new();
-        while sound.len() < layers.len() {
-            let before = sound.len();
-            for layer in layers.iter() {
-                sound.extend(layer.recipe.inputs().iter().all(|input| sound.contains(input)).then_some(layer.id));
-            }
-            ensure!(sound.len() > before, "a layer is made from itself, or from one that is not there");
-        }
-        for layer in layers {
+        let is_sound = self.scene.evaluation_order().len() == layers.len();
+        ensure!(is_sound, "a layer is made from itself, or from one that is not there");
+        for layer in &mut self.scene.layers {
             layer.id = ids[&layer.id];
             if let Recipe::Derived(inputs, _) = &mut layer.recipe {
                 inputs.iter_mut().for_each(|input| *input = ids[input]);
@@ -61,6 +55,8 @@ impl Document {
     }
 
     pub fn save(mut self, path: &Path) -> Result<()> {
+        // Whatever is saved must open again.
+        self.check().in_file(path)?;
         let (own, mut numbers) = (resolved(path).in_file(path)?, 0..);
         for data in self.paths() {
             let whole = resolved(data)?;

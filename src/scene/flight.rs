@@ -109,7 +109,8 @@ impl Flight {
             keys[place].camera =
                 Camera { rotation: camera.rotation * 1f64.copysign(camera.rotation.dot(before)), ..camera };
         }
-        let mut route = Route { keys, lengths: Vec::new(), looping: self.looping };
+        let seconds = keys[1..keys.len() - 1].iter().map(|key| key.second).collect();
+        let mut route = Route { keys, seconds, lengths: Vec::new(), looping: self.looping };
         if self.even_speed {
             route.lengths.push(0.0);
             for (piece, pair) in route.outline().windows(2).enumerate() {
@@ -123,6 +124,8 @@ impl Flight {
 /// A Catmull-Rom spline through the keys' positions and rotations.
 pub struct Route {
     keys: Vec<Key>,
+    /// Of the keys that the path passes through.
+    seconds: Vec<f64>,
     /// Up to each point of the outline, if the speed is to be even.
     lengths: Vec<f64>,
     looping: bool,
@@ -177,7 +180,7 @@ impl Route {
         };
         self.camera(match self.lengths.last() {
             Some(&length) if length > 0.0 => intervals(&self.lengths) / PIECES as f64,
-            _ => intervals(&self.keys[1..self.keys.len() - 1].iter().map(|key| key.second).collect::<Vec<_>>()),
+            _ => intervals(&self.seconds),
         })
     }
 

@@ -1,17 +1,62 @@
-//! Undo and redo over whole scenes.
+//! Undo and redo over whole scenes. Each step belongs to a document, which has its own file and its own camera, so that
+//! undoing past the opening of a scene can never save one scene under the name of another.
 
-use super::{Content, Layer, Scene};
+use super::{Content, Layer, Outlook, Results, Scene};
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MAX_STEPS: usize = 500;
 
+/// One state of one document.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Version {
+    document: usize,
+    revision: u64,
+}
+
+struct Step {
+    scene: Scene,
+    version: Version,
+}
+
+/// A scene that was opened or started anew.
 #[derive(Default)]
+struct Opened {
+    path: Option<PathBuf>,
+    /// The revision that needs no saving.
+    saved: Option<u64>,
+    /// As it was when another document took its place.
+    outlook: Outlook,
+}
+
 pub struct History {
-    past: Vec<Scene>,
-    future: Vec<Scene>,
+    past: Vec<Step>,
+    future: Vec<Step>,
     /// Whether the last step may still take in more edits.
     open: bool,
+    present: Version,
+    last_revision: u64,
+    documents: Vec<Opened>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self {
+            past: Vec::new(),
+            future: Vec::new(),
+            open: false,
+            present: Version::default(),
+            last_revision: 0,
+            documents: vec![Opened { saved: Some(0), ..Opened::default() }],
+        }
+    }
+}
+
+fn contents(results: &Results) -> impl Iterator<Item = &Arc<Content>> {
+    let made = results.made.iter().chain(&results.preview);
+    let of_failure = results.stalled.iter().flat_map(|(order, _)| &order.inputs);
+    made.flat_map(|made| made.order.inputs.iter().chain([&made.content])).chain(of_failure)
 }
 
 impl History {
@@ -19,43 +64,73 @@ impl History {
     pub fn record(&mut self, before: Scene) {
         if !std::mem::replace(&mut self.open, true) {
             self.past.drain(..(self.past.len() + 1).saturating_sub(MAX_STEPS));
-            self.past.push(before);
+            self.past.push(Step { scene: before, version: self.present });
         }
         self.future.clear();
+        self.last_revision += 1;
+        self.present.revision = self.last_revision;
     }
 
     pub fn close(&mut self) {
         self.open = false;
     }
 
+    /// Notes that another document has taken the place of `before`, which was seen as `outlook`.
+    pub fn record_opening(&mut self, before: Scene, outlook: Outlook, path: Option<PathBuf>, is_saved: bool) {
+        self.documents[self.present.document].outlook = outlook;
+        self.close();
+        self.record(before);
+        self.close();
+        self.present.document = self.documents.len();
+        self.documents.push(Opened { path, saved: is_saved.then_some(self.present.revision), outlook });
+    }
+
+    pub fn version(&self) -> Version {
+        self.present
+    }
+
+    /// Where the present document is saved.
+    pub fn path(&self) -> Option<&Path> {
+        self.documents[self.present.document].path.as_deref()
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.documents[self.present.document].saved == Some(self.present.revision)
+    }
+
+    /// The version need not be the present one any more.
+    pub fn mark_saved(&mut self, version: Version, path: PathBuf) {
+        for replaced in self.documents.iter_mut().filter(|document| document.path.as_ref() == Some(&path)) {
+            replaced.saved = None;
+        }
+        let document = &mut self.documents[version.document];
+        document.path = Some(path);
+        document.saved = Some(version.revision);
+    }
+
     /// Keeps the results that only other steps hold, the nearest steps first, within `budget` bytes. The others stay
     /// undoable, and are made again then. Returns what was let go, since freeing it takes time.
-    pub fn trim(&mut self, present: &Scene, budget: usize) -> Vec<Layer> {
-        fn contents(layer: &Layer) -> impl Iterator<Item = &Arc<Content>> {
-            let failed = layer.stalled.iter().flat_map(|(order, _)| &order.inputs);
-            layer.made.iter().flat_map(|made| made.order.inputs.iter().chain([&made.content])).chain(failed)
-        }
-        let mut kept: HashSet<_> = present.layers.iter().flat_map(contents).map(Arc::as_ptr).collect();
-        let (mut left, mut dropped) = (budget, Vec::new());
-        for layer in self.future.iter_mut().rev().chain(self.past.iter_mut().rev()).flat_map(|scene| &mut scene.layers)
-        {
-            let more = contents(layer)
-                .filter(|content| !kept.contains(&Arc::as_ptr(content)))
-                .map(|content| content.bytes())
-                .sum();
-            if let Some(rest) = left.checked_sub(more) {
+    pub fn trim(&mut self, present: &Scene, budget: usize) -> Vec<Results> {
+        let mut kept: HashSet<_> =
+            present.layers.iter().flat_map(|layer| contents(&layer.results)).map(Arc::as_ptr).collect();
+        let mut left = budget;
+        let mut dropped = Vec::new();
+        let nearest_first = self.future.iter_mut().rev().chain(self.past.iter_mut().rev());
+        for layer in nearest_first.flat_map(|step| &mut step.scene.layers) {
+            let unseen = contents(&layer.results).filter(|content| !kept.contains(&Arc::as_ptr(content)));
+            if let Some(rest) = left.checked_sub(unseen.map(|content| content.bytes()).sum()) {
                 left = rest;
-                kept.extend(contents(layer).map(Arc::as_ptr));
+                kept.extend(contents(&layer.results).map(Arc::as_ptr));
             } else {
-                dropped.push(layer.clone());
-                (layer.made, layer.stalled) = (None, None);
+                dropped.push(std::mem::take(&mut layer.results));
             }
         }
         dropped
     }
 
-    pub fn forget_results(&mut self) {
-        self.past.iter_mut().chain(&mut self.future).for_each(Scene::forget_results);
+    /// See `Scene::forget_results`.
+    pub fn forget_results(&mut self, is_chosen: &dyn Fn(&Layer) -> bool) -> Vec<Results> {
+        self.past.iter_mut().chain(&mut self.future).flat_map(|step| step.scene.forget_results(is_chosen)).collect()
     }
 
     pub fn can_undo(&self) -> bool {
@@ -66,13 +141,24 @@ impl History {
         !self.future.is_empty()
     }
 
-    pub fn undo(&mut self, scene: &mut Scene) {
-        self.close();
-        self.future.extend(self.past.pop().map(|earlier| std::mem::replace(scene, earlier)));
+    /// `outlook` is the present one. Returns another if the step leads to another document.
+    pub fn undo(&mut self, scene: &mut Scene, outlook: Outlook) -> Option<Outlook> {
+        let earlier = self.past.pop()?;
+        self.future.push(Step { scene: std::mem::replace(scene, earlier.scene), version: self.present });
+        self.arrive_at(earlier.version, outlook)
     }
 
-    pub fn redo(&mut self, scene: &mut Scene) {
+    /// As `undo`.
+    pub fn redo(&mut self, scene: &mut Scene, outlook: Outlook) -> Option<Outlook> {
+        let later = self.future.pop()?;
+        self.past.push(Step { scene: std::mem::replace(scene, later.scene), version: self.present });
+        self.arrive_at(later.version, outlook)
+    }
+
+    fn arrive_at(&mut self, version: Version, outlook: Outlook) -> Option<Outlook> {
         self.close();
-        self.past.extend(self.future.pop().map(|later| std::mem::replace(scene, later)));
+        let left = std::mem::replace(&mut self.present, version);
+        self.documents[left.document].outlook = outlook;
+        (left.document != version.document).then(|| self.documents[version.document].outlook)
     }
 }

@@ -1,6 +1,6 @@
 //! Adding, copying, ordering and removing layers.
 
-use super::{Layer, LayerId, Operation, Recipe, Scene};
+use super::{Layer, LayerId, Operation, Recipe, Results, Scene};
 use crate::formats::{self, ReadOptions};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +16,8 @@ impl LayerId {
 impl Scene {
     pub fn add(&mut self, name: impl Into<String>, recipe: Recipe) -> LayerId {
         let follows_time = matches!(&recipe, Recipe::Derived(_, operation) if operation.follows_time());
-        let (id, name, (made, style, stalled)) = (LayerId::fresh(), self.free_name(name.into()), Default::default());
+        let id = LayerId::fresh();
+        let name = self.free_name(name.into());
         self.layers.push(Layer {
             id,
             name,
@@ -25,9 +26,10 @@ impl Scene {
             recipe,
             replaces_input: false,
             follows_time,
-            style,
-            made,
-            stalled,
+            style: None,
+            results: Results::default(),
+            is_new: true,
+            moved_by_clock: false,
         });
         id
     }
@@ -72,11 +74,31 @@ impl Scene {
         Some(())
     }
 
-    /// Results that came from the layer stay; those that were still waiting for it go too.
+    /// Removes a new layer with all that is made from it, none of which can have been finished.
+    pub(super) fn remove_unfinished(&mut self, id: LayerId) {
+        let users = self.layers.iter().filter(|layer| layer.recipe.inputs().contains(&id));
+        for user in users.map(|layer| layer.id).collect::<Vec<_>>() {
+            self.remove_unfinished(user);
+        }
+        self.remove(id);
+    }
+
+    /// Results that came from the layer stay; those that were still waiting for it go too. Inputs whose place it took in the
+    /// view are shown again.
     pub fn remove(&mut self, id: LayerId) {
         let waiting = self.layers.iter().filter(|layer| layer.style.is_none() && layer.recipe.inputs().contains(&id));
-        waiting.map(|layer| layer.id).collect::<Vec<_>>().into_iter().for_each(|orphan| self.remove(orphan));
-        self.layer_mut(id).into_iter().for_each(|layer| (layer.retired, layer.visible) = (true, false));
+        for orphan in waiting.map(|layer| layer.id).collect::<Vec<_>>() {
+            self.remove(orphan);
+        }
+        let Some(layer) = self.layer_mut(id) else { return };
+        let was_visible = std::mem::replace(&mut layer.visible, false);
+        layer.retired = true;
+        for input in layer.replaced_inputs().to_vec() {
+            let is_stood_for = self.listed().any(|other| other.visible && other.replaced_inputs().contains(&input));
+            if let Some(input) = self.layer_mut(input).filter(|input| was_visible && !is_stood_for && !input.retired) {
+                input.visible = true;
+            }
+        }
         let is_needed = |layers: &[Layer], id| layers.iter().any(|layer| layer.recipe.inputs().contains(&id));
         while let Some(place) = self.layers.iter().position(|layer| layer.retired && !is_needed(&self.layers, layer.id))
         {

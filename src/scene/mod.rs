@@ -17,6 +17,7 @@ mod pick;
 mod script;
 mod seed_controls;
 mod seeding;
+mod state;
 mod style;
 #[cfg(test)]
 mod tests;
@@ -27,15 +28,16 @@ pub use content::Content;
 pub use document::Document;
 pub use figure::{Background, Figure, Outlook};
 pub use flight::{Flight, Key};
-pub use history::History;
+pub use history::{History, Version};
 pub use operations::{Handles, Input, Job, Offer, Operation, Selection, Tracing, flow_of};
 pub use orbit::{Orbit, Up};
 pub use pick::{Picked, pick};
 pub use seeding::{Seeding, Shape};
+pub use state::{Readiness, State};
 pub use style::{Clip, Colormap, Paths, Shading, Style};
 use words::Words;
 
-use crate::data::{Bounds, NamedCamera};
+use crate::data::{Bounds, NamedCamera, Warnings};
 use crate::demo::Demo;
 use crate::error::Error;
 use crate::formats::ReadOptions;
@@ -71,8 +73,17 @@ pub struct Order {
 pub struct Made {
     pub order: Order,
     pub content: Arc<Content>,
-    /// A rough result, shown while the real one is computed.
-    pub preview: bool,
+}
+
+/// What has been computed for a layer. None of it is saved, and changing it is no edit.
+#[derive(Clone, Default, PartialEq)]
+pub struct Results {
+    /// The last finished one, which a preview never replaces.
+    pub made: Option<Made>,
+    /// Shown in its place until the next is finished.
+    pub preview: Option<Made>,
+    /// An order that failed or was cancelled, and is not tried again until something changes or the user asks.
+    pub stalled: Option<(Order, Error)>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -90,15 +101,33 @@ pub struct Layer {
     /// None until the first content suggests one.
     pub style: Option<Style>,
     #[serde(skip)]
-    pub made: Option<Made>,
-    /// An order that failed, and is not tried again until something changes.
+    pub results: Results,
+    /// Whether it was added in this window and has never been finished, so that nothing is lost if it goes.
     #[serde(skip)]
-    pub stalled: Option<(Order, Error)>,
+    pub is_new: bool,
+    /// Whether the clock has changed its recipe since the last finished result.
+    #[serde(skip)]
+    pub moved_by_clock: bool,
 }
 
 impl Layer {
+    /// What it shows, which may be a preview or out of date; `Scene::states` tells.
     pub fn content(&self) -> Option<&Arc<Content>> {
-        self.made.as_ref().map(|made| &made.content)
+        let shown = self.results.preview.as_ref().or(self.results.made.as_ref());
+        shown.map(|made| &made.content)
+    }
+
+    /// All that a scene file keeps of it.
+    fn stored(&self) -> impl PartialEq {
+        let Self { id, name, visible, retired, recipe, replaces_input, follows_time, style, .. } = self;
+        (id, name, visible, retired, recipe, replaces_input, follows_time, style)
+    }
+
+    pub fn missing_field(&self) -> Option<String> {
+        let style = self.style.as_ref()?;
+        let data = &self.content()?.data;
+        let name = [&style.field, &style.second_field].into_iter().flatten().find(|name| data.field(name).is_none())?;
+        Some(format!("{} is coloured by `{name}`, but its data has no such field.", self.name))
     }
 
     /// What there is to draw of it.
@@ -125,12 +154,31 @@ pub struct Scene {
 }
 
 impl Scene {
+    fn index_of(&self, id: LayerId) -> Option<usize> {
+        // The ids rise along the list until the user reorders it.
+        let sorted = self.layers.binary_search_by_key(&id.0, |layer| layer.id.0);
+        sorted.ok().or_else(|| self.layers.iter().position(|layer| layer.id == id))
+    }
+
     pub fn layer(&self, id: LayerId) -> Option<&Layer> {
-        self.layers.iter().find(|layer| layer.id == id)
+        Some(&self.layers[self.index_of(id)?])
     }
 
     pub fn layer_mut(&mut self, id: LayerId) -> Option<&mut Layer> {
-        self.layers.iter_mut().find(|layer| layer.id == id)
+        self.index_of(id).map(|index| &mut self.layers[index])
+    }
+
+    /// Whether the two would be saved differently.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let same_layers = self.layers.iter().map(Layer::stored).eq(other.layers.iter().map(Layer::stored));
+        !same_layers || self.figure != other.figure || self.flight != other.flight || self.captures != other.captures
+    }
+
+    /// Says of each visible layer that is coloured by a field which its data does not have.
+    pub fn warn_of_missing_fields(&self, warnings: &mut Warnings) {
+        for layer in self.listed().filter(|layer| layer.visible) {
+            warnings.extend(layer.missing_field());
+        }
     }
 
     /// The layers that the user sees in the list.

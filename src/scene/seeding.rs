@@ -106,7 +106,10 @@ impl Seeding {
             Self::Lattice { counts, bounds } => {
                 return Lattice::new(bounds.unwrap_or(flow.bounds), counts).map(Seeds::Lattice);
             }
-            Self::Points(ref points) => points.iter().map(|point| point - flow.origin).collect(),
+            Self::Points(ref points) => {
+                ensure!(!points.is_empty(), "there are no seeds");
+                points.iter().map(|point| point - flow.origin).collect()
+            }
             Self::Spread { shape, count } => {
                 ensure!(
                     (1..=MAX_ELEMENTS).contains(&(count as usize)),
@@ -116,7 +119,11 @@ impl Seeding {
                     !matches!(shape, Shape::Plane { normal, .. } if normal.try_normalize().is_none()),
                     "the plane's normal has no direction"
                 );
-                (0..count).map(|index| shape.point(index, count, flow.normal()) - flow.origin).collect()
+                let mut points = crate::compute::zeroed_vec(count as usize)?;
+                for (point, index) in points.iter_mut().zip(0..) {
+                    *point = shape.point(index, count, flow.normal()) - flow.origin;
+                }
+                points
             }
         };
         Ok(Seeds::Points(points.into()))

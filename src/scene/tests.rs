@@ -14,7 +14,7 @@ fn content() -> Arc<Content> {
 
 fn do_next(scene: &mut Scene) -> LayerId {
     let (id, order) = scene.next_work().unwrap();
-    scene.deliver(id, Made { order, content: content(), preview: false });
+    scene.deliver(id, Made { order, content: content() });
     id
 }
 
@@ -35,9 +35,9 @@ fn an_edit_reaches_everything_made_from_the_layer_and_undo_needs_no_work() {
         scene.layer_mut(middle).unwrap().recipe = weighted(source, weight);
     }
     assert_eq!([(); 2].map(|()| do_next(&mut scene)), [middle, last]);
-    history.undo(&mut scene);
+    history.undo(&mut scene, Outlook::default());
     assert!(scene == settled && scene.next_work().is_none() && !history.can_undo());
-    history.redo(&mut scene);
+    history.redo(&mut scene, Outlook::default());
     assert_eq!(scene.layer(middle).unwrap().recipe, weighted(source, 3.0));
 }
 
@@ -47,17 +47,103 @@ fn abandoned_work_leaves_the_last_result_or_no_layer() {
     let source = scene.add("source", Recipe::Demo(Demo::Surface));
     let result = scene.add("result", weighted(source, 1.0));
     let mut unloaded = scene.clone();
-    unloaded.abandon(source, Error::Cancelled);
+    unloaded.cancel(source);
     assert!(unloaded.layers.is_empty());
 
     (0..2).for_each(|_| _ = do_next(&mut scene));
     scene.layer_mut(result).unwrap().recipe = weighted(source, 2.0);
-    scene.abandon(result, Error::Cancelled);
+    scene.cancel(result);
     scene.remove(source);
     assert!(scene.next_work().is_none() && scene.layer(result).unwrap().recipe == weighted(source, 1.0));
     assert_eq!((scene.listed().count(), scene.layers.len()), (1, 2));
     scene.remove(result);
     assert!(scene.layers.is_empty());
+}
+
+/// A source and two steps from it, all current.
+fn chain() -> (Scene, [LayerId; 3]) {
+    let mut scene = Scene::default();
+    let source = scene.add("source", Recipe::Demo(Demo::Surface));
+    let middle = scene.add("middle", weighted(source, 1.0));
+    let last = scene.add("last", weighted(middle, 1.0));
+    while scene.next_work().is_some() {
+        do_next(&mut scene);
+    }
+    (scene, [source, middle, last])
+}
+
+fn show_preview(scene: &mut Scene, id: LayerId) {
+    let order = scene.work_for(scene.layer(id).unwrap()).unwrap();
+    let content = Content { is_preview: true, ..Content::new(&Device::cpu(), Data::Points(sphere(10))).unwrap() };
+    scene.deliver(id, Made { order, content: content.into() });
+}
+
+fn states_of<const N: usize>(scene: &Scene, ids: [LayerId; N]) -> [State; N] {
+    ids.map(|id| scene.states()[&id])
+}
+
+#[test]
+fn cancel_brings_back_the_last_finished_result_and_its_settings_whatever_was_previewed() {
+    let (mut scene, [source, middle, last]) = chain();
+    let before = scene.clone();
+    scene.layer_mut(middle).unwrap().recipe = weighted(source, 2.0);
+    assert_eq!(states_of(&scene, [source, middle, last]), [State::Current, State::Working, State::Working]);
+    show_preview(&mut scene, middle);
+    show_preview(&mut scene, last);
+    assert_eq!(states_of(&scene, [middle, last]), [State::Preview; 2]);
+    scene.cancel(last);
+    assert!(scene == before);
+    assert_eq!(states_of(&scene, [middle, last]), [State::Current; 2]);
+}
+
+#[test]
+fn a_layer_whose_input_changed_is_out_of_date_once_cancelled_until_it_is_resumed() {
+    let (mut scene, [source, middle, last]) = chain();
+    scene.layer_mut(source).unwrap().recipe = Recipe::Demo(Demo::City);
+    do_next(&mut scene);
+    scene.cancel(middle);
+    assert_eq!(states_of(&scene, [source, middle, last]), [State::Current, State::OutOfDate, State::OutOfDate]);
+    assert!(scene.next_work().is_none());
+    assert_eq!(scene.for_output(&[source]).layers.len(), 1);
+    assert_eq!(scene.for_output(&[last]).next_work().unwrap().0, middle);
+    scene.resume(&[last]);
+    assert_eq!([(); 2].map(|()| do_next(&mut scene)), [middle, last]);
+}
+
+#[test]
+fn a_failure_keeps_the_settings_and_the_last_result() {
+    let (mut scene, [source, middle, last]) = chain();
+    scene.layer_mut(middle).unwrap().recipe = weighted(source, 2.0);
+    let (_, order) = scene.next_work().unwrap();
+    scene.fail(middle, order, Error::Failed("no".into()));
+    assert_eq!(states_of(&scene, [middle, last]), [State::Failed, State::OutOfDate]);
+    let layer = scene.layer(middle).unwrap();
+    assert!(layer.recipe == weighted(source, 2.0) && layer.content().is_some());
+}
+
+#[test]
+fn the_scripts_of_a_long_chain_grow_with_its_length() {
+    let (mut scene, [.., mut last]) = chain();
+    for _ in 0..300 {
+        last = scene.add("step", weighted(last, 1.0));
+        do_next(&mut scene);
+    }
+    let scripts = scene.scripts().unwrap();
+    assert!(scripts.iter().all(|script| script.new_lines.lines().count() == 1));
+    assert_eq!(scripts[2].standalone.as_ref().unwrap().lines().count(), 3);
+    assert!(scripts[302].standalone.is_none());
+    assert_eq!(scene.script(scene.layer(last).unwrap()).unwrap().lines().count(), 303);
+}
+
+#[test]
+fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
+    let flow = crate::testing::flow_on(crate::testing::cube_of_tets(2, |_| true), &[0.0], |_, _| DVec3::X);
+    let timing = crate::flow::Timing { duration: Some(0.1), ..Default::default() };
+    let tracing = Tracing::new(Seeding::Lattice { counts: UVec3::splat(10), bounds: None }, timing);
+    let inputs = &[Input { data: &Data::Flow(flow), cells: None }];
+    let job = &mut Job { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
+    let field = Operation::from(operations::ftle::Ftle::new(tracing)).run(job).unwrap().data;
+    assert_eq!(Content::new(job.device, field).unwrap().bytes(), 48 * 1000);
 }
 
 #[test]
@@ -102,7 +188,7 @@ fn results_past_the_undo_budget_are_made_again() {
     }
     assert_eq!(history.trim(&scene, content().bytes()).len(), 1);
     let needs_work = [(); 3].map(|()| {
-        history.undo(&mut scene);
+        history.undo(&mut scene, Outlook::default());
         scene.next_work().is_some()
     });
     assert_eq!(needs_work, [false, false, true]);
@@ -285,6 +371,7 @@ fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
         ("/scene/layers/0/style/slice_axis", "3", "axis"),
         ("/scene/figure/size", "[0,0]", "size"),
         ("/scene/flight/rate", "0", "frames a second"),
+        ("/scene/figure", r#"{"legnd":true}"#, "scene.figure.legnd"),
     ];
     for (place, value, cause) in changes {
         let mut wrong: serde_json::Value = serde_json::from_slice(&text).unwrap();
@@ -301,8 +388,8 @@ fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> crate::
     let flat = splats_of(&random_splats(9000), 0);
     let tree = crate::splats::build_hierarchy(&device, &flat, 1 << 30)?;
     let (path, whole) = (folder.path().join("a.hier"), Data::Splats(tree));
-    crate::formats::write(&path, &whole, Default::default(), &mut Vec::new())?;
-    let mapped = crate::formats::read(&[path], &Default::default(), &mut Vec::new())?;
+    crate::formats::write(&path, &whole, Default::default(), &Default::default(), &mut Vec::new())?;
+    let mapped = crate::formats::read(&[path], &Default::default(), &Default::default(), &mut Vec::new())?;
     assert!(matches!(&mapped, Data::Splats(splats) if splats.file.is_some()));
     let [flat, whole, mapped] = [Data::Splats(flat), whole, mapped].map(|data| {
         let items = [(std::sync::Arc::new(Content::new(&device, data).unwrap()), Style::default())];

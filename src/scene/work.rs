@@ -1,7 +1,15 @@
-//! Which layers are out of date, and what becomes of their results and failures.
+//! Which layers have work to be done, and what becomes of their results and failures.
 
-use super::{Content, Layer, LayerId, Made, Order, Recipe, Scene, Style, flow_of};
+use super::{Content, Layer, LayerId, Made, Order, Recipe, Results, Scene, Style, flow_of};
+use crate::data::Data;
 use crate::error::Error;
+use std::path::Path;
+
+impl Order {
+    pub fn has_preview_input(&self) -> bool {
+        self.inputs.iter().any(|input| input.is_preview)
+    }
+}
 
 impl Scene {
     /// What a layer should be made from now; none while an input has no content.
@@ -10,92 +18,195 @@ impl Scene {
         Some(Order { recipe: layer.recipe.clone(), inputs: inputs.collect::<Option<_>>()? })
     }
 
-    /// Why a layer is not what its recipe says, if that is for the user to mend.
+    /// Whether that is this order.
+    pub fn wants(&self, layer: &Layer, order: &Order) -> bool {
+        layer.recipe == order.recipe && self.has_inputs_of(order)
+    }
+
+    fn has_inputs_of(&self, order: &Order) -> bool {
+        let mut pairs = order.recipe.inputs().iter().zip(&order.inputs);
+        pairs.all(|(&id, content)| self.layer(id).and_then(Layer::content) == Some(content))
+    }
+
+    /// Whether the layer's finished result is of its recipe and of what its inputs show.
+    pub fn holds_result(&self, layer: &Layer) -> bool {
+        layer.results.made.as_ref().is_some_and(|made| self.wants(layer, &made.order))
+    }
+
+    /// Why a layer's own work is not being done.
     pub fn trouble<'a>(&self, layer: &'a Layer) -> Option<&'a Error> {
-        layer
-            .stalled
-            .as_ref()
-            .filter(|(order, _)| Some(order) == self.order_for(layer).as_ref())
-            .map(|(_, error)| error)
+        let (order, error) = layer.results.stalled.as_ref()?;
+        self.wants(layer, order).then_some(error)
     }
 
-    fn work_for(&self, layer: &Layer) -> Option<(LayerId, Order)> {
-        let order = self.order_for(layer).filter(|_| self.trouble(layer).is_none())?;
-        layer.made.as_ref().is_none_or(|made| made.preview || made.order != order).then_some((layer.id, order))
+    pub fn work_for(&self, layer: &Layer) -> Option<Order> {
+        // From a preview, nothing better than a preview can be had.
+        let is_best_preview = |made: &Made| made.order.has_preview_input() && self.wants(layer, &made.order);
+        let is_done = self.holds_result(layer) || layer.results.preview.as_ref().is_some_and(is_best_preview);
+        if is_done || self.trouble(layer).is_some() {
+            return None;
+        }
+        self.order_for(layer)
     }
 
-    /// The first layer that is out of date.
+    /// The first layer that has work to be done.
     pub fn next_work(&self) -> Option<(LayerId, Order)> {
-        self.layers.iter().find_map(|layer| self.work_for(layer))
+        self.layers.iter().find_map(|layer| Some((layer.id, self.work_for(layer)?)))
     }
 
     /// The same, but looking past `last` first, so that layers which all follow a moving clock take turns.
     pub fn work_after(&self, last: LayerId) -> Option<(LayerId, Order)> {
         let mut later = self.layers.iter().skip_while(|layer| layer.id != last).skip(1);
-        later.find_map(|layer| self.work_for(layer)).or_else(|| self.next_work())
+        later.find_map(|layer| Some((layer.id, self.work_for(layer)?))).or_else(|| self.next_work())
     }
 
-    /// Moves the visible layers that follow the clock to a time.
+    /// Moves the visible layers that follow the clock to a time, and shows each series' nearest member.
     pub fn follow(&mut self, time: f64) {
-        for layer in self.layers.iter_mut().filter(|layer| layer.visible && layer.follows_time) {
-            let input = layer.made.as_ref().and_then(|made| made.order.inputs.first());
-            if let (Recipe::Derived(_, operation), Some(Ok(flow))) =
-                (&mut layer.recipe, input.map(|input| flow_of(&input.data)))
+        for layer in self.layers.iter_mut().filter(|layer| layer.visible) {
+            let Some(shown) = layer.results.preview.as_ref().or(layer.results.made.as_ref()) else { continue };
+            if let (Data::Grid(series), Some(style)) = (&shown.content.data, &mut layer.style) {
+                for name in [&mut style.field, &mut style.second_field].into_iter().flatten() {
+                    if let Some(nearest) = series.nearest_in_time(name, time) {
+                        *name = nearest.into();
+                    }
+                }
+            }
+            if layer.follows_time
+                && let Recipe::Derived(_, operation) = &mut layer.recipe
+                && let Some(Ok(flow)) = shown.order.inputs.first().map(|input| flow_of(&input.data))
             {
+                let before = operation.clone();
                 operation.move_to(time, flow);
+                layer.moved_by_clock |= *operation != before;
             }
         }
     }
 
+    /// A derived layer looks like its input where it can. One that is opened gets a tint of its own.
+    fn first_style(&self, layer: &Layer, content: &Content) -> Style {
+        let Recipe::Derived(inputs, operation) = &layer.recipe else {
+            let shown = self.listed().filter(|other| other.visible);
+            let taken: Vec<_> = shown.filter_map(|other| Some(other.style.as_ref()?.color)).collect();
+            return Style::suggested(content).beside(&taken);
+        };
+        let is_alike = |input: &&Layer| input.content().is_some_and(|own| own.data.kind() == content.data.kind());
+        let inherited = self.layer(inputs[0]).filter(is_alike).and_then(|input| input.style.clone());
+        let mut style = inherited.unwrap_or_else(|| Style::suggested(content));
+        style.extras.clear();
+        operation.first_style(&mut style);
+        style
+    }
+
+    /// Takes in a result or a preview.
     pub fn deliver(&mut self, id: LayerId, made: Made) {
-        let input = self.layer(id).and_then(|layer| self.layer(*layer.recipe.inputs().first()?));
-        let alike = input
-            .filter(|input| input.content().is_some_and(|content| content.data.kind() == made.content.data.kind()));
-        let inherited = alike.and_then(|input| input.style.clone());
-        let taken: Vec<_> =
-            self.listed().filter(|layer| layer.visible).filter_map(|layer| Some(layer.style.as_ref()?.color)).collect();
-        let Some(layer) = self.layer_mut(id) else { return };
-        let is_first = layer.style.is_none();
-        let taken = if layer.recipe.inputs().is_empty() { &taken[..] } else { &[] };
-        let style = layer
-            .style
-            .get_or_insert_with(|| inherited.unwrap_or_else(|| Style::suggested(&made.content).beside(taken)));
-        let has_both = |content: &Content| content.data.field("ftle_backward").is_some();
-        let had_both = layer.made.as_ref().map(|before| has_both(&before.content)).or(is_first.then_some(false));
-        if had_both == Some(!has_both(&made.content)) {
-            style.second_field = has_both(&made.content).then(|| "ftle_backward".into());
+        let Some(index) = self.index_of(id) else { return };
+        let layer = &self.layers[index];
+        let has_both_directions = |content: &Content| content.data.field("ftle_backward").is_some();
+        let had_both_directions = match &layer.style {
+            Some(_) => layer.content().map(|before| has_both_directions(before)),
+            None => Some(false),
+        };
+        let mut style = layer.style.clone().unwrap_or_else(|| self.first_style(layer, &made.content));
+        if had_both_directions == Some(!has_both_directions(&made.content)) {
+            style.second_field = has_both_directions(&made.content).then(|| "ftle_backward".into());
         }
-        if let (true, Recipe::Derived(_, operation)) = (is_first, &layer.recipe) {
-            style.extras.clear();
-            operation.first_style(style);
-        }
-        (layer.made, layer.stalled) = (Some(made), None);
-        if let (true, Recipe::Derived(inputs, operation)) =
-            (std::mem::take(&mut layer.replaces_input), layer.recipe.clone())
-        {
-            let replaced = &inputs[..inputs.len().min(operation.inputs_replaced())];
-            self.layers.iter_mut().filter(|layer| replaced.contains(&layer.id)).for_each(|input| input.visible = false);
-        }
-    }
 
-    /// Gives up on a layer's pending work. It goes back to what was last made, or goes away if it is new. It waits for
-    /// the user instead if that would lose a saved layer, or if the CPU might do what the GPU could not.
-    pub fn abandon(&mut self, id: LayerId, error: Error) {
-        let Some(layer) = self.layer(id) else { return };
-        let (order, on_gpu, is_new) = (self.order_for(layer), matches!(error, Error::OnGpu(_)), layer.style.is_none());
-        let Some(layer) = self.layer_mut(id) else { return };
-        match (&mut layer.made, order) {
-            (None, _) if is_new && !on_gpu => self.remove(id),
-            (Some(made), Some(order)) if !on_gpu => {
-                layer.recipe = made.order.recipe.clone();
-                (made.order.inputs, made.preview) = (order.inputs, false);
+        let layer = &mut self.layers[index];
+        layer.style = Some(style);
+        if made.content.is_preview {
+            layer.results.preview = Some(made);
+        } else {
+            layer.is_new = false;
+            layer.moved_by_clock &= made.order.recipe != layer.recipe;
+            layer.results = Results { made: Some(made), ..Results::default() };
+        }
+        if std::mem::take(&mut layer.replaces_input) {
+            for input in layer.replaced_inputs().to_vec() {
+                if let Some(input) = self.layer_mut(input) {
+                    input.visible = false;
+                }
             }
-            (_, order) => layer.stalled = order.map(|order| (order, error)),
         }
     }
 
-    /// Lets go of every result, so that each is made again.
-    pub fn forget_results(&mut self) {
-        self.layers.iter_mut().for_each(|layer| (layer.made, layer.stalled) = (None, None));
+    /// Lets go of the previews and failures that no longer stand for anything, as after an undo.
+    pub fn tidy_results(&mut self) {
+        if self.layers.iter().all(|layer| layer.results.preview.is_none() && layer.results.stalled.is_none()) {
+            return;
+        }
+        for index in self.evaluation_order() {
+            let layer = &self.layers[index];
+            let is_stalled = self.trouble(layer).is_some();
+            let lacks_input = self.order_for(layer).is_none();
+            if is_stalled || lacks_input || self.holds_result(layer) {
+                self.layers[index].results.preview = None;
+            }
+            if !is_stalled {
+                self.layers[index].results.stalled = None;
+            }
+        }
+    }
+
+    /// Gives up on the work of a layer, and of those that it is made from. Each goes back to its last finished result and
+    /// that one's settings, or goes away if it is new. Where that would not fit its inputs or the clock, it is left out
+    /// of date.
+    pub fn cancel(&mut self, id: LayerId) {
+        let cancelled = self.with_ancestors(&[id]);
+        let in_order: Vec<LayerId> = self.evaluation_order().into_iter().map(|index| self.layers[index].id).collect();
+        for id in in_order.into_iter().filter(|id| cancelled.contains(id)) {
+            let Some(index) = self.index_of(id) else { continue };
+            self.layers[index].results.preview = None;
+            let layer = &self.layers[index];
+            let Some(order) = self.work_for(layer) else { continue };
+            let last = layer.results.made.as_ref().map(|made| &made.order);
+            if let Some(last) = last.filter(|last| self.has_inputs_of(last) && !layer.moved_by_clock) {
+                self.layers[index].recipe = last.recipe.clone();
+            } else if layer.is_new {
+                self.remove_unfinished(id);
+            } else {
+                self.layers[index].results.stalled = Some((order, Error::Cancelled));
+            }
+        }
+        self.tidy_results();
+    }
+
+    /// The layer keeps its settings, so that they can be mended. One for a file that has never opened goes away, unless the
+    /// CPU might do what the GPU could not.
+    pub fn fail(&mut self, id: LayerId, order: Order, error: Error) {
+        let Some(layer) = self.layer_mut(id) else { return };
+        if layer.is_new && order.inputs.is_empty() && !matches!(error, Error::OnGpu(_)) {
+            return self.remove_unfinished(id);
+        }
+        layer.results.stalled = Some((order, error));
+        self.tidy_results();
+    }
+
+    /// Has whatever was cancelled or failed tried again, in these layers and those that they are made from.
+    pub fn resume(&mut self, ids: &[LayerId]) {
+        let resumed = self.with_ancestors(ids);
+        for layer in self.layers.iter_mut().filter(|layer| resumed.contains(&layer.id)) {
+            layer.results.stalled = None;
+        }
+    }
+
+    /// Takes the results out of the layers that `is_chosen` accepts, so that each is made again.
+    pub fn forget_results(&mut self, is_chosen: &dyn Fn(&Layer) -> bool) -> Vec<Results> {
+        let chosen = self.layers.iter_mut().filter(|layer| is_chosen(layer));
+        chosen.map(|layer| std::mem::take(&mut layer.results)).collect()
+    }
+}
+
+impl Layer {
+    /// The inputs that are hidden when it takes their place in the view.
+    pub(super) fn replaced_inputs(&self) -> &[LayerId] {
+        match &self.recipe {
+            Recipe::Derived(inputs, operation) => &inputs[..inputs.len().min(operation.inputs_replaced())],
+            _ => &[],
+        }
+    }
+
+    /// `path` must be canonical.
+    pub fn was_read_from(&self, path: &Path) -> bool {
+        self.content().is_some_and(|content| content.files.iter().any(|file| file == path))
     }
 }

@@ -37,7 +37,7 @@ fn a_place_that_cannot_be_written_gives_a_message() {
     answer(window, &folder.path().join("ball.ply/work.tscope"), "Save");
     assert!(
         window.state().messages.first_error().unwrap().contains("work.tscope")
-            && window.state().document.path.is_none()
+            && window.state().history.path().is_none()
     );
 }
 
@@ -68,6 +68,9 @@ on_both_backends! {
             click(window, "Undo");
             window.key_press_modifiers(Modifiers::COMMAND, Key::N);
             settle(window);
+            if window.state().sheet.is_some() {
+                click(window, "Don't save");
+            }
             let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
             system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
             let (bytes, host) = (device.live_bytes(), system.process(own).unwrap().memory() >> 20);
@@ -78,10 +81,10 @@ on_both_backends! {
         }
 
         assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
-        // A long run is made alone, so the process's memory is its own. By the middle, the list of undo steps is full.
-        if cycles >= 500 {
-            let [middle, end] = [cycles / 2, cycles - 50].map(|from| used[from..from + 50].iter().map(|(_, host)| host).min().unwrap());
-            assert!(*end < middle + 16, "from {middle} to {end} MB");
-        }
+        // Tests run one at a time, so the process's memory is this one's. By the middle of the run, caches have filled.
+        let least_from = |first: usize| used[first..first + cycles.div_ceil(10)].iter().map(|(_, host)| *host).min().unwrap();
+        let middle = least_from(cycles / 2);
+        let end = least_from(cycles - cycles.div_ceil(10));
+        assert!(end < middle + 16, "from {middle} to {end} MB");
     }
 }

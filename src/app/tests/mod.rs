@@ -3,6 +3,8 @@
 mod faults;
 mod jobs;
 mod operations;
+mod safety;
+mod sequences;
 mod workbench;
 
 use super::*;
@@ -140,11 +142,11 @@ fn click_on(window: &mut Window, point: glam::DVec3) {
 }
 
 fn read(path: &Path) -> Data {
-    crate::formats::read(&[path.into()], &Default::default(), &mut Vec::new()).unwrap()
+    crate::formats::read(&[path.into()], &Default::default(), &Default::default(), &mut Vec::new()).unwrap()
 }
 
 fn written(path: PathBuf, data: &Data) -> PathBuf {
-    crate::formats::write(&path, data, Default::default(), &mut Vec::new()).unwrap();
+    crate::formats::write(&path, data, Default::default(), &Default::default(), &mut Vec::new()).unwrap();
     path
 }
 

@@ -88,7 +88,7 @@ fn a_bad_file_gives_a_message_and_the_window_then_rests() {
             && window.state().scene.layers.is_empty()
     );
     click(&mut window, "Dismiss");
-    assert!(window.state().messages.first_error().is_none() && window.run_ok().is_some());
+    assert!(window.state().messages.passing().is_empty() && window.run_ok().is_some());
 }
 
 #[test]

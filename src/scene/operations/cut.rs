@@ -4,7 +4,7 @@ use super::{Job, Offer, Operate, Outcome, Selection};
 use crate::data::Data;
 use crate::error::Result;
 use crate::scene::Content;
-use crate::scene::controls::{Controls, slider};
+use crate::scene::controls::{Controls, open_slider};
 use crate::splats::{self, Rule};
 use serde_json::json;
 
@@ -29,7 +29,7 @@ impl Operate for Rule {
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
         if let Self::Size { tau, .. } = self {
-            slider(ui, "Cut below", "In pixels, from where the cut was taken", tau, 0.0..=30.0);
+            open_slider(ui, "Cut below", "In pixels, from where the cut was taken", tau, 0.0..=30.0);
         }
     }
 

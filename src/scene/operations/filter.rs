@@ -5,7 +5,7 @@ use crate::data::Data;
 use crate::error::Result;
 use crate::geometry;
 use crate::geometry::filters::{Filter, passing};
-use crate::scene::controls::{Controls, bounds, log_slider, menu, optional, range, slider};
+use crate::scene::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
 use crate::scene::{Content, Words};
 
 impl Operate for Filter {
@@ -60,7 +60,7 @@ impl Operate for Filter {
             &mut self.outliers,
             3.0,
             |ui, sigmas| {
-                slider(ui, "Sigmas", "Fewer drop more", sigmas, 0.0..=6.0);
+                open_slider(ui, "Sigmas", "Fewer drop more", sigmas, 0.0..=6.0);
             },
         );
     }
@@ -73,6 +73,10 @@ impl Operate for Filter {
         let range = self.range.as_ref().map(|(name, [low, high])| format!("{name}={low},{high}"));
         let words = Words::default().with("--crop", self.crop).with("--where", range);
         Some(("filter", words.with("--voxel", self.voxel).with("--outliers", self.outliers)))
+    }
+
+    fn result_kind(&self, inputs: &[&Data]) -> &'static str {
+        if self.voxel.is_some() { "points" } else { inputs[0].kind() }
     }
 
     fn is_sound(&self) -> bool {

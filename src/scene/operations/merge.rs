@@ -12,7 +12,8 @@ pub struct Merge {}
 
 impl Operate for Merge {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        Ok(Outcome::counted(data::merge(&job.inputs.iter().map(|input| input.data).collect::<Vec<_>>())?))
+        let parts: Vec<&Data> = job.inputs.iter().map(|input| input.data).collect();
+        Ok(Outcome::counted(data::merge(&parts, job.warnings)?))
     }
 
     fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {

@@ -4,7 +4,7 @@ use super::{Job, Offer, Operate, Operation, Outcome, Selection};
 use crate::data::Data;
 use crate::error::Result;
 use crate::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
-use crate::scene::controls::{Controls, log_slider, segments, slider};
+use crate::scene::controls::{Controls, log_slider, open_slider, segments, slider};
 use crate::scene::numbers::{count, number};
 use crate::scene::{Content, Words};
 
@@ -41,7 +41,13 @@ impl Operate for Options {
                 log_slider(ui, "Cell size", "In the data's units", size, extent / 3700.0..=extent / 8.0)
             }
         };
-        slider(ui, "Point weight", "How hard the surface is pulled to the points", &mut self.point_weight, 0.0..=16.0);
+        open_slider(
+            ui,
+            "Point weight",
+            "How hard the surface is pulled to the points",
+            &mut self.point_weight,
+            0.0..=16.0,
+        );
         segments(
             ui,
             "Boundary",

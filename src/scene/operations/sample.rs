@@ -36,7 +36,7 @@ impl Operate for Sample {
         let sample = Self { seeding: middle_plane(flow, selection.on_gpu), time };
         let offer = Offer::new("Slice fields", "Speed, or any other field, on a plane or in a volume", "slice", sample)
             .beside_input();
-        Vec::from_iter((!flow.field_names().is_empty()).then_some(offer))
+        Vec::from_iter((!flow.sampled_names().is_empty()).then_some(offer))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

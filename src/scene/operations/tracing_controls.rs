@@ -4,7 +4,7 @@ use super::Tracing;
 use super::tracing::crossing_time;
 use crate::data::{Bounds, TetFlow};
 use crate::flow::{Integrator, Precision, Regroup, Timing, default_step};
-use crate::scene::controls::{Controls, bounds, log_slider, menu, optional, segments, slider};
+use crate::scene::controls::{Controls, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
 
 /// With `both`, the two directions can be chosen together.
 pub fn edit(ui: &mut dyn Controls, tracing: &mut Tracing, both: Option<&mut bool>, flow: &TetFlow) {
@@ -20,7 +20,8 @@ fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut boo
     let longest =
         if steady { 50.0 * crossing_time(flow) } else { (last - first) * if period.is_some() { 4.0 } else { 1.0 } };
     let mut changed = !steady && slider(ui, "Start", "In the data's units of time", &mut start, first..=last);
-    changed |= log_slider(ui, "Duration", "In the data's units of time", &mut length, longest / 1000.0..=longest);
+    let duration_slider = if steady || period.is_some() { log_slider } else { capped_log_slider };
+    changed |= duration_slider(ui, "Duration", "In the data's units of time", &mut length, longest / 1000.0..=longest);
     let mut direction = if both.as_deref() == Some(&true) { 0.0 } else { duration.signum() };
     let directions = &[(1.0, "Forward"), (-1.0, "Back"), (0.0, "Both")][..2 + usize::from(both.is_some())];
     changed |= segments(
