@@ -44,7 +44,11 @@ mod api;
 mod testing;
 
 pub use api::{Dataset, Engine};
+#[doc(hidden)]
+pub use cli::ALLOCATOR;
 pub use cli::run;
+#[doc(hidden)]
+pub use compute::Allocator;
 pub use compute::Backend;
 pub use demo::Demo;
 pub use error::Error;
@@ -56,7 +60,11 @@ pub fn read_any(path: &std::path::Path) -> Result<(), Error> {
     match formats::files::extension(path).as_str() {
         "tscope" => scene::Document::open(path).map(|document| fly(&document.scene.flight)),
         "tpath" => scene::Flight::open(path).map(|flight| fly(&flight)),
-        _ if formats::cameras::are_at(path) => formats::cameras::read(path).map(drop),
-        _ => formats::read(&[path.into()], &Default::default(), &mut Vec::new())?.bounds().map(drop),
+        _ if formats::cameras::are_at(path) => {
+            formats::cameras::read(path, &Default::default(), &mut Vec::new()).map(drop)
+        }
+        _ => {
+            formats::read(&[path.into()], &Default::default(), &Default::default(), &mut Vec::new())?.bounds().map(drop)
+        }
     }
 }

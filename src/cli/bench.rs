@@ -200,7 +200,7 @@ fn fly(session: &mut Session, data: Data, detail: Detail, frames: usize) -> Resu
     };
     scene.add("cities", Recipe::Demo(crate::demo::Demo::City));
     if let Some((id, order)) = scene.next_work() {
-        scene.deliver(id, Made { order, content, preview: false });
+        scene.deliver(id, Made { order, content });
     }
     scene.layers[0].style.iter_mut().for_each(|style| style.tau = if live { 6.0 } else { 0.0 });
     scene.figure.detail = detail;

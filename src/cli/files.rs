@@ -4,8 +4,9 @@ use super::session::{Output, Session};
 use crate::data::Data;
 use crate::error::Result;
 use crate::formats::ReadOptions;
+use crate::formats::json::parse_strictly;
 use crate::geometry::topology::topology;
-use crate::scene::{Document, Layer, Operation};
+use crate::scene::{Document, Operation};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -77,7 +78,7 @@ pub struct Apply {
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
     /// As a scene file has it, such as '{"trim":0.2}'
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Operation>(text).map(Box::new))]
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| parse_strictly::<Operation>(text).map(Box::new))]
     operation: Box<Operation>,
     #[command(flatten)]
     output: Output,
@@ -103,15 +104,20 @@ impl Script {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let mut scene = Document::open(&self.scene)?.scene;
         crate::jobs::complete(&session.device, &mut scene, false, &mut session.warnings)?;
-        let describe = |layer: &Layer| {
-            Ok(
-                json!({ "name": layer.name, "points": layer.content().map(|content| content.data.point_count()), "script": scene.script(layer)? }),
-            )
-        };
-        let layers = scene.listed().map(describe).collect::<Result<Vec<_>>>()?;
-        let scripts =
-            layers.iter().map(|layer| format!("# {}\n{}\n", layer["name"], layer["script"].as_str().unwrap_or("")));
-        session.text = Some(scripts.collect());
+        let mut layers = Vec::new();
+        let mut text = String::new();
+        for script in scene.scripts()? {
+            let Some(layer) = scene.layer(script.layer) else { continue };
+            // As JSON, so that a name stays on the line of its comment.
+            text += &format!("# {}\n{}\n", json!(layer.name), script.new_lines);
+            layers.push(json!({
+                "name": layer.name,
+                "points": layer.content().map(|content| content.data.point_count()),
+                "standalone": script.standalone.is_some(),
+                "script": script.standalone.unwrap_or(script.new_lines),
+            }));
+        }
+        session.text = Some(text);
         session.tell(json!({ "layers": layers }));
         Ok(())
     }

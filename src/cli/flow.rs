@@ -6,7 +6,7 @@ use crate::data::{Bounds, Data};
 use crate::error::{InFile, Result};
 use crate::flow::Method;
 use crate::formats::{self, ReadOptions};
-use crate::jobs::Series;
+use crate::jobs::{Series, SeriesTarget};
 use crate::scene::operations::{contour, ftle, sample, trace};
 use crate::scene::{Operation, Seeding, Tracing, flow_of};
 use clap::error::ErrorKind::MissingRequiredArgument;
@@ -25,6 +25,9 @@ pub struct Trace {
     seeds: SeedOptions,
     #[command(flatten)]
     options: TraceOptions,
+    /// Take only the frames from a .conf, and leave whatever is not given here automatic
+    #[arg(long)]
+    no_job_settings: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -39,11 +42,18 @@ impl Trace {
     }
 
     fn load(&self, session: &mut Session) -> Result<(Data, Tracing)> {
-        let data = session.read(&self.flow, &self.reading.options())?;
+        let mut data = session.read(&self.flow, &self.reading.options())?;
+        if let Data::Flow(flow) = &mut data
+            && self.no_job_settings
+        {
+            flow.job = None;
+        }
         let flow = flow_of(&data).in_file(&self.flow[0])?;
         let seeding = match &self.seeds.seeds {
             Some(path) => Some(Seeding::Points(
-                session.timed("read", |session| formats::xyz::read_seeds(path, &mut session.warnings))?.into(),
+                session
+                    .timed("read", |session| formats::xyz::read_seeds(path, &session.opener, &mut session.warnings))?
+                    .into(),
             )),
             None => self.seeds.seeding(flow.job.as_ref().and_then(|job| job.lattice)),
         };
@@ -81,6 +91,9 @@ pub struct Ftle {
     /// Do only every M-th member, from number I, counted from 0
     #[arg(long, value_name = "I/M", requires = "series", value_parser = shard)]
     shard: Option<[u32; 2]>,
+    /// Replace what another job has saved under the series' names
+    #[arg(long, requires = "series")]
+    overwrite: bool,
     #[command(flatten)]
     trace: Trace,
 }
@@ -93,8 +106,9 @@ impl Ftle {
         let operation = Operation::Ftle(ftle::Ftle { tracing, method, both: self.both_directions });
         if let (Some(count), Some(every), Some(path)) = (self.series, self.every, &output.output) {
             let series = Series { count, every, shard: self.shard.unwrap_or([0, 1]) };
+            let target = SeriesTarget { path, overwrite: self.overwrite, inputs: &session.opener.opened() };
             let totals = session.timed("compute", |session| {
-                series.write(&session.device, &data, &operation, path, &mut session.warnings)
+                series.write(&session.device, &data, &operation, &target, &mut session.warnings)
             });
             session.tell(totals.in_file(&flow[0])?);
             return Ok(());
@@ -145,7 +159,8 @@ impl Sample {
 #[derive(clap::Args)]
 pub struct Contour {
     /// Values on a lattice, such as a .vti from ftle or sample
-    input: PathBuf,
+    #[arg(required = true)]
+    input: Vec<PathBuf>,
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = finite::<f32>)]
     level: f32,
     /// [default: the first]
@@ -157,13 +172,13 @@ pub struct Contour {
 
 impl Contour {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let data = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())?;
+        let data = session.read(&self.input, &ReadOptions::default())?;
         let field = self.field.or_else(|| Some(data.fields().first()?.name.clone())).unwrap_or_default();
         session
             .operate(
                 &[Operation::Contour(contour::Contour { field, level: self.level })],
                 &[&data],
-                &self.input,
+                &self.input[0],
                 &self.output,
             )
             .map(drop)

@@ -6,12 +6,15 @@ mod flow;
 mod flow_options;
 #[cfg(feature = "render")]
 mod pictures;
+mod process;
 mod session;
 mod splats;
 #[cfg(feature = "render")]
 mod staging;
 mod surface;
 mod values;
+
+pub use process::ALLOCATOR;
 
 use crate::compute::Backend;
 use crate::demo::Demo;
@@ -143,8 +146,7 @@ struct DemoArguments {
 
 /// Runs the program with the process's arguments. Returns 0 when done, 1 on failure, and 2 on bad usage.
 pub fn run() -> ExitCode {
-    // This fails only if the calling program has a handler of its own.
-    let _ = ctrlc::set_handler(|| crate::formats::files::exit_cleanly(130));
+    process::handle_signals();
     match dispatch(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -157,49 +159,67 @@ pub fn run() -> ExitCode {
 fn dispatch(cli: Cli) -> Result<()> {
     let mut session = Session::open(&cli.common)?;
     match cli.command {
-        None => return open_window(session, &cli.files, &[], cli.window),
-        Some(Command::Demo(arguments)) => {
-            let demos = arguments.which.map_or(Demo::ALL.to_vec(), |demo| vec![demo]);
-            match (arguments.pictures, arguments.output) {
-                (_, output @ Some(_)) => {
-                    session.write(&demos[0].generate()?, &session::Output { output, ascii: false })
-                }
-                #[cfg(feature = "render")]
-                (Some(folder), _) => pictures::demos(&mut session, &demos, &folder),
-                _ => return open_window(session, &[], &demos, arguments.window),
-            }
+        None => open_window(session, &cli.files, &[], cli.window),
+        Some(Command::Demo(demo)) if demo.output.is_none() && demo.pictures.is_none() => {
+            open_window(session, &[], &demo.chosen(), demo.window)
         }
-        Some(Command::Info(arguments)) => arguments.run(&mut session),
-        Some(Command::Convert(arguments)) => arguments.run(&mut session),
-        Some(Command::Neighbors(arguments)) => arguments.run(&mut session),
-        Some(Command::Smooth(arguments)) => arguments.run(&mut session),
-        Some(Command::Normals(arguments)) => arguments.run(&mut session),
-        Some(Command::Filter(arguments)) => arguments.run(&mut session),
-        Some(Command::Simplify(arguments)) => arguments.run(&mut session),
-        Some(Command::Align(arguments)) => arguments.run(&mut session, Align {}.into()),
-        Some(Command::Distance(arguments)) => arguments.run(&mut session, Distance {}.into()),
-        Some(Command::Merge(arguments)) => arguments.merge(&mut session),
-        Some(Command::Reconstruct(arguments)) => arguments.run(&mut session),
-        Some(Command::Trace(arguments)) => arguments.run(&mut session),
-        Some(Command::Ftle(arguments)) => arguments.run(&mut session),
-        Some(Command::Sample(arguments)) => arguments.run(&mut session),
-        Some(Command::Contour(arguments)) => arguments.run(&mut session),
+        Some(command) => {
+            session.device.threads().run(|| run_command(command, &mut session))?;
+            session.report(cli.common.json)
+        }
+    }
+}
+
+impl DemoArguments {
+    fn chosen(&self) -> Vec<Demo> {
+        self.which.map_or(Demo::ALL.to_vec(), |demo| vec![demo])
+    }
+
+    fn save(self, session: &mut Session) -> Result<()> {
+        let demos = self.chosen();
+        match self.pictures {
+            #[cfg(feature = "render")]
+            Some(folder) => pictures::demos(session, &demos, &folder),
+            #[cfg(not(feature = "render"))]
+            Some(_) => Err(crate::error::failure!("this build cannot draw")),
+            None => session.write(&demos[0].generate()?, &session::Output { output: self.output, ascii: false }),
+        }
+    }
+}
+
+fn run_command(command: Command, session: &mut Session) -> Result<()> {
+    match command {
+        Command::Demo(arguments) => arguments.save(session),
+        Command::Info(arguments) => arguments.run(session),
+        Command::Convert(arguments) => arguments.run(session),
+        Command::Neighbors(arguments) => arguments.run(session),
+        Command::Smooth(arguments) => arguments.run(session),
+        Command::Normals(arguments) => arguments.run(session),
+        Command::Filter(arguments) => arguments.run(session),
+        Command::Simplify(arguments) => arguments.run(session),
+        Command::Align(arguments) => arguments.run(session, Align {}.into()),
+        Command::Distance(arguments) => arguments.run(session, Distance {}.into()),
+        Command::Merge(arguments) => arguments.merge(session),
+        Command::Reconstruct(arguments) => arguments.run(session),
+        Command::Trace(arguments) => arguments.run(session),
+        Command::Ftle(arguments) => arguments.run(session),
+        Command::Sample(arguments) => arguments.run(session),
+        Command::Contour(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
-        Some(Command::Render(arguments)) => arguments.run(&mut session),
+        Command::Render(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
-        Some(Command::Fly(arguments)) => arguments.run(&mut session),
+        Command::Fly(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
-        Some(Command::Doctor) => pictures::doctor(&mut session),
-        Some(Command::Lod(splats::Lod::Build(arguments))) => arguments.run(&mut session),
-        Some(Command::Lod(splats::Lod::Cut(arguments))) => arguments.run(&mut session),
-        Some(Command::Prune(arguments)) => arguments.run(&mut session),
-        Some(Command::Transform(arguments)) => arguments.run(&mut session),
-        Some(Command::Script(arguments)) => arguments.run(&mut session),
-        Some(Command::Apply(arguments)) => arguments.run(&mut session),
-        Some(Command::Manuals { folder }) => write_manuals(&folder).in_file(&folder),
-        Some(Command::Bench(arguments)) => arguments.run(&mut session),
-    }?;
-    session.report(cli.common.json)
+        Command::Doctor => pictures::doctor(session),
+        Command::Lod(splats::Lod::Build(arguments)) => arguments.run(session),
+        Command::Lod(splats::Lod::Cut(arguments)) => arguments.run(session),
+        Command::Prune(arguments) => arguments.run(session),
+        Command::Transform(arguments) => arguments.run(session),
+        Command::Script(arguments) => arguments.run(session),
+        Command::Apply(arguments) => arguments.run(session),
+        Command::Manuals { folder } => write_manuals(&folder).in_file(&folder),
+        Command::Bench(arguments) => arguments.run(session),
+    }
 }
 
 fn write_manuals(folder: &std::path::Path) -> std::io::Result<()> {
@@ -220,6 +240,7 @@ fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: W
             // A scripted screenshot neither depends on the user's settings nor changes them.
             home: dirs::config_dir().filter(|_| arguments.screenshot.is_none()).map(|folder| folder.join("tetrascope")),
             screenshot: arguments.screenshot,
+            presenter: None,
         },
     )
 }

@@ -52,10 +52,11 @@ impl Render {
         for (path, extension) in [(&self.output, "png"), (&self.save_scene, Document::EXTENSION)] {
             let Some(path) = path else { continue };
             ensure!(files::extension(path) == extension, "{}: this is saved as .{extension}", path.display());
-            files::temporary_beside(path).in_file(path)?;
+            files::check_writable(path)?;
         }
-        let chosen =
-            self.staging.cameras.as_ref().map(|path| cameras::read_one(path, self.camera.as_deref())).transpose()?;
+        let read_camera =
+            |path| cameras::read_one(path, self.camera.as_deref(), &session.opener, &mut session.warnings);
+        let chosen = self.staging.cameras.as_deref().map(read_camera).transpose()?;
         let mut document = self.staging.load(session, chosen.map(|camera| camera.size), 0.0)?;
         if let Some(camera) = chosen {
             document.outlook =
@@ -99,7 +100,8 @@ impl Fly {
             reel::check_encoder().in_file(path)?;
         }
         let saved = self.path.as_deref().map(Flight::open).transpose()?;
-        let cameras = self.staging.cameras.as_deref().map(cameras::read).transpose()?;
+        let read_cameras = |path| cameras::read(path, &session.opener, &mut session.warnings);
+        let cameras = self.staging.cameras.as_deref().map(read_cameras).transpose()?;
         let through = cameras.map(|cameras| Flight::through(cameras.into_iter().map(|named| named.camera), 1.0));
         let one_each = through.as_ref().map(|flight| flight.keys.len());
         let given = through.or(saved);
@@ -158,11 +160,17 @@ pub fn doctor(session: &mut Session) -> Result<()> {
     let computes_on =
         format!("{} ({})", if session.device.is_cuda() { "CUDA" } else { "the CPU" }, session.device.description());
     session.tell(json!({ "computes_on": computes_on, "cuda_devices": cuda_device_names(), "ffmpeg": ffmpeg }));
+    if let Some(cause) = session.device.fallback_cause() {
+        session.tell(json!({ "no_cuda_because": cause }));
+    }
     match Gpu::open(&session.device) {
         Ok(gpu) => {
             let renderer = Renderer::new(gpu.clone(), &session.device)?;
             renderer.check_interop()?;
             session.tell(json!({ "adapter": gpu.name(), "interop": renderer.interop() }));
+            if let Some(cause) = renderer.copy_cause() {
+                session.tell(json!({ "copies_because": cause }));
+            }
         }
         Err(error) => {
             session.warnings.push(format!("Nothing can be drawn: {error}."));

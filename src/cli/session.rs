@@ -3,8 +3,9 @@
 use super::Common;
 use crate::compute::{Device, Timings};
 use crate::data::{Data, Warnings};
-use crate::error::{Error, InFile, Result};
+use crate::error::{InFile, Result, bail};
 use crate::flow::frames_fit;
+use crate::formats::files::{self, Opener};
 use crate::formats::{self, ReadOptions, WriteOptions};
 use crate::scene::{Input, Job, Operation};
 use serde_json::{Map, Value, json};
@@ -28,17 +29,28 @@ pub struct Session {
     pub timings: Timings,
     /// Printed instead of the facts, where JSON is not asked for.
     pub text: Option<String>,
+    /// Knows every file that has been read.
+    pub opener: Opener,
+    /// The files that were named as the first input, and the kind of their data.
+    first_input: Option<(Vec<PathBuf>, &'static str)>,
     facts: Map<String, Value>,
     repeat: u32,
 }
 
 impl Session {
     pub fn open(common: &Common) -> Result<Self> {
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(common.threads.unwrap_or(0) as usize);
-        threads.build_global().map_err(Error::from_display)?;
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
         let device = Device::open(common.backend, common.devices[0])?.with_partners(&common.devices[1..])?;
-        Ok(Self { device, warnings: Warnings::new(), timings, text: None, facts: Map::new(), repeat: common.repeat })
+        Ok(Self {
+            opener: Opener::new(device.progress()),
+            device: device.with_threads(common.threads.map(|count| count as usize)),
+            warnings: Warnings::new(),
+            timings,
+            text: None,
+            first_input: None,
+            facts: Map::new(),
+            repeat: common.repeat,
+        })
     }
 
     pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -56,7 +68,27 @@ impl Session {
     }
 
     pub fn read(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Result<Data> {
-        self.timed("read", |session| formats::read(paths, options, &mut session.warnings))
+        let data =
+            self.timed("read", |session| formats::read(paths, options, &session.opener, &mut session.warnings))?;
+        // The frames of a flow are not each a version of the whole.
+        let is_whole = paths.len() == 1 || data.points().is_some();
+        self.first_input.get_or_insert((if is_whole { paths.to_vec() } else { Vec::new() }, data.kind()));
+        Ok(data)
+    }
+
+    /// Fails if saving data of this kind would destroy an input. Only the first input may be edited in place, and only into
+    /// data of its own kind.
+    pub fn check_not_input(&self, path: &Path, kind: &str) -> Result<()> {
+        if files::find_same(path, &self.opener.opened()).is_none() {
+            return Ok(());
+        }
+        match &self.first_input {
+            Some((paths, own_kind)) if *own_kind == kind && files::find_same(path, paths).is_some() => Ok(()),
+            _ => bail!(
+                "{}: this is an input, which the result ({kind}) would destroy; save it elsewhere",
+                path.display()
+            ),
+        }
     }
 
     pub fn upload(&mut self, data: &Data) -> Result<()> {
@@ -101,9 +133,11 @@ impl Session {
 
     pub fn write(&mut self, data: &Data, output: &Output) -> Result<()> {
         let Some(path) = &output.output else { return Ok(()) };
+        self.check_not_input(path, data.kind())?;
         self.timed("download", |_| data.arrays().iter().try_for_each(|array| array.to_host()))?;
+        let options = WriteOptions { ascii: output.ascii, stamp: None };
         self.timed("write", |session| {
-            formats::write(path, data, WriteOptions { ascii: output.ascii, stamp: None }, &mut session.warnings)
+            formats::write(path, data, options, session.device.progress(), &mut session.warnings)
         })
     }
 
@@ -117,7 +151,9 @@ impl Session {
         output: &Output,
     ) -> Result<Data> {
         if let Some(path) = &output.output {
-            formats::check_writable(path, operations[0].result_kind(inputs))?;
+            let kind = operations[0].result_kind(inputs);
+            formats::check_writable(path, kind)?;
+            self.check_not_input(path, kind)?;
         }
         inputs.iter().try_for_each(|data| self.upload(data)).in_file(path)?;
         let work = |device: &Device, warnings: &mut Warnings| {

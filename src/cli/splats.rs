@@ -38,7 +38,11 @@ pub struct Build {
 impl Build {
     pub fn run(self, session: &mut Session) -> Result<()> {
         self.output.output.iter().try_for_each(|path| formats::check_writable(path, "splats"))?;
-        let cameras = self.cameras.as_deref().map(cameras::read).transpose()?;
+        let cameras = self
+            .cameras
+            .as_deref()
+            .map(|path| cameras::read(path, &session.opener, &mut session.warnings))
+            .transpose()?;
         let eyes: Option<Vec<DVec3>> =
             cameras.map(|cameras| cameras.iter().map(|named| named.camera.position).collect());
         let Data::Splats(read) = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())? else {
@@ -86,7 +90,7 @@ impl Cut {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let rule = match (self.tau, &self.cameras) {
             (Some(tau), Some(path)) => Rule::Size {
-                camera: cameras::read_one(path, self.camera.as_deref())?,
+                camera: cameras::read_one(path, self.camera.as_deref(), &session.opener, &mut session.warnings)?,
                 tau,
                 incremental: self.incremental,
             },

@@ -3,7 +3,7 @@
 use super::flow_options::Reading;
 use super::session::Session;
 use super::values::{choice, finite, list, not_negative, positive};
-use crate::data::{Camera, Data, Field};
+use crate::data::{Camera, Data, Field, Grid};
 use crate::error::{InFile, Result, ensure};
 use crate::formats::files;
 use crate::jobs::complete;
@@ -136,6 +136,11 @@ impl Staging {
         session.timings.add_all(&session.device.take_timings()?);
 
         self.restyle(&mut scene, |id| self.tau.or(added.contains(&id).then_some(tau)))?;
+        // The field that was just chosen may be that of another member of a series.
+        if let Some(time) = self.time.filter(|_| self.color_by.is_some()) {
+            scene.follow(time);
+        }
+        scene.warn_of_missing_fields(&mut session.warnings);
         for (content, _) in scene.shown().iter().filter(|_| !hierarchies) {
             if matches!(content.data, Data::Splats(_)) {
                 session.upload(&content.data)?;
@@ -149,10 +154,13 @@ impl Staging {
 
     fn restyle(&self, scene: &mut Scene, tau: impl Fn(crate::scene::LayerId) -> Option<f32>) -> Result<()> {
         let fields: Vec<Field> = scene.shown().iter().flat_map(|(content, _)| content.data.fields().to_vec()).collect();
-        let wanted =
-            self.color_by.as_ref().map(|name| Field::find(&fields, name)).transpose().in_file(&self.files[0])?;
+        let find = |name: &String| {
+            let in_series = |field: &&Field| Grid::split_time(&field.name).is_some_and(|(own, _)| own == name);
+            Field::find(&fields, name).or_else(|error| fields.iter().find(in_series).ok_or(error))
+        };
+        let wanted = self.color_by.as_ref().map(find).transpose().in_file(&self.files[0])?;
         for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
-            let (Some(made), Some(style)) = (&layer.made, &mut layer.style) else { continue };
+            let (Some(made), Some(style)) = (&layer.results.made, &mut layer.style) else { continue };
             style.tau = tau(layer.id).unwrap_or(style.tau);
             if wanted.is_none_or(|field| made.content.data.field(&field.name).is_some()) {
                 style.field = wanted.map(|field| field.name.clone()).or(style.field.take());

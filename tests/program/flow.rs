@@ -56,7 +56,7 @@ fn shards_share_a_series_and_finished_members_are_kept() {
     assert!(desk.run(&format!("{job} --shard 1/2"))["computed"] == 2 && listed() == 2);
     let rest = desk.run(job);
     assert!(rest["computed"] == 3 && rest["kept"] == 2 && listed() == 5);
-    assert_eq!(desk.run(&format!("{job} --step 0.1"))["computed"], 5);
+    assert_eq!(desk.run(&format!("{job} --step 0.1 --overwrite"))["computed"], 5);
     assert_eq!(desk.run("info run.pvd")["kind"], "grid");
 }
 

@@ -2,6 +2,7 @@
 
 mod flow;
 mod layering;
+mod outputs;
 mod pictures;
 mod splats;
 mod surface;

@@ -14,7 +14,7 @@ fn a_write_that_runs_out_of_room_leaves_the_older_file() {
     let desk = Desk::new();
     desk.ball("ball.xyz", 20_000);
     desk.write("out.ply", "older");
-    let done = desk.shell("trap '' XFSZ; ulimit -f 8; tetrascope convert ball.xyz -o out.ply");
+    let done = desk.shell("ulimit -f 8; tetrascope convert ball.xyz -o out.ply");
     assert!(done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains("out.ply"));
     assert_eq!((desk.read("out.ply"), desk.file_count()), (b"older".into(), 2));
 }
@@ -44,10 +44,15 @@ fn input_past_a_limit_is_refused_within_2_gb() {
         "huge.ply",
         "ply\nformat binary_little_endian 1.0\nelement vertex 900000000\nproperty float x\nend_header\n",
     );
+    let mut path: serde_json::Value = serde_json::from_slice(&desk.read("path.tpath")).unwrap();
+    path["keys"][0]["second"] = (-10_000).into();
+    desk.write("slow.tpath", path.to_string());
     for (line, cause) in [
         ("info huge.ply", "cut short"),
         ("ftle flow.vtu --grid 2000,2000,2000", "limit"),
         ("ftle flow.vtu --grid 900,900,900", "memory"),
+        ("trace flow.vtu --sphere 0,0,0,1 --count 700000000", "memory"),
+        (r#"fly ball.csv --path slow.tpath --rate 240"#, "frames"),
         ("trace flow.vtu --grid 2,2,2 --step 1e-30", "too small"),
     ] {
         let done = desk.shell(&format!("ulimit -d 2000000; tetrascope {line} --backend cpu --threads 2"));
@@ -56,6 +61,15 @@ fn input_past_a_limit_is_refused_within_2_gb() {
             "{line}: {done:?}"
         );
     }
+}
+
+#[test]
+fn memory_that_runs_out_anywhere_ends_in_a_message() {
+    let desk = Desk::new();
+    desk.write("many.obj", "v 1 2 3\n".repeat(4_000_000));
+    let done = desk.shell("ulimit -d 150000; tetrascope convert many.obj -o out.ply --backend cpu --threads 1");
+    assert!(done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains("memory"), "{done:?}");
+    assert_eq!(desk.file_count(), 1);
 }
 
 #[test]
@@ -72,6 +86,7 @@ fn absurd_options_get_a_message() {
         "ftle flow.vtu --grid 0,1,1",
         "ftle flow.vtu --grid 3,3,3 --duration 1e300",
         "lod cut tree.hier --tau -1",
+        r#"apply flow.vtu --operation {"trace":{"lines":true,"tracing":{"seeding":{"points":[]},"timing":{"integrator":"rk4"},"precision":"f32","boundaries":{"walls":[],"openings":[]},"grouping":{"regroup":"auto","margin":0}}}}"#,
         r#"apply ball.csv --operation {"normals":{"k":999,"flip":false}}"#,
     ];
     for line in lines {

@@ -1,0 +1,23 @@
+//! How the process ends when something outside it goes wrong: with a message, and leaving no half-written file.
+
+use crate::compute::Allocator;
+use crate::formats::files::exit_cleanly;
+
+/// For the program's `#[global_allocator]`.
+pub const ALLOCATOR: Allocator = Allocator { on_failure: exit_for_lack_of_memory };
+
+fn exit_for_lack_of_memory(bytes: usize) -> ! {
+    eprintln!("tetrascope: not enough memory on the host for another {} MB", bytes.div_ceil(1 << 20));
+    exit_cleanly(1)
+}
+
+pub fn handle_signals() {
+    // This fails only if the calling program has a handler of its own.
+    let _ = ctrlc::set_handler(|| exit_cleanly(130));
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    // SAFETY: no handler is installed. A write past the limit on file sizes then fails, instead of ending the process.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
