@@ -262,6 +262,28 @@ pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
     files::check_writable(path)
 }
 
+/// Names what a cloud or a mesh has and the format has no place for. LAS has places for some fields, and says so itself.
+fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
+    let Some(points) = data.points().filter(|_| !matches!(data, Data::Lines(_))) else { return };
+    let is_las = ["las", "laz"].contains(&extension);
+    let mut lost = Vec::new();
+    if extension != "ply" && !is_las {
+        lost.extend(points.fields.iter().map(|field| field.name.as_str()));
+    }
+    if points.colors.is_some() && extension == "stl" {
+        lost.push("colours");
+    }
+    if data.triangles().is_some() && (is_las || extension == "xyz") {
+        lost.push("triangles");
+    }
+    if points.projection.is_some() && !is_las {
+        lost.push("the coordinate system");
+    }
+    if !lost.is_empty() {
+        warnings.push(format!("A .{extension} file has no place for: {:.300}.", lost.join(", ")));
+    }
+}
+
 pub fn write(
     path: &Path,
     data: &Data,
@@ -270,6 +292,7 @@ pub fn write(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;
+    warn_of_unwritten(&files::extension(path), data, warnings);
     files::write_whole(path, |out| {
         let out = &mut Cancellable { out, progress };
         let result = writer(data, &mut Sink { path, out, options, progress, warnings });

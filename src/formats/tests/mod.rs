@@ -243,7 +243,8 @@ fn stl_is_welded_and_warns_of_lost_digits() {
     [near, rich_mesh()].iter().for_each(|data| {
         write(&folder.path().join("a.stl"), data, WriteOptions::default(), &Default::default(), &mut warnings).unwrap()
     });
-    assert_eq!(warnings.len(), 1);
+    assert_eq!(warnings.iter().filter(|warning| warning.contains("vertices moved")).count(), 1);
+    assert!(warnings[0].contains("colours"));
 }
 
 #[test]
