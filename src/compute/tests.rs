@@ -174,6 +174,16 @@ fn a_device_has_its_own_threads_whatever_the_global_pool() {
 }
 
 #[test]
+fn threads_have_ended_once_their_device_is_gone() {
+    thread_local! { static HELD: std::cell::Cell<Option<Arc<()>>> = const { std::cell::Cell::new(None) }; }
+    let token = Arc::new(());
+    let device = Device::cpu();
+    device.threads().run(|| Ok(HELD.replace(Some(token.clone())))).unwrap();
+    drop(device);
+    assert_eq!(Arc::strong_count(&token), 1);
+}
+
+#[test]
 fn both_host_builds_of_a_kernel_are_linked() {
     let indices = Device::cpu().filled::<u32>(100, 0).unwrap();
     let arguments = record!(count_up { indices });

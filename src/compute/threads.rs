@@ -3,14 +3,32 @@
 use crate::error::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
+/// The fields are dropped in this order: the pool tells its threads to end, and then they are waited for.
+struct Pool {
+    rayon: ThreadPool,
+    _workers: Workers,
+}
+
+/// Graphics drivers clean up after each thread that has used them, and crash if the process is exiting meanwhile.
+struct Workers(Vec<JoinHandle<()>>);
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        for worker in self.0.drain(..) {
+            let _ = worker.join();
+        }
+    }
+}
+
 /// Each job that is running has a pool to itself, so that a short one never queues behind a long one.
 pub struct Threads {
     count: usize,
-    idle: Mutex<Vec<ThreadPool>>,
+    idle: Mutex<Vec<Pool>>,
 }
 
 impl Threads {
@@ -31,14 +49,20 @@ impl Threads {
             Some(pool) => pool,
             None => self.start_pool()?,
         };
-        let result = pool.install(job);
+        let result = pool.rayon.install(job);
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(pool);
         result
     }
 
-    fn start_pool(&self) -> Result<ThreadPool> {
-        let builder = ThreadPoolBuilder::new().num_threads(self.count).stack_size(STACK_BYTES);
-        builder.build().map_err(|cause| Error::from_display(cause).about("the threads cannot be started"))
+    fn start_pool(&self) -> Result<Pool> {
+        let mut workers = Workers(Vec::new());
+        let spawn = |worker: rayon::ThreadBuilder| {
+            workers.0.push(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run())?);
+            Ok(())
+        };
+        let built = ThreadPoolBuilder::new().num_threads(self.count).spawn_handler(spawn).build();
+        let rayon = built.map_err(|cause| Error::from_display(cause).about("the threads cannot be started"))?;
+        Ok(Pool { rayon, _workers: workers })
     }
 }
 
