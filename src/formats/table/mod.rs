@@ -170,6 +170,20 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// The rows without those at the end in which a spreadsheet sums them up.
+fn without_summary<'a>(mut body: &'a str, separator: Separator, warnings: &mut Warnings) -> &'a str {
+    const LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+    while let Some((rows, last)) = body.trim_end().rsplit_once(['\n', '\r']) {
+        let label = separator.split(last).next().unwrap_or("").trim_end_matches(':');
+        if !LABELS.contains(&label.to_lowercase().as_str()) {
+            break;
+        }
+        warnings.push(format!("The row `{label}` sums up the others, and was left out."));
+        body = &body[..rows.len() + 1];
+    }
+    body
+}
+
 fn chunks_of_lines(mut text: &str) -> Vec<&str> {
     let mut chunks = Vec::new();
     while !text.is_empty() {
@@ -197,6 +211,7 @@ impl Table {
     pub fn parse(text: &str, progress: &Progress, warnings: &mut Warnings) -> Result<Self> {
         let layout = Layout::find(text, warnings)?;
         let (preamble, body) = text.split_at(layout.first_row.as_ptr() as usize - text.as_ptr() as usize);
+        let body = without_summary(body, layout.separator, warnings);
         let first_count = preamble.split(['\n', '\r']).filter_map(|line| line.trim().parse::<u64>().ok()).next_back();
         let thousands_marks = vec![None; layout.names.len()];
         let mut parser = Parser { text, layout: &layout, has_counts: first_count.is_some(), thousands_marks };

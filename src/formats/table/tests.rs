@@ -23,6 +23,7 @@ fn the_headers_of_other_programs_say_where_the_coordinates_are() {
         "\"p\",\"Points:0\",\"Points:1\",\"Points:2\"\n1,1.5,2,3\n2,4,5,6\n",
         "nodenumber,  x-coordinate,  y-coordinate,  z-coordinate\n1, 1.5E+00, 2, 3\n2, 4, 5, 6\n",
         "id,x_m,y_m,z_m\n1,1.5,2,3\n2,4,5,6\n",
+        "id,x,y,z\r\n1,1.5,2,3\r\n2,4,5,6\r\nTotal,5.5,7,9\r\n",
         "time,x,y,z\ns,m,m,m\n1,1.5,2,3\n2,4,5,6\n",
         "\"x\" \"y\" \"z\"\n\"1\" 1.5 2 3\n\"2\" 4 5 6\n",
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,2,3\n\"2\",4,5,6\n",
