@@ -1,15 +1,16 @@
 //! The public API: the three main jobs, on data from files or from the demos.
 
-use crate::compute::{Backend, Device};
-use crate::data::{Data, Field, Warnings};
-use crate::demo::Demo;
-use crate::error::Result;
-use crate::flow::Timing;
-use crate::scene::operations::ftle::Ftle;
-use crate::scene::{Input, Job, Operation, Seeding, Tracing};
-use crate::splats::{Detail, Rule};
-use crate::{formats, poisson};
 use std::path::Path;
+use tetrascope_algorithms::demo::Demo;
+use tetrascope_algorithms::flow::Timing;
+use tetrascope_algorithms::poisson;
+use tetrascope_algorithms::splats::{Detail, Rule};
+use tetrascope_core::compute::{Backend, Device};
+use tetrascope_core::data::{Data, Field, Warnings};
+use tetrascope_core::error::Result;
+use tetrascope_formats as formats;
+use tetrascope_scene::operations::ftle::Ftle;
+use tetrascope_scene::{Input, Job, Operation, Seeding, Tracing};
 
 /// A cloud, a mesh, a flow, a field on a lattice or a splat scene. Clones share their values.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ impl Dataset {
 
     /// Generates the data of a demo.
     pub fn demo(demo: Demo) -> Result<Self> {
-        Ok(Self { data: demo.generate()?, warnings: Warnings::new() })
+        Ok(Self { data: tetrascope_algorithms::demo::generate(demo)?, warnings: Warnings::new() })
     }
 
     /// Writes the format that the extension names, whole or not at all. Returns sentences about what it could not hold.
@@ -98,7 +99,7 @@ impl Engine {
     pub fn build_hierarchy(&self, splats: &Dataset) -> Result<Dataset> {
         let (device, Dataset { data, warnings }) =
             (&self.0.reporting_to(Default::default()), self.run(splats, Operation::Prune(Default::default()))?);
-        let data = device.threads().run(|| crate::jobs::with_hierarchy(device, data, Detail::default()))?;
+        let data = device.threads().run(|| tetrascope_scene::with_hierarchy(device, data, Detail::default()))?;
         device.synchronize().map(|()| Dataset { data, warnings })
     }
 

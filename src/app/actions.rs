@@ -8,12 +8,12 @@ use super::outputs::Product;
 use super::sheets::Sheet;
 use super::tools::Tool;
 use super::{App, status::Status};
-use crate::compute::Device;
-use crate::data::Data;
-use crate::error::Result;
-use crate::jobs::Viewport;
-use crate::render::Renderer;
-use crate::scene::{Flight, History, Recipe, Up, focus};
+use crate::Viewport;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_render::Renderer;
+use tetrascope_scene::{Flight, History, Recipe, Up, focus};
 
 impl App {
     pub(super) fn allows(&self, command: Command) -> bool {
@@ -114,8 +114,8 @@ impl App {
 
             FrameAll => self.view.frame(focus(&self.scene.shown())),
             Front | Right | Top => self.view.turn_to(orbit.seen_from(command.direction(orbit.up))),
-            Orthographic => self.view.turn_to(crate::scene::Orbit { orthographic: !orbit.orthographic, ..orbit }),
-            SetUp(up) => self.view.turn_to(crate::scene::Orbit { up, roll: 0.0, ..orbit }),
+            Orthographic => self.view.turn_to(tetrascope_scene::Orbit { orthographic: !orbit.orthographic, ..orbit }),
+            SetUp(up) => self.view.turn_to(tetrascope_scene::Orbit { up, roll: 0.0, ..orbit }),
             FlipUp => return self.attempt(SetUp(if orbit.up == Up::NegY { Up::Y } else { Up::NegY }), context),
             LightTheme => self.settings.light ^= true,
             TypedPaths => self.settings.typed_paths ^= true,

@@ -1,21 +1,21 @@
 //! The controls of a layer's style.
 
+use super::controls::Form;
 use super::forms::row;
-use crate::data::{Bounds, Data, HalfSpace};
-use crate::scene::controls::{AXES, bounds, segments};
-use crate::scene::{Clip, Content, Figure, Style};
-use egui::Ui;
 use glam::DVec3;
+use tetrascope_core::data::{Bounds, Data, HalfSpace};
+use tetrascope_scene::controls::{AXES, bounds, segments};
+use tetrascope_scene::{Clip, Content, Figure, Style};
 
-pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content, figure: &Figure) {
+pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure) {
     if !matches!(content.data, Data::Splats(_)) {
         super::coloring::edit(ui, style, content, figure);
     }
-    crate::render::styles::controls(ui, style, content);
+    tetrascope_render::styles::controls(ui, style, content);
     clipping(ui, &mut style.clip, content.focus);
 }
 
-fn clipping(ui: &mut Ui, clip: &mut Option<Clip>, focus: Bounds) {
+fn clipping(ui: &mut Form, clip: &mut Option<Clip>, focus: Bounds) {
     let plane = |axis: usize| Some(Clip::Plane(HalfSpace { point: focus.centre(), normal: DVec3::AXES[axis] }));
     let mut kind = clip.map(|clip| matches!(clip, Clip::Box(_)));
     if segments(
@@ -41,7 +41,9 @@ fn clipping(ui: &mut Ui, clip: &mut Option<Clip>, focus: Bounds) {
                 ui.response()
             });
         }
-        Some(Clip::Box(region)) => _ = ui.push_id("clip", |ui| bounds(ui, region, focus.size().max_element() / 200.0)),
+        Some(Clip::Box(region)) => {
+            _ = ui.push_id("clip", |ui| bounds(&mut Form(ui), region, focus.size().max_element() / 200.0))
+        }
         None => {}
     }
 }

@@ -2,9 +2,9 @@
 
 use super::handles::Overlay;
 use super::{App, theme};
-use crate::data::NamedCamera;
-use crate::scene::{Orbit, Outlook, Up, focus};
 use egui::Sense;
+use tetrascope_core::data::NamedCamera;
+use tetrascope_scene::{Orbit, Outlook, Up, focus};
 
 /// Of more, only every so many are drawn.
 const MOST_SHOWN: usize = 400;

@@ -1,13 +1,14 @@
 //! Asks for files: by the system's dialog, off the UI thread, or by a typed path where the system has none.
 
 use super::theme;
-use crate::formats::{files, readable_extensions, reel, writable_extensions};
-use crate::jobs::{Series, Wake};
-use crate::scene::{Document, Flight, LayerId, Operation};
+use crate::Wake;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
+use tetrascope_formats::{files, readable_extensions, reel, writable_extensions};
+use tetrascope_scene::Series;
+use tetrascope_scene::{Document, Flight, LayerId, Operation};
 
 /// A dialog that fails to open looks like one that was cancelled, but sooner than anyone could.
 const TOO_SOON: Duration = Duration::from_millis(400);

@@ -2,7 +2,7 @@
 use super::commands::Command;
 use super::forms::{keep_within, play_button, ranged};
 use super::{App, theme};
-use crate::data::Data;
+use tetrascope_core::data::Data;
 
 /// Playing goes from the first moment to the last in this many seconds, and then starts again.
 const PLAY_SECONDS: f64 = 10.0;

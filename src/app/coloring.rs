@@ -1,17 +1,18 @@
 //! What colours a layer, and the one editor of a field's colour map.
 
+use super::controls::Form;
 use super::forms::{row, unit_field};
 use super::theme;
-use crate::data::Data;
-use crate::render::annotations::{color_bar, unit};
-use crate::scene::controls::{Controls, menu, optional};
-use crate::scene::numbers::number;
-use crate::scene::{Colormap, Content, Figure, Style};
 use egui::{Rect, Sense, Ui, pos2, vec2};
+use tetrascope_core::data::Data;
+use tetrascope_render::annotations::{color_bar, unit};
+use tetrascope_scene::controls::{Controls, menu, optional};
+use tetrascope_scene::numbers::number;
+use tetrascope_scene::{Colormap, Content, Figure, Style};
 
 const BINS: usize = 64;
 
-pub fn edit(ui: &mut Ui, style: &mut Style, content: &Content, figure: &Figure) {
+pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure) {
     let (has_colors, is_grid) =
         (content.data.points().is_some_and(|points| points.colors.is_some()), matches!(content.data, Data::Grid(_)));
     let mut choices = Vec::new();

@@ -3,9 +3,9 @@
 use super::theme::icon;
 use super::tools::Tool;
 use super::{App, forms};
-use crate::scene::Up;
 use egui::{Key, KeyboardShortcut, Modifiers};
 use glam::DVec3;
+use tetrascope_scene::Up;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Command {

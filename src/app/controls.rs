@@ -1,12 +1,29 @@
 //! The controls that operations and styles ask for, as egui draws them.
 
 use super::forms::{draggable, keep_within, ranged, row};
-use crate::scene::controls::{Controls, Scale};
-use crate::scene::numbers::number;
-use crate::scene::{Colormap, Style};
 use egui::Ui;
+use tetrascope_scene::controls::{Controls, Scale};
+use tetrascope_scene::numbers::number;
+use tetrascope_scene::{Colormap, Style};
 
-impl Controls for Ui {
+/// A `Ui` that has the rows of `Controls` too.
+pub struct Form<'a>(pub &'a mut Ui);
+
+impl std::ops::Deref for Form<'_> {
+    type Target = Ui;
+
+    fn deref(&self) -> &Ui {
+        self.0
+    }
+}
+
+impl std::ops::DerefMut for Form<'_> {
+    fn deref_mut(&mut self) -> &mut Ui {
+        self.0
+    }
+}
+
+impl Controls for Form<'_> {
     fn fact(&mut self, label: &str, value: &str) {
         self.spacing_mut().interact_size.y -= 9.0;
         row(self, label, "", |ui| ui.add(egui::Label::new(value).truncate()));
@@ -70,10 +87,10 @@ impl Controls for Ui {
     }
 
     fn folded(&mut self, title: &str, rows: &mut dyn FnMut(&mut dyn Controls)) {
-        egui::CollapsingHeader::new(title).show_unindented(self, |ui| rows(ui));
+        egui::CollapsingHeader::new(title).show_unindented(self, |ui| rows(&mut Form(ui)));
     }
 
     fn scope_of(&mut self, name: &str, rows: &mut dyn FnMut(&mut dyn Controls)) {
-        self.push_id(name, |ui| rows(ui));
+        self.push_id(name, |ui| rows(&mut Form(ui)));
     }
 }

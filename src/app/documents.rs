@@ -5,13 +5,14 @@ use super::leaving::Departure;
 use super::messages::Tone;
 use super::outputs::Product;
 use super::{App, recovery};
-use crate::error::InFile;
-use crate::formats::files::Opener;
-use crate::formats::json::Versioned;
-use crate::formats::{ReadOptions, cameras, files};
-use crate::jobs::{Event, FileAccess};
-use crate::scene::{Document, Figure, Flight, Layer, LayerId, Outlook, Recipe, State, Version};
+use crate::Event;
+use crate::FileAccess;
 use std::path::{Path, PathBuf};
+use tetrascope_core::error::InFile;
+use tetrascope_formats::files::Opener;
+use tetrascope_formats::json::Versioned;
+use tetrascope_formats::{ReadOptions, cameras, files};
+use tetrascope_scene::{Document, Figure, Flight, Layer, LayerId, Outlook, Recipe, State, Version};
 
 /// Whether a layer is more than a file that was looked at.
 fn is_work(layer: &Layer) -> bool {

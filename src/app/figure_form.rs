@@ -2,12 +2,12 @@
 
 use super::App;
 use super::commands::Command;
+use super::controls::Form;
 use super::forms::{count_field, heading, row, unit_field, wide_button};
-use crate::data::Camera;
-use crate::scene::Background;
-use crate::scene::controls::{Controls, menu, segments, slider};
-use egui::Ui;
 use glam::UVec2;
+use tetrascope_core::data::Camera;
+use tetrascope_scene::Background;
+use tetrascope_scene::controls::{Controls, menu, segments, slider};
 
 const SIZES: [(UVec2, &str); 6] = [
     (UVec2::new(1280, 720), "HD, 1280 × 720"),
@@ -19,7 +19,7 @@ const SIZES: [(UVec2, &str); 6] = [
 ];
 
 impl App {
-    pub(super) fn figure_form(&mut self, ui: &mut Ui) {
+    pub(super) fn figure_form(&mut self, ui: &mut Form) {
         let figure = &mut self.scene.figure;
         heading(ui, "Look");
         let solid = if let Background::Solid(color) = figure.background { color } else { [255; 3] };
@@ -61,7 +61,7 @@ impl App {
 }
 
 /// Returns whether anything changed.
-fn lens(ui: &mut Ui, orbit: &mut crate::scene::Orbit) -> bool {
+fn lens(ui: &mut Form, orbit: &mut tetrascope_scene::Orbit) -> bool {
     let mut roll = orbit.roll.to_degrees();
     let changed = slider(ui, "Field of view", "From top to bottom, in degrees", &mut orbit.field_of_view, 5.0..=120.0)
         | slider(ui, "Roll", "In degrees", &mut roll, -180.0..=180.0);

@@ -1,10 +1,10 @@
 //! The rows, buttons and fields from which the panels are built.
 
 use super::theme;
-use crate::scene::numbers::number;
 use egui::emath::Numeric;
 use egui::{Response, Role, Slider, SliderClamping, Ui, WidgetInfo};
 use std::ops::RangeInclusive;
+use tetrascope_scene::numbers::number;
 
 const LABEL_WIDTH: f32 = 96.0;
 

@@ -1,9 +1,9 @@
 //! The selected layer's seeds, boxes and planes drawn over the view, with handles to drag them by.
 use super::{App, theme};
-use crate::data::{Bounds, Camera, HalfSpace};
-use crate::scene::{Clip, Handles, Recipe, Seeding, Shape, flow_of};
 use egui::{Color32, Pos2, Rect, Sense, Ui};
 use glam::{DVec2, DVec3};
+use tetrascope_core::data::{Bounds, Camera, HalfSpace};
+use tetrascope_scene::{Clip, Handles, Recipe, Seeding, Shape, flow_of};
 
 pub struct Overlay<'a> {
     pub ui: &'a Ui,
@@ -186,7 +186,7 @@ impl App {
         let flow = flow_of(&input.data).ok()?;
         match seeding {
             &mut Seeding::Lattice { counts, bounds } => {
-                let shown = crate::data::Lattice::new(bounds.unwrap_or(flow.bounds), counts).ok()?.bounds;
+                let shown = tetrascope_core::data::Lattice::new(bounds.unwrap_or(flow.bounds), counts).ok()?.bounds;
                 *seeding = Seeding::lattice(overlay.edit_box(shown, flow.bounds)?, counts.max_element());
             }
             Seeding::Spread { shape, .. } => overlay.edit_shape(shape, flow.normal()),

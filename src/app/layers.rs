@@ -3,8 +3,8 @@
 use super::commands::Command;
 use super::theme::{self, icon};
 use super::{App, forms};
-use crate::data::Data;
-use crate::scene::{Layer, LayerId, State};
+use tetrascope_core::data::Data;
+use tetrascope_scene::{Layer, LayerId, State};
 
 fn kind_icon(layer: &Layer) -> &'static str {
     match layer.content().map(|content| &content.data) {

@@ -3,10 +3,10 @@
 use super::commands::Command;
 use super::sheets::Sheet;
 use super::{App, theme};
-use crate::formats::files;
-use crate::jobs::FileAccess;
-use crate::scene::{Document, Scene};
+use crate::FileAccess;
 use std::path::PathBuf;
+use tetrascope_formats::files;
+use tetrascope_scene::{Document, Scene};
 
 pub enum Departure {
     New,
@@ -28,6 +28,7 @@ impl App {
             self.after_saving = Some(departure);
         } else if self.has_unsaved_work() || (matches!(departure, Departure::Quit) && self.is_exporting()) {
             self.sheet = Some(Sheet::Leaving(departure));
+            context.request_repaint();
         } else {
             self.depart(departure, context);
         }

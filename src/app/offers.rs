@@ -1,7 +1,7 @@
 //! The buttons that start an operation on the selected layer.
 
 use super::{App, forms};
-use crate::scene::{Layer, LayerId, Offer, Operation, Selection};
+use tetrascope_scene::{Layer, LayerId, Offer, Operation, Selection};
 
 impl App {
     pub(super) fn offers(&self) -> Vec<Offer> {

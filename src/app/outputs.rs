@@ -3,16 +3,21 @@
 
 use super::App;
 use super::messages::Tone;
-use crate::compute::Device;
-use crate::data::Warnings;
-use crate::error::{InFile, Result, bail, failure};
-use crate::formats::reel::Reel;
-use crate::formats::{self, png};
-use crate::jobs::{Event, FileAccess, Film, Series, SeriesTarget, complete};
-use crate::render::{Gpu, Renderer, View};
-use crate::scene::{Content, Document, LayerId, Operation, Readiness, Scene};
+use crate::Event;
+use crate::FileAccess;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::Warnings;
+use tetrascope_core::error::{InFile, Result, bail, failure};
+use tetrascope_formats::reel::Reel;
+use tetrascope_formats::{self as formats, png};
+use tetrascope_render::Film;
+use tetrascope_render::{Gpu, Renderer, View};
+use tetrascope_scene::Series;
+use tetrascope_scene::SeriesTarget;
+use tetrascope_scene::complete;
+use tetrascope_scene::{Content, Document, LayerId, Operation, Readiness, Scene};
 
 pub enum Product {
     Layer(LayerId),

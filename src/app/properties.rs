@@ -2,17 +2,18 @@
 
 use super::chooser::Purpose;
 use super::commands::Command;
+use super::controls::Form;
 use super::forms::heading;
 use super::{App, appearance, reading_form, theme};
-use crate::data::Data;
-use crate::error::Error;
-use crate::jobs::Series;
-use crate::scene::controls::{Controls, log_slider, optional};
-use crate::scene::numbers::{count, number};
-use crate::scene::operations::ftle::Ftle;
-use crate::scene::{Content, LayerId, Operation, Recipe, State};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Error;
+use tetrascope_scene::Series;
+use tetrascope_scene::controls::{Controls, log_slider, optional};
+use tetrascope_scene::numbers::{count, number};
+use tetrascope_scene::operations::ftle::Ftle;
+use tetrascope_scene::{Content, LayerId, Operation, Recipe, State};
 
-fn facts(ui: &mut egui::Ui, content: &Content) {
+fn facts(ui: &mut Form, content: &Content) {
     let points = count(content.data.point_count());
     match &content.data {
         Data::Mesh(mesh) => {
@@ -55,11 +56,11 @@ impl App {
         let shown = self.selected.filter(|_| !self.showing_figure);
         egui::ScrollArea::vertical().id_salt(shown).auto_shrink(false).show(ui, |ui| match shown {
             Some(id) => {
-                self.describe(ui, id);
+                self.describe(&mut Form(ui), id);
                 self.offer_buttons(ui);
-                self.series_form(ui, id);
+                self.series_form(&mut Form(ui), id);
             }
-            None if self.showing_figure => self.figure_form(ui),
+            None if self.showing_figure => self.figure_form(&mut Form(ui)),
             None => {}
         });
     }
@@ -89,7 +90,7 @@ impl App {
         });
     }
 
-    fn describe(&mut self, ui: &mut egui::Ui, id: LayerId) {
+    fn describe(&mut self, ui: &mut Form, id: LayerId) {
         let inputs =
             self.scene.layer(id).and_then(|layer| self.scene.order_for(layer)).map_or(Vec::new(), |order| order.inputs);
         let Some(layer) = self.scene.layer(id) else { return };
@@ -132,7 +133,7 @@ impl App {
         }
     }
 
-    fn series_form(&mut self, ui: &mut egui::Ui, id: LayerId) -> Option<()> {
+    fn series_form(&mut self, ui: &mut Form, id: LayerId) -> Option<()> {
         let layer = self.scene.layer(id)?;
         let (Recipe::Derived(_, first @ Operation::Ftle(Ftle { tracing, .. })), [input]) =
             (&layer.recipe, &self.scene.order_for(layer)?.inputs[..])

@@ -1,8 +1,8 @@
 //! The controls of how a flow's files are read.
 
-use crate::data::TetFlow;
-use crate::formats::ReadOptions;
-use crate::scene::controls::{Controls, menu, open_slider, optional, range};
+use tetrascope_core::data::TetFlow;
+use tetrascope_formats::ReadOptions;
+use tetrascope_scene::controls::{Controls, menu, open_slider, optional, range};
 
 pub fn edit(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
     let names: Vec<_> = flow.vector_names.iter().map(|name| (Some(name.clone()), name.as_str())).collect();

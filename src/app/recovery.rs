@@ -3,10 +3,10 @@
 
 use super::commands::Command;
 use super::messages::{Messages, Tone};
-use crate::scene::{Document, Version};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
+use tetrascope_scene::{Document, Version};
 
 const INTERVAL: Duration = Duration::from_secs(2);
 

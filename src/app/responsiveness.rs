@@ -2,15 +2,15 @@
 
 use super::commands::Command;
 use super::{App, Start};
-use crate::compute::{Device, Summary};
-use crate::data::Data;
-use crate::error::{Result, ensure};
-use crate::formats::{self, WriteOptions};
-use crate::geometry::Smoothing;
-use crate::render::Gpu;
-use crate::scene::Operation;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
+use tetrascope_algorithms::geometry::Smoothing;
+use tetrascope_core::compute::{Device, Summary};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, ensure};
+use tetrascope_formats::{self as formats, WriteOptions};
+use tetrascope_render::Gpu;
+use tetrascope_scene::Operation;
 
 const FRAME: Duration = Duration::from_millis(16);
 const CANCEL_AFTER_SECONDS: [f64; 5] = [0.1, 0.3, 0.7, 1.3, 2.1];

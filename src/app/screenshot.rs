@@ -1,11 +1,11 @@
 //! Saving the whole window: on a key, or once all work is done.
 
 use super::App;
-use crate::error::failure;
-use crate::formats::png::{self, Picture};
-use crate::jobs::Event;
+use crate::Event;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use tetrascope_core::error::failure;
+use tetrascope_formats::png::{self, Picture};
 
 /// Frames without work before the window counts as settled.
 const SETTLING_FRAMES: u32 = 3;

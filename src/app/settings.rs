@@ -1,10 +1,10 @@
 //! What the window remembers from one start to the next, in `settings.json`.
 
 use super::messages::{Messages, Tone};
-use crate::error::{InFile, Result};
-use crate::formats::json::Versioned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use tetrascope_core::error::{InFile, Result};
+use tetrascope_formats::json::Versioned;
 
 const MOST_RECENT: usize = 8;
 
@@ -33,7 +33,7 @@ impl Versioned for Settings {
 
 impl Settings {
     pub fn save(&self, path: &Path) -> Result<()> {
-        std::fs::create_dir_all(crate::formats::files::folder_of(path)).in_file(path)?;
+        std::fs::create_dir_all(tetrascope_formats::files::folder_of(path)).in_file(path)?;
         self.write(path)
     }
 

@@ -1,10 +1,11 @@
 //! The limits on the detail of all splat layers, and plots of what they come to.
 
+use super::controls::Form;
 use super::forms::heading;
 use super::{App, theme};
-use crate::scene::controls::{Controls, log_slider, optional};
-use crate::scene::numbers::count;
 use egui::{Align2, FontId, Sense, Ui, vec2};
+use tetrascope_scene::controls::{Controls, log_slider, optional};
+use tetrascope_scene::numbers::count;
 
 /// The latest values, from zero up.
 fn plot(ui: &mut Ui, caption: String, values: &[f32], least_top: f32) {
@@ -27,7 +28,7 @@ fn plot(ui: &mut Ui, caption: String, values: &[f32], least_top: f32) {
 }
 
 impl App {
-    pub(super) fn splat_detail(&mut self, ui: &mut Ui) {
+    pub(super) fn splat_detail(&mut self, ui: &mut Form) {
         heading(ui, "Detail of all splats");
         let (detail, frames) = (&mut self.scene.figure.detail, &self.view.frames);
         let (ms, coverage) = frames.back().copied().unwrap_or_default();
@@ -62,7 +63,9 @@ impl App {
                 &mut self.showing_captures,
             );
         }
-        let series = |value: fn(&(f64, crate::splats::Coverage)) -> f32| frames.iter().map(value).collect::<Vec<_>>();
+        let series = |value: fn(&(f64, tetrascope_algorithms::splats::Coverage)) -> f32| {
+            frames.iter().map(value).collect::<Vec<_>>()
+        };
         plot(ui, format!("{ms:.1} ms a frame"), &series(|frame| frame.0 as f32), 1.0);
         plot(
             ui,

@@ -3,10 +3,10 @@
 use super::commands::Command;
 use super::theme::{self, icon};
 use super::{App, forms};
-use crate::compute::Device;
-use crate::render::{Gpu, Renderer};
-use crate::scene::numbers::count;
 use std::time::Duration;
+use tetrascope_core::compute::Device;
+use tetrascope_render::{Gpu, Renderer};
+use tetrascope_scene::numbers::count;
 
 pub struct Status {
     computing: String,

@@ -1,8 +1,8 @@
 //! Moving the camera by mouse and keys.
 
-use crate::scene::Orbit;
 use egui::{Key, PointerButton, Response, Ui};
 use glam::{DVec2, DVec3, UVec2};
+use tetrascope_scene::Orbit;
 
 const RADIANS_A_POINT: f64 = 0.006;
 const ZOOM_A_POINT: f64 = 0.004;

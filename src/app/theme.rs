@@ -1,9 +1,9 @@
 //! Fonts, colours, spacing and icons.
 
-use crate::scene::State;
 use egui::{
     Color32, CornerRadius, FontData, FontFamily, FontId, Frame, Margin, RichText, Stroke, Style, TextStyle, Theme, vec2,
 };
+use tetrascope_scene::State;
 
 pub const ACCENT: Color32 = Color32::from_rgb(44, 176, 178);
 pub const CAUTION: Color32 = Color32::from_rgb(222, 164, 52);
@@ -158,7 +158,7 @@ fn dress(style: &mut Style, palette: &Palette) {
 }
 
 pub fn apply(context: &egui::Context) {
-    let mut fonts = crate::render::annotations::fonts();
+    let mut fonts = tetrascope_render::annotations::fonts();
     let files: [(&str, &[u8]); 2] = [
         ("bold", include_bytes!("../../assets/fonts/Inter-SemiBold.otf")),
         ("icons", include_bytes!("../../assets/fonts/Phosphor.ttf")),

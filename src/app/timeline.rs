@@ -4,9 +4,9 @@ use super::commands::Command;
 use super::forms::{count_field, draggable, play_button};
 use super::handles::Overlay;
 use super::{App, theme};
-use crate::scene::{Flight, Key, Orbit, Outlook};
 use egui::{Align2, Color32, FontId, Rect, Sense, Ui, pos2, vec2};
 use std::sync::Arc;
+use tetrascope_scene::{Flight, Key, Orbit, Outlook};
 
 /// From a new key to where the next will go.
 const KEY_SECONDS: f64 = 2.0;
@@ -61,7 +61,7 @@ impl App {
             .for_each(|place| _ = Arc::make_mut(&mut self.scene.flight).keys.remove(place));
     }
 
-    fn look_from(&mut self, camera: &crate::data::Camera) {
+    fn look_from(&mut self, camera: &tetrascope_core::data::Camera) {
         self.view.look(Outlook { orbit: self.view.outlook.orbit.through(camera), ..Outlook::default() });
     }
 

@@ -3,7 +3,7 @@
 use super::commands::{Command, MENUS};
 use super::tools::Tool;
 use super::{App, theme};
-use crate::demo::Demo;
+use tetrascope_algorithms::demo::Demo;
 
 const QUICK: [&[Command]; 4] = [
     &[Command::Open, Command::Save],

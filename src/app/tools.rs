@@ -2,17 +2,17 @@
 
 use super::handles::Overlay;
 use super::{App, theme};
-use crate::data::Camera;
-use crate::error::Result;
-use crate::geometry::lasso::Lasso;
-use crate::geometry::placement::Placement;
-use crate::jobs::Event;
-use crate::render::annotations::unit;
-use crate::scene::Offer;
-use crate::scene::numbers::number;
-use crate::scene::{LayerId, Operation, Picked, pick};
+use crate::Event;
 use egui::{Color32, Response, Ui};
 use glam::{DVec2, DVec3};
+use tetrascope_algorithms::geometry::lasso::Lasso;
+use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_core::data::Camera;
+use tetrascope_core::error::Result;
+use tetrascope_render::annotations::unit;
+use tetrascope_scene::Offer;
+use tetrascope_scene::numbers::number;
+use tetrascope_scene::{LayerId, Operation, Picked, pick};
 
 /// How near a click must come to a point, in the window's points.
 const REACH: f64 = 6.0;
@@ -112,7 +112,7 @@ impl App {
     pub(super) fn take_pick(&mut self, found: Option<(LayerId, Picked)>) {
         let most = match (self.tools.active, &found) {
             (None, Some((_, picked))) => {
-                return self.view.look(crate::scene::Outlook {
+                return self.view.look(tetrascope_scene::Outlook {
                     orbit: self.view.outlook.orbit.pivoting_on(picked.point),
                     ..Default::default()
                 });

@@ -1,7 +1,7 @@
 //! The editor of a volume's transfer function: opacity drawn over the colour map.
 use super::theme;
-use crate::scene::{Colormap, Style};
 use egui::{Color32, Rect, Sense, Ui, pos2};
+use tetrascope_scene::{Colormap, Style};
 
 pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
     let (outer, response) = ui.allocate_exact_size(egui::vec2(ui.available_width(), 76.0), Sense::click_and_drag());

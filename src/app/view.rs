@@ -5,16 +5,17 @@ use super::handles::Overlay;
 use super::steering::Steering;
 use super::tools::Tool;
 use super::{App, theme};
-use crate::data::{Bounds, Camera};
-use crate::jobs::{Drawn, Viewport};
-use crate::render::View;
-use crate::render::annotations::{self, Sheet};
-use crate::scene::{Background, Figure, LayerId, Orbit, Outlook, Scene, focus};
-use crate::splats::Coverage;
+use crate::Drawn;
+use crate::Viewport;
 use eframe::egui_wgpu::RenderState;
 use egui::{Color32, Rect, Sense, Ui};
 use glam::{DVec3, UVec2};
 use std::collections::VecDeque;
+use tetrascope_algorithms::splats::Coverage;
+use tetrascope_core::data::{Bounds, Camera};
+use tetrascope_render::View;
+use tetrascope_render::annotations::{self, Sheet};
+use tetrascope_scene::{Background, Figure, LayerId, Orbit, Outlook, Scene, focus};
 
 pub const FRAMES_KEPT: usize = 120;
 

@@ -1,12 +1,12 @@
 //! Opens the system's window on our own graphics device, and runs its events.
 
 use super::{App, Start};
-use crate::compute::Device;
-use crate::error::{Error, Result, failure};
-use crate::render::Gpu;
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 use eframe::{EframeWinitApplication, UserEvent};
 use std::sync::{Arc, OnceLock};
+use tetrascope_core::compute::Device;
+use tetrascope_core::error::{Error, Result, failure};
+use tetrascope_render::Gpu;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};

@@ -2,19 +2,19 @@
 
 use super::session::{Output, Session};
 use super::values::positive;
-use crate::data::Data;
-use crate::demo::workloads;
-use crate::error::{Result, ensure};
-use crate::flow::Timing;
-use crate::geometry::{Neighborhood, Smoothing, neighbor_table};
-use crate::jobs::with_hierarchy;
-use crate::poisson::{self, Resolution};
-use crate::scene::operations::ftle::Ftle;
-use crate::scene::operations::normals::Normals;
-use crate::scene::{Operation, Seeding, Tracing};
-use crate::splats::Detail;
 use glam::UVec3;
 use serde_json::json;
+use tetrascope_algorithms::demo::workloads;
+use tetrascope_algorithms::flow::Timing;
+use tetrascope_algorithms::geometry::{Neighborhood, Smoothing, neighbor_table};
+use tetrascope_algorithms::poisson::{self, Resolution};
+use tetrascope_algorithms::splats::Detail;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, ensure};
+use tetrascope_scene::operations::ftle::Ftle;
+use tetrascope_scene::operations::normals::Normals;
+use tetrascope_scene::with_hierarchy;
+use tetrascope_scene::{Operation, Seeding, Tracing};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Job {
@@ -132,7 +132,7 @@ impl Bench {
             Job::Slider => self.slider(session),
             #[cfg(feature = "window")]
             Job::Window => {
-                let facts = crate::app::responsiveness(&session.device, &scan())?;
+                let facts = tetrascope_app::responsiveness(&session.device, &scan())?;
                 session.tell(facts);
                 Ok(())
             }
@@ -141,15 +141,18 @@ impl Bench {
 
     #[cfg(feature = "window")]
     fn slider(self, session: &mut Session) -> Result<()> {
-        use crate::jobs::{Event, Runner, complete};
-        use crate::scene::{Recipe, Scene};
+        use tetrascope_app::Event;
+        use tetrascope_app::Runner;
+        use tetrascope_scene::complete;
+        use tetrascope_scene::{Recipe, Scene};
         const MOVES: u32 = 20;
 
         let mut scene = Scene::default();
         let source = scene.add(
             "flow",
-            self.flow
-                .map_or(Recipe::Demo(crate::demo::Demo::Flow), |path| Recipe::Files(vec![path], Default::default())),
+            self.flow.map_or(Recipe::Demo(tetrascope_algorithms::demo::Demo::Flow), |path| {
+                Recipe::Files(vec![path], Default::default())
+            }),
         );
         scene.derive(
             vec![source],
@@ -160,8 +163,11 @@ impl Bench {
         complete(&session.device, &mut scene, false, &mut session.warnings)?;
         let ([first, last], mut renderer) =
             (scene.time_span().unwrap_or_default(), super::pictures::renderer(session)?);
-        let view =
-            crate::render::View::new(super::staging::framing(&scene).camera(scene.figure.size), &scene.figure, None);
+        let view = tetrascope_render::View::new(
+            super::staging::framing(&scene).camera(scene.figure.size),
+            &scene.figure,
+            None,
+        );
         let (wake, woken) = std::sync::mpsc::channel();
         let mut runner = Runner::new(
             session.device.reporting_to(Default::default()),
@@ -181,7 +187,7 @@ impl Bench {
             }
             times.push(moved.elapsed().as_secs_f64() * 1e3);
         }
-        session.tell(json!(crate::compute::Summary::of(times)));
+        session.tell(json!(tetrascope_core::compute::Summary::of(times)));
         Ok(())
     }
 }
@@ -189,7 +195,7 @@ impl Bench {
 /// Once round, low over the splats. With a pool the frames are live, at tau 6; without, they have every leaf.
 #[cfg(feature = "render")]
 fn fly(session: &mut Session, data: Data, detail: Detail, frames: usize) -> Result<()> {
-    use crate::scene::{Content, Flight, Made, Orbit, Recipe, Scene};
+    use tetrascope_scene::{Content, Flight, Made, Orbit, Recipe, Scene};
 
     let (mut scene, live) = (Scene::default(), detail.pool_mb.is_some());
     let content = std::sync::Arc::new(Content::new(&session.device, data)?);
@@ -198,15 +204,15 @@ fn fly(session: &mut Session, data: Data, detail: Detail, frames: usize) -> Resu
         distance: 0.6 * content.focus.size().max_element(),
         ..Orbit::default()
     };
-    scene.add("cities", Recipe::Demo(crate::demo::Demo::City));
+    scene.add("cities", Recipe::Demo(tetrascope_algorithms::demo::Demo::City));
     if let Some((id, order)) = scene.next_work() {
         scene.deliver(id, Made { order, content });
     }
     scene.layers[0].style.iter_mut().for_each(|style| style.tau = if live { 6.0 } else { 0.0 });
     scene.figure.detail = detail;
-    let film = crate::jobs::Film {
+    let film = tetrascope_render::Film {
         live,
-        ..crate::jobs::Film::along(&Flight::orbit(orbit, None, scene.figure.size, 1.0), frames, &scene, None)?
+        ..tetrascope_render::Film::along(&Flight::orbit(orbit, None, scene.figure.size, 1.0), frames, &scene, None)?
     };
     let (facts, timings) =
         film.shoot(&session.device, &mut super::pictures::renderer(session)?, scene, None, &mut session.warnings)?;

@@ -1,14 +1,14 @@
 //! `info`, `convert`, `apply` and `script`.
 
 use super::session::{Output, Session};
-use crate::data::Data;
-use crate::error::Result;
-use crate::formats::ReadOptions;
-use crate::formats::json::parse_strictly;
-use crate::geometry::topology::topology;
-use crate::scene::{Document, Operation};
 use serde_json::json;
 use std::path::PathBuf;
+use tetrascope_algorithms::geometry::topology::topology;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_formats::ReadOptions;
+use tetrascope_formats::json::parse_strictly;
+use tetrascope_scene::{Document, Operation};
 
 #[derive(clap::Args)]
 pub struct Info {
@@ -88,7 +88,7 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let sets = crate::formats::data_sets(&self.inputs);
+        let sets = tetrascope_formats::data_sets(&self.inputs);
         let inputs = sets.iter().map(|set| session.read(set, &self.reading.options())).collect::<Result<Vec<_>>>()?;
         session.operate(&[*self.operation], &inputs.iter().collect::<Vec<_>>(), &self.inputs[0], &self.output).map(drop)
     }
@@ -103,7 +103,7 @@ pub struct Script {
 impl Script {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let mut scene = Document::open(&self.scene)?.scene;
-        crate::jobs::complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        tetrascope_scene::complete(&session.device, &mut scene, false, &mut session.warnings)?;
         let mut layers = Vec::new();
         let mut text = String::new();
         for script in scene.scripts()? {

@@ -2,17 +2,18 @@
 use super::flow_options::{Reading, SeedOptions, TraceOptions};
 use super::session::{Output, Session};
 use super::values::{self, choice, finite, list};
-use crate::data::{Bounds, Data};
-use crate::error::{InFile, Result};
-use crate::flow::Method;
-use crate::formats::{self, ReadOptions};
-use crate::jobs::{Series, SeriesTarget};
-use crate::scene::operations::{contour, ftle, sample, trace};
-use crate::scene::{Operation, Seeding, Tracing, flow_of};
 use clap::error::ErrorKind::MissingRequiredArgument;
 use glam::UVec3;
 use serde_json::json;
 use std::path::PathBuf;
+use tetrascope_algorithms::flow::Method;
+use tetrascope_core::data::{Bounds, Data};
+use tetrascope_core::error::{InFile, Result};
+use tetrascope_formats::{self as formats, ReadOptions};
+use tetrascope_scene::Series;
+use tetrascope_scene::SeriesTarget;
+use tetrascope_scene::operations::{contour, ftle, sample, trace};
+use tetrascope_scene::{Operation, Seeding, Tracing, flow_of};
 
 #[derive(clap::Args)]
 pub struct Trace {

@@ -1,10 +1,10 @@
 //! The options that the flow commands share.
 use super::values::{self, choice, finite, list, not_negative, positive};
-use crate::data::Bounds;
-use crate::flow::{Integrator, Precision, Regroup};
-use crate::formats::ReadOptions;
-use crate::scene::{Seeding, Shape, Tracing};
 use glam::{DVec3, UVec3};
+use tetrascope_algorithms::flow::{Integrator, Precision, Regroup};
+use tetrascope_core::data::Bounds;
+use tetrascope_formats::ReadOptions;
+use tetrascope_scene::{Seeding, Shape, Tracing};
 
 fn frames(text: &str) -> Result<[usize; 3], String> {
     let words: Vec<&str> = text.split(':').map(str::trim).collect();
@@ -83,7 +83,7 @@ pub struct SeedOptions {
 
 impl SeedOptions {
     /// Any but those of a file. `job` is a job file's lattice, which the options change.
-    pub fn seeding(&self, job: Option<crate::data::Lattice>) -> Option<Seeding> {
+    pub fn seeding(&self, job: Option<tetrascope_core::data::Lattice>) -> Option<Seeding> {
         let spread = self.line.or(self.sphere).or(self.plane).map(|shape| Seeding::Spread { shape, count: self.count });
         let bounds = self.bounds.or(job.map(|lattice| lattice.bounds));
         spread.or(self.grid.or(job.map(|lattice| lattice.counts)).map(|counts| Seeding::Lattice { counts, bounds }))

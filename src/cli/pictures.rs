@@ -2,16 +2,18 @@
 
 use super::session::Session;
 use super::staging::{DEFAULT_SIZE, Staging, framing};
-use crate::compute::cuda_device_names;
-use crate::demo::Demo;
-use crate::error::{InFile, Result, ensure};
-use crate::formats::reel::{self, Reel};
-use crate::formats::{cameras, files, png};
-use crate::jobs::{Film, add_demo, complete};
-use crate::render::{Gpu, Renderer, View};
-use crate::scene::{Document, Flight, Outlook, Scene, focus};
 use serde_json::json;
 use std::path::{Path, PathBuf};
+use tetrascope_algorithms::demo::Demo;
+use tetrascope_core::compute::cuda_device_names;
+use tetrascope_core::error::{InFile, Result, ensure};
+use tetrascope_formats::reel::{self, Reel};
+use tetrascope_formats::{cameras, files, png};
+use tetrascope_render::Film;
+use tetrascope_render::{Gpu, Renderer, View};
+use tetrascope_scene::add_demo;
+use tetrascope_scene::complete;
+use tetrascope_scene::{Document, Flight, Outlook, Scene, focus};
 
 const ORBIT_SECONDS: f64 = 4.0;
 

@@ -1,10 +1,10 @@
 //! How the process ends when something outside it goes wrong: with a message, and leaving no half-written file.
 
-use crate::compute::Allocator;
-use crate::formats::files::exit_cleanly;
+use tetrascope_core::compute::Allocator;
+use tetrascope_formats::files::exit_cleanly;
 
 /// For the program's `#[global_allocator]`.
-pub const ALLOCATOR: Allocator = Allocator { on_failure: exit_for_lack_of_memory };
+pub const ALLOCATOR: Allocator = Allocator::new(exit_for_lack_of_memory);
 
 fn exit_for_lack_of_memory(bytes: usize) -> ! {
     eprintln!("tetrascope: not enough memory on the host for another {} MB", bytes.div_ceil(1 << 20));

@@ -1,17 +1,17 @@
 //! What every batch command shares: the device, the phases and their timings, and the report.
 
 use super::Common;
-use crate::compute::{Device, Timings};
-use crate::data::{Data, Warnings};
-use crate::error::{InFile, Result, bail};
-use crate::flow::frames_fit;
-use crate::formats::files::{self, Opener};
-use crate::formats::{self, ReadOptions, WriteOptions};
-use crate::scene::{Input, Job, Operation};
 use serde_json::{Map, Value, json};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
+use tetrascope_algorithms::flow::frames_fit;
+use tetrascope_core::compute::{Device, Timings};
+use tetrascope_core::data::{Data, Warnings};
+use tetrascope_core::error::{InFile, Result, bail};
+use tetrascope_formats::files::{self, Opener};
+use tetrascope_formats::{self as formats, ReadOptions, WriteOptions};
+use tetrascope_scene::{Input, Job, Operation};
 
 #[derive(clap::Args)]
 pub struct Output {

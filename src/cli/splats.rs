@@ -3,16 +3,16 @@
 use super::session::{Output, Session};
 use super::surface::InOut;
 use super::values::{self, not_negative, positive};
-use crate::data::{Bounds, Data};
-use crate::error::{InFile, Result, failure};
-use crate::formats::{self, ReadOptions, cameras};
-use crate::geometry::placement::Placement;
-use crate::scene::Operation;
-use crate::splats::edit::Pruning;
-use crate::splats::{self, Detail, Rule};
 use glam::DVec3;
 use serde_json::json;
 use std::path::PathBuf;
+use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::splats::edit::Pruning;
+use tetrascope_algorithms::splats::{self, Detail, Rule};
+use tetrascope_core::data::{Bounds, Data};
+use tetrascope_core::error::{InFile, Result, failure};
+use tetrascope_formats::{self as formats, ReadOptions, cameras};
+use tetrascope_scene::Operation;
 
 #[derive(clap::Subcommand)]
 pub enum Lod {

@@ -3,13 +3,13 @@
 use super::flow_options::Reading;
 use super::session::Session;
 use super::values::{choice, finite, list, not_negative, positive};
-use crate::data::{Camera, Data, Field, Grid};
-use crate::error::{InFile, Result, ensure};
-use crate::formats::files;
-use crate::jobs::complete;
-use crate::scene::{Background, Colormap, Document, Figure, Orbit, Outlook, Scene, focus};
 use glam::UVec2;
 use std::path::PathBuf;
+use tetrascope_core::data::{Camera, Data, Field, Grid};
+use tetrascope_core::error::{InFile, Result, ensure};
+use tetrascope_formats::files;
+use tetrascope_scene::complete;
+use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Outlook, Scene, focus};
 
 pub const DEFAULT_SIZE: UVec2 = UVec2::new(1600, 1000);
 
@@ -152,7 +152,7 @@ impl Staging {
         Ok(Document { scene, outlook })
     }
 
-    fn restyle(&self, scene: &mut Scene, tau: impl Fn(crate::scene::LayerId) -> Option<f32>) -> Result<()> {
+    fn restyle(&self, scene: &mut Scene, tau: impl Fn(tetrascope_scene::LayerId) -> Option<f32>) -> Result<()> {
         let fields: Vec<Field> = scene.shown().iter().flat_map(|(content, _)| content.data.fields().to_vec()).collect();
         let find = |name: &String| {
             let in_series = |field: &&Field| Grid::split_time(&field.name).is_some_and(|(own, _)| own == name);

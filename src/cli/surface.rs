@@ -2,18 +2,18 @@
 
 use super::session::{Output, Session};
 use super::values::{self, choice, finite, not_negative, positive};
-use crate::compute::kernels::MAX_NEIGHBORS;
-use crate::data::{Bounds, Data};
-use crate::error::{InFile, Result, ensure, failure};
-use crate::formats::{ReadOptions, files, npy};
-use crate::geometry::{self, Neighborhood, Smoothing, filters, neighbor_table};
-use crate::poisson::{self, MAX_DEPTH, MIN_DEPTH, Resolution};
-use crate::scene::Operation;
-use crate::scene::operations::merge::Merge;
-use crate::scene::operations::trim::Trim;
-use crate::scene::operations::{normals, simplify};
 use glam::DVec3;
 use std::path::PathBuf;
+use tetrascope_algorithms::geometry::{self, Neighborhood, Smoothing, filters, neighbor_table};
+use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Resolution};
+use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
+use tetrascope_core::data::{Bounds, Data};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
+use tetrascope_formats::{ReadOptions, files, npy};
+use tetrascope_scene::Operation;
+use tetrascope_scene::operations::merge::Merge;
+use tetrascope_scene::operations::trim::Trim;
+use tetrascope_scene::operations::{normals, simplify};
 
 /// A data set in, and a file out.
 #[derive(clap::Args)]

@@ -1,9 +1,9 @@
 //! Parsers for the values of options. What they refuse is bad usage.
 
-use crate::data::Bounds;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use glam::{DVec3, UVec3};
 use std::str::FromStr;
+use tetrascope_core::data::Bounds;
 
 pub fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
     let find =

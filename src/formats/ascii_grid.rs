@@ -2,9 +2,9 @@
 
 use super::columns::{self, Column};
 use super::{Source, text};
-use crate::data::Data;
-use crate::error::{Result, ensure, failure};
 use std::collections::HashMap;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, ensure, failure};
 
 pub fn is_raster(contents: &str) -> bool {
     let first = contents.split_whitespace().next().unwrap_or("");

@@ -2,8 +2,8 @@
 
 use super::Source;
 use super::columns::{self, Column, Scalar};
-use crate::data::Data;
-use crate::error::{Result, ensure};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, ensure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let (bytes, names, stride) = (source.bytes, ["x", "y", "z", "nx", "ny", "nz"], 24);

@@ -1,7 +1,7 @@
 //! Little-endian values from binary files, with every length checked.
 
-use crate::error::{Result, failure};
 use bytemuck::Pod;
+use tetrascope_core::error::{Result, failure};
 
 /// Takes `count` items of `size` bytes off the front.
 pub fn take<'a>(bytes: &mut &'a [u8], count: usize, size: usize) -> Result<&'a [u8]> {

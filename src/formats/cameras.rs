@@ -2,10 +2,10 @@
 
 use super::colmap;
 use super::files::{self, Opener};
-use crate::data::{Camera, NamedCamera, Warnings};
-use crate::error::{InFile, Result, ensure, failure};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use std::path::Path;
+use tetrascope_core::data::{Camera, NamedCamera, Warnings};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
 
 #[derive(serde::Deserialize)]
 struct Entry {

@@ -3,11 +3,11 @@
 use super::bytes::{item, next, take};
 use super::files::{self, Opener, decode};
 use super::numbering::natural_order;
-use crate::data::{Camera, NamedCamera, Warnings};
-use crate::error::{InFile, Result, ensure, failure};
 use glam::{DQuat, DVec2, DVec3, UVec2};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use tetrascope_core::data::{Camera, NamedCamera, Warnings};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Projection {

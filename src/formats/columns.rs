@@ -1,10 +1,10 @@
 //! Named columns of numbers in a file's bytes, and the cloud that they describe. Every table-like format ends here.
 
-use crate::compute::Device;
-use crate::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, UniqueNames, Warnings, pack_color};
-use crate::error::{Result, bail, ensure};
 use glam::{DVec3, UVec3, Vec3};
 use rayon::prelude::*;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, UniqueNames, Warnings, pack_color};
+use tetrascope_core::error::{Result, bail, ensure};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Scalar {
@@ -207,5 +207,5 @@ pub fn index(value: f64) -> u32 {
 }
 
 pub fn points_to_write(data: &Data) -> Result<&Points> {
-    data.points().ok_or_else(|| crate::error::failure!("this format holds only clouds and meshes"))
+    data.points().ok_or_else(|| tetrascope_core::error::failure!("this format holds only clouds and meshes"))
 }

@@ -2,11 +2,11 @@
 use super::files::{self, Opener, beside};
 use super::vtk::{Member, read_members};
 use super::{Source, text};
-use crate::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow, Warnings};
-use crate::error::{InFile, Result, bail, ensure, failure};
 use glam::{DVec3, UVec3};
 use std::collections::HashMap;
 use std::path::Path;
+use tetrascope_core::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow, Warnings};
+use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 /// The keys that are used, and those that only tune or test the original tracer.
 const KEYS: &str = "numOfFrames numOfTimePoints timeInterval timeStep dataFilePrefix dataFileSuffix dataFileIndices \

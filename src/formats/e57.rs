@@ -2,9 +2,9 @@
 
 use super::Source;
 use super::columns::{self, Column};
-use crate::data::{Data, MAX_ELEMENTS};
-use crate::error::{Result, ensure, failure};
 use e57::{CartesianCoordinate, E57Reader};
+use tetrascope_core::data::{Data, MAX_ELEMENTS};
+use tetrascope_core::error::{Result, ensure, failure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let broken = |error: e57::Error| failure!("the file is not E57, or is damaged or cut short: {error}");

@@ -2,13 +2,13 @@
 
 use super::columns::{self, Column, Scalar, index};
 use super::{Sink, Source, files, polygons};
-use crate::data::{Data, MAX_ELEMENTS, Points, pack_color};
-use crate::error::{Error, InFile, Result, bail, ensure, failure};
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec3};
 use gltf::accessor::DataType;
 use gltf::accessor::sparse::IndexType;
 use gltf::mesh::{Mode, Semantic};
 use serde_json::json;
+use tetrascope_core::data::{Data, MAX_ELEMENTS, Points, pack_color};
+use tetrascope_core::error::{Error, InFile, Result, bail, ensure, failure};
 
 /// Not copied, since any number of buffers may name the same bytes.
 type Bytes<'a> = Box<dyn std::ops::Deref<Target = [u8]> + 'a>;

@@ -1,10 +1,10 @@
 //! The JSON files of our own, each of which starts with the version of its format.
 
 use super::files;
-use crate::error::{Error, InFile, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use tetrascope_core::error::{Error, InFile, Result, bail, ensure};
 
 /// Parses JSON, and fails on a key that `T` does not have, since a misspelt one would silently leave a default in force.
 /// The key `version` may stand at the top.
@@ -55,4 +55,26 @@ pub trait Versioned: Serialize + DeserializeOwned {
             Ok(writeln!(out)?)
         })
     }
+}
+
+/// For tests: fails unless a JSON file has all that the fixture of the same name has, whatever its version.
+pub fn assert_keeps_fixture(path: &Path) {
+    use serde_json::Value;
+    fn check(old: &Value, new: &Value) {
+        match (old, new) {
+            (Value::Object(members), _) => {
+                for (name, value) in members.iter().filter(|(name, _)| *name != "version") {
+                    check(value, &new[name]);
+                }
+            }
+            (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+                for (old, new) in old.iter().zip(new) {
+                    check(old, new);
+                }
+            }
+            _ => assert_eq!(old, new),
+        }
+    }
+    let parse = |path: &Path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    check(&parse(&tetrascope_core::testing::fixture(path.file_name().unwrap())), &parse(path));
 }

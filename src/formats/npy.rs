@@ -1,9 +1,9 @@
 //! NumPy's `.npy`, version 1.0.
 
 use super::Sink;
-use crate::data::Data;
-use crate::error::{Result, bail};
 use std::io::Write;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, bail};
 
 /// `kind` is NumPy's name for the element, such as `<f4`. The last axis runs fastest.
 pub fn write_array(out: &mut dyn Write, kind: &str, shape: &[usize], bytes: &[u8]) -> Result<()> {

@@ -3,11 +3,11 @@
 use super::columns::{self, Column};
 use super::files::{decode, write_rows};
 use super::{Sink, Source, polygons, text};
-use crate::compute::Array;
-use crate::data::Data;
-use crate::error::{Result, failure};
 use glam::{DVec3, Vec3};
 use std::io::Write;
+use tetrascope_core::compute::Array;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, failure};
 
 #[derive(Default)]
 struct Statements {

@@ -3,8 +3,8 @@
 use super::columns::{self, Column, index};
 use super::files::decode;
 use super::{Source, polygons, text};
-use crate::data::Data;
-use crate::error::{Result, bail, ensure, failure};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let contents = decode(source.bytes);

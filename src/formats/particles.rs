@@ -2,11 +2,11 @@
 
 use super::Sink;
 use super::files::write_rows;
-use crate::compute::Array;
-use crate::compute::kernels::STATUS_OUTSIDE;
-use crate::data::{Data, Particles, Seeds};
-use crate::error::{Result, bail, failure};
 use std::io::Write;
+use tetrascope_core::compute::Array;
+use tetrascope_core::compute::kernels::STATUS_OUTSIDE;
+use tetrascope_core::data::{Data, Particles, Seeds};
+use tetrascope_core::error::{Result, bail, failure};
 
 const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
 

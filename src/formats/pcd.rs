@@ -3,9 +3,9 @@
 use super::columns::{self, Column, Scalar};
 use super::files::{decode, expansion_limit};
 use super::{Source, text};
-use crate::data::Data;
-use crate::error::{Result, bail, ensure, failure};
 use std::collections::HashMap;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// The words of each line, by its keyword.
 type Header = HashMap<String, Vec<String>>;
@@ -35,8 +35,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
             .map(|number| number as usize)
             .map_err(|_| failure!("the header's {key} is not a count"))
     };
-    let count =
-        number("POINTS", 0).or_else(|_| Ok::<_, crate::error::Error>(number("WIDTH", 0)? * number("HEIGHT", 0)?))?;
+    let count = number("POINTS", 0)
+        .or_else(|_| Ok::<_, tetrascope_core::error::Error>(number("WIDTH", 0)? * number("HEIGHT", 0)?))?;
     let field = |(place, name): (usize, &'_ String)| {
         let kind = match word("TYPE", place)?.as_str() {
             "F" => "float",

@@ -1,9 +1,9 @@
 //! Pictures as PNG.
 
 use super::files::write_whole;
-use crate::error::{Error, Result};
 use glam::UVec2;
 use std::path::Path;
+use tetrascope_core::error::{Error, Result};
 
 /// Rows of red, green, blue and straight alpha, from the top.
 pub struct Picture {

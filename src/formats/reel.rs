@@ -2,11 +2,11 @@
 
 use super::files::{self, PendingFile, PendingFolder};
 use super::png::{self, Picture};
-use crate::error::{InFile, Result, ensure, failure};
 use glam::UVec2;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
 
 /// The largest side that libx264 takes.
 const MAX_MP4_SIDE: u32 = 16_384;

@@ -3,9 +3,9 @@
 use super::columns::{self, Scalar};
 use super::files::{decode, write_rows};
 use super::{Sink, Source, text};
-use crate::data::{Data, Points, Warnings, weld};
-use crate::error::{Result, bail, ensure, failure};
 use glam::{DVec3, Vec3};
+use tetrascope_core::data::{Data, Points, Warnings, weld};
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 const HEADER_BYTES: usize = 84;
 const TRIANGLE_BYTES: usize = 50;

@@ -5,12 +5,12 @@ use super::files::Opener;
 use super::table::Table;
 use super::text::coordinates;
 use super::{Sink, Source, ascii_grid, files};
-use crate::compute::Array;
-use crate::data::{Data, UniqueNames, Warnings};
-use crate::error::{InFile, Result, ensure, failure};
 use glam::DVec3;
 use std::io::Write;
 use std::path::Path;
+use tetrascope_core::compute::Array;
+use tetrascope_core::data::{Data, UniqueNames, Warnings};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
 
 pub const EXTENSIONS: &[&str] = &["xyz", "pts", "pwn", "csv", "tsv", "txt", "xyzn", "xyzrgb", "npts", "asc"];
 

@@ -1,12 +1,12 @@
 //! Legends, the axes and the scale bar, as shapes that the window and saved pictures both draw.
 
-use crate::data::Camera;
-use crate::scene::numbers::number;
-use crate::scene::{Background, Colormap, Figure, Item};
 use epaint::emath::Align2;
 use epaint::text::{FontData, FontDefinitions, FontsView};
 use epaint::{Color32, FontFamily, FontId, Mesh, Pos2, Rect, Shape, pos2, vec2};
 use glam::DVec3;
+use tetrascope_core::data::Camera;
+use tetrascope_scene::numbers::number;
+use tetrascope_scene::{Background, Colormap, Figure, Item};
 
 const BAR_WIDTH: f32 = 14.0;
 const BANDS: u32 = 64;
@@ -39,7 +39,7 @@ pub fn unit(field: &str, own: &str, Figure { time_unit: time, length_unit: lengt
         "ftle" | "ftle_backward" if !time.is_empty() => format!("1/{time}"),
         "residence" | "age" => time.clone(),
         "distance" | "size" => length.clone(),
-        _ if crate::data::VELOCITY_FIELDS.contains(&field) && !time.is_empty() && !length.is_empty() => {
+        _ if tetrascope_core::data::VELOCITY_FIELDS.contains(&field) && !time.is_empty() && !length.is_empty() => {
             format!("{length}/{time}")
         }
         _ => String::new(),

@@ -3,9 +3,9 @@
 use super::Gpu;
 #[cfg(target_os = "linux")]
 use super::shared_memory::{self, Timeline};
-use crate::compute::{Buffer, Device};
-use crate::error::{Error, Result, ensure};
 use std::sync::Arc;
+use tetrascope_core::compute::{Buffer, Device};
+use tetrascope_core::error::{Error, Result, ensure};
 use wgpu::BufferUsages;
 
 pub const USAGE: BufferUsages = BufferUsages::STORAGE
@@ -114,7 +114,7 @@ impl Bridge {
     pub fn check(&self) -> Result<()> {
         const COUNT: u32 = 1 << 16;
         let (crossing, device) = (self.crossing(4 * COUNT as usize)?, &self.device);
-        crate::compute::launch!(device, COUNT, count_up { indices: crossing.compute.cast() })?;
+        tetrascope_core::compute::launch!(device, COUNT, count_up { indices: crossing.compute.cast() })?;
         self.to_graphics(&crossing)?;
         let seen: Vec<u32> = bytemuck::pod_collect_to_vec(&self.read(&crossing)?);
         ensure!(seen.into_iter().eq(0..COUNT), "wgpu did not see what a kernel wrote");

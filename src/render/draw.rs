@@ -1,11 +1,11 @@
 //! The uniform that every shader takes; see `shaders/prelude.wgsl`.
 
 use super::Context;
-use crate::compute::Array;
-use crate::data::HalfSpace;
-use crate::scene::{Content, Style};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec2, Vec3, Vec4};
+use tetrascope_core::compute::Array;
+use tetrascope_core::data::HalfSpace;
+use tetrascope_scene::{Content, Style};
 
 const OWN_COLORS: u32 = 1;
 const BY_FIELD: u32 = 2;
@@ -64,7 +64,7 @@ impl<'a> Paint<'a> {
     }
 
     /// One word an element, if there is an array.
-    pub fn buffer(&self, context: &Context) -> crate::error::Result<Option<wgpu::Buffer>> {
+    pub fn buffer(&self, context: &Context) -> tetrascope_core::error::Result<Option<wgpu::Buffer>> {
         match self {
             Self::Solid => Ok(None),
             Self::Colors(colors) => context.mirrors.get(context.bridge, colors).map(Some),
@@ -82,7 +82,7 @@ impl Draw {
         let camera = &context.view.camera;
         let (focal, centre, size) = (camera.focal.as_vec2(), camera.centre.as_vec2(), camera.size.as_vec2());
         let parallel = camera.parallel.unwrap_or(0.0) as f32;
-        let far = 2.0 * crate::data::Camera::STANDOFF as f32 * parallel;
+        let far = 2.0 * tetrascope_core::data::Camera::STANDOFF as f32 * parallel;
         Self {
             focal,
             centre,

@@ -1,8 +1,8 @@
 //! The graphics adapter and its queue. Errors are kept as values instead of panicking.
 
-use crate::compute::Device;
-use crate::error::{Error, Result, ensure, failure};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use tetrascope_core::compute::Device;
+use tetrascope_core::error::{Error, Result, ensure, failure};
 
 pub struct Gpu {
     pub instance: wgpu::Instance,
@@ -71,7 +71,7 @@ impl Gpu {
     }
 
     /// This GPU if it can show a window, or else the best one that can. `surface` makes a new surface for that window.
-    #[cfg(all(feature = "window", target_os = "linux"))]
+    #[cfg(target_os = "linux")]
     pub fn presenter<'a>(self: &Arc<Self>, surface: impl Fn() -> Result<wgpu::Surface<'a>>) -> Result<Arc<Self>> {
         if self.can_present(&surface()?) {
             return Ok(self.clone());
@@ -91,7 +91,7 @@ impl Gpu {
     }
 
     /// A driver may claim a display on which it then cannot make a swap chain, so one is made.
-    #[cfg(all(feature = "window", target_os = "linux"))]
+    #[cfg(target_os = "linux")]
     fn can_present(&self, surface: &wgpu::Surface) -> bool {
         let Some(configuration) = surface.get_default_config(&self.adapter, 64, 64) else { return false };
         self.checked(|| surface.configure(&self.device, &configuration)).is_ok()

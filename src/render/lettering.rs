@@ -1,10 +1,10 @@
 //! Paints annotations onto a finished picture. That may be larger than any texture, so it is done on the host.
 
 use super::annotations::{self, Sheet};
-use crate::formats::png::Picture;
 use epaint::text::{Fonts, TextOptions};
 use epaint::{Color32, Mesh, Rect, Tessellator, Vertex};
 use glam::{U8Vec4, Vec2, Vec4};
+use tetrascope_formats::png::Picture;
 
 fn shares(color: Color32) -> Vec4 {
     U8Vec4::from(color.to_array()).as_vec4() / 255.0

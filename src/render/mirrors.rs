@@ -1,12 +1,12 @@
 //! The arrays that are being drawn, as wgpu buffers. What CUDA computed gets there without touching the host.
 
 use super::bridge::{Bridge, Crossing, USAGE};
-use crate::compute::Array;
-use crate::error::Result;
 use bytemuck::Pod;
 use std::any::Any;
 use std::cell::RefCell;
 use std::sync::Weak;
+use tetrascope_core::compute::Array;
+use tetrascope_core::error::Result;
 
 struct Mirror {
     of: Weak<dyn Any + Send + Sync>,

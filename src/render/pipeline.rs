@@ -11,7 +11,7 @@ use wgpu::util::DeviceExt;
 /// These files of `shaders/`, as one text. The prelude is put before it when it is compiled.
 macro_rules! shader {
     ($($file:literal),+) => {
-        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/", $file, ".wgsl"))),+)
+        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/", $file, ".wgsl"))),+)
     };
 }
 pub(super) use shader;

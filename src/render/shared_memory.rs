@@ -2,19 +2,17 @@
 #![allow(unsafe_code)]
 
 use super::Gpu;
-use crate::compute::external::Semaphore;
-use crate::compute::{Buffer, Device};
-use crate::error::{Error, Result, failure};
 use ash::{khr, vk};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use tetrascope_core::compute::external::Semaphore;
+use tetrascope_core::compute::{Buffer, Device};
+use tetrascope_core::error::{Error, Result, failure};
 use wgpu::hal::{api::Vulkan, vulkan};
 
-impl From<vk::Result> for Error {
-    fn from(error: vk::Result) -> Self {
-        failure!("Vulkan failed: {error}")
-    }
+fn failed(error: vk::Result) -> Error {
+    failure!("Vulkan failed: {error}")
 }
 
 fn not_vulkan() -> Error {
@@ -62,7 +60,8 @@ pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages)
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle_type);
         let uses = Use::STORAGE_BUFFER | Use::VERTEX_BUFFER | Use::INDEX_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
         let raw = device
-            .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(uses).push_next(&mut external), None)?;
+            .create_buffer(&vk::BufferCreateInfo::default().size(size).usage(uses).push_next(&mut external), None)
+            .map_err(failed)?;
         let needs = device.get_buffer_memory_requirements(raw);
         let kinds = instance.get_physical_device_memory_properties(hal.raw_physical_device());
         let kind = (0..kinds.memory_type_count).find(|&kind| {
@@ -74,17 +73,18 @@ pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages)
         let memory = kind
             .ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
             .and_then(|kind| device.allocate_memory(&request.memory_type_index(kind), None));
-        let memory = memory.inspect_err(|_| device.destroy_buffer(raw, None))?;
+        let memory = memory.inspect_err(|_| device.destroy_buffer(raw, None)).map_err(failed)?;
         let bound = device.bind_buffer_memory(raw, memory, 0);
         let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
         let graphics = gpu.device.create_buffer_from_hal::<Vulkan>(
             vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size),
             &descriptor,
         );
-        bound?;
+        bound.map_err(failed)?;
         let request = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(handle_type);
-        let exported =
-            OwnedFd::from_raw_fd(khr::external_memory_fd::Device::new(instance, device).get_memory_fd(&request)?);
+        let exported = OwnedFd::from_raw_fd(
+            khr::external_memory_fd::Device::new(instance, device).get_memory_fd(&request).map_err(failed)?,
+        );
         Ok((compute.import_memory(exported, needs.size as usize)?.slice(0..size as usize), graphics))
     }
 }
@@ -106,11 +106,11 @@ impl Timeline {
             let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handle_type);
             let request = vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut export);
-            let semaphore = hal.raw_device().create_semaphore(&request, None)?;
+            let semaphore = hal.raw_device().create_semaphore(&request, None).map_err(failed)?;
             let exporter =
                 khr::external_semaphore_fd::Device::new(hal.shared_instance().raw_instance(), hal.raw_device());
             let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(handle_type);
-            (semaphore, OwnedFd::from_raw_fd(exporter.get_semaphore_fd(&request)?))
+            (semaphore, OwnedFd::from_raw_fd(exporter.get_semaphore_fd(&request).map_err(failed)?))
         };
         Ok(Self { cuda: compute.import_semaphore(exported)?, vulkan, value: AtomicU64::new(0), gpu })
     }

@@ -2,18 +2,18 @@
 
 use super::annotations::Sheet;
 use super::{Frame, Renderer, View, lettering, targets};
-use crate::compute::Timings;
-use crate::data::Camera;
-use crate::error::Result;
-use crate::formats::png::Picture;
-use crate::scene::{Figure, Item};
-use crate::splats::{Coverage, Detail};
 use glam::{DVec3, U8Vec4, UVec2, UVec4};
 use rayon::prelude::*;
 use std::time::Instant;
+use tetrascope_algorithms::splats::{Coverage, Detail};
+use tetrascope_core::compute::Timings;
+use tetrascope_core::data::Camera;
+use tetrascope_core::error::Result;
+use tetrascope_formats::png::Picture;
+use tetrascope_scene::{Figure, Item};
 
 /// At 8 bytes a pixel, a square of this side fills the largest binding that every adapter has.
-const LARGEST_TILE: u32 = if cfg!(test) { 128 } else { 4096 };
+const LARGEST_TILE: u32 = 4096;
 
 #[derive(Default)]
 pub struct Still {
@@ -55,8 +55,9 @@ impl Renderer {
     pub fn still(&mut self, items: &[Item], view: &View, figure: &Figure, pivot: Option<DVec3>) -> Result<Still> {
         let (size, samples, mut still) = (view.camera.size, figure.supersampling, Still::default());
         let bytes = if pivot.is_some() { 4 * size.as_usizevec2().element_product() } else { 0 };
-        let mut rgba: Vec<u8> = crate::compute::zeroed_vec(bytes)?;
-        let room = LARGEST_TILE.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
+        let mut rgba: Vec<u8> = tetrascope_core::compute::zeroed_vec(bytes)?;
+        let largest_tile = self.bridge.device.page_size(LARGEST_TILE, 128);
+        let room = largest_tile.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
         // Tiles overlap, because the lighting of a cloud looks at the pixels around.
         let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };
         let counts = size.map(|side| side.div_ceil(room - 2 * margin));

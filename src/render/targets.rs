@@ -2,9 +2,9 @@
 
 use super::Gpu;
 use super::bridge::{Bridge, Crossing, USAGE};
-use crate::error::Result;
 use glam::UVec2;
 use std::cell::OnceCell;
+use tetrascope_core::error::Result;
 use wgpu::{TextureFormat as Format, TextureUsages as Usage};
 
 pub const COLOR: Format = Format::Rgba8Unorm;

@@ -1,9 +1,10 @@
 use super::*;
-use crate::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
-use crate::scene::{Clip, Colormap, Content, Style};
-use crate::splats::tests::{largest_difference, tile_picture};
-use crate::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
 use glam::{DVec3, UVec3, Vec3};
+use tetrascope_algorithms::splats::testing::{largest_difference, tile_picture};
+use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
+use tetrascope_core::error::Result;
+use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
+use tetrascope_scene::{Clip, Colormap, Content, Style};
 use wgpu::naga;
 
 fn item(device: &Device, data: Data) -> Item {
@@ -54,7 +55,7 @@ fn of_each_kind(device: &Device) -> Result<[Item; 4]> {
         item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", vec![1.0; 729])], particles: None }));
     let volume = (grid.0.clone(), Style { volume: true, opacities: [0.5; 11], ..grid.1.clone() });
     Ok([
-        item(device, Data::Points(crate::testing::sphere(9000))),
+        item(device, Data::Points(tetrascope_core::testing::sphere(9000))),
         item(device, Data::Splats(splats_of(&random_splats(1500), 0))),
         (grid.0, Style { slice_axis: 2, ..grid.1 }),
         volume,
@@ -63,112 +64,185 @@ fn of_each_kind(device: &Device) -> Result<[Item; 4]> {
 
 const MIDDLE: usize = 24 * 65 + 32;
 
-on_both_backends! {
-    fn translucent_layers_and_splats_blend_by_depth_in_any_order(device) {
-        let [red, green, blue] = [(-1.0, [255, 0, 0]), (0.0, [0, 255, 0]), (1.0, [0, 0, 255])].map(|(z, color)| sheet(device, z, color, 0.75));
-        let alone = picture(device, std::slice::from_ref(&red))?[MIDDLE];
-        let all = picture(device, &[green.clone(), blue.clone(), red.clone()])?[MIDDLE];
-        assert!(all.truncate().abs_diff_eq(Vec3::new(1.0, 0.5, 0.25) * alone.x, 0.015) && all == picture(device, &[blue, red.clone(), green])?[MIDDLE], "{all}");
-        for (z, expected) in [(0.0, Vec3::new(alone.x, 0.4, 0.0)), (-2.0, Vec3::new(0.2 * alone.x, 0.8, 0.0))] {
-            let splat = item(device, Data::Splats(splats_of(&[round_splat(DVec3::Z * z, 0.3, 0.8, Vec3::Y)], 0)));
-            assert!(picture(device, &[red.clone(), splat])?[MIDDLE].truncate().abs_diff_eq(expected, 0.02));
-        }
+fn translucent_layers_and_splats_blend_by_depth_in_any_order(device: &Device) -> Result<()> {
+    let [red, green, blue] =
+        [(-1.0, [255, 0, 0]), (0.0, [0, 255, 0]), (1.0, [0, 0, 255])].map(|(z, color)| sheet(device, z, color, 0.75));
+    let alone = picture(device, std::slice::from_ref(&red))?[MIDDLE];
+    let all = picture(device, &[green.clone(), blue.clone(), red.clone()])?[MIDDLE];
+    assert!(
+        all.truncate().abs_diff_eq(Vec3::new(1.0, 0.5, 0.25) * alone.x, 0.015)
+            && all == picture(device, &[blue, red.clone(), green])?[MIDDLE],
+        "{all}"
+    );
+    for (z, expected) in [(0.0, Vec3::new(alone.x, 0.4, 0.0)), (-2.0, Vec3::new(0.2 * alone.x, 0.8, 0.0))] {
+        let splat = item(device, Data::Splats(splats_of(&[round_splat(DVec3::Z * z, 0.3, 0.8, Vec3::Y)], 0)));
+        assert!(picture(device, &[red.clone(), splat])?[MIDDLE].truncate().abs_diff_eq(expected, 0.02));
     }
-
-    fn a_clip_plane_hides_one_side_of_every_kind_of_layer(device) {
-        let clip = Some(Clip::Plane(HalfSpace { point: DVec3::ZERO, normal: DVec3::X }));
-        for (content, style) in of_each_kind(device)?.into_iter().chain([0.5, 1.0].map(|opacity| sheet(device, 0.0, [255; 3], opacity))) {
-            let pixels = picture(device, &[(content, Style { clip, ..style })])?;
-            assert!(pixels[MIDDLE - 9].truncate().max_element() < 0.02 && pixels[MIDDLE + 7].truncate().max_element() > 0.1);
-        }
-    }
-
-    fn an_orthographic_view_does_not_change_as_things_recede(device) {
-        for item in of_each_kind(device)? {
-            let [near, far] = [240.0, 300.0].map(|distance| picture_from(device, std::slice::from_ref(&item), Camera { parallel: Some(5.0), ..camera_at(distance) }, &figure()).unwrap());
-            let lit = |pixels: &[Vec4]| pixels.iter().filter(|pixel| pixel.truncate().max_element() > 0.05).count();
-            assert!(lit(&near).abs_diff(lit(&far)) < 4 && (400..1000).contains(&lit(&near)), "{} {}", lit(&near), lit(&far));
-        }
-    }
-
-    fn tiles_join_without_seams_and_supersampling_keeps_the_colours(device) {
-        let (items, figure) = (&of_each_kind(device)?[..2], Figure { background: Background::Studio, ..figure() });
-        let [narrow, wide] = [120, 300].map(|width| picture_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
-        let differing = (0..12_000).filter(|n| !narrow[*n].abs_diff_eq(wide[n / 120 * 300 + n % 120 + 90], 0.02)).count();
-        assert!(differing < 12, "{differing}");
-        let fine = picture_from(device, &[sheet(device, 0.0, [255; 3], 0.75)], camera_at(5.0), &Figure { supersampling: 3, background: Background::Transparent, ..figure })?;
-        assert!((fine[MIDDLE].w - 0.5).abs() < 0.01 && fine[MIDDLE].x > 0.7);
-    }
-
-    fn the_legend_has_the_colour_maps_ends_and_lettering(device) {
-        let [_, _, slice, _] = of_each_kind(device)?;
-        let pixels = picture_from(device, &[slice], camera_at(500.0).resized(UVec2::new(200, 300)), &Figure { legend: true, ..figure() })?;
-        let has = |color| pixels.iter().any(|pixel| pixel.abs_diff_eq(draw::from_bytes(color, 1.0), 0.03));
-        assert!(has(Colormap::Viridis.at(0.0)) && has(Colormap::Viridis.at(1.0)) && has([230; 3]));
-    }
-
-    fn kernels_and_wgpu_see_each_others_writes(device) {
-        let renderer = Renderer::new(Gpu::open(device)?, device)?;
-        assert_eq!(renderer.interop(), if device.is_cuda() { "shared" } else { "none" });
-        renderer.check_interop()?;
-        // An adapter that was not opened for sharing copies instead.
-        let copying = Renderer::new(Gpu::open(&Device::cpu())?, device)?;
-        assert_eq!(copying.interop(), if device.is_cuda() { "copy" } else { "none" });
-        copying.check_interop()?;
-    }
-
-    fn splats_look_as_the_hosts_tiles_draw_them(device) {
-        let splats = splats_of(&random_splats(1500), 2);
-        let tiles: Vec<Vec4> = tile_picture(&Device::cpu(), &splats, 0.0, &camera_at(5.0))?.0.iter().map(|pixel| pixel.min(Vec4::ONE).with_w(1.0)).collect();
-        assert!(largest_difference(&picture(device, &[item(device, Data::Splats(splats))])?, &tiles) < 0.015);
-    }
-
-    fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device) {
-        let wall = sheet(device, 0.0, [214; 3], 1.0);
-        let pair = [round_splat(DVec3::Z * -0.2, 0.2, 0.6, Vec3::X), round_splat(DVec3::Z * 0.2, 0.2, 0.9, Vec3::Y)];
-        let alone = picture(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
-        let both = picture(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
-        assert!(alone.min_element() > 0.3 && both.abs_diff_eq(0.6 * Vec3::X + 0.4 * alone, 0.02), "{alone} {both}");
-    }
-
-    fn the_nearest_point_wins_across_pages(device) {
-        let positions: Vec<Vec3> = (0..10_000).map(|n| Vec3::Z * (1.0 - n as f32 / 10_000.0)).collect();
-        let colors: Vec<u32> = (0..10_000).map(|n| if n == 9999 { 0xFF00_00FF } else { 0xFF00_FF00 }).collect();
-        let points = Points { colors: Some(colors.into()), ..cloud(positions) };
-        let pixels = picture(device, &[item(device, Data::Points(points))])?;
-        assert_eq!((pixels[MIDDLE], pixels[0]), (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::W));
-    }
-
-    fn a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack(device) {
-        let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::new(5, 2, 3))?;
-        let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
-        let (content, style) = item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }));
-        let pixels = picture(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
-        assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
-        assert_eq!(pixels[MIDDLE - 11], Vec4::W); }
-
-    fn a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up(device) {
-        let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::splat(9))?;
-        let fields = ["f", "g"].map(|name| Field::new(name, vec![1.0; 729])).to_vec();
-        let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
-        let style = Style { range: Some([0.0, 1.0]), opacities: [0.05; 11], ..style };
-        let fog = picture(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
-        let alpha = 1.0 - 0.95f32.powf(2.0 / (0.03 * 12f32.sqrt()));
-        assert!(fog.abs_diff_eq((draw::from_bytes(Colormap::Viridis.at(1.0), 0.0) * alpha).with_w(1.0), 0.02), "{fog}");
-        let both = picture(device, &[(content, Style { second_field: Some("g".into()), slice_axis: 2, ..style })])?[MIDDLE];
-        assert!(both.abs_diff_eq(Vec4::new(255.0, 246.0, 255.0, 255.0) / 255.0, 0.02), "{both}");
-    }
-
-    fn a_particle_is_where_the_clock_puts_it(device) {
-        use crate::data::{Lines, Particles, Seeds};
-        let run = Particles { origin: DVec3::ZERO, seeds: Seeds::Points(Default::default()), ends: Default::default(), start: 0.0, duration: 2.0, ftle: None };
-        let vertices = Points { fields: vec![Field::new("age", vec![0.0, 2.0])], ..cloud(vec![-Vec3::X, 3.0 * Vec3::X]) };
-        let (content, style) = item(device, Data::Lines(Lines { vertices, starts: vec![0, 2].into(), particles: Some(run) }));
-        let pixels = picture(device, &[(content, Style { paths: crate::scene::Paths::Particles, ..style })])?;
-        assert!(pixels[MIDDLE].x > 0.4 && pixels[MIDDLE + 8] == Vec4::W && pixels[MIDDLE - 8] == Vec4::W);
-    }
-
+    Ok(())
 }
+
+fn a_clip_plane_hides_one_side_of_every_kind_of_layer(device: &Device) -> Result<()> {
+    let clip = Some(Clip::Plane(HalfSpace { point: DVec3::ZERO, normal: DVec3::X }));
+    for (content, style) in
+        of_each_kind(device)?.into_iter().chain([0.5, 1.0].map(|opacity| sheet(device, 0.0, [255; 3], opacity)))
+    {
+        let pixels = picture(device, &[(content, Style { clip, ..style })])?;
+        assert!(
+            pixels[MIDDLE - 9].truncate().max_element() < 0.02 && pixels[MIDDLE + 7].truncate().max_element() > 0.1
+        );
+    }
+    Ok(())
+}
+
+fn an_orthographic_view_does_not_change_as_things_recede(device: &Device) -> Result<()> {
+    for item in of_each_kind(device)? {
+        let [near, far] = [240.0, 300.0].map(|distance| {
+            picture_from(
+                device,
+                std::slice::from_ref(&item),
+                Camera { parallel: Some(5.0), ..camera_at(distance) },
+                &figure(),
+            )
+            .unwrap()
+        });
+        let lit = |pixels: &[Vec4]| pixels.iter().filter(|pixel| pixel.truncate().max_element() > 0.05).count();
+        assert!(
+            lit(&near).abs_diff(lit(&far)) < 4 && (400..1000).contains(&lit(&near)),
+            "{} {}",
+            lit(&near),
+            lit(&far)
+        );
+    }
+    Ok(())
+}
+
+fn tiles_join_without_seams_and_supersampling_keeps_the_colours(device: &Device) -> Result<()> {
+    let (items, figure) = (&of_each_kind(device)?[..2], Figure { background: Background::Studio, ..figure() });
+    let [narrow, wide] = [120, 300]
+        .map(|width| picture_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
+    let differing = (0..12_000).filter(|n| !narrow[*n].abs_diff_eq(wide[n / 120 * 300 + n % 120 + 90], 0.02)).count();
+    assert!(differing < 12, "{differing}");
+    let fine = picture_from(
+        device,
+        &[sheet(device, 0.0, [255; 3], 0.75)],
+        camera_at(5.0),
+        &Figure { supersampling: 3, background: Background::Transparent, ..figure },
+    )?;
+    assert!((fine[MIDDLE].w - 0.5).abs() < 0.01 && fine[MIDDLE].x > 0.7);
+    Ok(())
+}
+
+fn the_legend_has_the_colour_maps_ends_and_lettering(device: &Device) -> Result<()> {
+    let [_, _, slice, _] = of_each_kind(device)?;
+    let pixels = picture_from(
+        device,
+        &[slice],
+        camera_at(500.0).resized(UVec2::new(200, 300)),
+        &Figure { legend: true, ..figure() },
+    )?;
+    let has = |color| pixels.iter().any(|pixel| pixel.abs_diff_eq(draw::from_bytes(color, 1.0), 0.03));
+    assert!(has(Colormap::Viridis.at(0.0)) && has(Colormap::Viridis.at(1.0)) && has([230; 3]));
+    Ok(())
+}
+
+fn kernels_and_wgpu_see_each_others_writes(device: &Device) -> Result<()> {
+    let renderer = Renderer::new(Gpu::open(device)?, device)?;
+    assert_eq!(renderer.interop(), if device.is_cuda() { "shared" } else { "none" });
+    renderer.check_interop()?;
+    // An adapter that was not opened for sharing copies instead.
+    let copying = Renderer::new(Gpu::open(&Device::cpu())?, device)?;
+    assert_eq!(copying.interop(), if device.is_cuda() { "copy" } else { "none" });
+    copying.check_interop()?;
+    Ok(())
+}
+
+fn splats_look_as_the_hosts_tiles_draw_them(device: &Device) -> Result<()> {
+    let splats = splats_of(&random_splats(1500), 2);
+    let tiles: Vec<Vec4> = tile_picture(&Device::cpu(), &splats, 0.0, &camera_at(5.0))?
+        .0
+        .iter()
+        .map(|pixel| pixel.min(Vec4::ONE).with_w(1.0))
+        .collect();
+    assert!(largest_difference(&picture(device, &[item(device, Data::Splats(splats))])?, &tiles) < 0.015);
+    Ok(())
+}
+
+fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device: &Device) -> Result<()> {
+    let wall = sheet(device, 0.0, [214; 3], 1.0);
+    let pair = [round_splat(DVec3::Z * -0.2, 0.2, 0.6, Vec3::X), round_splat(DVec3::Z * 0.2, 0.2, 0.9, Vec3::Y)];
+    let alone = picture(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
+    let both = picture(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
+    assert!(alone.min_element() > 0.3 && both.abs_diff_eq(0.6 * Vec3::X + 0.4 * alone, 0.02), "{alone} {both}");
+    Ok(())
+}
+
+fn the_nearest_point_wins_across_pages(device: &Device) -> Result<()> {
+    let positions: Vec<Vec3> = (0..10_000).map(|n| Vec3::Z * (1.0 - n as f32 / 10_000.0)).collect();
+    let colors: Vec<u32> = (0..10_000).map(|n| if n == 9999 { 0xFF00_00FF } else { 0xFF00_FF00 }).collect();
+    let points = Points { colors: Some(colors.into()), ..cloud(positions) };
+    let pixels = picture(device, &[item(device, Data::Points(points))])?;
+    assert_eq!((pixels[MIDDLE], pixels[0]), (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::W));
+    Ok(())
+}
+
+fn a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack(device: &Device) -> Result<()> {
+    let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::new(5, 2, 3))?;
+    let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
+    let (content, style) = item(
+        device,
+        Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }),
+    );
+    let pixels = picture(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
+    assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
+    assert_eq!(pixels[MIDDLE - 11], Vec4::W);
+    Ok(())
+}
+
+fn a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up(device: &Device) -> Result<()> {
+    let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::splat(9))?;
+    let fields = ["f", "g"].map(|name| Field::new(name, vec![1.0; 729])).to_vec();
+    let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
+    let style = Style { range: Some([0.0, 1.0]), opacities: [0.05; 11], ..style };
+    let fog = picture(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
+    let alpha = 1.0 - 0.95f32.powf(2.0 / (0.03 * 12f32.sqrt()));
+    assert!(fog.abs_diff_eq((draw::from_bytes(Colormap::Viridis.at(1.0), 0.0) * alpha).with_w(1.0), 0.02), "{fog}");
+    let both = picture(device, &[(content, Style { second_field: Some("g".into()), slice_axis: 2, ..style })])?[MIDDLE];
+    assert!(both.abs_diff_eq(Vec4::new(255.0, 246.0, 255.0, 255.0) / 255.0, 0.02), "{both}");
+    Ok(())
+}
+
+fn a_particle_is_where_the_clock_puts_it(device: &Device) -> Result<()> {
+    use tetrascope_core::data::{Lines, Particles, Seeds};
+    let run = Particles {
+        origin: DVec3::ZERO,
+        seeds: Seeds::Points(Default::default()),
+        ends: Default::default(),
+        start: 0.0,
+        duration: 2.0,
+        ftle: None,
+    };
+    let vertices = Points { fields: vec![Field::new("age", vec![0.0, 2.0])], ..cloud(vec![-Vec3::X, 3.0 * Vec3::X]) };
+    let (content, style) =
+        item(device, Data::Lines(Lines { vertices, starts: vec![0, 2].into(), particles: Some(run) }));
+    let pixels = picture(device, &[(content, Style { paths: tetrascope_scene::Paths::Particles, ..style })])?;
+    assert!(pixels[MIDDLE].x > 0.4 && pixels[MIDDLE + 8] == Vec4::W && pixels[MIDDLE - 8] == Vec4::W);
+    Ok(())
+}
+
+on_both_backends!(
+    translucent_layers_and_splats_blend_by_depth_in_any_order,
+    a_clip_plane_hides_one_side_of_every_kind_of_layer,
+    an_orthographic_view_does_not_change_as_things_recede,
+    tiles_join_without_seams_and_supersampling_keeps_the_colours,
+    the_legend_has_the_colour_maps_ends_and_lettering,
+    kernels_and_wgpu_see_each_others_writes,
+    splats_look_as_the_hosts_tiles_draw_them,
+    a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front,
+    the_nearest_point_wins_across_pages,
+    a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack,
+    a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up,
+    a_particle_is_where_the_clock_puts_it,
+);
 
 #[test]
 fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
@@ -198,9 +272,9 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
     );
     // These files only lend their functions to those beside them.
     let lenders = [("lattice", ["slice", "volume"]), ("mesh", ["opaque", "peel"])];
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("shaders");
+    let folder = tetrascope_core::testing::repository().join("shaders");
     let text = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.wgsl"))).unwrap();
-    let names = folder.read_dir().unwrap().map(|entry| crate::formats::files::stem(&entry.unwrap().path()));
+    let names = folder.read_dir().unwrap().map(|entry| tetrascope_formats::files::stem(&entry.unwrap().path()));
     for name in names.filter(|name| name != "prelude" && lenders.iter().all(|(lender, _)| lender != name)) {
         let lent = lenders.iter().find(|(_, users)| users.contains(&name.as_str())).map(|(lender, _)| text(lender));
         let source = &(text("prelude") + &lent.unwrap_or_default() + &text(&name));
@@ -233,11 +307,12 @@ fn check_pages(device: &Device) -> Result<()> {
     Ok(())
 }
 
-on_both_backends! {
-    fn a_lattice_looks_the_same_across_its_pages(device) {
-        check_pages(device)?;
-    }
+fn a_lattice_looks_the_same_across_its_pages(device: &Device) -> Result<()> {
+    check_pages(device)?;
+    Ok(())
 }
+
+on_both_backends!(a_lattice_looks_the_same_across_its_pages,);
 
 #[test]
 fn a_failed_allocation_is_an_error_and_the_frame_after_a_failure_is_drawn() -> Result<()> {

@@ -7,9 +7,9 @@ use super::pipeline::{self, Binding, shader};
 use super::styles::meshes::{Faces, draw_faces};
 use super::styles::{lattices, splats};
 use super::{Context, Item};
-use crate::data::{Data, Grid};
-use crate::error::Result;
-use crate::scene::Shading;
+use tetrascope_core::data::{Data, Grid};
+use tetrascope_core::error::Result;
+use tetrascope_scene::Shading;
 
 /// Peeling ends sooner once no pixel has another layer that would show.
 const MOST_LAYERS: usize = 32;

@@ -1,14 +1,14 @@
 //! Data with what it takes to show it: a surface to draw, its extent, and the ranges of its fields.
 
 use super::Up;
-use crate::compute::{Array, Device};
-use crate::data::{Bounds, Data, Grid, Mesh, Points, TetFlow};
-use crate::error::Result;
-use crate::flow::{CellTable, Precision};
-use crate::geometry::mesh::vertex_normals;
-use crate::geometry::{PointTree, median};
 use glam::{DVec3, Vec3};
 use std::time::Duration;
+use tetrascope_algorithms::flow::{CellTable, Precision};
+use tetrascope_algorithms::geometry::mesh::vertex_normals;
+use tetrascope_algorithms::geometry::{PointTree, median};
+use tetrascope_core::compute::{Array, Device};
+use tetrascope_core::data::{Bounds, Data, Grid, Mesh, Points, TetFlow};
+use tetrascope_core::error::Result;
 
 /// Statistics come from this many elements, so that a result need not leave its device.
 const SAMPLE_SIZE: usize = 20_000;

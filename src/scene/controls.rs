@@ -1,9 +1,9 @@
 //! Labelled rows of controls, for operations and styles to describe themselves in without knowing the window.
 
 use super::{Colormap, Style};
-use crate::data::Bounds;
 use glam::DVec3;
 use std::ops::RangeInclusive;
+use tetrascope_core::data::Bounds;
 
 pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
 
@@ -102,7 +102,6 @@ pub fn open_slider<T: Number>(
 }
 
 /// For a size or a count. Any that is above zero may be typed.
-
 pub fn log_slider<T: Number>(
     ui: &mut dyn Controls,
     label: &str,

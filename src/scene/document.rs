@@ -1,12 +1,12 @@
 //! The `.tscope` file: a scene's recipes and styles, without the data, which it names by relative paths.
 
 use super::{LayerId, Outlook, Recipe, Scene, Style};
-use crate::error::{InFile, Result, ensure, failure};
-use crate::formats::files::folder_of;
-use crate::formats::json::Versioned;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use tetrascope_core::error::{InFile, Result, ensure, failure};
+use tetrascope_formats::files::folder_of;
+use tetrascope_formats::json::Versioned;
 
 const MAX_LAYERS: usize = 2000;
 

@@ -1,11 +1,11 @@
 //! What a picture of the scene has besides its layers.
 
 use super::Orbit;
-use crate::data::Camera;
-use crate::error::{Result, ensure};
-use crate::splats::Detail;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::splats::Detail;
+use tetrascope_core::data::Camera;
+use tetrascope_core::error::{Result, ensure};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

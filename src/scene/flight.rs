@@ -1,13 +1,13 @@
 //! A camera's path through keys, and its `.tpath` file.
 
 use super::Orbit;
-use crate::data::{Bounds, Camera};
-use crate::error::{InFile, Result, ensure};
-use crate::formats::json::Versioned;
 use glam::{DQuat, DVec3, DVec4, UVec2};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
 use std::ops::{Add, Mul, Sub};
+use tetrascope_core::data::{Bounds, Camera};
+use tetrascope_core::error::{InFile, Result, ensure};
+use tetrascope_formats::json::Versioned;
 
 const ORBIT_KEYS: u32 = 12;
 /// The path's length is measured in this many pieces between two keys.

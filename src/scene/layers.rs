@@ -1,9 +1,9 @@
 //! Adding, copying, ordering and removing layers.
 
 use super::{Layer, LayerId, Operation, Recipe, Results, Scene};
-use crate::formats::{self, ReadOptions};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use tetrascope_formats::{self as formats, ReadOptions};
 
 impl LayerId {
     /// Unique across undo too, so that a late result cannot land on another layer.

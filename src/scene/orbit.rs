@@ -1,8 +1,8 @@
 //! The camera that people steer.
 
-use crate::data::{Bounds, Camera};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
+use tetrascope_core::data::{Bounds, Camera};
 
 /// The camera's axes when it looks away along y, with z up.
 const LEVEL: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);

@@ -1,11 +1,11 @@
 //! What is under the pointer, found in the data itself so that its coordinates and values are the true ones.
 
 use super::{Content, Item, Style};
-use crate::compute::kernels::LOG_SCALE_STEPS;
-use crate::data::{Bounds, Camera, Data, Grid, HalfSpace, Mesh, Points, Splats};
-use crate::error::Result;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
+use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
+use tetrascope_core::data::{Bounds, Camera, Data, Grid, HalfSpace, Mesh, Points, Splats};
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Picked {
@@ -137,7 +137,7 @@ impl Ray<'_> {
 }
 
 /// Each field's weighted sum over some elements.
-fn values(fields: &[crate::data::Field], weights: &[(usize, f32)]) -> Result<Vec<(String, f32)>> {
+fn values(fields: &[tetrascope_core::data::Field], weights: &[(usize, f32)]) -> Result<Vec<(String, f32)>> {
     let sum = |values: &[f32]| weights.iter().map(|&(index, weight)| values[index] * weight).sum();
     fields.iter().map(|field| Ok((field.name.clone(), sum(field.values.host()?)))).collect()
 }

@@ -1,10 +1,10 @@
 //! The command lines that make a scene's layers, for a POSIX shell. Each layer is written to a file of its own.
 
 use super::{Layer, LayerId, Operation, Recipe, Scene, Words};
-use crate::data::Data;
-use crate::error::{Error, Result, failure};
-use crate::formats::{ReadOptions, writable_extensions};
 use std::collections::HashSet;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Error, Result, failure};
+use tetrascope_formats::{ReadOptions, writable_extensions};
 
 /// Past this many lines, a layer's script builds on those before it. Otherwise the scripts of a chain would together grow
 /// with the square of its length.

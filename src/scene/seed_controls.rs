@@ -2,8 +2,8 @@
 use super::controls::{Controls, log_slider, segments, slider, vector};
 use super::numbers::count;
 use super::{Seeding, Shape};
-use crate::data::{Bounds, TetFlow};
 use glam::DVec3;
+use tetrascope_core::data::{Bounds, TetFlow};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

@@ -1,10 +1,10 @@
 //! Where particles start.
 use super::Words;
-use crate::data::{Bounds, Lattice, MAX_ELEMENTS, Seeds, TetFlow};
-use crate::error::{Result, ensure};
 use glam::{DVec2, DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
+use tetrascope_core::data::{Bounds, Lattice, MAX_ELEMENTS, Seeds, TetFlow};
+use tetrascope_core::error::{Result, ensure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -119,7 +119,7 @@ impl Seeding {
                     !matches!(shape, Shape::Plane { normal, .. } if normal.try_normalize().is_none()),
                     "the plane's normal has no direction"
                 );
-                let mut points = crate::compute::zeroed_vec(count as usize)?;
+                let mut points = tetrascope_core::compute::zeroed_vec(count as usize)?;
                 for (point, index) in points.iter_mut().zip(0..) {
                     *point = shape.point(index, count, flow.normal()) - flow.origin;
                 }

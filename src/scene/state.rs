@@ -1,9 +1,9 @@
 //! How far each layer is from what its recipe says, and scenes in which that is never in doubt.
 
 use super::{Layer, LayerId, Scene};
-use crate::error::Error;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use tetrascope_core::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum State {

@@ -2,11 +2,11 @@
 
 use super::Content;
 use super::controls::Controls;
-use crate::data::{Bounds, Data, Field, HalfSpace, Lattice};
-use crate::error::{Result, ensure};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use tetrascope_core::data::{Bounds, Data, Field, HalfSpace, Lattice};
+use tetrascope_core::error::{Result, ensure};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,12 +1,13 @@
 use super::*;
-use crate::compute::Device;
-use crate::data::{Data, Field, Grid, Lattice, Mesh, Points};
-use crate::formats::json::Versioned;
-use crate::geometry::lasso::Lasso;
-use crate::geometry::placement::Placement;
-use crate::poisson::Options;
-use crate::testing::{camera_at, cloud, on_both_backends, random_vector, sphere};
 use glam::{DVec2, DVec3, UVec2, UVec3, Vec3};
+use tetrascope_algorithms::geometry::lasso::Lasso;
+use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::poisson::Options;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, Field, Grid, Lattice, Mesh, Points};
+use tetrascope_core::error::Result;
+use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_vector, sphere};
+use tetrascope_formats::json::Versioned;
 
 fn content() -> Arc<Content> {
     Arc::new(Content::new(&Device::cpu(), Data::Points(sphere(100))).unwrap())
@@ -137,8 +138,9 @@ fn the_scripts_of_a_long_chain_grow_with_its_length() {
 
 #[test]
 fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
-    let flow = crate::testing::flow_on(crate::testing::cube_of_tets(2, |_| true), &[0.0], |_, _| DVec3::X);
-    let timing = crate::flow::Timing { duration: Some(0.1), ..Default::default() };
+    let flow =
+        tetrascope_core::testing::flow_on(tetrascope_core::testing::cube_of_tets(2, |_| true), &[0.0], |_, _| DVec3::X);
+    let timing = tetrascope_algorithms::flow::Timing { duration: Some(0.1), ..Default::default() };
     let tracing = Tracing::new(Seeding::Lattice { counts: UVec3::splat(10), bounds: None }, timing);
     let inputs = &[Input { data: &Data::Flow(flow), cells: None }];
     let job = &mut Job { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
@@ -289,9 +291,9 @@ fn picking_gives_true_coordinates_and_values() {
             fields: vec![Field::new("f", (0..9u8).map(f32::from).collect::<Vec<_>>())],
             particles: None,
         }),
-        Data::Splats(crate::testing::splats_of(
+        Data::Splats(tetrascope_core::testing::splats_of(
             &[(-1.0, 0.1), (0.0, 4.0), (1.0, 0.9)]
-                .map(|(z, opacity)| crate::testing::round_splat(far + DVec3::Z * z, 0.1, opacity, Vec3::X)),
+                .map(|(z, opacity)| tetrascope_core::testing::round_splat(far + DVec3::Z * z, 0.1, opacity, Vec3::X)),
             0,
         )),
     ];
@@ -299,7 +301,7 @@ fn picking_gives_true_coordinates_and_values() {
         let content = Arc::new(Content::new(&Device::cpu(), data).unwrap());
         let (items, camera) = (
             [(content.clone(), Style::suggested(&content))],
-            crate::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) },
+            tetrascope_core::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) },
         );
         let picked = pick(&items, &camera, middle, 2.0).unwrap().unwrap();
         assert!(picked.point.abs_diff_eq(far, 1e-6) && picked.values[0].1 == 4.0, "{picked:?}");
@@ -307,62 +309,110 @@ fn picking_gives_true_coordinates_and_values() {
     }
 }
 
-on_both_backends! {
-    fn a_lasso_takes_what_is_seen_inside_it(device) {
-        let (ball, corner) = (sphere(2000), DVec2::new(32.5, 24.5));
-        for (keep_inside, parallel) in [(true, None), (false, None), (true, Some(5.0))] {
-            let lasso = Lasso { camera: crate::data::Camera { parallel, ..camera_at(5.0) }, outline: vec![corner, corner + DVec2::X * 99.0, corner + DVec2::Y * 99.0], keep_inside };
-            let expected = ball.positions.host()?.iter().zip(0..).filter(|(point, _)| (point.x > 0.0 && point.y >= 0.0) == keep_inside).map(|(_, index)| index);
-            assert!(lasso.passing(device, DVec3::ZERO, &ball.positions.on(device)?)?.to_vec()?.into_iter().eq(expected));
-        }
+fn a_lasso_takes_what_is_seen_inside_it(device: &Device) -> Result<()> {
+    let (ball, corner) = (sphere(2000), DVec2::new(32.5, 24.5));
+    for (keep_inside, parallel) in [(true, None), (false, None), (true, Some(5.0))] {
+        let lasso = Lasso {
+            camera: tetrascope_core::data::Camera { parallel, ..camera_at(5.0) },
+            outline: vec![corner, corner + DVec2::X * 99.0, corner + DVec2::Y * 99.0],
+            keep_inside,
+        };
+        let expected = ball
+            .positions
+            .host()?
+            .iter()
+            .zip(0..)
+            .filter(|(point, _)| (point.x > 0.0 && point.y >= 0.0) == keep_inside)
+            .map(|(_, index)| index);
+        assert!(lasso.passing(device, DVec3::ZERO, &ball.positions.on(device)?)?.to_vec()?.into_iter().eq(expected));
     }
+    Ok(())
+}
 
-    fn degenerate_data_goes_through_every_operation_without_a_panic(device) {
-        let fixture = Document::open(&crate::testing::fixture("scene.tscope"))?;
-        let operations: Vec<_> = fixture.scene.layers.into_iter().filter_map(|layer| if let Recipe::Derived(inputs, operation) = layer.recipe { Some((inputs.len(), operation)) } else { None }).collect();
-        let shapes = [vec![Vec3::ONE], vec![Vec3::ONE; 70], (0..70u8).map(|x| Vec3::X * f32::from(x)).collect(), vec![Vec3::splat(3e38), Vec3::splat(-3e38), Vec3::ZERO, Vec3::splat(1e-40)]];
-        for positions in shapes {
-            let odd = |value: f32| [f32::NAN, f32::INFINITY, 0.0, value].into_iter().cycle().take(positions.len());
-            let fields = ["density", "height"].map(|name| Field::new(name, odd(1.0).collect::<Vec<_>>())).into();
-            let points = Points { normals: Some(odd(1.0).map(Vec3::splat).collect::<Vec<_>>().into()), fields, ..cloud(positions.clone()) };
-            let triangles: Vec<_> = (0..positions.len() as u32).map(|n| (UVec3::new(0, 1, 2) + n) % positions.len() as u32).collect();
-            let splats: Vec<_> = positions.iter().map(|point| crate::testing::round_splat(point.as_dvec3(), 0.0, 0.0, Vec3::X)).collect();
-            let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.0), UVec3::splat(2))?;
-            let at_rest = crate::testing::flow_on((positions.iter().map(|point| point.as_dvec3()).collect(), triangles.iter().map(|t| t.extend(0).into()).collect()), &[0.0, 1.0], |_, _| DVec3::ZERO);
-            let all = [
-                Data::Mesh(Mesh { vertices: points.clone(), triangles: triangles.into() }),
-                Data::Points(points),
-                Data::Splats(crate::testing::splats_of(&splats, 1)),
-                Data::Grid(Grid { lattice, fields: vec![Field::new("speed", [f32::NAN, f32::INFINITY, 0.0, 9.0].repeat(2))], particles: None }),
-                Data::Flow(at_rest),
-            ];
-            for (data, (count, operation)) in all.iter().flat_map(|data| operations.iter().map(move |operation| (data, operation))) {
-                let inputs = &vec![Input { data, cells: None }; *count];
-                match operation.run(&mut Job { device, inputs, warnings: &mut Vec::new(), watch: None }).and_then(|outcome| Content::new(device, outcome.data)) {
-                    Ok(content) => assert!(content.data.point_count() > 0, "{operation:?}"),
-                    Err(error) => assert!(matches!(error, Error::Failed(_)), "{operation:?}: {error}"),
-                }
+fn degenerate_data_goes_through_every_operation_without_a_panic(device: &Device) -> Result<()> {
+    let fixture = Document::open(&tetrascope_core::testing::fixture("scene.tscope"))?;
+    let operations: Vec<_> = fixture
+        .scene
+        .layers
+        .into_iter()
+        .filter_map(|layer| {
+            if let Recipe::Derived(inputs, operation) = layer.recipe { Some((inputs.len(), operation)) } else { None }
+        })
+        .collect();
+    let shapes = [
+        vec![Vec3::ONE],
+        vec![Vec3::ONE; 70],
+        (0..70u8).map(|x| Vec3::X * f32::from(x)).collect(),
+        vec![Vec3::splat(3e38), Vec3::splat(-3e38), Vec3::ZERO, Vec3::splat(1e-40)],
+    ];
+    for positions in shapes {
+        let odd = |value: f32| [f32::NAN, f32::INFINITY, 0.0, value].into_iter().cycle().take(positions.len());
+        let fields = ["density", "height"].map(|name| Field::new(name, odd(1.0).collect::<Vec<_>>())).into();
+        let points = Points {
+            normals: Some(odd(1.0).map(Vec3::splat).collect::<Vec<_>>().into()),
+            fields,
+            ..cloud(positions.clone())
+        };
+        let triangles: Vec<_> =
+            (0..positions.len() as u32).map(|n| (UVec3::new(0, 1, 2) + n) % positions.len() as u32).collect();
+        let splats: Vec<_> = positions
+            .iter()
+            .map(|point| tetrascope_core::testing::round_splat(point.as_dvec3(), 0.0, 0.0, Vec3::X))
+            .collect();
+        let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.0), UVec3::splat(2))?;
+        let at_rest = tetrascope_core::testing::flow_on(
+            (
+                positions.iter().map(|point| point.as_dvec3()).collect(),
+                triangles.iter().map(|t| t.extend(0).into()).collect(),
+            ),
+            &[0.0, 1.0],
+            |_, _| DVec3::ZERO,
+        );
+        let all = [
+            Data::Mesh(Mesh { vertices: points.clone(), triangles: triangles.into() }),
+            Data::Points(points),
+            Data::Splats(tetrascope_core::testing::splats_of(&splats, 1)),
+            Data::Grid(Grid {
+                lattice,
+                fields: vec![Field::new("speed", [f32::NAN, f32::INFINITY, 0.0, 9.0].repeat(2))],
+                particles: None,
+            }),
+            Data::Flow(at_rest),
+        ];
+        for (data, (count, operation)) in
+            all.iter().flat_map(|data| operations.iter().map(move |operation| (data, operation)))
+        {
+            let inputs = &vec![Input { data, cells: None }; *count];
+            match operation
+                .run(&mut Job { device, inputs, warnings: &mut Vec::new(), watch: None })
+                .and_then(|outcome| Content::new(device, outcome.data))
+            {
+                Ok(content) => assert!(content.data.point_count() > 0, "{operation:?}"),
+                Err(error) => assert!(matches!(error, Error::Failed(_)), "{operation:?}: {error}"),
             }
         }
     }
+    Ok(())
 }
+
+on_both_backends!(a_lasso_takes_what_is_seen_inside_it, degenerate_data_goes_through_every_operation_without_a_panic,);
 
 #[test]
 fn scenes_and_paths_of_version_1_open_whole() {
     let folder = tempfile::tempdir().unwrap();
     let [scene, path] = ["scene.tscope", "path.tpath"].map(|name| folder.path().join(name));
-    [&scene, &path]
-        .into_iter()
-        .for_each(|copy| _ = std::fs::copy(crate::testing::fixture(copy.file_name().unwrap()), copy).unwrap());
+    [&scene, &path].into_iter().for_each(|copy| {
+        _ = std::fs::copy(tetrascope_core::testing::fixture(copy.file_name().unwrap()), copy).unwrap()
+    });
     Document::open(&scene).unwrap().save(&scene).unwrap();
     Flight::open(&path).unwrap().write(&path).unwrap();
-    [scene, path].iter().for_each(|saved| crate::testing::assert_keeps_fixture(saved));
+    [scene, path].iter().for_each(|saved| tetrascope_formats::json::assert_keeps_fixture(saved));
 }
 
 #[test]
 fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
     let (folder, text) =
-        (tempfile::tempdir().unwrap(), std::fs::read(crate::testing::fixture("scene.tscope")).unwrap());
+        (tempfile::tempdir().unwrap(), std::fs::read(tetrascope_core::testing::fixture("scene.tscope")).unwrap());
     let changes = [
         ("/version", "99", "newer"),
         ("/scene/layers/0/id", "1", "same id"),
@@ -382,14 +432,19 @@ fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
 }
 
 #[test]
-fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> crate::error::Result<()> {
-    use crate::testing::{random_splats, splats_of};
+fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> tetrascope_core::error::Result<()> {
+    use tetrascope_core::testing::{random_splats, splats_of};
     let (device, folder) = (Device::cpu(), tempfile::tempdir()?);
     let flat = splats_of(&random_splats(9000), 0);
-    let tree = crate::splats::build_hierarchy(&device, &flat, 1 << 30)?;
+    let tree = tetrascope_algorithms::splats::build_hierarchy(&device, &flat, 1 << 30)?;
     let (path, whole) = (folder.path().join("a.hier"), Data::Splats(tree));
-    crate::formats::write(&path, &whole, Default::default(), &Default::default(), &mut Vec::new())?;
-    let mapped = crate::formats::read(&[path], &Default::default(), &Default::default(), &mut Vec::new())?;
+    tetrascope_formats::write(&path, &whole, Default::default(), &Default::default(), &mut Vec::new())?;
+    let mapped = tetrascope_formats::read(
+        &[path],
+        &Default::default(),
+        &tetrascope_formats::files::Opener::default().with_most_nodes_in_memory(5000),
+        &mut Vec::new(),
+    )?;
     assert!(matches!(&mapped, Data::Splats(splats) if splats.file.is_some()));
     let [flat, whole, mapped] = [Data::Splats(flat), whole, mapped].map(|data| {
         let items = [(std::sync::Arc::new(Content::new(&device, data).unwrap()), Style::default())];

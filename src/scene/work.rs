@@ -1,9 +1,9 @@
 //! Which layers have work to be done, and what becomes of their results and failures.
 
 use super::{Content, Layer, LayerId, Made, Order, Recipe, Results, Scene, Style, flow_of};
-use crate::data::Data;
-use crate::error::Error;
 use std::path::Path;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Error;
 
 impl Order {
     pub fn has_preview_input(&self) -> bool {

@@ -1,7 +1,7 @@
-//! The built program through its command line, and the shape of its source.
+//! The built program through its command line, and the library through its public API.
 
 mod flow;
-mod layering;
+mod library;
 mod outputs;
 mod pictures;
 mod splats;

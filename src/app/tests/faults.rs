@@ -41,50 +41,57 @@ fn a_place_that_cannot_be_written_gives_a_message() {
     );
 }
 
-on_both_backends! {
-    fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device) {
-        let folder = tempfile::tempdir()?;
-        let window = &mut with_ball(folder.path(), device);
-        device.limit_memory(device.live_bytes() + (1 << 20));
-        click(window, "Smooth points");
-        assert!(window.state().messages.first_error().unwrap().contains("memory"));
-        device.limit_memory(0);
-        ["Select ball.ply", "Flip normals"].into_iter().for_each(|label| click(window, label));
-        assert_eq!(selected(window).point_count(), 20_000);
-    }
-
-    fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device) {
-        let (folder, cycles) = (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8usize, |count| count.parse().unwrap()));
-        let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
-        let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
-        window.state_mut().settings.undo_mb = 0;
-        for cycle in 1..=cycles {
-            window.state_mut().open(std::slice::from_ref(&ball));
-            settle(window);
-            click(window, "Reconstruct surface");
-            window.get_by_label("Smooth surface").click_accesskit();
-            window.run_steps(2);
-            press(window, Key::Escape);
-            click(window, "Undo");
-            window.key_press_modifiers(Modifiers::COMMAND, Key::N);
-            settle(window);
-            if window.state().sheet.is_some() {
-                click(window, "Don't save");
-            }
-            let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
-            system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
-            let (bytes, host) = (device.live_bytes(), system.process(own).unwrap().memory() >> 20);
-            if cycle % 50 == 0 {
-                println!("cycle {cycle}: {bytes} bytes on the device, {host} MB on the host");
-            }
-            used.push((bytes, host));
-        }
-
-        assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
-        // Tests run one at a time, so the process's memory is this one's. By the middle of the run, caches have filled.
-        let least_from = |first: usize| used[first..first + cycles.div_ceil(10)].iter().map(|(_, host)| *host).min().unwrap();
-        let middle = least_from(cycles / 2);
-        let end = least_from(cycles - cycles.div_ceil(10));
-        assert!(end < middle + 16, "from {middle} to {end} MB");
-    }
+fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device: &Device) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let window = &mut with_ball(folder.path(), device);
+    device.limit_memory(device.live_bytes() + (1 << 20));
+    click(window, "Smooth points");
+    assert!(window.state().messages.first_error().unwrap().contains("memory"));
+    device.limit_memory(0);
+    ["Select ball.ply", "Flip normals"].into_iter().for_each(|label| click(window, label));
+    assert_eq!(selected(window).point_count(), 20_000);
+    Ok(())
 }
+
+fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device: &Device) -> Result<()> {
+    let (folder, cycles) =
+        (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8usize, |count| count.parse().unwrap()));
+    let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
+    let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
+    window.state_mut().settings.undo_mb = 0;
+    for cycle in 1..=cycles {
+        window.state_mut().open(std::slice::from_ref(&ball));
+        settle(window);
+        click(window, "Reconstruct surface");
+        window.get_by_label("Smooth surface").click_accesskit();
+        window.run_steps(2);
+        press(window, Key::Escape);
+        click(window, "Undo");
+        window.key_press_modifiers(Modifiers::COMMAND, Key::N);
+        settle(window);
+        if window.state().sheet.is_some() {
+            click(window, "Don't save");
+        }
+        let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
+        system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
+        let (bytes, host) = (device.live_bytes(), system.process(own).unwrap().memory() >> 20);
+        if cycle % 50 == 0 {
+            println!("cycle {cycle}: {bytes} bytes on the device, {host} MB on the host");
+        }
+        used.push((bytes, host));
+    }
+
+    assert!(used.iter().all(|(bytes, _)| *bytes == used[0].0), "{used:?}");
+    // Tests run one at a time, so the process's memory is this one's. By the middle of the run, caches have filled.
+    let least_from =
+        |first: usize| used[first..first + cycles.div_ceil(10)].iter().map(|(_, host)| *host).min().unwrap();
+    let middle = least_from(cycles / 2);
+    let end = least_from(cycles - cycles.div_ceil(10));
+    assert!(end < middle + 16, "from {middle} to {end} MB");
+    Ok(())
+}
+
+on_both_backends!(
+    running_out_of_memory_gives_a_message_and_the_window_goes_on,
+    cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat,
+);

@@ -1,11 +1,11 @@
 //! The three jobs of the guides, from the file to what is exported.
 
 use super::*;
-use crate::data::Points;
-use crate::formats::json::Versioned;
-use crate::scene::{Document, Flight};
-use crate::testing::{cube_of_tets, flow_on, random_splats, round_splat, splats_of};
 use glam::{DVec3, UVec2, Vec3};
+use tetrascope_core::data::Points;
+use tetrascope_core::testing::{cube_of_tets, flow_on, random_splats, round_splat, splats_of};
+use tetrascope_formats::json::Versioned;
+use tetrascope_scene::{Document, Flight};
 
 fn pixels(path: &Path) -> (UVec2, Vec<[u8; 4]>) {
     let mut reader = ::png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
@@ -21,96 +21,150 @@ fn set_size(window: &mut Window, size: [f64; 2]) {
     }
 }
 
-on_both_backends! {
-    fn a_surveyor_turns_a_scan_into_a_mesh(device) {
-        let (folder, site) = (tempfile::tempdir()?, DVec3::new(512_400.0, 5_405_500.0, 340.0));
-        let ground = |x: f64, y: f64| site + DVec3::new(x, y, 2.0 * (x / 8.0).sin());
-        let mut scan: Vec<DVec3> = (0..14_400).map(|n| ground(f64::from(n % 120) / 2.0, f64::from(n / 120) / 2.0)).collect();
-        scan.push(site + DVec3::new(30.0, 30.0, 25.0));
-        let cloud = Points { colors: Some(vec![0xFF40_C0E0; scan.len()].into()), ..Points::from_fn(scan.len(), |n| scan[n]) };
-        let window = &mut open(device, Start { files: vec![written(folder.path().join("site.laz"), &Data::Points(cloud))], ..Start::default() })?;
+fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
+    let (folder, site) = (tempfile::tempdir()?, DVec3::new(512_400.0, 5_405_500.0, 340.0));
+    let ground = |x: f64, y: f64| site + DVec3::new(x, y, 2.0 * (x / 8.0).sin());
+    let mut scan: Vec<DVec3> =
+        (0..14_400).map(|n| ground(f64::from(n % 120) / 2.0, f64::from(n / 120) / 2.0)).collect();
+    scan.push(site + DVec3::new(30.0, 30.0, 25.0));
+    let cloud =
+        Points { colors: Some(vec![0xFF40_C0E0; scan.len()].into()), ..Points::from_fn(scan.len(), |n| scan[n]) };
+    let window = &mut open(
+        device,
+        Start { files: vec![written(folder.path().join("site.laz"), &Data::Points(cloud))], ..Start::default() },
+    )?;
 
-        click(window, "Lasso");
-        let stray = place(window, scan[14_400]);
-        drag(window, &[[-15.0, -15.0], [15.0, -15.0], [15.0, 15.0], [-15.0, 15.0]].map(|offset| stray + egui::Vec2::from(offset)));
-        click(window, "Delete inside");
-        assert_eq!(selected(window).point_count(), 14_400);
-        ["Reconstruct surface", "Trim by density", "Smooth surface", "Undo", "Distance to", "site cut out", "Measure"].into_iter().for_each(|label| click(window, label));
-        [10.0, 50.0].into_iter().for_each(|y| click_on(window, ground(25.0, y)));
-        let marks = &window.state().tools.marks;
-        assert!((marks[0].1.point.distance(marks[1].1.point) - 40.0).abs() < 0.5 && window.query_by_label_contains("Distance: ").is_some());
-        look(window, "surveyor");
+    click(window, "Lasso");
+    let stray = place(window, scan[14_400]);
+    drag(
+        window,
+        &[[-15.0, -15.0], [15.0, -15.0], [15.0, 15.0], [-15.0, 15.0]].map(|offset| stray + egui::Vec2::from(offset)),
+    );
+    click(window, "Delete inside");
+    assert_eq!(selected(window).point_count(), 14_400);
+    ["Reconstruct surface", "Trim by density", "Smooth surface", "Undo", "Distance to", "site cut out", "Measure"]
+        .into_iter()
+        .for_each(|label| click(window, label));
+    [10.0, 50.0].into_iter().for_each(|y| click_on(window, ground(25.0, y)));
+    let marks = &window.state().tools.marks;
+    assert!(
+        (marks[0].1.point.distance(marks[1].1.point) - 40.0).abs() < 0.5
+            && window.query_by_label_contains("Distance: ").is_some()
+    );
+    look(window, "surveyor");
 
-        click(window, "Export layer");
-        answer(window, &folder.path().join("site mesh"), "Save");
-        let Data::Mesh(mesh) = read(&folder.path().join("site mesh.ply")) else { panic!("a mesh was exported") };
-        let errors = mesh.vertices.positions.host()?.iter().map(|offset| mesh.vertices.origin + offset.as_dvec3()).map(|at| (at.z - ground(at.x - site.x, 0.0).z).abs() as f32);
-        assert!(crate::geometry::median(errors.collect()) < 0.02 && mesh.vertices.colors.is_some() && mesh.vertices.fields.iter().any(|field| field.name == "distance"));
-    }
-
-    fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device) {
-        let folder = tempfile::tempdir()?;
-        let saddle = Data::Flow(flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| DVec3::new(0.0, point.y, -point.z) / 2.0));
-        let files = (0..3).map(|step| written(folder.path().join(format!("step_{step}.vtu")), &saddle)).collect();
-        let window = &mut open(device, Start { files, ..Start::default() })?;
-        ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"].into_iter().for_each(|label| click(window, label));
-        slide(window, "Resolution", 41.0);
-        slide(window, "Duration", 0.5);
-        ["Lock range", "Mark no data"].into_iter().for_each(|label| tick(window, label));
-        click(window, "Probe");
-        click_on(window, DVec3::ZERO);
-        assert!(window.query_by_label("ftle: 0.5").is_some());
-        click(window, "Export layer");
-        answer(window, &folder.path().join("field.vti"), "Save");
-        assert!((read(&folder.path().join("field.vti")).field("ftle").unwrap().values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3);
-
-        ["Done", "Figure", "Plain"].into_iter().for_each(|label| click(window, label));
-        set_size(window, [330.0, 250.0]);
-        look(window, "researcher");
-        for (label, name) in [("Save picture", "figure.png"), ("Save scene", "figure.tscope")] {
-            click(window, label);
-            answer(window, &folder.path().join(name), "Save");
-        }
-        let (Document { mut scene, outlook }, (size, saved)) = (Document::open(&folder.path().join("figure.tscope"))?, pixels(&folder.path().join("figure.png")));
-        crate::jobs::complete(device, &mut scene, true, &mut Vec::new())?;
-        let view = crate::render::View::of(&outlook, scene.figure.size, &scene.figure);
-        let again = Renderer::new(Gpu::open(device)?, device)?.still(&scene.shown(), &view, &scene.figure, Some(outlook.orbit.target))?;
-        assert!(size == UVec2::new(330, 250) && saved[0] == [255; 4] && again.picture.unwrap().rgba == saved.as_flattened());
-    }
-
-    fn a_splat_creator_records_a_flythrough(device) {
-        let (folder, mut splats) = (tempfile::tempdir()?, random_splats(6000));
-        splats.push(round_splat(DVec3::X * 40.0, 3.0, 0.9, Vec3::X));
-        let window = &mut open(device, Start { files: vec![written(folder.path().join("capture.ply"), &Data::Splats(splats_of(&splats, 1)))], ..Start::default() })?;
-        click(window, "Remove floaters");
-        assert_eq!(selected(window).point_count(), 6000);
-        tick(window, "Set a budget");
-        slide(window, "Budget", 2000.0);
-        assert!((1500..=2000).contains(&splats_drawn(window)));
-        click(window, "Timeline");
-        for side in [Key::Num1, Key::Num3] {
-            press(window, side);
-            click(window, "Add key");
-        }
-        window.get_by_role_and_label(Role::SpinButton, "Rate").set_value_accesskit(2.0);
-        click(window, "Play the flight");
-        while window.state().timeline.playing {
-            window.step();
-        }
-        click(window, "Figure");
-        set_size(window, [60.0, 100.0]);
-        look(window, "creator");
-        click(window, "Save film as PNG frames");
-        answer(window, &folder.path().join("film"), "Save");
-        choose(window, "Film", "Save path");
-        answer(window, &folder.path().join("flight"), "Save");
-
-        let frames: Vec<_> = (0..5).map(|frame| pixels(&folder.path().join(format!("film/frame_000{frame}.png")))).collect();
-        assert!(frames[0].0 == UVec2::new(60, 100) && frames.windows(2).all(|pair| pair[0] != pair[1]) && std::fs::read_dir(folder.path().join("film"))?.count() == 5);
-        assert_eq!(Flight::read(&folder.path().join("flight.tpath"))?, *window.state().scene.flight);
-        let drawn = splats_drawn(window);
-        ["Layer", "Take the present cut", "Export layer"].into_iter().for_each(|label| click(window, label));
-        answer(window, &folder.path().join("light.spz"), "Save");
-        assert!(read(&folder.path().join("light.spz")).point_count().abs_diff(drawn) < 10);
-    }
+    click(window, "Export layer");
+    answer(window, &folder.path().join("site mesh"), "Save");
+    let Data::Mesh(mesh) = read(&folder.path().join("site mesh.ply")) else { panic!("a mesh was exported") };
+    let errors = mesh
+        .vertices
+        .positions
+        .host()?
+        .iter()
+        .map(|offset| mesh.vertices.origin + offset.as_dvec3())
+        .map(|at| (at.z - ground(at.x - site.x, 0.0).z).abs() as f32);
+    assert!(
+        tetrascope_algorithms::geometry::median(errors.collect()) < 0.02
+            && mesh.vertices.colors.is_some()
+            && mesh.vertices.fields.iter().any(|field| field.name == "distance")
+    );
+    Ok(())
 }
+
+fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Device) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let saddle =
+        Data::Flow(flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| DVec3::new(0.0, point.y, -point.z) / 2.0));
+    let files = (0..3).map(|step| written(folder.path().join(format!("step_{step}.vtu")), &saddle)).collect();
+    let window = &mut open(device, Start { files, ..Start::default() })?;
+    ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"]
+        .into_iter()
+        .for_each(|label| click(window, label));
+    slide(window, "Resolution", 41.0);
+    slide(window, "Duration", 0.5);
+    ["Lock range", "Mark no data"].into_iter().for_each(|label| tick(window, label));
+    click(window, "Probe");
+    click_on(window, DVec3::ZERO);
+    assert!(window.query_by_label("ftle: 0.5").is_some());
+    click(window, "Export layer");
+    answer(window, &folder.path().join("field.vti"), "Save");
+    assert!(
+        (read(&folder.path().join("field.vti")).field("ftle").unwrap().values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3
+    );
+
+    ["Done", "Figure", "Plain"].into_iter().for_each(|label| click(window, label));
+    set_size(window, [330.0, 250.0]);
+    look(window, "researcher");
+    for (label, name) in [("Save picture", "figure.png"), ("Save scene", "figure.tscope")] {
+        click(window, label);
+        answer(window, &folder.path().join(name), "Save");
+    }
+    let (Document { mut scene, outlook }, (size, saved)) =
+        (Document::open(&folder.path().join("figure.tscope"))?, pixels(&folder.path().join("figure.png")));
+    tetrascope_scene::complete(device, &mut scene, true, &mut Vec::new())?;
+    let view = tetrascope_render::View::of(&outlook, scene.figure.size, &scene.figure);
+    let again = Renderer::new(Gpu::open(device)?, device)?.still(
+        &scene.shown(),
+        &view,
+        &scene.figure,
+        Some(outlook.orbit.target),
+    )?;
+    assert!(
+        size == UVec2::new(330, 250) && saved[0] == [255; 4] && again.picture.unwrap().rgba == saved.as_flattened()
+    );
+    Ok(())
+}
+
+fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
+    let (folder, mut splats) = (tempfile::tempdir()?, random_splats(6000));
+    splats.push(round_splat(DVec3::X * 40.0, 3.0, 0.9, Vec3::X));
+    let window = &mut open(
+        device,
+        Start {
+            files: vec![written(folder.path().join("capture.ply"), &Data::Splats(splats_of(&splats, 1)))],
+            ..Start::default()
+        },
+    )?;
+    click(window, "Remove floaters");
+    assert_eq!(selected(window).point_count(), 6000);
+    tick(window, "Set a budget");
+    slide(window, "Budget", 2000.0);
+    assert!((1500..=2000).contains(&splats_drawn(window)));
+    click(window, "Timeline");
+    for side in [Key::Num1, Key::Num3] {
+        press(window, side);
+        click(window, "Add key");
+    }
+    window.get_by_role_and_label(Role::SpinButton, "Rate").set_value_accesskit(2.0);
+    click(window, "Play the flight");
+    while window.state().timeline.playing {
+        window.step();
+    }
+    click(window, "Figure");
+    set_size(window, [60.0, 100.0]);
+    look(window, "creator");
+    click(window, "Save film as PNG frames");
+    answer(window, &folder.path().join("film"), "Save");
+    choose(window, "Film", "Save path");
+    answer(window, &folder.path().join("flight"), "Save");
+
+    let frames: Vec<_> =
+        (0..5).map(|frame| pixels(&folder.path().join(format!("film/frame_000{frame}.png")))).collect();
+    assert!(
+        frames[0].0 == UVec2::new(60, 100)
+            && frames.windows(2).all(|pair| pair[0] != pair[1])
+            && std::fs::read_dir(folder.path().join("film"))?.count() == 5
+    );
+    assert_eq!(Flight::read(&folder.path().join("flight.tpath"))?, *window.state().scene.flight);
+    let drawn = splats_drawn(window);
+    ["Layer", "Take the present cut", "Export layer"].into_iter().for_each(|label| click(window, label));
+    answer(window, &folder.path().join("light.spz"), "Save");
+    assert!(read(&folder.path().join("light.spz")).point_count().abs_diff(drawn) < 10);
+    Ok(())
+}
+
+on_both_backends!(
+    a_surveyor_turns_a_scan_into_a_mesh,
+    a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window,
+    a_splat_creator_records_a_flythrough,
+);

@@ -8,14 +8,14 @@ mod sequences;
 mod workbench;
 
 use super::*;
-use crate::data::Data;
-use crate::formats::png::{self, Picture};
-use crate::testing::{on_both_backends, sphere};
 use egui::{Key, Modifiers, Role};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use std::path::Path;
 use std::time::Duration;
+use tetrascope_core::data::Data;
+use tetrascope_core::testing::{on_both_backends, sphere};
+use tetrascope_formats::png::{self, Picture};
 
 type Window = Harness<'static, App>;
 
@@ -142,11 +142,11 @@ fn click_on(window: &mut Window, point: glam::DVec3) {
 }
 
 fn read(path: &Path) -> Data {
-    crate::formats::read(&[path.into()], &Default::default(), &Default::default(), &mut Vec::new()).unwrap()
+    tetrascope_formats::read(&[path.into()], &Default::default(), &Default::default(), &mut Vec::new()).unwrap()
 }
 
 fn written(path: PathBuf, data: &Data) -> PathBuf {
-    crate::formats::write(&path, data, Default::default(), &Default::default(), &mut Vec::new()).unwrap();
+    tetrascope_formats::write(&path, data, Default::default(), &Default::default(), &mut Vec::new()).unwrap();
     path
 }
 

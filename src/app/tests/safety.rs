@@ -2,8 +2,8 @@
 
 use super::workbench::{at_home, names, with_ball};
 use super::*;
-use crate::geometry::Smoothing;
-use crate::scene::{Operation, Recipe, State};
+use tetrascope_algorithms::geometry::Smoothing;
+use tetrascope_scene::{Operation, Recipe, State};
 
 fn shortcut(window: &mut Window, key: Key) {
     window.key_press_modifiers(Modifiers::COMMAND, key);

@@ -2,11 +2,11 @@
 //! in the background, what is saved or exported equals a fresh evaluation of its recipe.
 
 use super::*;
-use crate::geometry::Smoothing;
-use crate::geometry::filters::Filter;
-use crate::poisson::{Options, Resolution};
-use crate::scene::{Document, Operation, Recipe, State};
 use std::collections::HashMap;
+use tetrascope_algorithms::geometry::Smoothing;
+use tetrascope_algorithms::geometry::filters::Filter;
+use tetrascope_algorithms::poisson::{Options, Resolution};
+use tetrascope_scene::{Document, Operation, Recipe, State};
 
 /// A layer's recipe with those of all that it is made from, whatever their ids.
 fn lineage(scene: &Scene, id: LayerId) -> String {
@@ -30,7 +30,7 @@ fn evaluated_afresh(scene: &Scene, id: LayerId) -> Option<Vec<glam::Vec3>> {
     let mut fresh = scene.clone();
     fresh.forget_results(&|_| true);
     let mut fresh = fresh.for_output(&[id]);
-    crate::jobs::complete(&Device::cpu(), &mut fresh, true, &mut Vec::new()).ok()?;
+    tetrascope_scene::complete(&Device::cpu(), &mut fresh, true, &mut Vec::new()).ok()?;
     Some(positions(&fresh.layer(id)?.content()?.data))
 }
 

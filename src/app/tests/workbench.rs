@@ -1,7 +1,7 @@
 use super::*;
-use crate::data::Points;
-use crate::formats::json::Versioned;
 use glam::DVec3;
+use tetrascope_core::data::Points;
+use tetrascope_formats::json::Versioned;
 
 pub fn with_ball(folder: &Path, device: &Device) -> Window {
     let ball = written(folder.join("ball.ply"), &Data::Points(sphere(20_000)));
@@ -78,8 +78,10 @@ fn point_pairs_bring_a_layer_near_another() {
 
 #[test]
 fn splats_open_with_the_up_axis_of_their_format() {
-    let (folder, splats) =
-        (tempfile::tempdir().unwrap(), crate::testing::splats_of(&crate::testing::random_splats(50), 0));
+    let (folder, splats) = (
+        tempfile::tempdir().unwrap(),
+        tetrascope_core::testing::splats_of(&tetrascope_core::testing::random_splats(50), 0),
+    );
     for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::Y)] {
         let files = vec![written(folder.path().join(name), &Data::Splats(splats.clone()))];
         let window = open(&Device::cpu(), Start { files, ..Start::default() }).unwrap();
@@ -99,7 +101,7 @@ fn a_capture_camera_is_looked_through_and_a_frozen_cut_stays() {
         .unwrap();
     let scene = written(
         folder.path().join("a.spz"),
-        &Data::Splats(crate::testing::splats_of(&crate::testing::random_splats(3000), 0)),
+        &Data::Splats(tetrascope_core::testing::splats_of(&tetrascope_core::testing::random_splats(3000), 0)),
     );
     let window =
         &mut open(&Device::cpu(), Start { files: vec![scene, folder.path().join("cameras.json")], ..Start::default() })
@@ -134,11 +136,11 @@ fn a_moved_file_is_asked_for_and_nothing_is_lost() {
 #[test]
 fn settings_of_version_1_open_whole() {
     let folder = tempfile::tempdir().unwrap();
-    settings::Settings::read(&crate::testing::fixture("settings.json"))
+    settings::Settings::read(&tetrascope_core::testing::fixture("settings.json"))
         .unwrap()
         .write(&folder.path().join("settings.json"))
         .unwrap();
-    crate::testing::assert_keeps_fixture(&folder.path().join("settings.json"));
+    tetrascope_formats::json::assert_keeps_fixture(&folder.path().join("settings.json"));
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Reading files by offset. They are never mapped, since another program may rewrite one at any time; a read that such
 //! a change overtakes fails.
 
-use crate::compute::{Progress, ensure_room, zeroed_vec};
-use crate::error::{Result, bail, ensure, failure};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
+use tetrascope_core::compute::{Progress, ensure_room, zeroed_vec};
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// Compressed data may grow this many times, plus `SMALL_BYTES`. Deflate cannot pass 1032.
 const MAX_EXPANSION: usize = 1100;
@@ -21,15 +21,26 @@ pub type Contents = Vec<u8>;
 
 /// Opens the files of one job. It stops when the job is cancelled, and remembers what it opened, so that no output
 /// replaces an input.
-#[derive(Default)]
 pub struct Opener {
     pub progress: Arc<Progress>,
+    /// A hierarchy with more nodes stays in its file.
+    pub most_nodes_in_memory: usize,
     opened: Mutex<Vec<PathBuf>>,
+}
+
+impl Default for Opener {
+    fn default() -> Self {
+        Self::new(&Arc::default())
+    }
 }
 
 impl Opener {
     pub fn new(progress: &Arc<Progress>) -> Self {
-        Self { progress: progress.clone(), opened: Mutex::default() }
+        Self { progress: progress.clone(), most_nodes_in_memory: 1 << 20, opened: Mutex::default() }
+    }
+
+    pub fn with_most_nodes_in_memory(self, most_nodes_in_memory: usize) -> Self {
+        Self { most_nodes_in_memory, ..self }
     }
 
     pub fn opened(&self) -> Vec<PathBuf> {
@@ -128,6 +139,10 @@ impl RandomAccess {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn read_at(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
         ensure!(offset.saturating_add(bytes.len()) <= self.len(), "the file is cut short");
         match self {
@@ -164,7 +179,7 @@ pub fn unpack(mut decoder: impl Read, packed_bytes: usize, progress: &Progress) 
         }
         if bytes.capacity() < bytes.len() + CHUNK_BYTES {
             ensure_room(bytes.len())?;
-            crate::compute::reserve(&mut bytes, CHUNK_BYTES)?;
+            tetrascope_core::compute::reserve(&mut bytes, CHUNK_BYTES)?;
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Writing files whole or not at all. Each is written under a temporary name beside its target, synced, and renamed.
 
 use super::folder_of;
-use crate::error::{InFile, Result, bail, ensure};
 use rayon::prelude::*;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::{NamedTempFile, TempDir};
+use tetrascope_core::error::{InFile, Result, bail, ensure};
 
 const TEMPORARY_PREFIX: &str = ".tetrascope-";
 /// As many as Linux follows.

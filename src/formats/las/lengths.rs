@@ -1,13 +1,13 @@
 //! Checks the lengths in a LAS or LAZ file against its size. The `las` and `laz` crates allocate whatever those say,
 //! and a failed allocation ends the process.
 
-use crate::error::{Error, Result, ensure, failure};
-use crate::formats::bytes::{item, next, take};
-use crate::formats::files::expansion_limit;
+use crate::bytes::{item, next, take};
+use crate::files::expansion_limit;
 use las::LazParallelism;
 use laz::laszip::ChunkTable;
 use laz::{LazItem, LazItemRecordBuilder, LazItemType};
 use std::io::Cursor;
+use tetrascope_core::error::{Error, Result, ensure, failure};
 
 fn from(bytes: &[u8], offset: u64) -> Result<&[u8]> {
     bytes.get(offset as usize..).ok_or_else(|| failure!("an offset lies past its end"))
@@ -44,7 +44,7 @@ pub fn check(bytes: &[u8]) -> Result<LazParallelism> {
         let declared = header.number_of_points();
         let used = u64::from(raw.offset_to_point_data) + declared * u64::from(format.len());
         let rest = bytes.get(used as usize..end as usize).unwrap_or_default();
-        let holds_more = rest.len() >= usize::from(format.len()) && !crate::formats::text::is_padding(rest);
+        let holds_more = rest.len() >= usize::from(format.len()) && !crate::text::is_padding(rest);
         ensure!(!holds_more, "it holds more than the {declared} points that it declares");
         return Ok(LazParallelism::No);
     }

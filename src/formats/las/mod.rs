@@ -4,12 +4,12 @@ mod lengths;
 
 use super::columns;
 use super::{Sink, Source};
-use crate::compute::Array;
-use crate::data::{Bounds, Data, Field, MAX_ELEMENTS, Points, ProjectionRecord, pack_color};
-use crate::error::{Error, Result, ensure, failure};
 use glam::{DVec3, Vec3};
 use las::point::{Classification, Format};
 use std::io::Cursor;
+use tetrascope_core::compute::Array;
+use tetrascope_core::data::{Bounds, Data, Field, MAX_ELEMENTS, Points, ProjectionRecord, pack_color};
+use tetrascope_core::error::{Error, Result, ensure, failure};
 
 const FIELDS: [&str; 5] = ["classification", "intensity", "return_number", "number_of_returns", "point_source_id"];
 const PROJECTION_USER: &str = "LASF_Projection";

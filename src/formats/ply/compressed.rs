@@ -2,15 +2,13 @@
 
 use super::elements::{Element, Ply};
 use super::splats::{higher_bands, higher_values, write_preamble};
-use crate::data::{Data, Splat, Splats, Warnings};
-use crate::error::{Result, ensure, failure};
-use crate::formats::columns::{Column, vector};
-use crate::formats::splats::{
-    constant_band, float_grain, leaves_to_write, warn_of_losses, with_largest, without_largest,
-};
-use crate::formats::{Sink, files::write_rows};
+use crate::columns::{Column, vector};
+use crate::splats::{constant_band, float_grain, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use crate::{Sink, files::write_rows};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
+use tetrascope_core::data::{Data, Splat, Splats, Warnings};
+use tetrascope_core::error::{Result, ensure, failure};
 
 const SPLATS_A_CHUNK: usize = 256;
 

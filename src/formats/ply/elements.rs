@@ -1,10 +1,10 @@
 //! The body of a PLY file as tables. Binary elements without lists are used where they lie.
 
 use super::header::{Declared, Encoding, Header};
-use crate::compute::Progress;
-use crate::error::{Result, ensure, failure};
-use crate::formats::columns::{Column, Scalar, index};
-use crate::formats::text::is_padding;
+use crate::columns::{Column, Scalar, index};
+use crate::text::is_padding;
+use tetrascope_core::compute::Progress;
+use tetrascope_core::error::{Result, ensure, failure};
 
 enum Rows<'a> {
     InFile { bytes: &'a [u8], big_endian: bool },
@@ -55,7 +55,7 @@ fn next_number(body: &mut &[u8], scalar: Scalar, encoding: Encoding) -> Result<f
     *body = body.trim_ascii_start();
     let length = body.iter().position(u8::is_ascii_whitespace).unwrap_or(body.len());
     let word = body.split_off(..length).filter(|word| !word.is_empty()).ok_or_else(cut_short)?;
-    let unusual = || crate::formats::text::number(std::str::from_utf8(word).ok()?);
+    let unusual = || crate::text::number(std::str::from_utf8(word).ok()?);
     fast_float2::parse(word)
         .ok()
         .or_else(unusual)

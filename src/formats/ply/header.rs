@@ -1,7 +1,7 @@
 //! The header of a PLY file, with line ends of any kind.
 
-use crate::error::{Result, bail, ensure, failure};
-use crate::formats::columns::Scalar;
+use crate::columns::Scalar;
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 const MAX_HEADER_BYTES: usize = 1 << 20;
 

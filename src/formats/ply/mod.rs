@@ -11,9 +11,9 @@ pub use splats::write as write_splats;
 pub use write::write;
 
 use super::{Source, columns, polygons};
-use crate::data::{Data, Warnings};
-use crate::error::{Result, failure};
 use elements::Ply;
+use tetrascope_core::data::{Data, Warnings};
+use tetrascope_core::error::{Result, failure};
 
 /// Names the properties that a cloud or a mesh has no place for.
 fn warn_of_unread(ply: &Ply, warnings: &mut Warnings) {

@@ -2,13 +2,13 @@
 
 use super::elements::Element;
 use super::write::{end_row, put};
-use crate::data::{Data, Splat, Splats, Warnings};
-use crate::error::{Result, failure};
-use crate::formats::columns::{Column, vector};
-use crate::formats::splats::{constant_band, count_dense, kept_degree, leaves_to_write};
-use crate::formats::{Sink, files::write_rows};
+use crate::columns::{Column, vector};
+use crate::splats::{constant_band, count_dense, kept_degree, leaves_to_write};
+use crate::{Sink, files::write_rows};
 use glam::{DVec3, Vec3, Vec4};
 use std::io::Write;
+use tetrascope_core::data::{Data, Splat, Splats, Warnings};
+use tetrascope_core::error::{Result, failure};
 
 /// The comment that marks a scene trained with antialiasing.
 pub const ANTIALIASED: &str = "SplatRenderMode: mip";

@@ -1,12 +1,12 @@
 //! Clouds and meshes as PLY. Positions are doubles wherever floats would lose digits.
 
-use crate::compute::Array;
-use crate::data::{Data, UniqueNames};
-use crate::error::Result;
-use crate::formats::Sink;
-use crate::formats::files::write_rows;
+use crate::Sink;
+use crate::files::write_rows;
 use glam::DVec3;
 use std::io::Write;
+use tetrascope_core::compute::Array;
+use tetrascope_core::data::{Data, UniqueNames};
+use tetrascope_core::error::Result;
 
 /// Appends numbers to a row, as text or as little-endian bytes.
 macro_rules! put {
@@ -27,7 +27,7 @@ pub fn end_row(row: &mut Vec<u8>, ascii: bool) {
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let points = crate::formats::columns::points_to_write(data)?;
+    let points = crate::columns::points_to_write(data)?;
     let triangles = data.triangles().map(Array::host).transpose()?;
     let (positions, ascii, wide) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
     let normals = points.normals.as_ref().map(Array::host).transpose()?;

@@ -1,12 +1,12 @@
 //! `.ksplat`, from Mark Kellogg's GaussianSplats3D, at compression levels 0 to 2.
 
 use super::constant_band;
-use crate::data::{Data, Splat, Splats};
-use crate::error::{Result, ensure};
-use crate::formats::Source;
-use crate::formats::bytes::{item, take};
+use crate::Source;
+use crate::bytes::{item, take};
 use glam::{U8Vec4, U16Vec3, Vec3, Vec4};
 use half::f16;
+use tetrascope_core::data::{Data, Splat, Splats};
+use tetrascope_core::error::{Result, ensure};
 
 struct Section<'a> {
     /// Among the file's splats.

@@ -9,11 +9,11 @@ pub mod spz;
 pub mod tests;
 
 use super::Sink;
-use crate::compute::Device;
-use crate::data::{Data, SH_C0, Splats, Warnings};
-use crate::error::{Result, bail};
 use glam::{DVec3, Vec3, Vec4};
 use std::f32::consts::SQRT_2;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, SH_C0, Splats, Warnings};
+use tetrascope_core::error::{Result, bail};
 
 /// The coefficient that gives a base colour.
 pub fn constant_band(color: Vec3) -> Vec3 {

@@ -1,10 +1,10 @@
 //! `.splat`, from Kevin Kwok's viewer: 32 bytes a splat, with no header and one colour.
 
 use super::{byte, constant_band, float_grain, leaves_to_write, warn_of_losses};
-use crate::data::{Data, Splat, Splats};
-use crate::error::{Result, ensure};
-use crate::formats::{Sink, Source, bytes, files};
+use crate::{Sink, Source, bytes, files};
 use glam::{U8Vec4, Vec3};
+use tetrascope_core::data::{Data, Splat, Splats};
+use tetrascope_core::error::{Result, ensure};
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]

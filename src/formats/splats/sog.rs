@@ -1,13 +1,13 @@
 //! PlayCanvas's SOG, versions 1 to 3: `meta.json` and lossless WebP images with a pixel a splat, zipped or in a folder.
 
 use super::with_largest;
-use crate::data::{Data, Splat, Splats, Warnings};
-use crate::error::{Error, Result, ensure, failure};
-use crate::formats::{Source, files};
+use crate::{Source, files};
 use glam::{DVec3, U8Vec4, Vec3, Vec4};
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::io::Cursor;
+use tetrascope_core::data::{Data, Splat, Splats, Warnings};
+use tetrascope_core::error::{Error, Result, ensure, failure};
 
 pub const META: &str = "meta.json";
 

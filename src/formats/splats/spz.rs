@@ -1,15 +1,15 @@
 //! Niantic's SPZ. Versions 1 to 4 are read; version 3, which most programs open, is written.
 
 use super::{byte, kept_degree, leaves_to_write, warn_of_losses, with_largest, without_largest};
-use crate::compute::Progress;
-use crate::compute::kernels::LOG_SCALE_STEPS;
-use crate::data::{Data, Splat, Splats};
-use crate::error::{Result, ensure, failure};
-use crate::formats::bytes::{item, next, take};
-use crate::formats::{Sink, Source, files};
+use crate::bytes::{item, next, take};
+use crate::{Sink, Source, files};
 use glam::{DVec3, U8Vec3, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
 use rayon::prelude::*;
+use tetrascope_core::compute::Progress;
+use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
+use tetrascope_core::data::{Data, Splat, Splats};
+use tetrascope_core::error::{Result, ensure, failure};
 
 const MAGIC: [u8; 4] = *b"NGSP";
 const ANTIALIASED: u8 = 1;

@@ -1,14 +1,14 @@
-use crate::compute::Device;
-use crate::data::{Data, Splat, Splats};
-use crate::formats::tests::{parse, saved};
-use crate::formats::{ReadOptions, WriteOptions, cameras, read, write};
-use crate::splats::tests::{largest_difference, tile_picture};
-use crate::splats::{Rule, build_hierarchy, cut};
-use crate::testing::{camera_at, random_splats, splats_of};
+use crate::tests::{parse, saved};
+use crate::{ReadOptions, WriteOptions, cameras, read, write};
 use bytemuck::{bytes_of, cast_slice};
 use glam::{DVec3, Vec3, Vec4};
 use half::f16;
 use std::io::Write;
+use tetrascope_algorithms::splats::testing::{largest_difference, tile_picture};
+use tetrascope_algorithms::splats::{Rule, build_hierarchy, cut};
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, Splat, Splats};
+use tetrascope_core::testing::{camera_at, random_splats, splats_of};
 
 fn splats(data: Data) -> Splats {
     let Data::Splats(splats) = data else { panic!("these are not splats") };
@@ -100,7 +100,7 @@ fn sog(version: u32) -> Vec<u8> {
         zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
     );
     let mut add = |name: &str, bytes: &[u8]| {
-        crate::testing::keep_sample(name, bytes);
+        tetrascope_core::testing::keep_sample(name, bytes);
         zip.start_file(name, stored).unwrap();
         zip.write_all(bytes).unwrap();
     };
@@ -221,12 +221,13 @@ fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
         let (path, original) = (folder.path().join("a.hier"), Splats { origin: DVec3::splat(5e6), ..tree(count) });
         write(&path, &Data::Splats(original.clone()), WriteOptions::default(), &Default::default(), &mut Vec::new())
             .unwrap();
-        let back = splats(read(&[path], &ReadOptions::default(), &Default::default(), &mut Vec::new()).unwrap());
+        let opener = crate::files::Opener::default().with_most_nodes_in_memory(5000);
+        let back = splats(read(&[path], &ReadOptions::default(), &opener, &mut Vec::new()).unwrap());
         assert_eq!(
             (back.file.is_some(), back.leaves, back.degree, back.origin),
             (count > 40, count, 1, original.origin)
         );
-        let camera = crate::data::Camera { position: original.origin - DVec3::Z * 6.0, ..camera_at(6.0) };
+        let camera = tetrascope_core::data::Camera { position: original.origin - DVec3::Z * 6.0, ..camera_at(6.0) };
         let [ours, theirs] = [&back, &original].map(|tree| tile_picture(&device, tree, 3.0, &camera).unwrap());
         assert!(ours.1 == theirs.1 && largest_difference(&ours.0, &theirs.0) < 0.004);
     }
@@ -272,7 +273,10 @@ fn a_colmap_model_reads_the_same_as_text_and_binary() {
     .unwrap();
     std::fs::write(binary.path().join("images.bin"), &images).unwrap();
     for entry in [&text, &binary].into_iter().flat_map(|folder| std::fs::read_dir(folder.path()).unwrap().flatten()) {
-        crate::testing::keep_sample(&entry.file_name().to_string_lossy(), &std::fs::read(entry.path()).unwrap());
+        tetrascope_core::testing::keep_sample(
+            &entry.file_name().to_string_lossy(),
+            &std::fs::read(entry.path()).unwrap(),
+        );
     }
     for length in (1..=images.len()).rev() {
         std::fs::write(binary.path().join("images.bin"), &images[..length]).unwrap();
@@ -298,7 +302,7 @@ fn a_list_of_cameras_gives_rotations_by_rows_and_is_refused_when_cut_short() {
             .unwrap()
     };
     let list = r#"[{"width":40,"height":30,"position":[1,2,3],"rotation":[[0,0,1],[0,1,0],[-1,0,0]],"fx":40,"fy":80}]"#;
-    crate::testing::keep_sample("cameras.json", list.as_bytes());
+    tetrascope_core::testing::keep_sample("cameras.json", list.as_bytes());
     let pixel = read(list).unwrap().project(DVec3::new(5.0, 2.5, 2.0)).unwrap();
     assert!(pixel.abs_diff_eq(glam::DVec2::new(30.0, 25.0), 1e-9), "{pixel}");
     assert!(read(&list.replace("-1", "1")).unwrap_err().to_string().contains("rotation"));

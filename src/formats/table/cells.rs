@@ -3,7 +3,7 @@
 //! `1,200` and `1.200` are each either a fraction or over a thousand. Such a cell is *doubtful*, and is read like the
 //! cells that leave no doubt: those of its own column first, and then those of the others.
 
-use crate::formats::text;
+use crate::text;
 
 /// A space stands for any run of blanks.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
 //! What the names above a table's columns mean.
 
 use super::cells::{Cell, Separator};
-use crate::data::UniqueNames;
+use tetrascope_core::data::UniqueNames;
 
 /// Spellings of a coordinate's name, the surest first, without case or punctuation. `#` is the axis's letter.
 const AXIS_PATTERNS: [&str; 20] = [

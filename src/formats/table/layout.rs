@@ -6,8 +6,8 @@
 use super::cells::{Cell, Separator};
 use super::header::Header;
 use super::{broken_row, is_blank, is_comment};
-use crate::data::Warnings;
-use crate::error::{Result, bail, ensure};
+use tetrascope_core::data::Warnings;
+use tetrascope_core::error::{Result, bail, ensure};
 
 /// The first row of numbers must come within this many lines that are not blank.
 const MAX_PREAMBLE: usize = 200;

@@ -8,12 +8,12 @@ mod tests;
 
 use super::columns::Column;
 use super::text::line_number;
-use crate::compute::{Progress, reserve};
-use crate::data::Warnings;
-use crate::error::{Error, Result, bail, ensure, failure};
 use cells::{Cell, Marks, Separator};
 use layout::{Layout, is_remark};
 use rayon::prelude::*;
+use tetrascope_core::compute::{Progress, reserve};
+use tetrascope_core::data::Warnings;
+use tetrascope_core::error::{Error, Result, bail, ensure, failure};
 
 const CHUNK_BYTES: usize = 1 << 20;
 

@@ -1,14 +1,19 @@
 //! What a file holds is read, or the reader says why not; and what is saved destroys nothing else.
 
 use super::*;
-use crate::compute::Device;
-use crate::data::{ProjectionRecord, Splats, merge};
-use crate::testing::{random_splats, round_splat, splats_of};
 use std::fs;
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{ProjectionRecord, Splats, merge};
+use tetrascope_core::testing::{random_splats, round_splat, splats_of};
 
 fn read_with_warnings(path: &Path) -> Result<(Data, String)> {
     let mut warnings = Warnings::new();
-    let data = read(&[path.into()], &ReadOptions::default(), &Opener::default(), &mut warnings)?;
+    let data = read(
+        &[path.into()],
+        &ReadOptions::default(),
+        &Opener::default().with_most_nodes_in_memory(5000),
+        &mut warnings,
+    )?;
     Ok((data, warnings.join(" ")))
 }
 
@@ -173,7 +178,7 @@ fn gltf_may_be_sparse_and_need_material_extensions_and_its_colours_are_linear() 
         "bufferViews": [{ "buffer": 0, "byteLength": 40 }],
         "buffers": [{ "byteLength": 40, "uri": uri }],
     });
-    crate::testing::keep_sample("sparse.gltf", file.to_string().as_bytes());
+    tetrascope_core::testing::keep_sample("sparse.gltf", file.to_string().as_bytes());
     let data = parse("a.gltf", file.to_string()).unwrap();
     assert_near(&coordinates(&data), &[DVec3::ZERO, DVec3::new(4.0, 5.0, 6.0)], "sparse");
     assert_eq!(colors(&data), [0xFF0F_0F0F, u32::MAX]);
@@ -215,7 +220,11 @@ fn a_list_or_a_job_that_is_unclear_is_refused() {
 }
 
 fn hierarchy(count: usize, origin: DVec3) -> Data {
-    let tree = crate::splats::build_hierarchy(&Device::cpu(), &splats_of(&random_splats(count), 1), usize::MAX);
+    let tree = tetrascope_algorithms::splats::build_hierarchy(
+        &Device::cpu(),
+        &splats_of(&random_splats(count), 1),
+        usize::MAX,
+    );
     Data::Splats(Splats { origin, ..tree.unwrap() })
 }
 
@@ -235,8 +244,10 @@ fn a_hierarchy_takes_only_its_own_description_and_says_when_it_has_none() {
 
 #[test]
 fn hierarchies_of_every_version_open_with_their_descriptions() {
-    let [old, new] =
-        ["1", "2"].map(|version| read_with_warnings(format!("tests/fixtures/{version}/tree.hier").as_ref()).unwrap());
+    let [old, new] = ["1", "2"].map(|version| {
+        read_with_warnings(&tetrascope_core::testing::repository().join(format!("tests/fixtures/{version}/tree.hier")))
+            .unwrap()
+    });
     assert_eq!((old.1.as_str(), new.1.as_str()), ("", ""));
     assert_eq!(old.0.bounds(), new.0.bounds());
 }

@@ -1,10 +1,10 @@
 mod losses;
 
 use super::*;
-use crate::data::{Field, Mesh, Points};
-use crate::error::Error;
-use crate::testing::{cube_of_tets, sphere};
 use glam::{DVec3, UVec3};
+use tetrascope_core::data::{Field, Mesh, Points};
+use tetrascope_core::error::Error;
+use tetrascope_core::testing::{cube_of_tets, sphere};
 
 const MAP_ORIGIN: DVec3 = DVec3::new(512_434.0, 5_405_590.0, 348.0);
 
@@ -250,7 +250,7 @@ fn stl_is_welded_and_warns_of_lost_digits() {
 #[test]
 fn las_keeps_its_coordinate_system_and_classes() {
     for (id, class) in [(34735, 12.0), (2112, 40.0)] {
-        let projection = Some([crate::data::ProjectionRecord { id, bytes: vec![1; 8] }].into());
+        let projection = Some([tetrascope_core::data::ProjectionRecord { id, bytes: vec![1; 8] }].into());
         let points = Points { projection, fields: vec![Field::new("classification", vec![class; 9])], ..sphere(9) };
         let back = parse("a.laz", saved("a.laz", &Data::Points(points.clone()), false)).unwrap();
         assert_eq!(back.points().unwrap().projection, points.projection);
@@ -360,7 +360,7 @@ fn cut_and_mutated_files_never_panic() {
     ];
     let random = &mut fastrand::Rng::with_seed(6);
     for (number, (name, bytes)) in samples.into_iter().chain(splats::tests::samples()).enumerate() {
-        crate::testing::keep_sample(&format!("{number}{name}"), &bytes);
+        tetrascope_core::testing::keep_sample(&format!("{number}{name}"), &bytes);
         assert!(parse(name, &bytes).is_ok() && parse(name, "").is_err());
         for _ in 0..150 {
             let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();
@@ -387,7 +387,8 @@ fn a_failed_write_leaves_the_older_file_and_nothing_else() {
 
 #[test]
 fn a_flow_comes_back_from_one_vtu_with_its_times() {
-    let flow = crate::testing::flow_on(cube_of_tets(2, |_| true), &[0.0, 0.25, 1.5], |point, time| point * time);
+    let flow =
+        tetrascope_core::testing::flow_on(cube_of_tets(2, |_| true), &[0.0, 0.25, 1.5], |point, time| point * time);
     let Ok(Data::Flow(back)) = parse("a.vtu", saved("a.vtu", &Data::Flow(flow.clone()), false)) else {
         panic!("not a flow")
     };
@@ -413,7 +414,7 @@ fn gltf_with_loose_ends_or_endless_copies_is_refused() {
         .to_string()
     };
     let refusal = |name, bytes: &[u8]| parse(name, bytes).err().unwrap().to_string();
-    crate::testing::keep_sample("a.gltf", file(0, 2).as_bytes());
+    tetrascope_core::testing::keep_sample("a.gltf", file(0, 2).as_bytes());
     assert_eq!(parse("a.gltf", file(0, 2)).unwrap().point_count(), 6000);
     assert!(refusal("a.gltf", file(1, 1).as_bytes()).contains("not there"));
     assert!(refusal("a.gltf", file(0, 3000).as_bytes()).contains("repeated too often"));

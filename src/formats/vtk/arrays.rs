@@ -1,11 +1,11 @@
 //! The XML container of VTK files, and its arrays in every encoding.
 
-use crate::error::{Error, Result, bail, ensure, failure};
-use crate::formats::columns::Scalar;
-use crate::formats::files::{expansion_limit, unpack};
+use crate::columns::Scalar;
+use crate::files::{expansion_limit, unpack};
 use rayon::prelude::*;
 use roxmltree::{Document, Node};
 use std::borrow::Cow;
+use tetrascope_core::error::{Error, Result, bail, ensure, failure};
 
 /// The numbers in some bytes.
 pub fn decode<T: Send>(bytes: &[u8], scalar: Scalar, big_endian: bool, convert: impl Fn(f64) -> T + Sync) -> Vec<T> {
@@ -43,12 +43,12 @@ pub fn number<T: std::str::FromStr>(node: Node, attribute: &str) -> Result<T> {
 impl<'a> Container<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         let Some(tag) = memchr::memmem::find(bytes, b"<AppendedData") else {
-            return Ok(Self { xml: crate::formats::files::decode(bytes).into_owned(), appended: &[] });
+            return Ok(Self { xml: crate::files::decode(bytes).into_owned(), appended: &[] });
         };
         let opened = tag + memchr::memchr(b'>', &bytes[tag..]).ok_or_else(cut_short)? + 1;
         let start = opened + memchr::memchr(b'_', &bytes[opened..]).ok_or_else(cut_short)? + 1;
         let end = memchr::memmem::rfind(&bytes[start..], b"</AppendedData>").ok_or_else(cut_short)?;
-        let xml = format!("{}</AppendedData></VTKFile>", crate::formats::files::decode(&bytes[..opened]));
+        let xml = format!("{}</AppendedData></VTKFile>", crate::files::decode(&bytes[..opened]));
         Ok(Self { xml, appended: &bytes[start..start + end] })
     }
 

@@ -1,10 +1,10 @@
 //! Finds the flow among the files of a folder.
 
 use super::{Stamp, listed_files, read_stamp};
-use crate::data::Warnings;
-use crate::error::{Result, bail};
-use crate::formats::{data_sets, files, is_frame};
+use crate::{data_sets, files, is_frame};
 use std::path::{Path, PathBuf};
+use tetrascope_core::data::Warnings;
+use tetrascope_core::error::{Result, bail};
 
 /// Whether this is a member of a series that was computed here, or a list of those.
 fn is_our_result(path: &Path) -> bool {

@@ -2,10 +2,10 @@
 use super::arrays::{cut_short, decode, parse};
 use super::named::Named;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
-use crate::compute::Progress;
-use crate::error::{Result, bail, ensure, failure};
-use crate::formats::columns::{Scalar, index};
+use crate::columns::{Scalar, index};
 use glam::{DMat3, DVec3};
+use tetrascope_core::compute::Progress;
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 pub fn is_legacy(bytes: &[u8]) -> bool {
     memchr::memmem::find(&bytes[..bytes.len().min(64)].to_ascii_lowercase(), b"# vtk datafile").is_some()

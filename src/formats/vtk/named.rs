@@ -1,7 +1,7 @@
 //! An array of a VTK file, on its points or its cells.
 
-use crate::data::{Field, Grid};
 use glam::DVec3;
+use tetrascope_core::data::{Field, Grid};
 
 #[derive(Clone)]
 pub struct Named {

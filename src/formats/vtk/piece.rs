@@ -1,8 +1,8 @@
 //! One piece of a data set as a file holds it, whatever the encoding.
 use super::named::Named;
-use crate::data::{Bounds, Lattice, MAX_ELEMENTS};
-use crate::error::{Result, ensure};
 use glam::{DMat3, DVec3, UVec3};
+use tetrascope_core::data::{Bounds, Lattice, MAX_ELEMENTS};
+use tetrascope_core::error::{Result, ensure};
 
 /// VTK's numbers for the types of cell that other layouts are turned into.
 pub const POLY_VERTEX: u8 = 2;

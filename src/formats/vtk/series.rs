@@ -4,14 +4,14 @@ use super::arrays::{Container, child, number};
 use super::piece::Piece;
 use super::snapshot::{Snapshot, snapshot};
 use super::{legacy, xml};
-use crate::data::{Data, Field, Frame, Grid, Warnings};
-use crate::error::{InFile, Result, bail, ensure, failure};
-use crate::formats::files::{self, Opener, beside};
-use crate::formats::numbering::{frame_numbers, trailing_number};
-use crate::formats::{ReadOptions, Source};
+use crate::files::{self, Opener, beside};
+use crate::numbering::{frame_numbers, trailing_number};
+use crate::{ReadOptions, Source};
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use tetrascope_core::data::{Data, Field, Frame, Grid, Warnings};
+use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 /// The files of one moment's pieces, and its time if a list gives one.
 pub struct Member {

@@ -1,8 +1,8 @@
 //! A flat mesh as one layer of tetrahedra. The velocity is the same on both sides and has no part across, so a
 //! particle stays in its plane, and one tracer serves for both kinds of mesh.
 use super::split::{WEDGE, split_convex};
-use crate::data::Bounds;
 use glam::{DVec3, UVec3};
+use tetrascope_core::data::Bounds;
 
 pub struct Slab {
     pub normal: DVec3,

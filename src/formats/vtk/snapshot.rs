@@ -4,15 +4,15 @@ use super::piece::Piece;
 use super::slab::slab;
 use super::split::{Split, has_volume};
 use super::velocity::{self, Choice, split_suffix};
-use crate::data::{
-    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, pack_color,
-    tet_volume, weld,
-};
-use crate::error::{Result, ensure};
-use crate::formats::{ReadOptions, columns};
+use crate::{ReadOptions, columns};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+use tetrascope_core::data::{
+    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, pack_color,
+    tet_volume, weld,
+};
+use tetrascope_core::error::{Result, ensure};
 
 /// The bits of `vtkGhostType` for a cell that another piece owns, that finer cells replace, or that is hidden.
 const NOT_REAL: u8 = 1 | 8 | 32;
@@ -171,7 +171,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
             let flow = flow(slab.points, slab.tets, &arrays, choice, slab.normal, warnings)?;
             let mesh = Mesh { vertices: vertices(&points, &[], warnings), triangles: split.triangles.into() };
             Data::Flow(TetFlow {
-                bounds: crate::data::Bounds::of(points),
+                bounds: tetrascope_core::data::Bounds::of(points),
                 sheet: Some(Sheet { mesh, normal: slab.normal }),
                 ..flow
             })
@@ -209,7 +209,7 @@ fn vertices(points: &[DVec3], arrays: &[Named], warnings: &mut Warnings) -> Poin
 
 fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
     ensure!(points.positions.host()?.iter().all(|position| position.is_finite()), "a point's position is not finite");
-    let (device, mut end) = (crate::compute::Device::cpu(), 0);
+    let (device, mut end) = (tetrascope_core::compute::Device::cpu(), 0);
     let starts: Vec<u32> = [0]
         .into_iter()
         .chain(lines.iter().map(|line| {

@@ -1,11 +1,11 @@
 //! Cuts cells into tetrahedra and triangles. Every quad is cut along the diagonal through its lowest point, so the two
 //! cells on it agree; a cell is then the cone from its own lowest point over the faces that lack it.
 use super::piece::{PIXEL, POLY_LINE, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
-use crate::error::{Result, ensure, failure};
-use crate::formats::polygons::{push_fan, push_polygon, push_strip};
+use crate::polygons::{push_fan, push_polygon, push_strip};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use std::collections::HashMap;
+use tetrascope_core::error::{Result, ensure, failure};
 
 type Faces = &'static [&'static [usize]];
 const HEXAHEDRON: Faces = &[&[0, 1, 2, 3], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]];

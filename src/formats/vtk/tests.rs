@@ -1,9 +1,9 @@
-use crate::compute::Device;
-use crate::data::{Data, TetFlow, Warnings};
-use crate::error::Result;
-use crate::flow::{CellTable, Precision};
-use crate::formats::{self, ReadOptions};
+use crate::{self as formats, ReadOptions};
 use glam::DVec3;
+use tetrascope_algorithms::flow::{CellTable, Precision};
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, TetFlow, Warnings};
+use tetrascope_core::error::Result;
 
 /// Writes the files, and reads those whose names start with `opened`.
 fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions) -> Result<(Data, Warnings)> {
@@ -12,7 +12,7 @@ fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions)
     let paths = files.iter().filter(|(name, _)| name.starts_with(opened)).map(|(name, _)| folder.path().join(name));
     let paths: Vec<_> = if opened == "." { vec![folder.path().to_owned()] } else { paths.collect() };
     let data = formats::read(&paths, options, &Default::default(), &mut warnings)?;
-    files.iter().for_each(|(name, bytes)| crate::testing::keep_sample(name, bytes.as_ref()));
+    files.iter().for_each(|(name, bytes)| tetrascope_core::testing::keep_sample(name, bytes.as_ref()));
     Ok((data, warnings))
 }
 

@@ -1,6 +1,6 @@
 //! Finds the velocity among a file's arrays, under the names that solvers give it.
 use super::named::Named;
-use crate::error::{Result, bail};
+use tetrascope_core::error::{Result, bail};
 
 const USUAL_NAMES: [&str; 4] = ["velocity", "u", "v", "vel"];
 /// A vector with one of these in its name is not taken for the velocity just for being the only one.

@@ -1,13 +1,13 @@
 //! Lattices as `.vti`, lines as `.vtp` and flows as `.vtu`, with their arrays appended raw; and `.pvd` lists of them.
 
-use crate::data::{Data, Field, Grid, UniqueNames};
-use crate::error::{Result, bail};
-use crate::formats::Sink;
-use crate::formats::files::Opener;
+use crate::Sink;
+use crate::files::Opener;
 use bytemuck::Pod;
 use glam::{DVec3, UVec3};
 use std::io::Write;
 use std::path::Path;
+use tetrascope_core::data::{Data, Field, Grid, UniqueNames};
+use tetrascope_core::error::{Result, bail};
 
 const ENDING: &str = "\n</AppendedData>\n</VTKFile>\n";
 

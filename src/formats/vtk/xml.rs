@@ -2,13 +2,13 @@
 use super::arrays::{Container, child, number, parse};
 use super::named::Named;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
-use crate::error::{InFile, Result, bail, ensure, failure};
-use crate::formats::columns::{Scalar, index};
-use crate::formats::files::{Opener, beside};
+use crate::columns::{Scalar, index};
+use crate::files::{Opener, beside};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 use roxmltree::Node;
 use std::path::Path;
+use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 fn arrays<'a, 'input>(parent: Node<'a, 'input>, group: &str) -> Vec<Node<'a, 'input>> {
     let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| Scalar::named(name).is_ok());

@@ -1,16 +1,16 @@
 //! Rasterises clouds by compute, a page at a time so that no binding passes the adapter's limit.
 
-use crate::data::Data;
-use crate::error::Result;
-use crate::render::draw::{Draw, Paint};
-use crate::render::pipeline::{Binding, Layering, STRIP, shader};
-use crate::render::{Context, Item};
-use crate::scene::controls::{Controls, slider};
-use crate::scene::{Content, Style};
+use crate::draw::{Draw, Paint};
+use crate::pipeline::{Binding, Layering, STRIP, shader};
+use crate::{Context, Item};
 use glam::{DVec3, UVec2, UVec3};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::{Controls, slider};
+use tetrascope_scene::{Content, Style};
 
 /// 96 MB of positions, under the 128 MB that every adapter can bind.
-const POINTS_A_PAGE: u64 = if cfg!(test) { 1 << 12 } else { 1 << 23 };
+const POINTS_A_PAGE: u64 = 1 << 23;
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Points(_) = content.data {
@@ -33,8 +33,9 @@ pub fn rasterize(context: &Context, items: &[Item], encoder: &mut wgpu::CommandE
         // The positions stand in for arrays that the shader will not read.
         let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
         let buffers = [positions.clone(), normals.unwrap_or(positions), paints];
-        for first in (0..cloud.len() as u64).step_by(POINTS_A_PAGE as usize) {
-            let count = POINTS_A_PAGE.min(cloud.len() as u64 - first) as u32;
+        let page_size = context.bridge.device.page_size(POINTS_A_PAGE, 1 << 12);
+        for first in (0..cloud.len() as u64).step_by(page_size as usize) {
+            let count = page_size.min(cloud.len() as u64 - first) as u32;
             pages.push((Draw { counts: UVec3::new(0, count, 0), ..draw }, buffers.clone(), first));
         }
     }

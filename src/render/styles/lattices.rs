@@ -1,19 +1,18 @@
 //! Fields on a lattice, as a slice or as a volume, a page at a time so that no binding passes the adapter's limit.
 
-use crate::data::{Data, Grid};
-use crate::error::{Result, ensure};
-use crate::render::draw::{Draw, Page, from_bytes};
-use crate::render::pipeline::{Binding, Layering, STRIP, shader};
-use crate::render::{Context, Item};
-use crate::scene::controls::{AXES, Controls, segments, slider};
-use crate::scene::{Content, Style};
+use crate::draw::{Draw, Page, from_bytes};
+use crate::pipeline::{Binding, Layering, STRIP, shader};
+use crate::{Context, Item};
 use glam::{UVec3, Vec4};
+use tetrascope_core::data::{Data, Grid};
+use tetrascope_core::error::{Result, ensure};
+use tetrascope_scene::controls::{AXES, Controls, segments, slider};
+use tetrascope_scene::{Content, Style};
 use wgpu::VertexStepMode::Vertex;
 
 /// The transfer function gives the opacity of a layer this share of the lattice's diagonal thick.
 const UNIT_THICKNESS: f64 = 0.03;
 
-const MOST_BYTES_PER_PAGE: u64 = if cfg!(test) { 1 << 12 } else { u64::MAX };
 /// Every adapter can bind from a multiple of this many values.
 const ALIGNMENT: u32 = 64;
 /// Modes of `shaders/volume.wgsl`.
@@ -33,7 +32,8 @@ fn pages(context: &Context, counts: UVec3) -> Result<Vec<Page>> {
     let layers_in =
         |bytes: u64| ((bytes / 4).saturating_sub(ALIGNMENT.into()) / u64::from(layer_size)).min(1 << 31) as u32;
     ensure!(layers_in(limit) >= 2, "this graphics adapter cannot bind two layers of a lattice of {counts}");
-    let step = layers_in(limit.min(MOST_BYTES_PER_PAGE)).max(2) - 1;
+    let page_bytes = context.bridge.device.page_size(limit, 1 << 12);
+    let step = layers_in(page_bytes).max(2) - 1;
     let last = counts[axis as usize] - 1;
     let page = |first_layer: u32| Page {
         axis,

@@ -1,12 +1,12 @@
 //! Lines, and the particles that move along path lines.
-use crate::data::Data;
-use crate::error::Result;
-use crate::render::draw::{Draw, Paint};
-use crate::render::pipeline::{Binding, Layering, STRIP, shader};
-use crate::render::{Context, Item};
-use crate::scene::controls::{Controls, segments, slider};
-use crate::scene::{Content, Paths, Style};
+use crate::draw::{Draw, Paint};
+use crate::pipeline::{Binding, Layering, STRIP, shader};
+use crate::{Context, Item};
 use glam::{DVec3, UVec3, Vec4};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::{Controls, segments, slider};
+use tetrascope_scene::{Content, Paths, Style};
 use wgpu::VertexFormat::{Float32, Float32x3};
 
 /// The modes of `shaders/lines.wgsl`.

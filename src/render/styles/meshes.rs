@@ -1,13 +1,13 @@
 //! Meshes and the boundaries of flows: opaque, as wires, or one translucent layer at a time.
 
-use crate::data::Mesh;
-use crate::error::Result;
-use crate::render::draw::{Draw, Paint};
-use crate::render::pipeline::{Binding, Layering, shader};
-use crate::render::{Context, Item};
-use crate::scene::controls::{Controls, segments, slider};
-use crate::scene::{Content, Shading, Style};
+use crate::draw::{Draw, Paint};
+use crate::pipeline::{Binding, Layering, shader};
+use crate::{Context, Item};
 use glam::DVec3;
+use tetrascope_core::data::Mesh;
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::{Controls, segments, slider};
+use tetrascope_scene::{Content, Shading, Style};
 use wgpu::VertexFormat::{Float32, Float32x3, Unorm8x4};
 use wgpu::VertexStepMode::Vertex;
 

@@ -8,10 +8,10 @@ mod normals;
 pub mod splats;
 
 use super::{Context, Item, pipeline};
-use crate::data::Data;
-use crate::error::Result;
-use crate::scene::controls::Controls;
-use crate::scene::{Content, Style};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::Controls;
+use tetrascope_scene::{Content, Style};
 
 type Edit = fn(&mut dyn Controls, &mut Style, &Content);
 type DrawOpaque = fn(&Context, &mut wgpu::RenderPass, &Item) -> Result<()>;

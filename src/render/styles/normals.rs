@@ -1,13 +1,13 @@
 //! A sample of a cloud's normals, as short lines.
 
-use crate::data::{Data, Points};
-use crate::error::Result;
-use crate::render::draw::Draw;
-use crate::render::pipeline::{Layering, shader};
-use crate::render::{Context, Item};
-use crate::scene::controls::Controls;
-use crate::scene::{Content, Style};
+use crate::draw::Draw;
+use crate::pipeline::{Layering, shader};
+use crate::{Context, Item};
 use glam::{DVec3, UVec3};
+use tetrascope_core::data::{Data, Points};
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::Controls;
+use tetrascope_scene::{Content, Style};
 use wgpu::VertexFormat::Float32x3;
 use wgpu::VertexStepMode::Instance;
 

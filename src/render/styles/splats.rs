@@ -1,19 +1,19 @@
 //! The two ways from splats to the targets' `splats` buffer: tiles on CUDA, and blended quads elsewhere.
 
-use crate::compute::kernels::Quad;
-use crate::data::Data;
-use crate::error::Result;
-use crate::render::draw::Draw;
-use crate::render::pipeline::{self, Binding, Layering, STRIP, shader};
-use crate::render::{Context, Item, targets};
-use crate::scene::controls::{Controls, open_slider};
-use crate::scene::{Content, Style};
-use crate::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
+use crate::draw::Draw;
+use crate::pipeline::{self, Binding, Layering, STRIP, shader};
+use crate::{Context, Item, targets};
+use tetrascope_algorithms::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
+use tetrascope_core::compute::kernels::Quad;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
+use tetrascope_scene::controls::{Controls, open_slider};
+use tetrascope_scene::{Content, Style};
 use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
 use wgpu::util::DeviceExt;
 
 /// 96 MB, well under any adapter's largest buffer.
-const QUADS_A_PAGE: usize = if cfg!(test) { 1 << 8 } else { 1 << 21 };
+const QUADS_A_PAGE: usize = 1 << 21;
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data {
@@ -97,7 +97,7 @@ fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut 
         context.painter(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
     let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
     let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
-    for page in quads.chunks(QUADS_A_PAGE) {
+    for page in quads.chunks(context.bridge.device.page_size(QUADS_A_PAGE, 1 << 8)) {
         let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
         let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
         painter.select(gpu, &mut pass, &draw, &[Binding::Buffer(&targets.occluders.graphics)], &[buffer.slice(..)]);

@@ -1,14 +1,14 @@
 //! Moves the first input onto the second.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Points;
-use crate::error::Result;
-use crate::geometry;
-use crate::scene::Words;
+use crate::Words;
 use glam::DMat4;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::ops::RangeInclusive;
+use tetrascope_algorithms::geometry;
+use tetrascope_core::data::Points;
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Align {}

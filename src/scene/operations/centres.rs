@@ -1,10 +1,10 @@
 //! The centres of splats, as a cloud.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::splats::edit;
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::splats::edit;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Centres {}

@@ -1,12 +1,12 @@
 //! An iso-surface of a lattice's field.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::{Data, Field};
-use crate::error::{Result, bail};
-use crate::geometry::marching_cubes::iso_surface;
-use crate::scene::controls::{Controls, menu, slider};
-use crate::scene::{Content, Words};
+use crate::controls::{Controls, menu, slider};
+use crate::{Content, Words};
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::geometry::marching_cubes::iso_surface;
+use tetrascope_core::data::{Data, Field};
+use tetrascope_core::error::{Result, bail};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Contour {

@@ -1,12 +1,12 @@
 //! One level of detail of splats, as a flat scene. Flat splats get their hierarchy first.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::scene::Content;
-use crate::scene::controls::{Controls, open_slider};
-use crate::splats::{self, Rule};
+use crate::Content;
+use crate::controls::{Controls, open_slider};
 use serde_json::json;
+use tetrascope_algorithms::splats::{self, Rule};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 impl Operate for Rule {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

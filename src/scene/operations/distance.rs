@@ -1,12 +1,12 @@
 //! Gives the first input a field: its distance from the second.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Field;
-use crate::error::Result;
-use crate::geometry;
-use crate::scene::{Style, Words};
+use crate::{Style, Words};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use tetrascope_algorithms::geometry;
+use tetrascope_core::data::Field;
+use tetrascope_core::error::Result;
 
 const FIELD: &str = "distance";
 

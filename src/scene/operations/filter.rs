@@ -1,12 +1,12 @@
 //! Crops, thins and cleans a cloud or a mesh.
 
 use super::{Handles, Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::geometry;
-use crate::geometry::filters::{Filter, passing};
-use crate::scene::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
-use crate::scene::{Content, Words};
+use crate::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
+use crate::{Content, Words};
+use tetrascope_algorithms::geometry;
+use tetrascope_algorithms::geometry::filters::{Filter, passing};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 impl Operate for Filter {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

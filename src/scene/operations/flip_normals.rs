@@ -1,11 +1,11 @@
 //! Turns every normal round.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::{Data, Points};
-use crate::error::{Result, failure};
-use crate::geometry::normals::flipped;
-use crate::scene::Style;
+use crate::Style;
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::geometry::normals::flipped;
+use tetrascope_core::data::{Data, Points};
+use tetrascope_core::error::{Result, failure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FlipNormals {}

@@ -2,12 +2,12 @@
 
 use super::tracing::{Tracing, flow_of, middle_plane, outcome, with_cells};
 use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
-use crate::data::{Data, Field, TetFlow};
-use crate::error::{Result, failure};
-use crate::flow::{self, Method, Timing, Tracer};
-use crate::scene::controls::{Controls, segments};
-use crate::scene::{Content, Seeding, Words, seed_controls};
+use crate::controls::{Controls, segments};
+use crate::{Content, Seeding, Words, seed_controls};
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::flow::{self, Method, Timing, Tracer};
+use tetrascope_core::data::{Data, Field, TetFlow};
+use tetrascope_core::error::{Result, failure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ftle {

@@ -1,10 +1,10 @@
 //! What an operation is given, and what it gives back.
 
-use crate::compute::{Buffer, Device};
-use crate::data::{Data, Mesh, Points, Splats, Warnings};
-use crate::error::{Result, bail, ensure};
-use crate::flow::CellTable;
 use serde_json::{Value, json};
+use tetrascope_algorithms::flow::CellTable;
+use tetrascope_core::compute::{Buffer, Device};
+use tetrascope_core::data::{Data, Mesh, Points, Splats, Warnings};
+use tetrascope_core::error::{Result, bail, ensure};
 
 /// Data, and what is already known about it.
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! Keeps what is seen inside or outside an outline.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::{Result, ensure};
-use crate::geometry;
-use crate::geometry::lasso::Lasso;
-use crate::scene::Content;
-use crate::scene::controls::{Controls, segments};
-use crate::splats::edit;
+use crate::Content;
+use crate::controls::{Controls, segments};
+use tetrascope_algorithms::geometry;
+use tetrascope_algorithms::geometry::lasso::Lasso;
+use tetrascope_algorithms::splats::edit;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::{Result, ensure};
 
 impl Operate for Lasso {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

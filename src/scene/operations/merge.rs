@@ -1,11 +1,11 @@
 //! Joins clouds or meshes into one.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::{self, Data};
-use crate::error::Result;
-use crate::scene::Words;
+use crate::Words;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use tetrascope_core::data::{self, Data};
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Merge {}

@@ -32,11 +32,11 @@ pub use tracing::{Tracing, flow_of};
 
 use super::controls::Controls;
 use super::{Content, Seeding, Style, Words};
-use crate::data::{Bounds, Data, TetFlow};
-use crate::error::{Result, ensure};
-use crate::geometry::placement::Placement;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
+use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_core::data::{Bounds, Data, TetFlow};
+use tetrascope_core::error::{Result, ensure};
 
 /// What can be dragged in the view.
 pub enum Handles<'a> {
@@ -163,13 +163,13 @@ macro_rules! operations {
 
 // In the order of their buttons. Scene files hold these names, in snake case.
 operations! {
-    Reconstruct(crate::poisson::Options),
+    Reconstruct(tetrascope_algorithms::poisson::Options),
     Normals(normals::Normals),
     FlipNormals(flip_normals::FlipNormals),
     Trim(trim::Trim),
-    Smooth(crate::geometry::Smoothing),
+    Smooth(tetrascope_algorithms::geometry::Smoothing),
     Simplify(simplify::Simplify),
-    Filter(crate::geometry::filters::Filter),
+    Filter(tetrascope_algorithms::geometry::filters::Filter),
     Align(align::Align),
     Merge(merge::Merge),
     Distance(distance::Distance),
@@ -177,9 +177,9 @@ operations! {
     Ftle(ftle::Ftle),
     Trace(trace::Trace),
     Contour(contour::Contour),
-    Prune(crate::splats::edit::Pruning),
-    Cut(crate::splats::Rule),
+    Prune(tetrascope_algorithms::splats::edit::Pruning),
+    Cut(tetrascope_algorithms::splats::Rule),
     Centres(centres::Centres),
     Transform(Placement),
-    Lasso(crate::geometry::lasso::Lasso),
+    Lasso(tetrascope_algorithms::geometry::lasso::Lasso),
 }

@@ -1,15 +1,15 @@
 //! Estimates and orients the normals of a cloud.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::compute::kernels::MAX_NEIGHBORS;
-use crate::data::{Data, Points};
-use crate::error::Result;
-use crate::geometry::PointTree;
-use crate::geometry::normals::{DEFAULT_NEIGHBORS, Orientation, estimate, flipped};
-use crate::scene::controls::{Controls, optional, slider, vector};
-use crate::scene::{Content, Style, Words};
+use crate::controls::{Controls, optional, slider, vector};
+use crate::{Content, Style, Words};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::geometry::PointTree;
+use tetrascope_algorithms::geometry::normals::{DEFAULT_NEIGHBORS, Orientation, estimate, flipped};
+use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
+use tetrascope_core::data::{Data, Points};
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Normals {

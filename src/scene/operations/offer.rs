@@ -1,8 +1,8 @@
 //! An operation as a button, with the values that suit the selected layer.
 
 use super::Operation;
-use crate::data::Camera;
-use crate::scene::Content;
+use crate::Content;
+use tetrascope_core::data::Camera;
 
 /// The selected layer, and what the window shows of it.
 pub struct Selection<'a> {

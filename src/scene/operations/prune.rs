@@ -1,11 +1,11 @@
 //! Removes floaters from splats.
 
 use super::{Handles, Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::scene::controls::{Controls, bounds, log_slider, optional, slider};
-use crate::scene::{Content, Words};
-use crate::splats::edit::{Pruning, passing};
+use crate::controls::{Controls, bounds, log_slider, optional, slider};
+use crate::{Content, Words};
+use tetrascope_algorithms::splats::edit::{Pruning, passing};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 impl Operate for Pruning {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

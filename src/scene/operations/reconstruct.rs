@@ -1,12 +1,12 @@
 //! Turns points into a mesh, by screened Poisson.
 
 use super::{Job, Offer, Operate, Operation, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
-use crate::scene::controls::{Controls, log_slider, open_slider, segments, slider};
-use crate::scene::numbers::{count, number};
-use crate::scene::{Content, Words};
+use crate::controls::{Controls, log_slider, open_slider, segments, slider};
+use crate::numbers::{count, number};
+use crate::{Content, Words};
+use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 impl Operate for Options {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

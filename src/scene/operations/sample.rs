@@ -2,13 +2,13 @@
 
 use super::tracing::{flow_of, middle_plane, with_cells};
 use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection};
-use crate::data::{Data, Seeds, TetFlow};
-use crate::error::{Result, bail};
-use crate::flow::{self, Boundaries, Precision};
-use crate::scene::controls::Controls;
-use crate::scene::{Content, Seeding, Words, seed_controls};
+use crate::controls::Controls;
+use crate::{Content, Seeding, Words, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tetrascope_algorithms::flow::{self, Boundaries, Precision};
+use tetrascope_core::data::{Data, Seeds, TetFlow};
+use tetrascope_core::error::{Result, bail};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sample {

@@ -1,12 +1,12 @@
 //! Decimates a mesh.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::geometry;
-use crate::scene::controls::{Controls, log_slider};
-use crate::scene::{Content, Words};
+use crate::controls::{Controls, log_slider};
+use crate::{Content, Words};
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::geometry;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 /// The most triangles to leave.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,14 +1,14 @@
 //! Taubin's filter on a mesh or a cloud.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::compute::Array;
-use crate::compute::kernels::MAX_NEIGHBORS;
-use crate::data::{Data, Points};
-use crate::error::Result;
-use crate::geometry::{self, Smoothing};
-use crate::scene::controls::{Controls, log_slider, optional, segments, slider};
-use crate::scene::{Content, Words};
+use crate::controls::{Controls, log_slider, optional, segments, slider};
+use crate::{Content, Words};
 use glam::Vec3;
+use tetrascope_algorithms::geometry::{self, Smoothing};
+use tetrascope_core::compute::Array;
+use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
+use tetrascope_core::data::{Data, Points};
+use tetrascope_core::error::Result;
 
 impl Operate for Smoothing {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

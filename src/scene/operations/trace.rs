@@ -2,13 +2,13 @@
 
 use super::tracing::{Tracing, flow_of, outcome, with_cells};
 use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
-use crate::data::{Data, TetFlow};
-use crate::error::Result;
-use crate::flow::{self, Tracer};
-use crate::scene::controls::Controls;
-use crate::scene::{Content, Seeding, Words, seed_controls};
+use crate::controls::Controls;
+use crate::{Content, Seeding, Words, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tetrascope_algorithms::flow::{self, Tracer};
+use tetrascope_core::data::{Data, TetFlow};
+use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Trace {

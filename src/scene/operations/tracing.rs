@@ -1,12 +1,12 @@
 //! What the operations on a flow share.
 
 use super::{Job, Outcome};
-use crate::data::{Bounds, Data, Field, Grid, Particles, Seeds, TetFlow};
-use crate::error::{Result, bail};
-use crate::flow::{self, Boundaries, CellTable, Grouping, Integrator, Precision, Tally, Timing};
-use crate::scene::{Seeding, Words};
+use crate::{Seeding, Words};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tetrascope_algorithms::flow::{self, Boundaries, CellTable, Grouping, Integrator, Precision, Tally, Timing};
+use tetrascope_core::data::{Bounds, Data, Field, Grid, Particles, Seeds, TetFlow};
+use tetrascope_core::error::{Result, bail};
 
 /// Where particles start, and how they are followed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

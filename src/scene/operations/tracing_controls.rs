@@ -2,9 +2,9 @@
 
 use super::Tracing;
 use super::tracing::crossing_time;
-use crate::data::{Bounds, TetFlow};
-use crate::flow::{Integrator, Precision, Regroup, Timing, default_step};
-use crate::scene::controls::{Controls, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
+use crate::controls::{Controls, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
+use tetrascope_algorithms::flow::{Integrator, Precision, Regroup, Timing, default_step};
+use tetrascope_core::data::{Bounds, TetFlow};
 
 /// With `both`, the two directions can be chosen together.
 pub fn edit(ui: &mut dyn Controls, tracing: &mut Tracing, both: Option<&mut bool>, flow: &TetFlow) {

@@ -1,13 +1,13 @@
 //! Moves, turns and scales a cloud, a mesh or splats.
 
 use super::{Handles, Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::geometry::placement::Placement;
-use crate::scene::controls::{Controls, slider, vector};
-use crate::scene::{Content, Words};
-use crate::splats::edit;
+use crate::controls::{Controls, slider, vector};
+use crate::{Content, Words};
 use glam::{DQuat, DVec3};
+use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::splats::edit;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 impl Operate for Placement {
     fn compute(&self, job: &mut Job) -> Result<Outcome> {

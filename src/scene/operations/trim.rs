@@ -1,12 +1,12 @@
 //! Removes the surface that few points support.
 
 use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::data::Data;
-use crate::error::Result;
-use crate::poisson;
-use crate::scene::Content;
-use crate::scene::controls::{Controls, slider};
+use crate::Content;
+use crate::controls::{Controls, slider};
 use serde::{Deserialize, Serialize};
+use tetrascope_algorithms::poisson;
+use tetrascope_core::data::Data;
+use tetrascope_core::error::Result;
 
 /// The least density, as a share of the usual.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

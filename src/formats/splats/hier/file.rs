@@ -1,17 +1,17 @@
 //! Reads the nodes of a `.hier` by offset, and checks each as it is read.
 
 use super::Record;
-use crate::compute::kernels::{Aabb, Gaussian, MAX_CHILDREN, NONE, Node};
-use crate::compute::zeroed_vec;
-use crate::data::{Branch, MAX_ELEMENTS, NodeFile, Splat, Splats};
-use crate::error::{InFile, Result, ensure};
-use crate::formats::bytes::item;
-use crate::formats::files::RandomAccess;
+use crate::bytes::item;
+use crate::files::RandomAccess;
 use glam::{DVec3, Vec3, Vec4};
 use half::f16;
 use rayon::prelude::*;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use tetrascope_core::compute::kernels::{Aabb, Gaussian, MAX_CHILDREN, NONE, Node};
+use tetrascope_core::compute::zeroed_vec;
+use tetrascope_core::data::{Branch, MAX_ELEMENTS, NodeFile, Splat, Splats};
+use tetrascope_core::error::{InFile, Result, ensure};
 
 const MAX_HEIGHT: i32 = (u16::MAX as u32 / MAX_CHILDREN) as i32;
 const NODES_PER_TASK: usize = 4096;

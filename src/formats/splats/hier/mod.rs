@@ -3,22 +3,21 @@
 
 mod file;
 
-use crate::compute::kernels::{Aabb, NONE, Node};
-use crate::data::{Branch, Data, Splats, Warnings};
-use crate::error::{Result, bail, ensure, failure};
-use crate::formats::files::Opener;
-use crate::formats::json::Versioned;
-use crate::formats::{Sink, files};
+use crate::files::Opener;
+use crate::json::Versioned;
+use crate::{Sink, files};
 use file::HierFile;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tetrascope_core::compute::kernels::{Aabb, NONE, Node};
+use tetrascope_core::data::{Branch, Data, Splats, Warnings};
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 pub const EXTENSIONS: [&str; 2] = ["hier", "hier_opt"];
-/// A file with more nodes is not read whole.
-const MOST_READ_WHOLE: usize = if cfg!(test) { 5000 } else { 1 << 20 };
+
 const SAMPLE_SIZE: usize = 4096;
 
 #[derive(Serialize, Deserialize)]
@@ -135,7 +134,7 @@ fn read_leaves(file: &HierFile, opener: &Opener, warnings: &mut Warnings) -> Res
         opener.progress.check()?;
         let owned = cursor.record(node)?.leaf_range(file.splat_count)?;
         ensure!(leaves.len() + owned.len() <= file.splat_count, "nodes own the same splats");
-        crate::compute::reserve(&mut leaves, owned.len())?;
+        tetrascope_core::compute::reserve(&mut leaves, owned.len())?;
         for index in owned {
             leaves.push(cursor.splat(index)?);
         }
@@ -152,7 +151,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
     file.degree = description.as_ref().map_or(3, |known| known.sh_degree);
 
     let count = file.node_count;
-    let is_whole = count <= MOST_READ_WHOLE;
+    let is_whole = count <= opener.most_nodes_in_memory;
     let census = match description.filter(|_| !is_whole && file.splat_count == count) {
         Some(known) => Census { leaf_nodes: known.leaves, owned_splats: count, has_several_leaves: false },
         None => Census::take(&file, opener)?,
@@ -167,7 +166,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
         return Ok(Data::Splats(Splats { antialiased, origin: origin + flat.origin, ..flat }));
     }
 
-    let stride = if is_whole { 1 } else { count / SAMPLE_SIZE };
+    let stride = if is_whole { 1 } else { (count / SAMPLE_SIZE).max(1) };
     let Branch { nodes, gaussians, harmonics } = file.branch(0..count, stride)?;
     Ok(Data::Splats(Splats {
         origin,

@@ -1,0 +1,136 @@
+//! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
+
+use crate::geometry::SplitTree;
+use crate::geometry::mesh::used_vertices;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use tetrascope_core::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_A_LEAF, OPENING, Tet, WALL, WIDE_CELL_BYTES};
+use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::data::{Bounds, Mesh, Points, TetFlow};
+use tetrascope_core::error::Result;
+
+/// A point rests if it is never faster than this share of the flow's top speed.
+const RESTING_SHARE: f32 = 2e-5;
+/// Seeds this share of the mesh's size outside it still count as on its boundary: a few roundings of an `f32`.
+const SEED_TOLERANCE: f64 = 3e-7;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Precision {
+    #[default]
+    F32,
+    F64,
+}
+
+/// A boundary face is a wall if it rests in every frame, and else an opening; but those whose centres lie in one of
+/// these boxes are what the box says. Openings win over walls.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Boundaries {
+    pub walls: Vec<Bounds>,
+    pub openings: Vec<Bounds>,
+}
+
+pub struct CellTable {
+    pub(super) tets: Buffer<Tet>,
+    pub(super) neighbors: Buffer<u32>,
+    records: Buffer<u8>,
+    nodes: Buffer<BoxNode>,
+    tolerance: f32,
+    pub precision: Precision,
+    pub boundaries: Boundaries,
+}
+
+impl CellTable {
+    pub fn bytes(&self) -> usize {
+        self.tets.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
+    }
+
+    pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
+        device.stage("cells")?;
+        let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());
+        let (count, centres) = (tets.count(), device.buffer(tets.len())?);
+        launch!(device, count, cell_centres { points, tets, centres })?;
+        let tree = SplitTree::build(device, &centres, CELLS_A_LEAF)?;
+        let (tets, boxes) = (device.gather(&tets, &tree.order)?, device.buffer(tree.leaves)?);
+        launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
+
+        let (mut neighbors, wide) = (link_faces(device, flow, &tets)?, precision == Precision::F64);
+        let tolerance = SEED_TOLERANCE * flow.bounds.size().max_element();
+        for (kind, boxes) in [(WALL, &boundaries.walls), (OPENING, &boundaries.openings)] {
+            for Bounds { low, high } in boxes {
+                let (low, high) = (low - flow.origin - tolerance, high - flow.origin + tolerance);
+                launch!(device, neighbors.count(), faces_override { points, tets, low, high, kind, neighbors })?;
+            }
+        }
+        let flat = device.buffer(count)?;
+        launch!(device, count, cells_flat { points, tets, wide: u32::from(wide), flat })?;
+        if !device.compact(&flat)?.is_empty() {
+            let given = std::mem::replace(&mut neighbors, device.buffer(4 * count)?);
+            launch!(device, given.count(), faces_skip_flat { points, tets, flat, given, neighbors })?;
+        }
+
+        let records = device.buffer(tets.len() * if wide { WIDE_CELL_BYTES } else { CELL_BYTES } as usize)?;
+        launch!(device, count, cell_records { points, tets, neighbors, wide: u32::from(wide), records })?;
+        let (nodes, boundaries) = (tree.boxes(device, &boxes)?, boundaries.clone());
+        Ok(Self { tets, neighbors, records, nodes, tolerance: tolerance as f32, precision, boundaries })
+    }
+
+    pub(super) fn view(&self) -> kernels::CellTable<'_> {
+        let wide = u32::from(self.precision == Precision::F64);
+        let (records, nodes) = (self.records.ptr(), self.nodes.ptr());
+        kernels::CellTable { records, nodes, count: self.tets.count(), wide }
+    }
+
+    /// The cell of each point, or `NONE`. Points are relative to the flow's origin.
+    pub(super) fn locate(&self, device: &Device, points: &Buffer<DVec3>) -> Result<Buffer<u32>> {
+        device.stage("locate")?;
+        let cells = device.buffer(points.len())?;
+        launch!(
+            device,
+            points.count(),
+            locate_points { table: self.view(), points, tolerance: self.tolerance, cells }
+        )?;
+        Ok(cells)
+    }
+
+    /// The faces on the boundary for `WALL`, and only its openings for `OPENING`.
+    fn faces_from(&self, device: &Device, kind: u32) -> Result<Buffer<u32>> {
+        let flags = device.buffer(self.neighbors.len())?;
+        launch!(device, flags.count(), faces_at_least { neighbors: self.neighbors, kind, flags })?;
+        device.compact(&flags)
+    }
+
+    pub fn count_openings(&self, device: &Device) -> Result<usize> {
+        Ok(self.faces_from(device, OPENING)?.len())
+    }
+
+    /// The walls and openings, facing outwards.
+    pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Mesh> {
+        let (points, faces) = (flow.points.on(device)?, self.faces_from(device, WALL)?);
+        let triangles = device.buffer(faces.len())?;
+        launch!(device, faces.count(), boundary_triangles { points, tets: self.tets, faces, triangles })?;
+        let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
+        let narrowed = device.buffer(indices.len())?;
+        launch!(device, indices.count(), narrow_points { points, indices, narrowed })?;
+        let vertices = Points { origin: flow.origin, positions: narrowed.into(), ..Points::default() };
+        Ok(Mesh { vertices, triangles: triangles.into() })
+    }
+}
+
+/// For each face, the cell across it, `WALL` or `OPENING`.
+fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
+    let (faces, capacity) = (4 * tets.count(), 5 * tets.count());
+    let (table, slots, partners) = (device.filled(capacity, 0xFF)?, device.buffer(faces)?, device.filled(faces, 0xFF)?);
+    launch!(device, faces, faces_insert { tets, table, capacity, slots })?;
+    launch!(device, faces, faces_pair { table, slots, partners })?;
+    let (top_speeds, resting) = (flow.top_speeds.on(device)?, RESTING_SHARE * flow.top_speed());
+    launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
+    Ok(slots)
+}
+
+/// The seeds that have a cell.
+pub(super) fn located(device: &Device, cells: &Buffer<u32>) -> Result<Buffer<u32>> {
+    let flags = device.buffer(cells.len())?;
+    launch!(device, cells.count(), flag_located { cells, flags })?;
+    device.compact(&flags)
+}

@@ -1,0 +1,42 @@
+//! A flow's own fields on a lattice at one time, for slices, volumes and iso-surfaces.
+use super::CellTable;
+use super::feed::{bring, frames_fit};
+use super::tracer::{nodes_of, place_nodes};
+use tetrascope_core::compute::{Device, launch};
+use tetrascope_core::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
+use tetrascope_core::error::Result;
+
+/// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The table must be in
+/// single precision.
+pub fn sample(device: &Device, flow: &TetFlow, table: &CellTable, lattice: Lattice, time: f64) -> Result<Grid> {
+    let (points, cells) = place_nodes(device, table, nodes_of(flow, &lattice))?;
+    device.stage("sample")?;
+    let (count, keep, mut fields) = (points.count(), frames_fit(device, flow)?, Vec::new());
+    let (corners, weights) = (device.buffer(count)?, device.buffer(count)?);
+    launch!(device, count, sample_weights { table: table.view(), tets: table.tets, points, cells, corners, weights })?;
+    let (frames, blend) = flow.frames_around(time).map_or((None, 0.0), |(frames, blend)| (Some(frames), blend as f32));
+    if let Some([from, to]) = frames {
+        let (from, to) = (bring(device, &from.velocities, keep)?, bring(device, &to.velocities, keep)?);
+        let (speeds, x, y, z) =
+            (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+        launch!(device, count, sample_velocities { corners, weights, from, to, blend, speeds, x, y, z })?;
+        fields
+            .extend(VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]).map(|(name, values)| Field::new(name, values)));
+    }
+    let sampled_names = flow.sampled_names().into_iter().skip(fields.len());
+    for (name, sampled_name) in flow.solver_field_names().into_iter().zip(sampled_names) {
+        let at = |end: usize| {
+            let own = frames.iter().flat_map(|frames| &frames[end].fields);
+            own.chain(&flow.fields)
+                .find(|field| field.name == name)
+                .map(|field| bring(device, &field.values, false))
+                .transpose()
+        };
+        let values = device.filled(count, 0xFF)?;
+        if let (Some(from), Some(to)) = (at(0)?, at(1)?) {
+            launch!(device, count, sample_scalars { corners, weights, from, to, blend, values })?;
+        }
+        fields.push(Field::new(sampled_name, values));
+    }
+    Ok(Grid { lattice, fields, particles: None })
+}

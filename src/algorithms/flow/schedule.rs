@@ -1,0 +1,188 @@
+//! Cuts a stretch of time into legs that end on frame times, and legs into equal steps.
+
+use serde::{Deserialize, Serialize};
+use tetrascope_core::compute::kernels::{Control, EULER, Leg, RK4, RK45};
+use tetrascope_core::data::TetFlow;
+use tetrascope_core::error::{Result, bail, ensure};
+
+/// More steps than this for one particle are taken for a mistake.
+const MAX_STEPS: f64 = 1e9;
+/// A step's number must be exact in an `f32`.
+const MAX_LEG_STEPS: f64 = (1 << 24) as f64;
+/// The default step takes particles this share of the way across a cell, in all but the most demanding cells.
+const CELLS_A_STEP: f64 = 0.25;
+
+/// The default tolerance, as a share of the mesh's longest side.
+const TOLERANCE_SHARE: f64 = 1e-6;
+/// An adaptive step this share of the default is taken whatever its error, so that every path ends.
+const SHORTEST_SHARE: f64 = 1e-3;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Integrator {
+    Euler,
+    #[default]
+    Rk4,
+    /// Adaptive; the step is then the longest allowed.
+    Rk45,
+}
+
+/// What is left out takes its default: from the first frame to the last, with a step from cell size over speed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    pub start: Option<f64>,
+    /// Negative to run backward.
+    pub duration: Option<f64>,
+    pub step: Option<f64>,
+    pub integrator: Integrator,
+    /// The error allowed in an adaptive step, in the mesh's units.
+    pub tolerance: Option<f64>,
+    /// After this time from the first frame, the first frame comes again.
+    pub period: Option<f64>,
+}
+
+impl Timing {
+    /// Starts at `start`, or as near to it as keeps the run, or one to either side, within the frames.
+    pub fn fitted(self, start: f64, flow: &TetFlow, both_ways: bool) -> Self {
+        let (Some([first, last]), Some(duration)) =
+            (flow.time_span().filter(|[first, last]| first < last), self.duration)
+        else {
+            return self;
+        };
+        if self.period.is_some() {
+            return Self { start: Some(start), ..self };
+        }
+        let length = duration.abs().min((last - first) / if both_ways { 2.0 } else { 1.0 });
+        let (before, after) = (
+            if both_ways || duration < 0.0 { length } else { 0.0 },
+            if both_ways || duration > 0.0 { length } else { 0.0 },
+        );
+        Self {
+            start: Some(start.min(last - after).max(first + before)),
+            duration: Some(length.copysign(duration)),
+            ..self
+        }
+    }
+}
+
+pub struct Schedule {
+    pub start: f64,
+    pub duration: f64,
+    /// Each with the frames that it blends, the earlier first.
+    pub legs: Vec<([usize; 2], Leg)>,
+    /// For adaptive steps.
+    pub control: Option<Control>,
+}
+
+pub fn default_step(flow: &TetFlow) -> Result<f64> {
+    let speeds = flow.top_speeds.host()?;
+    let crossing_time = |(tet, volume): ([u32; 4], f64)| {
+        (6.0 * volume).cbrt() / f64::from(tet.iter().map(|&corner| speeds[corner as usize]).fold(0.0, f32::max))
+    };
+    let mut times: Vec<f64> = flow.sample_volumes()?.into_iter().map(crossing_time).collect();
+    times.retain(|time| time.is_normal());
+    times.sort_by(f64::total_cmp);
+    Ok(times.get(times.len() / 20).map_or(f64::MAX, |time| CELLS_A_STEP * time))
+}
+
+impl Schedule {
+    pub fn new(flow: &TetFlow, timing: &Timing) -> Result<Self> {
+        ensure!(!flow.frames.is_empty(), "there is no velocity to trace");
+        let mut times: Vec<f64> = flow.frames.iter().map(|frame| frame.time).collect();
+        let (first, last, steady) = (times[0], times[times.len() - 1], times.len() == 1);
+        let start = timing.start.unwrap_or(first);
+        let duration = match timing.duration {
+            Some(duration) => duration,
+            None if steady => bail!("a steady flow has no last frame, so it needs a duration"),
+            None => last - start,
+        };
+        ensure!(duration != 0.0, "the duration is zero: the start time is the last frame's");
+        let adaptive = timing.integrator == Integrator::Rk45;
+        let longest = timing.step.unwrap_or(f64::MAX).min(duration.abs());
+        let step = if adaptive || timing.step.is_none() { default_step(flow)?.min(longest) } else { longest };
+        let tolerance = timing.tolerance.unwrap_or(TOLERANCE_SHARE * flow.bounds.size().max_element());
+        let control =
+            adaptive.then_some(Control { tolerance, shortest: SHORTEST_SHARE * step, careful: step, longest });
+        ensure!(
+            duration.abs() / step <= MAX_STEPS,
+            "the step is too small: it takes over {MAX_STEPS:e} to cover the duration"
+        );
+
+        // From here on, times count from the first frame, so that a late clock costs no digits.
+        times.iter_mut().for_each(|time| *time -= first);
+        let (span, slack) = (last - first, 1e-9 * (last - first) + 4.0 * f64::EPSILON * last.abs());
+        let mut now = start - first;
+        let mut frames: Vec<usize> = (0..times.len()).collect();
+        match timing.period {
+            _ if steady => {}
+            Some(period) => {
+                ensure!(period >= span - slack, "the period {period} is shorter than the frames' span of {span}");
+                ensure!(duration.abs() / period * times.len() as f64 <= 1e6, "the duration spans too many periods");
+                if period > span + slack {
+                    times.push(period);
+                    frames.push(0);
+                }
+            }
+            None => {
+                ensure!(
+                    [now, now + duration].iter().all(|time| (-slack..=span + slack).contains(time)),
+                    "the time from {start} to {} leaves the frames' span, {first} to {last}, and the flow is not periodic",
+                    start + duration
+                );
+            }
+        }
+
+        let (mut legs, mut elapsed, mut steps_before) = (Vec::new(), 0.0, 0);
+        let (forward, total) = (duration > 0.0, duration.abs());
+        let method = match timing.integrator {
+            Integrator::Euler => EULER,
+            Integrator::Rk4 => RK4,
+            Integrator::Rk45 => RK45,
+        };
+        while legs.is_empty() || elapsed < total - slack {
+            let (pair, room, blend, blend_rate) = if steady {
+                ([0, 0], f64::MAX, 0.0, 0.0)
+            } else {
+                let nudge = slack * duration.signum();
+                now -= timing.period.map_or(0.0, |period| (now + nudge).div_euclid(period) * period);
+                let later = times.partition_point(|&time| time <= now + nudge).clamp(1, times.len() - 1);
+                let (from, to) = (times[later - 1], times[later]);
+                let room = if forward { to - now } else { now - from };
+                let room = if room > slack / 2.0 { room } else { f64::MAX };
+                ([frames[later - 1], frames[later]], room, (now - from) / (to - from), 1.0 / (to - from))
+            };
+            let length = if room < total - elapsed - slack { room } else { total - elapsed }.min(MAX_LEG_STEPS * step);
+            let steps = (length / step * (1.0 - 1e-7)).ceil().max(1.0);
+            let step = length / steps * duration.signum();
+            let (blend_step, end) = (step * blend_rate, steps as u32);
+            let until = if length == total - elapsed { total } else { elapsed + length };
+            legs.push((
+                pair,
+                Leg {
+                    elapsed,
+                    until,
+                    step,
+                    blend,
+                    blend_step,
+                    first: 0,
+                    end,
+                    steps_before,
+                    method,
+                    last: 0,
+                    steps: end,
+                },
+            ));
+            elapsed = until;
+            now += length * duration.signum();
+            steps_before += end;
+        }
+        if let Some((_, leg)) = legs.last_mut() {
+            (leg.last, leg.until) = (1, total);
+        }
+        Ok(Self { start, duration, legs, control })
+    }
+
+    pub fn steps(&self) -> u32 {
+        self.legs.last().map_or(0, |(_, leg)| leg.steps_before + leg.end)
+    }
+}

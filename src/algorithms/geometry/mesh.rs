@@ -1,0 +1,64 @@
+//! Connected pieces, subsets and vertex normals of triangle meshes.
+
+use glam::{IVec3, UVec3, Vec3};
+use tetrascope_core::compute::kernels::PIECE_RUN;
+use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::data::Mesh;
+use tetrascope_core::error::Result;
+
+/// The triangles of the pieces that have at least `fewest(triangles in the largest piece)`.
+pub fn large_pieces(
+    device: &Device,
+    triangles: &Buffer<UVec3>,
+    vertex_count: u32,
+    fewest: impl Fn(u32) -> u32,
+) -> Result<Buffer<UVec3>> {
+    let (parents, count) = (device.count_up(vertex_count)?, triangles.count());
+    let (labels, kept) = (device.buffer(count)?, device.buffer(count)?);
+    let (sizes, largest) = (device.filled(vertex_count, 0)?, device.filled(1, 0)?);
+    launch!(device, count, pieces_join { triangles, parents })?;
+    launch!(device, count, pieces_label { parents, triangles, labels })?;
+    launch!(device, count.div_ceil(PIECE_RUN), pieces_count { labels, count, sizes, largest })?;
+    let fewest = fewest(largest.get(0)?);
+    launch!(device, count, pieces_keep { labels, sizes, fewest, kept })?;
+    device.gather(triangles, &device.compact(&kept)?)
+}
+
+/// The vertices that the triangles use, and the triangles renumbered to them.
+pub fn used_vertices(
+    device: &Device,
+    triangles: &Buffer<UVec3>,
+    vertex_count: u32,
+) -> Result<(Buffer<u32>, Buffer<UVec3>)> {
+    let (indices, marks) = (triangles.cast::<u32>(), device.filled(vertex_count, 0)?);
+    launch!(device, indices.count(), mark_indices { indices, marks })?;
+    let used = device.compact(&marks)?;
+    let renumbered = device.gather(&device.invert(&used, vertex_count)?, &indices)?;
+    Ok((used, renumbered.cast()))
+}
+
+/// Unit normals for shading; zero at unused vertices.
+pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
+    let (positions, triangles) = (mesh.vertices.positions.on(device)?, mesh.triangles.on(device)?);
+    let (sums, normals) = (device.filled::<IVec3>(positions.len(), 0)?, device.buffer(positions.len())?);
+    launch!(device, triangles.count(), normals_add_faces { positions, triangles, sums: sums.cast() })?;
+    launch!(device, positions.count(), normals_finish { sums, normals })?;
+    Ok(normals)
+}
+
+/// The mesh with other triangles, and only the vertices that they use.
+pub fn with_triangles(device: &Device, mesh: &Mesh, triangles: &Buffer<UVec3>) -> Result<Mesh> {
+    let (used, triangles) = used_vertices(device, triangles, mesh.vertices.len() as u32)?;
+    Ok(Mesh { vertices: mesh.vertices.select(device, &used)?, triangles: triangles.into() })
+}
+
+/// The mesh with only these vertices, and the triangles that have all three.
+pub fn with_vertices(device: &Device, mesh: &Mesh, kept: &Buffer<u32>) -> Result<Mesh> {
+    let places = device.invert(kept, mesh.vertices.len() as u32)?;
+    let triangles = device.gather(&places, &mesh.triangles.on(device)?.cast())?.cast::<UVec3>();
+    let flags = device.filled(triangles.len(), 1)?;
+    launch!(device, flags.count(), keep_whole_triangles { triangles, flags })?;
+    let triangles = device.gather(&triangles, &device.compact(&flags)?)?;
+    tetrascope_core::error::ensure!(!triangles.is_empty(), "no triangle passes the filter");
+    Ok(Mesh { vertices: mesh.vertices.select(device, kept)?, triangles: triangles.into() })
+}

@@ -1,0 +1,84 @@
+//! Exact nearest neighbours of a cloud.
+
+use super::SplitTree;
+use glam::{Vec3, Vec4};
+use tetrascope_core::compute::kernels::{self, BoxNode, FEW_NEIGHBORS, MAX_NEIGHBORS, POINTS_A_LEAF};
+use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::error::{Result, ensure};
+
+pub struct PointTree {
+    points: Buffer<Vec4>,
+    nodes: Buffer<BoxNode>,
+    lowest: Buffer<u32>,
+    tree: SplitTree,
+}
+
+impl PointTree {
+    /// There must be at least one point.
+    pub fn build(device: &Device, positions: &Buffer<Vec3>) -> Result<Self> {
+        let (tree, count) = (SplitTree::build(device, positions, POINTS_A_LEAF)?, positions.count());
+        let (points, boxes) = (device.buffer(tree.leaves * POINTS_A_LEAF)?, device.buffer(tree.leaves)?);
+        launch!(device, points.count(), tree_points { positions, order: tree.order, count, points })?;
+        launch!(device, tree.leaves, tree_leaf_boxes { points, count, boxes })?;
+        let lowest = device.buffer(tree.links.len())?;
+        for level in tree.levels().rev() {
+            launch!(
+                device,
+                level.len() as u32,
+                tree_lowest { links: tree.links, points, level_start: level.start, lowest }
+            )?;
+        }
+        Ok(Self { nodes: tree.boxes(device, &boxes)?, points, lowest, tree })
+    }
+
+    /// The original index of each point in the tree's order.
+    pub fn order(&self) -> &Buffer<u32> {
+        &self.tree.order
+    }
+
+    /// Each point's `k` nearest others, nearest first, with ties going to the lower index and `NONE` for padding.
+    pub fn nearest(&self, device: &Device, k: u32) -> Result<Buffer<u32>> {
+        ensure!((1..=MAX_NEIGHBORS).contains(&k), "the number of neighbours must be from 1 to {MAX_NEIGHBORS}");
+        let (tree, table) = (self.view(), device.buffer(self.order().len() * k as usize)?);
+        match k {
+            ..=FEW_NEIGHBORS => launch!(device, self.points.count(), nearest_few { tree, k, table })?,
+            _ => device.launch_costly(self.points.count(), &record!(nearest_many { tree, k, table }))?,
+        }
+        Ok(table)
+    }
+
+    /// For each query the nearest point within `reach`, or `NONE`, and its distance. Spatial order makes it quick.
+    pub fn nearest_to(
+        &self,
+        device: &Device,
+        queries: &Buffer<Vec3>,
+        reach: f32,
+    ) -> Result<(Buffer<u32>, Buffer<f32>)> {
+        let (count, matches, distances) =
+            (queries.count(), device.buffer(queries.len())?, device.buffer(queries.len())?);
+        launch!(
+            device,
+            count.next_multiple_of(32),
+            nearest_one { tree: self.view(), queries, count, reach, matches, distances }
+        )?;
+        Ok((matches, distances))
+    }
+
+    /// A tree of boxes that hold every point's `k` nearest, given the positions that this tree was built from.
+    pub fn reaches(&self, device: &Device, positions: &Buffer<Vec3>, k: u32) -> Result<Buffer<BoxNode>> {
+        let (table, boxes) = (self.nearest(device, k)?, device.buffer(self.tree.leaves)?);
+        launch!(device, boxes.count(), reach_boxes { tree: self.view(), positions, table, k, boxes })?;
+        self.tree.boxes(device, &boxes)
+    }
+
+    pub fn view(&self) -> kernels::PointTree<'_> {
+        record!(PointTree { points: self.points, nodes: self.nodes, lowest: self.lowest, count: self.order().count() })
+    }
+
+    /// The area of surface that each point stands for, in the original order.
+    pub fn sample_areas(&self, device: &Device) -> Result<Buffer<f32>> {
+        let areas = device.buffer(self.order().len())?;
+        launch!(device, self.points.count(), sample_areas { tree: self.view(), areas })?;
+        Ok(areas)
+    }
+}

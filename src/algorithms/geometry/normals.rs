@@ -1,0 +1,137 @@
+//! Estimating, orienting and repairing the normals of a cloud.
+
+use super::PointTree;
+use super::graph::Graph;
+use glam::{DVec3, Vec3};
+use tetrascope_core::compute::kernels::{Neighborhoods, SURVEY_SUMS, TREE_RUN, TREE_SUMS};
+use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::data::Warnings;
+use tetrascope_core::error::Result;
+
+pub const DEFAULT_NEIGHBORS: u32 = 16;
+/// Normals are inconsistent if more than this share of them oppose their nearest neighbour's.
+const OPPOSED_SHARE: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub enum Orientation {
+    /// Consistent within each piece, and outwards, or upwards where the piece is flat.
+    Outward,
+    /// Relative to the cloud's origin.
+    Towards(DVec3),
+    /// Like the given normals nearby, or arbitrary.
+    AsGiven,
+}
+
+/// Unit normals from planes through `k` neighbours. Usable ones among `given` keep their lines.
+pub fn estimate(
+    device: &Device,
+    tree: &PointTree,
+    positions: &Buffer<Vec3>,
+    given: Option<&Buffer<Vec3>>,
+    k: u32,
+    orientation: Orientation,
+) -> Result<Buffer<Vec3>> {
+    let Graph { order, places, starts, targets, .. } =
+        Graph::from_table(device, &tree.nearest(device, k)?, k, tree.order())?;
+    device.stage("normals")?;
+    let (positions, given) =
+        (device.gather(positions, &order)?, given.map(|given| device.gather(given, &order)).transpose()?);
+    let (cloud, normals) = (record!(Neighborhoods { positions, starts, targets }), device.buffer(order.len())?);
+    launch!(device, order.count(), fit_normals { cloud, given, normals })?;
+    device.stage("orient")?;
+    match orientation {
+        Orientation::Outward => orient_outward(device, cloud, &positions, &normals)?,
+        Orientation::Towards(viewpoint) => {
+            launch!(device, order.count(), face_viewpoint { positions, viewpoint, normals })?
+        }
+        Orientation::AsGiven => {}
+    }
+    device.gather(&normals, &places)
+}
+
+fn orient_outward(
+    device: &Device,
+    cloud: Neighborhoods,
+    positions: &Buffer<Vec3>,
+    normals: &Buffer<Vec3>,
+) -> Result<()> {
+    let count = normals.count();
+    let (mut links, mut hooked, lightest) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+    launch!(device, count, forest_start { links })?;
+    // Each round at least halves the number of trees that can still grow.
+    loop {
+        let any = device.filled(1, 0)?;
+        device.fill(&lightest, 0xFF)?;
+        launch!(device, count, forest_offer { cloud, normals, links, lightest, any })?;
+        if any.get(0)? == 0 {
+            break;
+        }
+        launch!(device, count, forest_hook { cloud, normals, links, lightest, hooked })?;
+        launch!(device, count, forest_flatten { links: hooked })?;
+        std::mem::swap(&mut links, &mut hooked);
+    }
+    let flags = device.buffer(count)?;
+    launch!(device, count, flag_roots { links, flags })?;
+    let (roots, [low, high]) = (device.compact(&flags)?, device.bounds(positions)?);
+    let (trees, sums) = (device.invert(&roots, count)?, device.filled(roots.len() * TREE_SUMS as usize, 0)?);
+    let scale = 1.0 / low.distance(high).max(1e-30);
+    launch!(device, count.div_ceil(TREE_RUN), forest_sums { positions, normals, links, trees, count, scale, sums })?;
+    launch!(device, count, forest_orient { links, trees, sums, normals })
+}
+
+pub fn flipped(device: &Device, vectors: &Buffer<Vec3>) -> Result<Buffer<Vec3>> {
+    let negated = device.buffer(vectors.len())?;
+    launch!(device, vectors.count(), negate_vectors { vectors, negated })?;
+    Ok(negated)
+}
+
+/// Normals that a surface can be found from: the given ones if they are sound, and else mended, with a warning.
+pub fn repaired(
+    device: &Device,
+    tree: &PointTree,
+    positions: &Buffer<Vec3>,
+    given: Option<Buffer<Vec3>>,
+    areas: &Buffer<f32>,
+    warnings: &mut Warnings,
+) -> Result<Buffer<Vec3>> {
+    let mend = |given, orientation| estimate(device, tree, positions, given, DEFAULT_NEIGHBORS, orientation);
+    let Some(given) = given else {
+        warnings.push("The points have no normals, so they were estimated.".into());
+        return mend(None, Orientation::Outward);
+    };
+    let (count, [low, high]) = (positions.count(), device.bounds(positions)?);
+    let rows = device.buffer(count.div_ceil(32) * SURVEY_SUMS)?;
+    launch!(
+        device,
+        count.div_ceil(32),
+        survey_normals {
+            positions,
+            normals: given,
+            areas,
+            order: tree.order(),
+            count,
+            centre: low.midpoint(high),
+            rows
+        }
+    )?;
+    let sums: [f64; SURVEY_SUMS as usize] = device.sum(&rows)?;
+    let [unusable, opposed, area, .., flux, radius] = sums;
+    let [direction, centre] = [3, 6].map(|first| DVec3::from_slice(&sums[first..]) / area);
+
+    if opposed > OPPOSED_SHARE * f64::from(count) || 2.0 * unusable > f64::from(count) {
+        warnings.push("The normals are largely missing or inconsistent, so they were oriented afresh.".into());
+        return mend(Some(&given), Orientation::Outward);
+    }
+    let normals = if unusable > 0.0 {
+        warnings.push(format!("{unusable} normals were zero or not finite, and were estimated."));
+        mend(Some(&given), Orientation::AsGiven)?
+    } else {
+        given
+    };
+    // Only a shape that is scanned from all round has an inside that normals can point into.
+    if direction.length() < 0.3 && flux - area * direction.dot(centre) < -0.02 * radius {
+        warnings.push("The normals point inwards, so they were turned.".into());
+        return flipped(device, &normals);
+    }
+    Ok(normals)
+}

@@ -1,0 +1,174 @@
+//! Taubin smoothing of meshes and clouds, on one device or on several that exchange their halos at every step.
+
+use super::graph::{Graph, Neighborhood, Shape};
+use super::parts::Parts;
+use glam::{UVec3, Vec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
+use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
+use tetrascope_core::compute::{Array, Buffer, Device, launch, record};
+use tetrascope_core::error::{Result, ensure};
+
+/// How often a watcher is shown the positions so far.
+const GLIMPSE: Duration = Duration::from_millis(120);
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Smoothing {
+    pub iterations: u32,
+    pub lambda: f32,
+    pub mu: f32,
+    pub gaussian: bool,
+    /// None takes a mesh's whole rings.
+    pub k: Option<u32>,
+    pub gabriel: Option<f32>,
+    pub pin_boundary: bool,
+}
+
+impl Smoothing {
+    pub const FOR_MESH: Self =
+        Self { iterations: 10, lambda: 0.63, mu: -0.64, gaussian: false, k: None, gabriel: None, pin_boundary: false };
+    pub const FOR_CLOUD: Self = Self { gaussian: true, k: Some(40), gabriel: Some(0.65), ..Self::FOR_MESH };
+
+    fn neighborhood(&self) -> Option<Neighborhood> {
+        (self.k.is_some() || self.gabriel.is_some())
+            .then(|| Neighborhood { k: self.k.unwrap_or(MAX_NEIGHBORS), gabriel: self.gabriel })
+    }
+}
+
+/// One device's points, in the order of its graph.
+struct Smoother<'a> {
+    device: &'a Device,
+    graph: Graph,
+    current: Buffer<Vec3>,
+    spare: Buffer<Vec3>,
+}
+
+impl<'a> Smoother<'a> {
+    fn new(device: &'a Device, shape: &Shape, options: &Smoothing) -> Result<Self> {
+        let graph = shape.graph(device, options.neighborhood())?;
+        Ok(Self {
+            device,
+            current: device.gather(&shape.positions, &graph.order)?,
+            spare: device.buffer(graph.order.len())?,
+            graph,
+        })
+    }
+
+    fn step(&mut self, factor: f32, options: &Smoothing) -> Result<()> {
+        let Graph { starts, targets, on_boundary, .. } = &self.graph;
+        let pinned = on_boundary.as_ref().filter(|_| options.pin_boundary);
+        let step = record!(SmoothingStep { starts, targets, pinned, from: self.current, to: self.spare, factor });
+        match options.gaussian {
+            true => launch!(self.device, self.current.count(), smooth_gaussian { step })?,
+            false => launch!(self.device, self.current.count(), smooth_uniform { step })?,
+        }
+        std::mem::swap(&mut self.current, &mut self.spare);
+        Ok(())
+    }
+
+    fn positions(&self) -> Result<Buffer<Vec3>> {
+        self.device.gather(&self.current, &self.graph.places)
+    }
+}
+
+/// Which rows each part sends and receives. The halo values of all parts pass through one list on the host.
+struct Exchange {
+    sent_rows: Buffer<u32>,
+    halo_rows: Buffer<u32>,
+    /// Where each halo value lies in the list.
+    sources: Vec<usize>,
+}
+
+fn plan_exchange(split: &Parts, smoothers: &[Smoother]) -> Result<Vec<Exchange>> {
+    let keyed = |member: u32| (split.owners[member as usize] as usize, member);
+    let halo = |number: usize| {
+        split.parts[number].members.iter().map(move |&member| keyed(member)).filter(move |key| key.0 != number)
+    };
+    let mut list: Vec<(usize, u32)> = (0..smoothers.len()).flat_map(halo).collect();
+    list.sort_unstable();
+    list.dedup();
+    let plan = |(number, smoother): (usize, &Smoother)| {
+        let rows = |keys: &mut dyn Iterator<Item = (usize, u32)>| {
+            let locals: Vec<u32> = keys
+                .map(|(_, member)| split.parts[number].members.partition_point(|&own| own < member) as u32)
+                .collect();
+            smoother.device.gather(&smoother.graph.places, &smoother.device.upload(&locals)?)
+        };
+        let sources = halo(number).map(|key| list.partition_point(|&other| other < key)).collect();
+        Ok(Exchange {
+            sent_rows: rows(&mut list.iter().copied().filter(|key| key.0 == number))?,
+            halo_rows: rows(&mut halo(number))?,
+            sources,
+        })
+    };
+    smoothers.iter().enumerate().map(plan).collect()
+}
+
+fn exchange(smoothers: &[Smoother], plans: &[Exchange]) -> Result<()> {
+    let sent =
+        smoothers.iter().zip(plans).map(|(part, plan)| part.device.gather(&part.current, &plan.sent_rows)?.to_vec());
+    let list = sent.collect::<Result<Vec<_>>>()?.concat();
+    for (Smoother { device, current, .. }, plan) in smoothers.iter().zip(plans) {
+        let values = device.upload(&plan.sources.iter().map(|&source| list[source]).collect::<Vec<_>>())?;
+        launch!(device, values.count(), scatter_points { values, indices: plan.halo_rows, points: current })?;
+    }
+    Ok(())
+}
+
+/// The smoothed positions. `watch` is shown those so far, now and then.
+pub fn smooth(
+    device: &Device,
+    positions: &Array<Vec3>,
+    triangles: Option<&Array<UVec3>>,
+    options: &Smoothing,
+    watch: Option<&dyn Fn(Array<Vec3>) -> Result<()>>,
+) -> Result<Array<Vec3>> {
+    device.stage("neighbors")?;
+    let team = device.team();
+    let split = (team.len() > 1)
+        .then(|| Parts::new(&team, positions.host()?, triangles.map(Array::host).transpose()?, options.k.unwrap_or(1)))
+        .transpose()?;
+    let mut smoothers = match &split {
+        Some(split) => split
+            .parts
+            .par_iter()
+            .map(|part| Smoother::new(part.device, &part.shape, options))
+            .collect::<Result<_>>()?,
+        None => vec![Smoother::new(device, &Shape::on(device, positions, triangles)?, options)?],
+    };
+    let plans = split.as_ref().map_or(Ok(Vec::new()), |split| plan_exchange(split, &smoothers))?;
+    let collect = |smoothers: &[Smoother]| -> Result<Array<Vec3>> {
+        let Some(split) = &split else { return Ok(smoothers[0].positions()?.into()) };
+        let mut all = vec![Vec3::ZERO; positions.len()];
+        for (number, smoother) in smoothers.iter().enumerate() {
+            let own = smoother.positions()?.to_vec()?;
+            split.own(number).for_each(|(local, point)| all[point] = own[local]);
+        }
+        Ok(all.into())
+    };
+
+    device.stage("smooth")?;
+    let mut shown = Instant::now();
+    for iteration in 1..=options.iterations {
+        for factor in [options.lambda, options.mu] {
+            smoothers.iter_mut().try_for_each(|smoother| smoother.step(factor, options))?;
+            exchange(&smoothers, &plans)?;
+        }
+        // Waiting now and then keeps progress and cancel close to what the device is really doing.
+        if iteration.is_multiple_of(16) {
+            device.synchronize()?;
+        }
+        device.progress().set_share(iteration as f32 / options.iterations as f32);
+        if let Some(watch) = watch.filter(|_| shown.elapsed() > GLIMPSE && iteration < options.iterations) {
+            watch(collect(&smoothers)?)?;
+            shown = Instant::now();
+        }
+    }
+    for Smoother { device, current, .. } in &smoothers {
+        let [low, high] = device.bounds(current)?;
+        let stable = low.cmple(high).all() && (high - low).max_element() < 1e18;
+        ensure!(stable, "the smoothing diverged: keep lambda under 1, and mu a little beyond minus lambda");
+    }
+    collect(&smoothers)
+}

@@ -1,0 +1,93 @@
+//! The octree of bricks on which the function is solved.
+
+use super::MIN_DEPTH;
+use super::samples::Samples;
+use glam::IVec3;
+use tetrascope_core::compute::kernels::{self, BRICK_NEIGHBORS, NONE, Span};
+use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::error::{Result, ensure};
+
+/// Levels down to this depth cover the whole cube, which is what fills holes.
+pub const DENSE_DEPTH: u32 = 6;
+
+/// The bricks of one level; see `kernels/geometry/bricks.h`.
+pub struct Bricks {
+    places: Buffer<IVec3>,
+    neighbors: Buffer<u32>,
+    /// For each brick, 8 x its parent + its number as a child.
+    pub slots: Buffer<u32>,
+    /// The inverse: for each child of the level above, its brick here or `NONE`.
+    pub from_slots: Buffer<u32>,
+    pub depth: u32,
+}
+
+impl Bricks {
+    pub fn root(device: &Device) -> Result<Self> {
+        let mut neighbors = [NONE; BRICK_NEIGHBORS as usize];
+        neighbors[neighbors.len() / 2] = 0;
+        let (places, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
+        Ok(Self { places, neighbors, slots: device.buffer(0)?, from_slots: device.buffer(0)?, depth: MIN_DEPTH })
+    }
+
+    pub fn count(&self) -> u32 {
+        self.places.count()
+    }
+
+    pub fn view(&self) -> kernels::Bricks<'_> {
+        record!(Bricks { places: self.places, neighbors: self.neighbors, count: self.count(), side: 1 << self.depth })
+    }
+
+    /// The next level, from eight flags a brick.
+    pub fn children(&self, device: &Device, wanted: &Buffer<u8>) -> Result<Self> {
+        let slots = device.compact(wanted)?;
+        ensure!(slots.count() < u32::MAX / 64, "the surface fills too much of the cube at depth {}", self.depth + 1);
+        let from_slots = device.invert(&slots, wanted.count())?;
+        let (places, neighbors) = (device.buffer(slots.len())?, device.buffer(slots.count() * BRICK_NEIGHBORS)?);
+        launch!(
+            device,
+            neighbors.count(),
+            link_children { parents: self.view(), slots, children: from_slots, places, neighbors }
+        )?;
+        Ok(Self { places, neighbors, slots, from_slots, depth: self.depth + 1 })
+    }
+}
+
+pub struct Level {
+    pub bricks: Bricks,
+    pub samples: Samples,
+    spans: Buffer<Span>,
+    pub open: bool,
+}
+
+impl Level {
+    pub fn view(&self) -> kernels::Level<'_> {
+        let (Samples { samples, colors }, bricks) = (&self.samples, self.bricks.view());
+        let (samples, colors) = (samples.ptr(), tetrascope_core::compute::Argument::argument(colors));
+        kernels::Level { bricks, spans: self.spans.ptr(), samples, colors, open: self.open.into() }
+    }
+}
+
+pub fn depth(levels: &[Level]) -> u32 {
+    MIN_DEPTH + levels.len() as u32 - 1
+}
+
+/// One level for each set of samples, coarsest first.
+pub fn near_samples(device: &Device, samples: Vec<Samples>, open: bool) -> Result<Vec<Level>> {
+    let mut levels: Vec<Level> = Vec::new();
+    for samples in samples {
+        let bricks = match levels.last() {
+            None => Bricks::root(device)?,
+            Some(above) => {
+                let wanted = device.filled(8 * above.bricks.count(), 1)?;
+                if above.bricks.depth >= DENSE_DEPTH {
+                    launch!(device, above.bricks.count(), want_near_samples { level: above.view(), wanted })?;
+                }
+                above.bricks.children(device, &wanted)?
+            }
+        };
+        let (spans, count) = (device.buffer(bricks.count())?, samples.samples.count());
+        launch!(device, bricks.count(), find_spans { places: bricks.places, samples: samples.samples, count, spans })?;
+        levels.push(Level { bricks, samples, spans, open });
+    }
+    Ok(levels)
+}

@@ -1,0 +1,116 @@
+//! Solves the levels from coarse to fine, and spreads density and colour over them on the way.
+
+use super::levels::{DENSE_DEPTH, Level};
+use bytemuck::Pod;
+use tetrascope_core::compute::kernels::{BRICK_CELLS, BRICK_NODES, DENSITY_COARSER};
+use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::error::Result;
+
+/// Steps of conjugate gradients on a band. Eight times as many move the surface by a few percent of its error.
+const BAND_STEPS: u32 = 8;
+
+/// Fields on the nodes of each level, coarsest first.
+#[derive(Default)]
+pub struct Solution {
+    /// About 1 inside and 0 outside.
+    pub values: Vec<Buffer<f32>>,
+    /// Points a squared cell of the finest level that has it.
+    pub density: Vec<Buffer<f32>>,
+    /// Empty for a cloud without colours.
+    pub colors: Vec<Buffer<u32>>,
+}
+
+pub fn solve(device: &Device, levels: &[Level], point_weight: f32) -> Result<Solution> {
+    let (mut solution, mut carried) = (Solution::default(), None);
+    let density_levels = levels.len().saturating_sub(DENSITY_COARSER as usize).max(3).min(levels.len());
+    let all_bricks: u32 = levels.iter().map(|level| level.bricks.count()).sum();
+    let mut done_bricks = 0;
+    for (index, level) in levels.iter().enumerate() {
+        let (count, view, coarsest) = (level.bricks.count(), level.view(), u32::from(index == 0));
+        device.stage("splat")?;
+        // Sources and densities are per squared cell, and a finer cell has a quarter of the area.
+        let (sources, residual) =
+            (refined(device, level, carried.as_ref(), 0.25)?, per_brick(device, level, BRICK_CELLS)?);
+        launch!(device, count, splat_divergence { level: view, coarsest, carried: sources, divergence: residual })?;
+        carried = (index + 1 < levels.len()).then_some(sources);
+        if index < density_levels {
+            let density = refined(device, level, solution.density.last(), 0.25)?;
+            let finest = u32::from(index + 1 == density_levels);
+            launch!(device, count, splat_density { level: view, coarsest, finest, density })?;
+            solution.density.push(density);
+        }
+        if level.samples.colors.is_some() {
+            let colors = per_brick(device, level, BRICK_NODES)?;
+            match solution.colors.last() {
+                Some(coarse) => launch!(device, count, refine_colors { slots: level.bricks.slots, coarse, colors })?,
+                None => device.fill(&colors, 128)?,
+            }
+            launch!(device, count, splat_colors { level: view, colors })?;
+            solution.colors.push(colors);
+        }
+
+        device.stage("solve")?;
+        let values = refined(device, level, solution.values.last(), 1.0)?;
+        correct(device, level, point_weight, &residual, &values)?;
+        solution.values.push(values);
+        done_bricks += count;
+        device.progress().set_share(0.1 + 0.7 * done_bricks as f32 / all_bricks as f32);
+    }
+    Ok(solution)
+}
+
+fn per_brick<T: Pod>(device: &Device, level: &Level, len: u32) -> Result<Buffer<T>> {
+    device.buffer(level.bricks.count() as usize * len as usize)
+}
+
+/// A coarser field interpolated onto a level and scaled, or zeros.
+fn refined(device: &Device, level: &Level, coarse: Option<&Buffer<f32>>, scale: f32) -> Result<Buffer<f32>> {
+    let values = per_brick(device, level, BRICK_NODES)?;
+    match coarse {
+        Some(coarse) => {
+            launch!(device, level.bricks.count(), refine_values { slots: level.bricks.slots, coarse, scale, values })?
+        }
+        None => device.fill(&values, 0)?,
+    }
+    Ok(values)
+}
+
+/// Improves `values` towards the solution for the right-hand side in `residual`. No scalar leaves the device.
+fn correct(
+    device: &Device,
+    level: &Level,
+    point_weight: f32,
+    residual: &Buffer<f32>,
+    values: &Buffer<f32>,
+) -> Result<()> {
+    let (count, vector) = (level.bricks.count(), || per_brick::<f32>(device, level, BRICK_CELLS));
+    let (direction, product, correction, inverse_diagonal) = (vector()?, vector()?, vector()?, vector()?);
+    let (partials, scalars, level_view) = (device.buffer(count)?, device.filled(3, 0)?, level.view());
+    let system = record!(System {
+        level: level_view,
+        point_weight,
+        residual,
+        direction,
+        product,
+        correction,
+        inverse_diagonal,
+        partials,
+        scalars
+    });
+    // The dense levels are cheap, and they alone shape the surface far from the samples.
+    let steps = if level.bricks.depth < DENSE_DEPTH {
+        5 * BAND_STEPS
+    } else {
+        BAND_STEPS << u32::from(level.bricks.depth == DENSE_DEPTH)
+    };
+    launch!(device, count, solve_start { system, values })?;
+    launch!(device, 1, solve_scalars { system, after_multiply: 0 })?;
+    for _ in 0..steps {
+        launch!(device, count, solve_multiply { system })?;
+        launch!(device, 1, solve_scalars { system, after_multiply: 1 })?;
+        launch!(device, count, solve_residual { system })?;
+        launch!(device, 1, solve_scalars { system, after_multiply: 0 })?;
+        launch!(device, count, solve_advance { system })?;
+    }
+    launch!(device, count, solve_finish { system, values })
+}

@@ -1,0 +1,40 @@
+//! Removes the surface that was only guessed, where there were few points or none.
+
+use crate::geometry::mesh::with_triangles;
+use tetrascope_core::compute::{Device, launch};
+use tetrascope_core::data::Mesh;
+use tetrascope_core::error::{Result, ensure, failure};
+
+/// The median density at the samples. The vertices cover the surface evenly, so weighing each by its density counts
+/// it as often as there are samples around it; this way a saved mesh can be trimmed without its cloud.
+fn usual_density(mut densities: Vec<f32>) -> f32 {
+    densities.retain(|density| density.is_finite());
+    densities.sort_by(f32::total_cmp);
+    let mut to_go = densities.iter().sum::<f32>() / 2.0;
+    let passes_half = |density: &f32| {
+        to_go -= density;
+        to_go <= 0.0
+    };
+    densities.into_iter().find(passes_half).unwrap_or(0.0)
+}
+
+/// Keeps the triangles whose density is at least `share` of the usual.
+pub fn trim(device: &Device, mesh: &Mesh, share: f32) -> Result<Mesh> {
+    device.stage("trim")?;
+    let field = mesh
+        .vertices
+        .fields
+        .iter()
+        .find(|field| field.name == "density")
+        .ok_or_else(|| failure!("the mesh has no density"))?;
+    let least_density = share * usual_density(device.sample(&field.values, 20_000)?);
+    let (triangles, flags) = (mesh.triangles.on(device)?, device.filled(mesh.triangles.len(), 1)?);
+    launch!(
+        device,
+        flags.count(),
+        keep_dense_triangles { triangles, density: field.values.on(device)?, least_density, flags }
+    )?;
+    let kept = device.compact(&flags)?;
+    ensure!(!kept.is_empty(), "the trim leaves nothing of the surface");
+    with_triangles(device, mesh, &device.gather(&triangles, &kept)?)
+}

@@ -1,0 +1,61 @@
+//! Drops the inner nodes that a set of viewpoints has no use for.
+
+use glam::DVec3;
+use tetrascope_core::compute::kernels::{Gaussian, MAX_CHILDREN, NONE, Node};
+use tetrascope_core::compute::{Array, Device, launch};
+use tetrascope_core::data::Splats;
+use tetrascope_core::error::{Result, failure};
+
+/// Keeps each launch short.
+const EYES_A_LAUNCH: usize = 16;
+
+/// For each of a series of limits, keeps the lowest nodes that draw from any of the eyes; and the root and the leaves.
+/// The tree must be one that `build_hierarchy` made, in which parents come before their children.
+pub fn compact(device: &Device, tree: &Splats, eyes: &[DVec3]) -> Result<Splats> {
+    device.stage("compact")?;
+    let (device, host) = (&device.with_room_for(tree.node_count() * (size_of::<Node>() + 4))?, device.host());
+    let nodes = tree.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy"))?;
+    let (resident, marks) = (nodes.on(device)?, device.filled(nodes.len(), 0)?);
+    for some in eyes.chunks(EYES_A_LAUNCH) {
+        let eyes = device.upload(&some.iter().map(|eye| (eye - tree.origin).as_vec3()).collect::<Vec<_>>())?;
+        launch!(device, marks.count(), mark_seen { nodes: resident, eyes, eye_count: eyes.count(), marks })?;
+    }
+    let (nodes, gaussians) = (nodes.host()?, tree.gaussians.host()?);
+    let kept = choose(nodes, &marks.to_vec()?);
+
+    // Breadth first, so that siblings stay adjacent.
+    let (mut order, mut new_nodes, mut new_gaussians) = (vec![0], vec![nodes[0]], vec![gaussians[0]]);
+    let (mut parent, mut pending) = (0, Vec::new());
+    while parent < order.len() {
+        let (first, children) = (order.len(), |index: u32| {
+            let first = nodes[index as usize].first_child;
+            (first != NONE).then(|| [first + 1, first]).into_iter().flatten()
+        });
+        pending.extend(children(order[parent]));
+        while let Some(index) = pending.pop() {
+            if kept[index as usize] { order.push(index) } else { pending.extend(children(index)) }
+        }
+        for &index in &order[first..] {
+            let own: Gaussian = gaussians[index as usize];
+            new_nodes[parent].first_child = first as u32;
+            new_nodes.push(Node { parent: parent as u32, ..nodes[index as usize] });
+            new_gaussians.push(own.with_kin(own.height(), (order.len() - first) as u32));
+        }
+        parent += 1;
+    }
+    let harmonics = tree.select(&host, &Array::from(order).on(&host)?)?.harmonics;
+    Ok(Splats { nodes: Some(new_nodes.into()), gaussians: new_gaussians.into(), harmonics, ..tree.clone() })
+}
+
+fn choose(nodes: &[Node], marks: &[u32]) -> Vec<bool> {
+    let (mut marks_below, mut children, mut kept) =
+        (vec![0; nodes.len()], vec![0; nodes.len()], vec![true; nodes.len()]);
+    for (index, node) in nodes.iter().enumerate().skip(1).rev() {
+        // A node also stays if its parent could otherwise get too many children.
+        kept[index] =
+            node.first_child == NONE || marks[index] & !marks_below[index] != 0 || children[index] > MAX_CHILDREN / 2;
+        marks_below[node.parent as usize] |= marks[index] | marks_below[index];
+        children[node.parent as usize] += if kept[index] { 1 } else { children[index] };
+    }
+    kept
+}

@@ -1,0 +1,62 @@
+//! One cut through a hierarchy, as a flat scene.
+
+use super::front::Front;
+use super::{Resident, viewpoint};
+use serde::{Deserialize, Serialize};
+use tetrascope_core::compute::kernels::Viewpoint;
+use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::data::{Camera, Splats};
+use tetrascope_core::error::{Result, failure};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// The highest nodes that are at most this far above their leaves.
+    Depth(u32),
+    /// The highest nodes that look smaller than `tau` pixels. `incremental` gets there in steps from the root.
+    Size { camera: Camera, tau: f32, incremental: bool },
+}
+
+pub struct Cut {
+    pub splats: Splats,
+    /// Of the nodes' blend weights, where 1 is a node itself and 0 its parent.
+    pub mean_blend: f64,
+    pub steps: u32,
+}
+
+/// The nodes to draw, in order, of a whole hierarchy.
+pub(super) fn by_size(device: &Device, tree: &Resident, viewpoint: Viewpoint) -> Result<Buffer<u32>> {
+    let flags = device.buffer(tree.gaussians.len())?;
+    launch!(device, flags.count(), cut_by_size { nodes: tree.nodes, viewpoint, flags })?;
+    device.compact(&flags)
+}
+
+pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
+    device.stage("cut")?;
+    let (device, tree) = (&device.with_room_for(2 * tree.node_count() * tree.node_bytes())?, tree.whole()?);
+    let resident = Resident::new(device, &tree)?;
+    let nodes = resident.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy to cut"))?;
+    let mut steps = 1;
+    let (viewpoint, incremental) = match rule {
+        Rule::Size { camera, tau, incremental } => (viewpoint(&tree, &camera, tau), incremental),
+        Rule::Depth(height) => {
+            let flags = device.buffer(nodes.len())?;
+            launch!(device, flags.count(), cut_by_height { nodes, gaussians: resident.gaussians, height, flags })?;
+            return Ok(Cut { splats: tree.select(device, &device.compact(&flags)?)?, mean_blend: 1.0, steps });
+        }
+    };
+    let cut = if incremental {
+        let mut front = Front::new(device, &resident)?;
+        while front.step(device, &resident, viewpoint, None)? {
+            steps += 1;
+        }
+        let [in_order, _] = device.sort(&front.cut(device)?, None, 32)?;
+        in_order
+    } else {
+        by_size(device, &resident, viewpoint)?
+    };
+    let weights = device.buffer(cut.len())?;
+    launch!(device, cut.count(), weigh_cut { nodes, cut, viewpoint, weights })?;
+    let [total] = device.sum(&weights)?;
+    Ok(Cut { splats: tree.select(device, &cut)?, mean_blend: total / cut.len() as f64, steps })
+}

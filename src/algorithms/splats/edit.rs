@@ -1,0 +1,76 @@
+//! Changing a flat scene.
+
+use super::Resident;
+use crate::geometry::placement::Placement;
+use glam::{Vec3, Vec4};
+use serde::{Deserialize, Serialize};
+use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
+use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::data::{Bounds, Field, Points, Splats};
+use tetrascope_core::error::Result;
+
+/// Which splats are floaters.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pruning {
+    /// Those outside this box.
+    pub crop: Option<Bounds>,
+    /// Those with a larger standard deviation along any axis.
+    pub largest: Option<f32>,
+    /// Those with a lower opacity.
+    pub faintest: f32,
+}
+
+pub fn centres(device: &Device, splats: &Splats) -> Result<Buffer<Vec3>> {
+    let centres = device.buffer(splats.gaussians.len())?;
+    launch!(device, centres.count(), splat_centres { gaussians: splats.gaussians.on(device)?, centres })?;
+    Ok(centres)
+}
+
+/// The indices of the splats that are no floaters.
+pub fn passing(device: &Device, splats: &Splats, pruning: &Pruning) -> Result<Buffer<u32>> {
+    let (gaussians, flags) = (splats.gaussians.on(device)?, device.filled(splats.leaves, 1)?);
+    if let Some(crop) = pruning.crop {
+        let [low, high] = [crop.low, crop.high].map(|corner| (corner - splats.origin).as_vec3());
+        launch!(device, flags.count(), keep_in_box { positions: centres(device, splats)?, low, high, flags })?;
+    }
+    let widest = pruning.largest.unwrap_or(f32::INFINITY);
+    launch!(device, flags.count(), keep_sound_splats { gaussians, widest, faintest: pruning.faintest, flags })?;
+    device.compact(&flags)
+}
+
+/// The centres, with their splats' base colours, opacities and sizes.
+pub fn cloud(device: &Device, splats: &Splats) -> Result<Points> {
+    let (resident, count) = (Resident::new(device, splats)?, splats.leaves);
+    let (colors, opacities, sizes) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+    launch!(device, count as u32, splat_looks { splats: resident.view(), colors, opacities, sizes })?;
+    let (positions, fields) =
+        (centres(device, splats)?.into(), vec![Field::new("opacity", opacities), Field::new("size", sizes)]);
+    Ok(Points { origin: splats.origin, positions, colors: Some(colors.into()), fields, ..Points::default() })
+}
+
+/// Shapes and colours turn too.
+pub fn placed(device: &Device, splats: &Splats, placement: &Placement) -> Result<Splats> {
+    let before = Points { origin: splats.origin, positions: centres(device, splats)?.into(), ..Points::default() };
+    let (after, from) = (placement.apply(device, &before)?, Resident::new(device, splats)?);
+    let to = Resident {
+        gaussians: device.buffer(splats.leaves)?,
+        harmonics: device.duplicate(&from.harmonics)?,
+        ..from.clone()
+    };
+    let (turn, mixing) = (Vec4::from(placement.rotation().as_quat()), device.buffer(256)?);
+    let (positions, growth) =
+        (after.positions.on(device)?, (placement.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32);
+    launch!(device, mixing.count(), turn_basis { turn, mixing })?;
+    launch!(
+        device,
+        positions.count(),
+        move_splats { splats: from.view(), positions, turn, growth, mixing, moved: to.view() }
+    )?;
+    Ok(Splats {
+        origin: after.origin,
+        gaussians: to.gaussians.into(),
+        harmonics: to.harmonics.into(),
+        ..splats.clone()
+    })
+}

@@ -1,0 +1,62 @@
+//! Gaussian splats with hierarchical level of detail, after Kerbl et al., "A Hierarchical 3D Gaussian Representation
+//! for Real-Time Rendering of Very Large Datasets" (2024).
+
+mod compaction;
+mod cuts;
+pub mod edit;
+mod front;
+mod hierarchy;
+mod pool;
+mod project;
+mod switching;
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
+pub use compaction::compact;
+pub use cuts::{Cut, Rule, cut};
+pub use hierarchy::build_hierarchy;
+pub use project::{Footprints, Placed, Sight};
+pub use switching::{Coverage, Detail, Switcher};
+pub use tiles::{Target, rasterize};
+
+use tetrascope_core::compute::kernels::{Gaussian, Node, Page, SplatArrays, Tree, Viewpoint};
+use tetrascope_core::compute::{Argument, Buffer, Device};
+use tetrascope_core::data::{Camera, Splats};
+use tetrascope_core::error::Result;
+
+/// Splats as kernels take them: flat, a whole hierarchy, or the pages of one that are in a pool.
+#[derive(Clone)]
+struct Resident {
+    gaussians: Buffer<Gaussian>,
+    harmonics: Buffer<u64>,
+    degree: u32,
+    nodes: Option<Buffer<Node>>,
+    pages: Option<Buffer<Page>>,
+}
+
+impl Resident {
+    /// The splats must not be in a file.
+    fn new(device: &Device, splats: &Splats) -> Result<Self> {
+        let (gaussians, harmonics) = (splats.gaussians.on(device)?, splats.harmonics.on(device)?);
+        let nodes = splats.nodes.as_ref().map(|nodes| nodes.on(device)).transpose()?;
+        Ok(Self { gaussians, harmonics, degree: splats.degree, nodes, pages: None })
+    }
+
+    fn view(&self) -> SplatArrays<'_> {
+        let (gaussians, harmonics) = (self.gaussians.ptr(), self.harmonics.ptr().cast());
+        SplatArrays { gaussians, harmonics, degree: self.degree, stride: Splats::stride(self.degree) as u32 }
+    }
+
+    fn tree(&self) -> Tree<'_> {
+        Tree { splats: self.view(), nodes: self.nodes.argument(), pages: self.pages.argument() }
+    }
+}
+
+/// `tau` is the size in pixels below which a node stands in for its children; 0 takes every leaf.
+fn viewpoint(splats: &Splats, camera: &Camera, tau: f32) -> Viewpoint {
+    let limit = if tau > 0.0 { (2.0 * tau + 1.0) / camera.focal.x as f32 } else { 0.0 };
+    let (eye, parallel) = ((camera.position - splats.origin).as_vec3(), camera.parallel.unwrap_or(0.0) as f32);
+    Viewpoint { eye, limit, parallel }
+}

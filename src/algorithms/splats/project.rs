@@ -1,0 +1,114 @@
+//! Projects the cuts of a picture's splat scenes, and sorts them as one from front to back.
+
+use super::{Coverage, Detail, Switcher};
+use glam::{UVec2, Vec4};
+use tetrascope_core::compute::kernels::{Clipping, DEPTH_KEY_BITS, Footprint, Lens, Quad};
+use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::data::{Bounds, Camera, HalfSpace, Splats};
+use tetrascope_core::error::Result;
+
+/// A scene, and how to draw it.
+pub struct Placed<'a> {
+    pub splats: &'a Splats,
+    /// Roughly where it is.
+    pub focus: Bounds,
+    /// The size in pixels below which a node stands in for its children; 0 draws every leaf.
+    pub tau: f32,
+    /// Whether colours show the nodes' heights above the leaves.
+    pub by_height: bool,
+    /// Up to six; a splat is drawn if its centre is in them all.
+    pub clip: Vec<HalfSpace>,
+}
+
+pub struct Sight<'a> {
+    pub camera: &'a Camera,
+    /// The size of the picture, of which the camera may see only a tile.
+    pub whole: UVec2,
+    pub near: f64,
+    pub detail: &'a Detail,
+    /// Whether to wait for the complete cut.
+    pub wait: bool,
+}
+
+pub struct Footprints {
+    pub(super) footprints: Buffer<Footprint>,
+    pub(super) depths: Buffer<f32>,
+    pub(super) tile_counts: Buffer<u32>,
+    /// The visible ones, nearest first.
+    pub(super) order: Buffer<u32>,
+    pub coverage: Coverage,
+}
+
+fn lens(&Sight { camera, whole, near, .. }: &Sight, splats: &Splats) -> Lens {
+    let axes = camera.world_from_camera();
+    let (focal, centre) = (camera.focal.as_vec2(), camera.centre.as_vec2());
+    // Splats far outside the picture are stretched no more than those a little outside it.
+    let slope = whole.as_vec2() / focal * if camera.parallel.is_some() { 0.0 } else { 0.65 };
+    Lens {
+        rows: [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.as_vec3()),
+        eye: (camera.position - splats.origin).as_vec3(),
+        fx: focal.x,
+        fy: focal.y,
+        cx: centre.x,
+        cy: centre.y,
+        slope_x: slope.x,
+        slope_y: slope.y,
+        near: near as f32,
+        parallel: camera.parallel.unwrap_or(0.0) as f32,
+        width: camera.size.x,
+        height: camera.size.y,
+    }
+}
+
+impl Footprints {
+    pub fn project(device: &Device, switcher: &mut Switcher, scenes: &[Placed], sight: &Sight) -> Result<Self> {
+        device.stage("cut")?;
+        let (selections, coverage) = switcher.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
+
+        device.stage("project")?;
+        let (count, eye, mut first) = (coverage.splats, sight.camera.position, 0);
+        let (footprints, depths) = (device.buffer(count)?, device.buffer(count)?);
+        let (tile_counts, seen) = (device.buffer(count)?, device.buffer(count)?);
+        for (scene, selection) in scenes.iter().zip(&selections) {
+            let own = first..first + selection.cut.as_ref().map_or(scene.splats.leaves, Buffer::len);
+            let plane = |side: &HalfSpace| side.normal.extend(side.height_of(eye)).as_vec4();
+            launch!(
+                device,
+                own.len() as u32,
+                project_splats {
+                    tree: selection.resident.tree(),
+                    cut: selection.cut,
+                    viewpoint: selection.viewpoint,
+                    now_ms: selection.now_ms,
+                    lens: lens(sight, scene.splats),
+                    clipping: Clipping { planes: std::array::from_fn(|n| scene.clip.get(n).map_or(Vec4::ZERO, plane)) },
+                    antialiased: u32::from(scene.splats.antialiased),
+                    by_height: u32::from(scene.by_height),
+                    footprints: footprints.slice(own.clone()),
+                    depths: depths.slice(own.clone()),
+                    tile_counts: tile_counts.slice(own.clone()),
+                    seen: seen.slice(own.clone()),
+                }
+            )?;
+            first = own.end;
+        }
+
+        device.stage("depth sort")?;
+        // However close the near plane is, the keys must reach well past the scenes.
+        let reach = scenes.iter().map(|scene| scene.focus.centre().distance(eye) + scene.focus.size().length());
+        let nearest = sight.near.max(1e-6 * reach.fold(0.0, f64::max)) as f32;
+        let visible = device.compact(&seen)?;
+        let keys = device.buffer(visible.len())?;
+        launch!(device, visible.count(), depth_keys { depths, visible, nearest, keys })?;
+        let [_, order] = device.sort(&keys, Some(&visible), DEPTH_KEY_BITS)?;
+        Ok(Self { footprints, depths, tile_counts, order, coverage })
+    }
+
+    /// The visible splats from back to front, for hardware blending.
+    pub fn quads(&self, device: &Device) -> Result<Buffer<Quad>> {
+        let (Self { footprints, depths, order, .. }, count) = (self, self.order.count());
+        let quads = device.buffer(count)?;
+        launch!(device, count, list_quads { footprints, depths, order, count, quads })?;
+        Ok(quads)
+    }
+}

@@ -1,0 +1,251 @@
+//! Keeps the cuts of a picture's splat scenes up with its camera, within a budget of splats and of device memory.
+//!
+//! A step sees only the nodes that are active, so what it finds about the budget or a pool is a lower bound. While the
+//! camera rests, those bounds only rise, and so settle; when it moves they are found afresh, and can come down.
+
+use super::cuts::by_size;
+use super::front::Front;
+use super::pool::Pool;
+use super::{Placed, Resident, viewpoint};
+use serde::{Deserialize, Serialize};
+use std::any::Any;
+use std::sync::Weak;
+use tetrascope_core::compute::kernels::{SIZE_BIN_SHIFT, Viewpoint};
+use tetrascope_core::compute::{Buffer, Device};
+use tetrascope_core::data::{Camera, Splats};
+use tetrascope_core::error::Result;
+
+/// A frame that does not wait takes no further step once it has looked at this many nodes.
+const NODES_A_FRAME: usize = 2_000_000;
+/// A step counts as at least this many, for its launches.
+const NODES_A_STEP: usize = 150_000;
+
+/// A GPU looks at this many nodes sooner than it takes the steps that a moving camera needs.
+const MOST_NODES_DIRECT: usize = 64 << 20;
+
+/// Limits on the detail of all splat scenes together.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    /// The most splats in the cuts.
+    pub budget: Option<u32>,
+    /// The most device memory for hierarchies; by default half of what is free.
+    pub pool_mb: Option<u32>,
+    /// Cuts are made for this camera instead of the one that looks at them.
+    pub frozen: Option<Camera>,
+}
+
+impl Detail {
+    pub fn pool_bytes(&self, device: &Device) -> Result<usize> {
+        self.pool_mb.map_or_else(|| Ok(device.free_bytes()? / 2), |megabytes| Ok((megabytes as usize) << 20))
+    }
+}
+
+/// What the cuts of a frame came to.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Coverage {
+    /// Before culling.
+    pub splats: usize,
+    /// The largest in force, which the budget or a pool may have raised.
+    pub tau: f32,
+    /// The share of the fullest pool that is in use; none where nothing is streamed.
+    pub pool: Option<f32>,
+    /// Whether another frame from the same camera would differ.
+    pub refining: bool,
+}
+
+/// One scene's nodes to draw. A flat scene has no `cut`.
+pub(super) struct Selection {
+    pub resident: Resident,
+    pub cut: Option<Buffer<u32>>,
+    pub viewpoint: Viewpoint,
+    pub now_ms: u32,
+}
+
+struct Follower {
+    of: Weak<dyn Any + Send + Sync>,
+    resident: Resident,
+    front: Front,
+    /// Whether every node is looked at once, instead of the front stepping; and the cut that this gave last.
+    goes_direct: bool,
+    direct_cut: Option<Buffer<u32>>,
+    pool: Option<Pool>,
+    /// As asked for, and as the last step had it.
+    asked: Viewpoint,
+    used: Viewpoint,
+    /// The least limit that the pool can hold, and whether that was found from where the camera is now.
+    floor: f32,
+    floor_is_fresh: bool,
+}
+
+impl Follower {
+    fn new(device: &Device, tree: &Splats, detail: &Detail, share: f64) -> Result<Self> {
+        let bytes = (detail.pool_bytes(device)? as f64 * share) as usize;
+        let in_place = detail.pool_mb.is_none() && (!device.is_cuda() || tree.gaussians.resident(device).is_some());
+        let streamed = tree.file.is_some() || (!in_place && tree.node_count() * (tree.node_bytes() + 1) > bytes);
+        let pool = streamed.then(|| Pool::new(device, tree, bytes)).transpose()?;
+        let resident = pool.as_ref().map_or_else(|| Resident::new(device, tree), |pool| Ok(pool.resident.clone()))?;
+        let (front, of, asked) = (Front::new(device, &resident)?, tree.gaussians.identity(), Viewpoint::default());
+        let goes_direct =
+            device.is_cuda() && !streamed && detail.budget.is_none() && tree.node_count() <= MOST_NODES_DIRECT;
+        Ok(Self {
+            of,
+            resident,
+            front,
+            goes_direct,
+            direct_cut: None,
+            pool,
+            asked,
+            used: asked,
+            floor: 0.0,
+            floor_is_fresh: false,
+        })
+    }
+
+    fn affordable(&self, limit: f32) -> Viewpoint {
+        Viewpoint { limit: self.asked.limit.max(self.floor).max(limit), ..self.asked }
+    }
+
+    /// Returns whether another step could change something without more pages.
+    fn step(&mut self, device: &Device, budget_limit: f32) -> Result<bool> {
+        let wanted = self.affordable(budget_limit);
+        let before = std::mem::replace(&mut self.used, wanted);
+        if self.goes_direct {
+            if self.direct_cut.is_none() || before != wanted {
+                self.direct_cut = Some(by_size(device, &self.resident, wanted)?);
+            }
+            return Ok(false);
+        }
+        let demand =
+            self.pool.as_ref().map(|pool| pool.demand(device, self.asked.limit.max(budget_limit))).transpose()?;
+        let changed = self.front.step(device, &self.resident, self.used, demand.as_ref())?;
+        if let (Some(pool), Some(demand)) = (&mut self.pool, demand) {
+            let known = if std::mem::replace(&mut self.floor_is_fresh, true) { self.floor } else { 0.0 };
+            self.floor = pool.serve(device, &demand)?.max(known);
+        }
+        Ok(changed || self.used != self.affordable(budget_limit))
+    }
+}
+
+#[derive(Default)]
+pub struct Switcher {
+    followers: Vec<Follower>,
+    detail: Detail,
+    /// The least limit that keeps to the budget.
+    budget_limit: f32,
+    settled: bool,
+}
+
+impl Switcher {
+    /// With `wait`, returns only once the cuts are complete.
+    pub(super) fn select(
+        &mut self,
+        device: &Device,
+        scenes: &[Placed],
+        camera: &Camera,
+        detail: &Detail,
+        wait: bool,
+    ) -> Result<(Vec<Selection>, Coverage)> {
+        let camera = detail.frozen.as_ref().unwrap_or(camera);
+        // Cuts that start from their roots would flash coarse where the flat scene has just been shown.
+        let at_once =
+            self.aim(device, scenes, camera, detail)? && self.followers.iter().all(|follower| follower.pool.is_none());
+        let flat: usize =
+            scenes.iter().filter(|scene| scene.splats.node_count() == 0).map(|scene| scene.splats.leaves).sum();
+        let room = detail.budget.map(|budget| (budget as usize).saturating_sub(flat + self.followers.len()));
+        // Steps that failed half way leave nothing to go on from.
+        self.advance(device, room, wait || at_once).inspect_err(|_| *self = Self::default())?;
+
+        let mut coverage = Coverage { refining: !self.settled, ..Coverage::default() };
+        let (mut followers, mut selections) = (self.followers.iter_mut(), Vec::new());
+        for Placed { splats, .. } in scenes {
+            let selection = match (splats.node_count() > 0).then(|| followers.next()).flatten() {
+                None => Selection {
+                    resident: Resident::new(device, splats)?,
+                    cut: None,
+                    viewpoint: Viewpoint::default(),
+                    now_ms: 0,
+                },
+                Some(Follower { resident, front, direct_cut, pool, used, .. }) => {
+                    coverage.tau = coverage.tau.max((used.limit * camera.focal.x as f32 - 1.0) / 2.0);
+                    if let Some(pool) = pool {
+                        coverage.pool = Some(pool.share_used.max(coverage.pool.unwrap_or(0.0)));
+                        coverage.refining |= !wait && pool.is_fading();
+                    }
+                    let now_ms =
+                        pool.as_ref().map_or(0, |pool| pool.now_ms().wrapping_add(if wait { 1 << 20 } else { 0 }));
+                    let cut = direct_cut.clone().map_or_else(|| front.cut(device), Ok)?;
+                    Selection { resident: resident.clone(), cut: Some(cut), viewpoint: *used, now_ms }
+                }
+            };
+            coverage.splats += selection.cut.as_ref().map_or(splats.leaves, Buffer::len);
+            selections.push(selection);
+        }
+        Ok((selections, coverage))
+    }
+
+    /// Gives each scene that has a hierarchy a follower, and that its viewpoint. Returns whether they are new.
+    fn aim(&mut self, device: &Device, scenes: &[Placed], camera: &Camera, detail: &Detail) -> Result<bool> {
+        let trees: Vec<&Placed> = scenes.iter().filter(|scene| scene.splats.node_count() > 0).collect();
+        let same = |(follower, scene): (&Follower, &&Placed)| follower.of.ptr_eq(&scene.splats.gaussians.identity());
+        let mut moved = self.detail != *detail;
+        let renewed = self.detail.pool_mb != detail.pool_mb
+            || self.detail.budget.is_some() != detail.budget.is_some()
+            || self.followers.len() != trees.len()
+            || !self.followers.iter().zip(&trees).all(same);
+        if renewed {
+            self.followers.clear();
+            let size = |scene: &Placed| (scene.splats.node_count() * scene.splats.node_bytes()) as f64;
+            let total: f64 = trees.iter().map(|scene| size(scene)).sum();
+            let followers = trees.iter().map(|scene| Follower::new(device, scene.splats, detail, size(scene) / total));
+            (self.followers, moved) = (followers.collect::<Result<_>>()?, true);
+        }
+        for (follower, scene) in self.followers.iter_mut().zip(trees) {
+            let asked = viewpoint(scene.splats, camera, scene.tau);
+            moved |= std::mem::replace(&mut follower.asked, asked) != asked;
+        }
+        if moved {
+            (self.detail, self.budget_limit, self.settled) = (*detail, 0.0, false);
+            self.followers.iter_mut().for_each(|follower| follower.floor_is_fresh = false);
+        }
+        Ok(renewed)
+    }
+
+    /// `room` is how many splats the cuts may have besides their roots.
+    fn advance(&mut self, device: &Device, room: Option<usize>, wait: bool) -> Result<()> {
+        let mut nodes_seen = 0;
+        while !self.settled && (wait || nodes_seen < NODES_A_FRAME) {
+            self.followers
+                .iter_mut()
+                .flat_map(|follower| &mut follower.pool)
+                .try_for_each(|pool| pool.take_in(device, wait))?;
+            if let Some(room) = room {
+                self.budget_limit = self.budget_limit.max(self.least_limit(device, room)?);
+            }
+            let mut changed = false;
+            for follower in &mut self.followers {
+                changed |= follower.step(device, self.budget_limit)?;
+                nodes_seen += follower.front.active_count().max(NODES_A_STEP);
+            }
+            self.settled = !changed && !self.followers.iter().flat_map(|follower| &follower.pool).any(Pool::is_loading);
+            if !changed && !wait {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn least_limit(&self, device: &Device, mut room: usize) -> Result<f32> {
+        let gains = device.filled(1u32 << (31 - SIZE_BIN_SHIFT), 0)?;
+        for follower in &self.followers {
+            follower.front.count_gains(device, &follower.resident, follower.affordable(0.0), &gains)?;
+        }
+        for (bin, gain) in gains.to_vec()?.into_iter().enumerate().rev() {
+            let Some(left) = room.checked_sub(gain as usize) else {
+                return Ok(f32::from_bits((bin as u32 + 1) << SIZE_BIN_SHIFT));
+            };
+            room = left;
+        }
+        Ok(0.0)
+    }
+}

@@ -1,0 +1,93 @@
+use super::{Bounds, Field, MAX_ELEMENTS, Particles};
+use crate::error::{Result, ensure};
+use glam::{DVec3, UVec3};
+
+/// Evenly spaced points, ends included, with z running fastest. A count of 1 gives the middle of the box.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Lattice {
+    pub bounds: Bounds,
+    pub counts: UVec3,
+}
+
+impl Lattice {
+    pub fn new(bounds: Bounds, counts: UVec3) -> Result<Self> {
+        // A single plane is traced with one more to either side.
+        let traced = counts.max(UVec3::splat(3)).as_dvec3().element_product();
+        ensure!(counts.min_element() > 0, "a lattice needs at least one point along each axis");
+        ensure!(traced <= MAX_ELEMENTS as f64, "a lattice of {counts} is past the limit of {MAX_ELEMENTS} seeds");
+        let single = counts.cmpeq(UVec3::ONE);
+        ensure!((bounds.low.cmplt(bounds.high) | single).all(), "the lattice's box has no extent where it needs one");
+        let [low, high] = [bounds.low, bounds.high].map(|end| DVec3::select(single, bounds.centre(), end));
+        Ok(Self { bounds: Bounds { low, high }, counts })
+    }
+
+    pub fn len(&self) -> usize {
+        self.counts.element_product() as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn spacing(&self) -> DVec3 {
+        self.bounds.size() / (self.counts - 1).max(UVec3::ONE).as_dvec3()
+    }
+
+    pub fn place(&self, index: usize) -> UVec3 {
+        let (index, UVec3 { y, z, .. }) = (index as u32, self.counts);
+        UVec3::new(index / z / y, index / z % y, index % z)
+    }
+
+    pub fn point(&self, place: UVec3) -> DVec3 {
+        self.bounds.low + place.as_dvec3() * self.spacing()
+    }
+}
+
+/// Fields on a lattice; NaN where there is no value.
+#[derive(Clone)]
+pub struct Grid {
+    pub lattice: Lattice,
+    pub fields: Vec<Field>,
+    /// The paths behind an FTLE field.
+    pub particles: Option<Particles>,
+}
+
+impl Grid {
+    /// The array by which a `.vti` says where its first field has a value.
+    pub const MASK: &str = "valid";
+
+    /// The name that a field of one member has in a whole series.
+    pub fn name_at(field: &str, time: f64) -> String {
+        format!("{field} at {time}")
+    }
+
+    /// The inverse of `name_at`.
+    pub fn split_time(name: &str) -> Option<(&str, f64)> {
+        let (field, time) = name.rsplit_once(" at ")?;
+        Some((field, time.parse().ok().filter(|time: &f64| time.is_finite())?))
+    }
+
+    /// The first and the last time, if this is a series.
+    pub fn time_span(&self) -> Option<[f64; 2]> {
+        let (_, first) = Self::split_time(&self.fields.first()?.name)?;
+        let (_, last) = Self::split_time(&self.fields.last()?.name)?;
+        Some([first, last])
+    }
+
+    /// In a series, the name of the same field in the member that is nearest to `time`.
+    pub fn nearest_in_time(&self, name: &str, time: f64) -> Option<&str> {
+        let (wanted, _) = Self::split_time(name)?;
+        let mut nearest = None;
+        let mut least_gap = f64::INFINITY;
+        for field in &self.fields {
+            if let Some((own, own_time)) = Self::split_time(&field.name)
+                && own == wanted
+                && (own_time - time).abs() < least_gap
+            {
+                least_gap = (own_time - time).abs();
+                nearest = Some(field.name.as_str());
+            }
+        }
+        nearest
+    }
+}

@@ -1,0 +1,129 @@
+//! What the tests of all the crates share.
+
+/// Makes each of these functions of a device into two tests: one on the CPU, and one on CUDA that `--ignored` runs.
+#[macro_export]
+macro_rules! on_both_backends {
+    ($($name:ident),+ $(,)?) => {$(
+        mod $name {
+            use $crate::compute::{Backend, Device};
+
+            #[test]
+            fn cpu() {
+                super::$name(&Device::cpu().stressed()).unwrap();
+            }
+
+            #[test]
+            #[ignore = "needs CUDA"]
+            fn cuda() {
+                super::$name(&Device::open(Backend::Cuda, 0).unwrap().stressed()).unwrap();
+            }
+        }
+    )+};
+}
+
+pub use on_both_backends;
+
+use crate::data::{Camera, Frame, Points, SH_C0, Splat, Splats, TetFlow};
+use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, Vec3, Vec4};
+
+pub fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
+    Vec3::from_array([(); 3].map(|()| 2.0 * random.f32() - 1.0))
+}
+
+pub fn cloud(positions: Vec<Vec3>) -> Points {
+    Points { positions: positions.into(), ..Points::default() }
+}
+
+/// Evenly spread points on the unit sphere, with their normals, in no spatial order.
+pub fn sphere(count: usize) -> Points {
+    let point = |n: usize| {
+        let (z, angle) = ((2 * n + 1) as f64 / count as f64 - 1.0, n as f64 * 2.399_963_229_728_653);
+        (DVec2::from_angle(angle) * (1.0 - z * z).sqrt()).extend(z).as_vec3()
+    };
+    let mut points: Vec<Vec3> = (0..count).map(point).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut points);
+    Points { normals: Some(points.clone().into()), ..cloud(points) }
+}
+
+/// The cube from -1 to 1 as jittered tets, less the small cubes whose centres `keep` refuses.
+pub fn cube_of_tets(cubes: u32, keep: impl Fn(DVec3) -> bool) -> (Vec<DVec3>, Vec<[u32; 4]>) {
+    let (side, size, mut random) = (cubes + 1, 2.0 / f64::from(cubes), fastrand::Rng::with_seed(2));
+    let (strides, place) =
+        ([side * side, side, 1], |node: u32| UVec3::new(node / side / side, node / side % side, node % side));
+    let exact = |node: u32| place(node).as_dvec3() * size - 1.0;
+    let firsts = (0..side.pow(3)).filter(|&node| place(node).max_element() < cubes && keep(exact(node) + size / 2.0));
+    let orders = [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]];
+    let tets: Vec<[u32; 4]> = firsts
+        .flat_map(|n| {
+            orders.map(|[a, b]| [n, n + strides[a], n + strides[a] + strides[b], n + strides.iter().sum::<u32>()])
+        })
+        .collect();
+    let mut uses = vec![0; side.pow(3) as usize];
+    tets.as_flattened().iter().for_each(|&corner| uses[corner as usize] += 1);
+    let jitter = |node: u32| {
+        exact(node) + random_vector(&mut random).as_dvec3() * if uses[node as usize] == 24 { 0.15 * size } else { 0.0 }
+    };
+    ((0..side.pow(3)).map(jitter).collect(), tets)
+}
+
+/// `field` takes a position and a time.
+pub fn flow_on(
+    (points, tets): (Vec<DVec3>, Vec<[u32; 4]>),
+    times: &[f64],
+    field: impl Fn(DVec3, f64) -> DVec3,
+) -> TetFlow {
+    let frame =
+        |&time: &f64| Frame::new(time, &points.iter().map(|&point| field(point, time)).collect::<Vec<_>>()).unwrap();
+    let frames = times.iter().map(frame).collect();
+    TetFlow::new(points, tets, frames).unwrap()
+}
+
+pub fn round_splat(position: DVec3, scale: f32, opacity: f32, color: Vec3) -> Splat {
+    Splat {
+        position,
+        log_scale: Vec3::splat(scale.ln()),
+        rotation: Vec4::X,
+        opacity,
+        harmonics: [(color - 0.5) / SH_C0; 16],
+    }
+}
+
+pub fn splats_of(splats: &[Splat], degree: u32) -> Splats {
+    Splats::from_fn(splats.len(), degree, |index| splats[index], &mut Vec::new()).unwrap()
+}
+
+/// Splats of all shapes in the cube from -1 to 1.
+pub fn random_splats(count: usize) -> Vec<Splat> {
+    let random = &mut fastrand::Rng::with_seed(3);
+    let splat = |_| Splat {
+        position: random_vector(random).as_dvec3(),
+        log_scale: 1.5 * random_vector(random) - 3.5,
+        rotation: random_vector(random).extend(random.f32()),
+        opacity: random.f32(),
+        harmonics: std::array::from_fn(|n| random_vector(random) * if n == 0 { 1.5 } else { 0.2 }),
+    };
+    (0..count).map(splat).collect()
+}
+
+/// Looks along z at the origin, which falls on the centre of pixel (32, 24).
+pub fn camera_at(distance: f64) -> Camera {
+    Camera::centred(DVec3::NEG_Z * distance, DQuat::IDENTITY, DVec2::splat(60.0), UVec2::new(65, 49))
+}
+
+/// The root of the checkout in which the tests are run.
+pub fn repository() -> std::path::PathBuf {
+    let here = std::env::current_dir().unwrap();
+    here.ancestors().find(|folder| folder.join("kernels").is_dir()).expect("tests run in the checkout").into()
+}
+
+/// A file as version 1 of its format had it.
+pub fn fixture(name: impl AsRef<std::path::Path>) -> std::path::PathBuf {
+    repository().join("tests/fixtures/1").join(name)
+}
+
+/// Keeps a generated file for `scripts/fuzz` to start from, if that asks for them.
+pub fn keep_sample(name: &str, bytes: &[u8]) {
+    if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_SAMPLES") {
+        std::fs::write(std::path::Path::new(&folder).join(name), bytes).unwrap();
+    }
+}

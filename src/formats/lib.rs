@@ -1,0 +1,301 @@
+//! Files: one module a format, and a table of them by extension.
+
+mod ascii_grid;
+mod bnpts;
+mod bytes;
+pub mod cameras;
+mod colmap;
+mod columns;
+mod conf;
+mod e57;
+pub mod files;
+mod gltf;
+pub mod json;
+mod las;
+pub mod npy;
+mod numbering;
+mod obj;
+mod off;
+mod particles;
+mod pcd;
+mod ply;
+pub mod png;
+mod polygons;
+pub mod reel;
+mod splats;
+mod stl;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+pub mod vtk;
+pub mod xyz;
+
+use files::Opener;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tetrascope_core::compute::Progress;
+use tetrascope_core::data::{Data, Frame, Warnings};
+use tetrascope_core::error::{InFile, Result, bail, catch_panic, ensure, failure};
+
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct ReadOptions {
+    /// The array that holds a flow's velocity, if it is not to be found by its name.
+    pub velocity: Option<String>,
+    /// The first and last frame to keep, counted from 0, and the stride.
+    pub frames: Option<[usize; 3]>,
+    /// Gives the frames that are kept the times 0, this, twice this and so on.
+    pub frame_interval: Option<f64>,
+}
+
+impl ReadOptions {
+    fn chosen<T>(&self, frames: Vec<T>) -> Result<Vec<T>> {
+        let Some([first, last, stride]) = self.frames else { return Ok(frames) };
+        ensure!(
+            first < frames.len() && first <= last,
+            "there is no frame {first} to start from: there are {}, counted from 0",
+            frames.len()
+        );
+        Ok(frames.into_iter().take(last.saturating_add(1)).skip(first).step_by(stride.max(1)).collect())
+    }
+
+    fn retimed(&self, mut frames: Vec<Frame>) -> Vec<Frame> {
+        if let Some(interval) = self.frame_interval {
+            frames.iter_mut().zip(0u32..).for_each(|(frame, place)| frame.time = f64::from(place) * interval);
+        }
+        frames
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WriteOptions {
+    /// Text instead of binary, where a format has both.
+    pub ascii: bool,
+    /// Identifies the job that made a VTK file; see `vtk::read_stamp`.
+    pub stamp: Option<u64>,
+}
+
+/// What a reader is given.
+pub struct Source<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    options: &'a ReadOptions,
+    /// For further files that this one names.
+    opener: &'a Opener,
+    warnings: &'a mut Warnings,
+}
+
+/// What a writer is given.
+pub struct Sink<'a> {
+    /// Where the file will be once it is whole.
+    path: &'a Path,
+    out: &'a mut dyn Write,
+    options: WriteOptions,
+    progress: &'a Progress,
+    warnings: &'a mut Warnings,
+}
+
+/// Stops a writer once its job is cancelled.
+struct Cancellable<'a> {
+    out: &'a mut dyn Write,
+    progress: &'a Progress,
+}
+
+impl Write for Cancellable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.progress.check().map_err(std::io::Error::other)?;
+        self.out.write(&bytes[..bytes.len().min(4 << 20)])
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.out.flush()
+    }
+}
+
+type Reader = fn(&mut Source) -> Result<Data>;
+type Writer = fn(&Data, &mut Sink) -> Result<()>;
+
+const FRAME_EXTENSIONS: &[&str] = &["vtu", "vtk", "vti", "vts", "vtr", "pvtu", "pvti", "pvts", "pvtr"];
+
+const READERS: &[(&[&str], Reader)] = &[
+    (&["ply"], ply::read),
+    (&["bnpts"], bnpts::read),
+    (xyz::EXTENSIONS, xyz::read),
+    (&["obj"], obj::read),
+    (&["stl"], stl::read),
+    (&["off"], off::read),
+    (&["glb", "gltf"], gltf::read),
+    (&["pcd"], pcd::read),
+    (&["las", "laz"], las::read),
+    (&["e57"], e57::read),
+    (FRAME_EXTENSIONS, vtk::read_single),
+    (&["vtp", "pvtp"], vtk::read_single),
+    (&["series"], vtk::read_list),
+    (&["conf"], conf::read),
+    (&["pvd"], vtk::read_collection),
+    (&["splat"], splats::plain::read),
+    (&["ksplat"], splats::ksplat::read),
+    (&["spz"], splats::spz::read),
+    (&["sog"], splats::sog::read_zip),
+    (&["json"], splats::sog::read_loose),
+];
+
+/// An extension, the kinds of data that it can hold, and its writer.
+const WRITERS: &[(&str, &[&str], Writer)] = &[
+    ("ply", &["points", "mesh"], ply::write),
+    ("obj", &["points", "mesh"], obj::write),
+    ("stl", &["mesh"], stl::write),
+    ("glb", &["points", "mesh"], gltf::write_binary),
+    ("xyz", &["points", "mesh"], xyz::write),
+    ("las", &["points", "mesh"], las::write_plain),
+    ("laz", &["points", "mesh"], las::write_compressed),
+    ("ply", &["splats"], ply::write_splats),
+    ("compressed.ply", &["splats"], ply::write_compressed),
+    ("spz", &["splats"], splats::spz::write),
+    ("splat", &["splats"], splats::plain::write),
+    ("hier", &["splats"], splats::hier::write),
+    ("vtu", &["tets"], vtk::write_flow),
+    ("vti", &["grid"], vtk::write_grid),
+    ("vtp", &["lines"], vtk::write_lines),
+    ("npy", &["grid"], npy::write_grid),
+    ("csv", &["grid", "lines", "particles"], particles::write_csv),
+    ("txt", &["grid", "particles"], particles::write_last_positions),
+];
+
+pub fn readable_extensions() -> Vec<&'static str> {
+    let read_whole = READERS.iter().flat_map(|(extensions, _)| extensions.iter().copied());
+    read_whole.chain(splats::hier::EXTENSIONS).chain(["gz"]).collect()
+}
+
+/// The extensions that can hold a kind of data, the usual one first.
+pub fn writable_extensions(kind: &str) -> Vec<&'static str> {
+    WRITERS.iter().filter(|(_, kinds, _)| kinds.contains(&kind)).map(|(extension, ..)| *extension).collect()
+}
+
+/// Each file by itself, but for the frames of a flow, which differ only in their number.
+pub fn data_sets(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
+    let mut sets = vec![Vec::new(); paths.len()];
+    for (index, (path, first)) in paths.iter().zip(numbering::first_of_family(paths)).enumerate() {
+        sets[if is_frame(path) { first } else { index }].push(path.clone());
+    }
+    sets.retain(|set| !set.is_empty());
+    sets
+}
+
+/// Whether several files of this kind can be the frames of one flow.
+fn is_frame(path: &Path) -> bool {
+    FRAME_EXTENSIONS.contains(&files::extension(path).as_str())
+}
+
+/// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
+pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
+    // Some of the libraries that read formats index into their input unchecked.
+    let panicked = format!("{}: the reader failed; the file may be damaged", paths[0].display());
+    let result = catch_panic(&panicked, || read_set(paths, options, opener, warnings));
+    // A reader may have dressed the cancellation up as a fault of the file.
+    opener.progress.check()?;
+    let data = result?;
+    let names = match &data {
+        Data::Flow(flow) => flow.array_names.iter().collect(),
+        _ => data.fields().iter().map(|field| &field.name).collect::<Vec<_>>(),
+    };
+    if let Some(name) = names.iter().find(|name| files::is_garbled(name)) {
+        warnings
+            .push(format!("The name `{name}` is garbled because the file is not UTF-8. Its numbers are not affected."));
+    }
+    Ok(data)
+}
+
+fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
+    match paths {
+        [folder] if folder.join(splats::sog::META).is_file() => {
+            read_set(&[folder.join(splats::sog::META)], options, opener, warnings)
+        }
+        [folder] if folder.is_dir() => {
+            let frames = vtk::frames_in(folder, warnings).in_file(folder)?;
+            read_set(&frames, options, opener, warnings)
+        }
+        [path] => read_file(path, options, opener, warnings).in_file(path),
+        _ if paths.iter().all(|path| is_frame(path)) => {
+            let members = paths.iter().map(|path| vtk::Member { paths: vec![path.clone()], time: None });
+            vtk::read_members(members.collect(), options, opener, warnings)
+        }
+        _ => {
+            let mut tiles = Vec::new();
+            for path in paths {
+                tiles.push(read_file(path, options, opener, warnings).in_file(path)?);
+            }
+            tetrascope_core::data::merge(&tiles.iter().collect::<Vec<_>>(), warnings).in_file(&paths[0])
+        }
+    }
+}
+
+fn read_file(path: &Path, options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
+    let extension = files::extension(path);
+    if splats::hier::EXTENSIONS.contains(&extension.as_str()) {
+        return splats::hier::read(path, opener, warnings);
+    }
+    let Some((_, reader)) = READERS.iter().find(|(extensions, _)| extensions.contains(&extension.as_str())) else {
+        path.metadata()?;
+        bail!("unknown format; these can be read: {}", readable_extensions().join(", "));
+    };
+    reader(&mut Source { path, bytes: &opener.read(path)?, options, opener, warnings })
+}
+
+fn writer(path: &Path, kind: &str) -> Result<Writer> {
+    let name = path.to_string_lossy().to_lowercase();
+    // The longest that fits, since one extension may end another.
+    let fitting = WRITERS
+        .iter()
+        .filter(|(extension, kinds, _)| name.ends_with(&format!(".{extension}")) && kinds.contains(&kind));
+    let found = fitting.max_by_key(|(extension, ..)| extension.len());
+    found.map(|(.., writer)| *writer).ok_or_else(|| match writable_extensions(kind).join(", .") {
+        none if none.is_empty() => failure!("no format can be written for {kind}"),
+        known => failure!("this result ({kind}) can be saved as .{known}"),
+    })
+}
+
+/// Fails if data of this kind could not be saved there, so that no long computation is wasted.
+pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
+    writer(path, kind).in_file(path)?;
+    files::check_writable(path)
+}
+
+/// Names what a cloud or a mesh has and the format has no place for. LAS has places for some fields, and says so itself.
+fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
+    let Some(points) = data.points().filter(|_| !matches!(data, Data::Lines(_))) else { return };
+    let is_las = ["las", "laz"].contains(&extension);
+    let mut lost = Vec::new();
+    if extension != "ply" && !is_las {
+        lost.extend(points.fields.iter().map(|field| field.name.as_str()));
+    }
+    if points.colors.is_some() && extension == "stl" {
+        lost.push("colours");
+    }
+    if data.triangles().is_some() && (is_las || extension == "xyz") {
+        lost.push("triangles");
+    }
+    if points.projection.is_some() && !is_las {
+        lost.push("the coordinate system");
+    }
+    if !lost.is_empty() {
+        warnings.push(format!("A .{extension} file has no place for: {:.300}.", lost.join(", ")));
+    }
+}
+
+pub fn write(
+    path: &Path,
+    data: &Data,
+    options: WriteOptions,
+    progress: &Progress,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let writer = writer(path, data.kind()).in_file(path)?;
+    warn_of_unwritten(&files::extension(path), data, warnings);
+    files::write_whole(path, |out| {
+        let out = &mut Cancellable { out, progress };
+        let result = writer(data, &mut Sink { path, out, options, progress, warnings });
+        result.map_err(|error| progress.check().err().unwrap_or(error))
+    })
+}

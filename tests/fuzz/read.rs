@@ -1,0 +1,30 @@
+//! Reads whatever the fuzzer gives, from the file that `FUZZ_FILE` names. Its name picks the reader.
+#![no_main]
+
+use std::path::{Path, PathBuf};
+use tetrascope_core::error::Result;
+use tetrascope_formats as formats;
+use tetrascope_scene::{Document, Flight};
+
+fn follow(path: &Flight) {
+    if let Some(spline) = path.route() {
+        spline.at(0.5);
+    }
+}
+
+fn read_any(path: &Path) -> Result<()> {
+    let opener = &Default::default();
+    let warnings = &mut Vec::new();
+    match formats::files::extension(path).as_str() {
+        "tscope" => Document::open(path).map(|document| follow(&document.scene.flight)),
+        "tpath" => Flight::open(path).map(|flight| follow(&flight)),
+        _ if formats::cameras::are_at(path) => formats::cameras::read(path, opener, warnings).map(drop),
+        _ => formats::read(&[path.into()], &Default::default(), opener, warnings)?.bounds().map(drop),
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let path = PathBuf::from(std::env::var_os("FUZZ_FILE").expect("scripts/fuzz names the file"));
+    std::fs::write(&path, bytes).unwrap();
+    let _ = read_any(&path);
+});

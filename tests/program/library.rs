@@ -1,0 +1,24 @@
+//! The public API, as the examples use it.
+
+use crate::Desk;
+use tetrascope::{Backend, Dataset, Engine, Error};
+
+#[test]
+fn each_main_job_runs_from_file_to_file() -> Result<(), Error> {
+    let desk = Desk::with_fixtures();
+    let path = |name: &str| desk.0.path().join(name);
+    let engine = Engine::new(Backend::Cpu)?;
+
+    let mesh = engine.reconstruct(&Dataset::open(path("ball.csv"))?, 4)?;
+    assert_eq!(mesh.field("density")?.len(), mesh.point_count());
+    assert!(mesh.save(path("mesh.stl"))?.concat().contains("density"));
+    assert_eq!(Dataset::open(path("mesh.stl"))?.kind(), "mesh");
+
+    let field = engine.ftle(&Dataset::open(path("flow.vtu"))?, [4, 4, 1], 0.0, 0.25)?;
+    assert!(field.kind() == "grid" && field.field("ftle")?.iter().any(|value| value.is_finite()));
+
+    let hierarchy = engine.build_hierarchy(&Dataset::open(path("tree.hier"))?)?;
+    assert!(engine.cut(&hierarchy, 1)?.point_count() < hierarchy.point_count());
+    assert!(matches!(engine.reconstruct(&hierarchy, 4), Err(Error::Failed(_))));
+    Ok(())
+}
