@@ -13,7 +13,7 @@ const MAX_LAYERS: usize = 2000;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Document {
     pub scene: Scene,
-    #[serde(default)]
+    #[serde(default, rename = "outlook")]
     pub outlook: Outlook,
 }
 

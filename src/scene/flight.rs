@@ -23,6 +23,7 @@ pub struct Key {
 #[serde(default)]
 pub struct Flight {
     /// In order of time.
+    #[serde(rename = "keys")]
     pub keys: Vec<Key>,
     /// Whether it goes on from the last key to the first, in the keys' mean interval.
     pub looping: bool,

@@ -152,6 +152,7 @@ pub fn focus(items: &[Item]) -> Bounds {
 pub struct Scene {
     pub layers: Vec<Layer>,
     pub figure: Figure,
+    #[serde(rename = "flight")]
     pub flight: Arc<Flight>,
     /// Where the photos of a capture were taken.
     pub captures: Arc<Vec<NamedCamera>>,

@@ -27,9 +27,18 @@ pub enum Shape {
     /// Ends included.
     Line([DVec3; 2]),
     /// All through its inside.
-    Sphere { centre: DVec3, radius: f64 },
+    Sphere {
+        #[serde(rename = "centre")]
+        centre: DVec3,
+        radius: f64,
+    },
     /// A disc, as the section of a vessel is.
-    Plane { centre: DVec3, normal: DVec3, radius: f64 },
+    Plane {
+        #[serde(rename = "centre")]
+        centre: DVec3,
+        normal: DVec3,
+        radius: f64,
+    },
 }
 
 impl Shape {

@@ -118,3 +118,12 @@ fn what_would_be_ignored_is_named() {
     desk.write("ball.csv", desk.text("ball.csv").replace("height", "depth"));
     assert!(desk.run("render a.tscope")["warnings"][0].as_str().unwrap().contains("`height`"));
 }
+
+/// A member's stamp hashes the JSON of its settings, so a renamed or reordered field would discard finished work.
+#[test]
+fn a_series_of_the_first_release_counts_as_finished() {
+    let desk = Desk::with_fixtures();
+    desk.shell(concat!("cp '", env!("CARGO_MANIFEST_DIR"), "'/tests/fixtures/series/* ."));
+    let report = desk.run("ftle flow.vtu --grid 3,3,3 --duration 0.1 --series 2 --every 0.1 -o series.pvd");
+    assert_eq!(report["kept"], 2);
+}

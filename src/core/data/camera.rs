@@ -10,6 +10,7 @@ pub struct Camera {
     pub rotation: DQuat,
     /// In pixels, as are the principal point and the size.
     pub focal: DVec2,
+    #[serde(rename = "centre")]
     pub centre: DVec2,
     pub size: UVec2,
     /// Makes the view orthographic: everything is as large as it would be at this depth.

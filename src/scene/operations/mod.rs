@@ -125,11 +125,11 @@ impl Operation {
 }
 
 macro_rules! operations {
-    ($($name:ident($values:ty),)+) => {
+    ($($(#[$attribute:meta])* $name:ident($values:ty),)+) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Operation {
-            $($name($values),)+
+            $($(#[$attribute])* $name($values),)+
         }
 
         impl Operation {
@@ -179,6 +179,7 @@ operations! {
     Contour(contour::Contour),
     Prune(tetrascope_algorithms::splats::edit::Pruning),
     Cut(tetrascope_algorithms::splats::Rule),
+    #[serde(rename = "centres")]
     Centres(centres::Centres),
     Transform(Placement),
     Lasso(tetrascope_algorithms::geometry::lasso::Lasso),
