@@ -1,7 +1,7 @@
 // What lets one kernel text build for both back ends.
 //
 // A kernel is a struct of arguments with a body. nvcc wraps it in a grid launch, the host compiler in a loop over a
-// range of indices. The build script reads the CONSTANT, SHARED_STRUCT, KERNEL and TEAM_KERNEL declarations and writes
+// range of indices. The build script reads the CONSTANT, SHARED_STRUCT, KERNEL and BLOCK_KERNEL declarations and writes
 // their Rust twins, so each must start a line and give one `type name;` a field.
 #pragma once
 #include <math.h>
@@ -25,7 +25,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #include <cuda_fp16.h>
 #define ON_GPU 1
 #define INLINE __device__ __forceinline__
-#define RARELY __device__ __noinline__
+#define NOINLINE __device__ __noinline__
 #define INLINED
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -44,19 +44,19 @@ CONSTANT(NONE, 0xFFFFFFFF);
     }                                                                                                         \
     INLINE void name##_args::run(u32 i) const
 
-// The body runs once for each index `team`: on a block of `threads` on the GPU, and on one thread on the host.
-#define TEAM_KERNEL(name, threads, ...)                                                                       \
-    struct name##_args { __VA_ARGS__ INLINE void run(u32 team) const; };                                      \
+// The body runs once for each index `block`: on a block of `threads` on the GPU, and on one thread on the host.
+#define BLOCK_KERNEL(name, threads, ...)                                                                       \
+    struct name##_args { __VA_ARGS__ INLINE void run(u32 block) const; };                                      \
     extern "C" __global__ void __launch_bounds__(threads)                                                     \
     name(const __grid_constant__ name##_args args, u32 first, u32) { args.run(first + blockIdx.x); }          \
-    INLINE void name##_args::run(u32 team) const
+    INLINE void name##_args::run(u32 block) const
 
-// Shares the items 0..count among the team.
+// Shares the items 0..count among the block.
 #define FOR_ITEMS(item, count) for (u32 item = threadIdx.x; item < (count); item += blockDim.x)
 
 constexpr u32 ALL_LANES = 0xFFFFFFFF;
-INLINE void sync_team() { __syncthreads(); }
-INLINE bool team_leader() { return threadIdx.x == 0; }
+INLINE void sync_block() { __syncthreads(); }
+INLINE bool is_block_leader() { return threadIdx.x == 0; }
 INLINE bool any_lane(bool condition) { return __any_sync(ALL_LANES, condition); }
 INLINE u32 count_bits(u32 word) { return __popc(word); }
 INLINE u32 lowest_bit(u32 word) { return __ffs(word) - 1; }
@@ -71,7 +71,7 @@ INLINE float inverse_sqrt(float value) { return rsqrtf(value); }
 
 // Integer atomics only: their results do not depend on the order of threads. Each returns the old value.
 template <class T> INLINE T atomic_add(T* at, T value) { return atomicAdd(at, value); }
-template <class T> INLINE T team_add(T* in_shared, T value) { return atomicAdd(in_shared, value); }
+template <class T> INLINE T block_add(T* in_shared, T value) { return atomicAdd(in_shared, value); }
 template <class T> INLINE T atomic_min(T* at, T value) { return atomicMin(at, value); }
 template <class T> INLINE T atomic_max(T* at, T value) { return atomicMax(at, value); }
 INLINE u32 atomic_swap_if(u32* at, u32 expected, u32 value) { return atomicCAS(at, expected, value); }
@@ -79,7 +79,7 @@ INLINE u32 atomic_load(const u32* at) { return *(const volatile u32*)at; }
 INLINE void atomic_store(u32* at, u32 value) { *(volatile u32*)at = value; }
 
 // Folds every thread's value in a fixed order. Only the leader's result counts.
-template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
+template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
     __shared__ T of_warp[32];
     for (u32 gap = 16; gap; gap /= 2) value = fold(value, __shfl_down_sync(ALL_LANES, value, gap));
     __syncthreads();
@@ -93,7 +93,7 @@ template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
 #else
 #define ON_GPU 0
 #define INLINE inline __attribute__((always_inline))
-#define RARELY static __attribute__((noinline))
+#define NOINLINE static __attribute__((noinline))
 // Follows a lambda's parameters.
 #define INLINED __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
@@ -111,11 +111,11 @@ template <class T, class Fold> INLINE T team_fold(T value, Fold fold) {
     INLINE void name##_args::run([[maybe_unused]] u32 index) const
 #define KERNEL(name, ...) HOST_LOOP(name, i, __VA_ARGS__)
 #define TUNED_KERNEL(name, threads, blocks, ...) HOST_LOOP(name, i, __VA_ARGS__)
-#define TEAM_KERNEL(name, threads, ...) HOST_LOOP(name, team, __VA_ARGS__)
+#define BLOCK_KERNEL(name, threads, ...) HOST_LOOP(name, block, __VA_ARGS__)
 #define FOR_ITEMS(item, count) for (u32 item = 0; item < (count); item++)
 
-INLINE void sync_team() {}
-INLINE bool team_leader() { return true; }
+INLINE void sync_block() {}
+INLINE bool is_block_leader() { return true; }
 INLINE bool any_lane(bool condition) { return condition; }
 INLINE u32 count_bits(u32 word) { return __builtin_popcount(word); }
 INLINE u32 lowest_bit(u32 word) { return __builtin_ctz(word); }
@@ -134,7 +134,7 @@ INLINE float quick_log(float value) { return logf(value); }
 INLINE float inverse_sqrt(float value) { return 1 / sqrtf(value); }
 
 template <class T> INLINE T atomic_add(T* at, T value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
-template <class T> INLINE T team_add(T* in_shared, T value) { T old = *in_shared; *in_shared += value; return old; }
+template <class T> INLINE T block_add(T* in_shared, T value) { T old = *in_shared; *in_shared += value; return old; }
 template <class T> INLINE T atomic_min(T* at, T value) {
     T old = __atomic_load_n(at, __ATOMIC_RELAXED);
     while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
@@ -152,7 +152,7 @@ INLINE u32 atomic_swap_if(u32* at, u32 expected, u32 value) {
 INLINE u32 atomic_load(const u32* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
 INLINE void atomic_store(u32* at, u32 value) { __atomic_store_n(at, value, __ATOMIC_RELAXED); }
 
-template <class T, class Fold> INLINE T team_fold(T value, Fold) { return value; }
+template <class T, class Fold> INLINE T block_fold(T value, Fold) { return value; }
 #endif
 
 template <class T> INLINE T least(T a, T b) { return b < a ? b : a; }
@@ -164,10 +164,10 @@ INLINE float most(float a, float b) { return fmaxf(a, b); }
 // NaN becomes `low`.
 template <class T> INLINE T clamp(T value, T low, T high) { return least(high, most(low, value)); }
 template <class T> INLINE void exchange(T& a, T& b) { T kept = a; a = b; b = kept; }
-template <class T> INLINE T team_sum(T value) { return team_fold(value, [](T a, T b) { return a + b; }); }
+template <class T> INLINE T block_sum(T value) { return block_fold(value, [](T a, T b) { return a + b; }); }
 
 // How many of some sorted values are below `wanted`.
-template <class T> INLINE u32 count_below(const T* sorted, u32 count, T wanted) {
+template <class T> INLINE u32 lower_bound(const T* sorted, u32 count, T wanted) {
     u32 low = 0;
     while (low < count) {
         u32 middle = low + (count - low) / 2;
@@ -178,9 +178,9 @@ template <class T> INLINE u32 count_below(const T* sorted, u32 count, T wanted) 
 }
 
 // Where a value is among some sorted ones, or NONE.
-INLINE u32 place_in(const u32* sorted, u32 count, u32 wanted) {
-    u32 place = count_below(sorted, count, wanted);
-    return place < count && sorted[place] == wanted ? place : NONE;
+INLINE u32 index_in(const u32* sorted, u32 count, u32 wanted) {
+    u32 index = lower_bound(sorted, count, wanted);
+    return index < count && sorted[index] == wanted ? index : NONE;
 }
 
 #include "vectors.h"

@@ -1,11 +1,11 @@
-// Lays the picture together, and writes it with straight alpha. The background runs from the first colour at the top
-// to the second. The mode's bits say which parts there are: opaque surfaces, splats, the veil of translucent meshes
-// and volumes, and a second picture of only the splats that are in front of the veil.
+// Lays the image together, and writes it with straight alpha. The background runs from the first colour at the top
+// to the second. The mode's bits say which parts there are: opaque surfaces, splats, the transparency buffer of translucent meshes
+// and volumes, and a second image of only the splats that are in front of the transparency buffer.
 @group(0) @binding(1) var surfaces: texture_2d<f32>;
 @group(0) @binding(2) var<storage, read> splats: array<vec2u>;
-@group(0) @binding(3) var<storage, read> veil: array<vec2u>;
+@group(0) @binding(3) var<storage, read> transparency: array<vec2u>;
 @group(0) @binding(4) var<storage, read> front_splats: array<vec2u>;
-@group(0) @binding(5) var picture: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(5) var image: texture_storage_2d<rgba8unorm, write>;
 
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -25,9 +25,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         if (draw.mode & 8u) != 0u {
             front = unpack_halves(front_splats[pixel]);
         }
-        // The veil dims only what does not come from the splats in front of it.
-        let own = unpack_halves(veil[pixel]);
+        // The transparency dims only what does not come from the splats in front of it.
+        let own = unpack_halves(transparency[pixel]);
         color = front + (1.0 - front.a) * own + (1.0 - own.a) * (color - front);
     }
-    textureStore(picture, id.xy, vec4f(color.rgb / max(color.a, 1e-6), color.a));
+    textureStore(image, id.xy, vec4f(color.rgb / max(color.a, 1e-6), color.a));
 }

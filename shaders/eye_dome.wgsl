@@ -1,4 +1,4 @@
-// Puts the clouds' pixels into the picture, darkened where their neighbours are nearer: eye-dome lighting
+// Puts the clouds' pixels into the image, darkened where their neighbours are nearer: eye-dome lighting
 // (Boucheny, 2009). The width is how far to look.
 
 @group(0) @binding(1) var<storage, read> pixels: array<vec2u>;
@@ -13,14 +13,14 @@ struct Shaded {
     @builtin(frag_depth) depth: f32,
 }
 
-fn pixel_at(place: vec2f) -> vec2u {
-    let inside = vec2u(clamp(place, vec2f(0.0), draw.size - 1.0));
+fn pixel_at(position: vec2f) -> vec2u {
+    let inside = vec2u(clamp(position, vec2f(0.0), draw.size - 1.0));
     return pixels[inside.y * draw.pitch + inside.x];
 }
 
 @fragment
-fn fragment(@builtin(position) place: vec4f) -> Shaded {
-    let own = pixel_at(place.xy);
+fn fragment(@builtin(position) pixel_position: vec4f) -> Shaded {
+    let own = pixel_at(pixel_position.xy);
     if own.y == 0u {
         discard;
     }
@@ -28,7 +28,7 @@ fn fragment(@builtin(position) place: vec4f) -> Shaded {
     let steps = array(vec2f(1.0, 0.0), vec2f(-1.0, 0.0), vec2f(0.0, 1.0), vec2f(0.0, -1.0));
     var slope = 0.0;
     for (var n = 0u; n < 4u; n++) {
-        let other = min(distance_of(bitcast<f32>(pixel_at(place.xy + steps[n] * draw.width).x)), distance_of(depth));
+        let other = min(distance_of(bitcast<f32>(pixel_at(pixel_position.xy + steps[n] * draw.width).x)), distance_of(depth));
         slope += min((distance_of(depth) - other) / divisor(other) * draw.focal.y / draw.width, 5.0);
     }
     return Shaded(vec4f(unpack4x8unorm(own.y).rgb * exp(-0.085 * slope), 1.0), depth);

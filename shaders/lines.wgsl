@@ -35,14 +35,14 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u
         return Varying(vec4f(0.0), vec2f(0.0), 0.0, a);
     }
     let corner = square_corner(index);
-    var share = corner.x;
+    var fraction = corner.x;
     var width = draw.width / 2.0;
     if draw.mode != 0u {
-        let age = clamp(mix(first_age, second_age, share), now - trail, now);
-        share = (age - first_age) / (second_age - first_age);
+        let age = clamp(mix(first_age, second_age, fraction), now - trail, now);
+        fraction = (age - first_age) / (second_age - first_age);
         width *= select(1.0 + (age - now) / trail, 2.5, draw.mode == 2u);
     }
-    var at = mix(a, b, share);
+    var at = mix(a, b, fraction);
     var offset = 2.0 * corner - 1.0;
     var aside = offset;
     if draw.mode == 2u {
@@ -51,7 +51,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u
         offset.x = 0.0;
         aside = normalize(vec2f(-run.y, run.x)) * offset.y;
     }
-    return Varying(to_clip(at + vec3f(aside * width * divisor(at.z) / draw.focal, 0.0)), offset, mix(first_value, second_value, share), at);
+    return Varying(to_clip(at + vec3f(aside * width * divisor(at.z) / draw.focal, 0.0)), offset, mix(first_value, second_value, fraction), at);
 }
 
 @fragment

@@ -13,7 +13,7 @@ struct Page {
 struct Draw {
     camera_from_local: mat4x4f,
     focal: vec2f,
-    centre: vec2f,
+    center: vec2f,
     size: vec2f,
     range: vec2f,
     color: vec4f,
@@ -54,7 +54,7 @@ fn divisor(z: f32) -> f32 {
 }
 
 fn to_pixel(seen: vec3f) -> vec2f {
-    return draw.focal * seen.xy / divisor(seen.z) + draw.centre;
+    return draw.focal * seen.xy / divisor(seen.z) + draw.center;
 }
 
 fn towards_eye(seen: vec3f) -> vec3f {
@@ -72,7 +72,7 @@ fn distance_of(depth: f32) -> f32 {
 
 fn to_clip(seen: vec3f) -> vec4f {
     let w = divisor(seen.z);
-    let scaled = (draw.focal * seen.xy + draw.centre * w) / draw.size * 2.0 - w;
+    let scaled = (draw.focal * seen.xy + draw.center * w) / draw.size * 2.0 - w;
     return vec4f(scaled.x, -scaled.y, select(draw.near, depth_of(seen.z) * w, draw.parallel > 0.0), w);
 }
 
@@ -102,7 +102,7 @@ fn is_number(value: f32) -> bool {
     return (bitcast<u32>(value) & 0x7F800000u) != 0x7F800000u;
 }
 
-fn share_of_range(value: f32) -> f32 {
+fn fraction_of_range(value: f32) -> f32 {
     return saturate((value - draw.range.x) / (draw.range.y - draw.range.x));
 }
 
@@ -111,7 +111,7 @@ fn mapped(value: f32) -> vec4f {
     if !is_number(value) {
         return vec4f(mix(vec3f(0.5), draw.no_data.rgb, draw.no_data.a), 0.5);
     }
-    let along = 63.0 * share_of_range(value);
+    let along = 63.0 * fraction_of_range(value);
     let index = min(u32(along), 62u);
     return mix(draw.colormap[index], draw.colormap[index + 1u], along - f32(index));
 }

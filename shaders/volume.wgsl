@@ -1,10 +1,10 @@
-// Marches a ray for each pixel through a lattice, and adds it behind what the veil has so far. The ray starts at the
+// Marches a ray for each pixel through a lattice, and adds it behind what the transparency buffer has so far. The ray starts at the
 // previous peeled layer if bit 0 of the mode is set, and ends at the present one or at the opaque depth.
 // Here the matrix leads from the camera to the lattice, and the width is the thickness that an opacity stands for.
 @group(0) @binding(3) var opaque: texture_depth_multisampled_2d;
 @group(0) @binding(4) var previous: texture_depth_2d;
 @group(0) @binding(5) var present: texture_depth_2d;
-@group(0) @binding(6) var<storage, read_write> veil: array<vec2u>;
+@group(0) @binding(6) var<storage, read_write> transparency: array<vec2u>;
 // Bit 1 of the mode lowers these distances to where the volume is half opaque.
 @group(0) @binding(7) var<storage, read_write> fronts: array<f32>;
 
@@ -17,7 +17,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= vec2u(draw.size)) {
         return;
     }
-    let slope = (vec2f(id.xy) + 0.5 - draw.centre) / draw.focal;
+    let slope = (vec2f(id.xy) + 0.5 - draw.center) / draw.focal;
     let start = vec3f(slope * draw.parallel, 0.0);
     let ray = vec3f(select(slope, vec2f(0.0), draw.parallel > 0.0), 1.0);
     let eye = (draw.camera_from_local * vec4f(start, 1.0)).xyz;
@@ -58,7 +58,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let stride = (last - first) / steps;
     let phase = fract(dot(vec2f(id.xy), vec2f(0.7548777, 0.5698403)));
     let pixel = id.y * draw.pitch + id.x;
-    var sum = unpack_halves(veil[pixel]);
+    var sum = unpack_halves(transparency[pixel]);
     var halfway = first;
     let was_half_opaque = sum.a >= 0.5;
     // Only the steps near the page, with room for rounding.
@@ -67,18 +67,18 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let end_step = min(ceil((max(page_ends.x, page_ends.y) - first) / stride) + 1.0, steps);
     for (var step = first_step; step < end_step && sum.a < 0.995; step += 1.0) {
         let z = first + (step + phase) * stride;
-        let place = eye + heading * z;
-        if !is_on_page(place) {
+        let coords = eye + heading * z;
+        if !is_on_page(coords) {
             continue;
         }
-        let color = lattice_color(place);
+        let color = lattice_color(coords);
         if color.a > 0.0 {
             halfway = select(halfway, z, sum.a < 0.5);
             let alpha = 1.0 - pow(1.0 - min(color.a, 0.9999), stride * length(ray) / draw.width);
             sum = over(sum, vec4f(min(color.rgb, vec3f(1.0)), 1.0) * alpha);
         }
     }
-    veil[pixel] = pack_halves(sum);
+    transparency[pixel] = pack_halves(sum);
     let is_last_page = select(draw.page.first_layer == 0u, draw.page.last_layer + 1u == draw.counts[axis], rises);
     let is_paged = (draw.mode & (ONLY_RISING_RAYS | ONLY_FALLING_RAYS)) != 0u;
     let finds_front = !is_paged || (!was_half_opaque && (sum.a >= 0.5 || is_last_page));

@@ -4,13 +4,13 @@ use std::path::Path;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_algorithms::flow::Timing;
 use tetrascope_algorithms::poisson;
-use tetrascope_algorithms::splats::{Detail, Rule};
+use tetrascope_algorithms::splats::{LodSettings, Rule};
 use tetrascope_core::compute::{Backend, Device};
 use tetrascope_core::data::{Data, Field, Warnings};
 use tetrascope_core::error::Result;
 use tetrascope_formats as formats;
 use tetrascope_scene::operations::ftle::Ftle;
-use tetrascope_scene::{Input, Job, Operation, Seeding, Tracing};
+use tetrascope_scene::{Input, OpContext, Operation, Seeding, Tracing};
 
 /// A cloud, a mesh, a flow, a field on a lattice or a splat scene. Clones share their values.
 #[derive(Clone)]
@@ -72,7 +72,7 @@ impl Engine {
     fn run(&self, input: &Dataset, operation: Operation) -> Result<Dataset> {
         let (device, inputs, mut warnings) =
             (&self.0.reporting_to(Default::default()), &[Input { data: &input.data, cells: None }], Warnings::new());
-        let work = || operation.run(&mut Job { device, inputs, warnings: &mut warnings, watch: None });
+        let work = || operation.run(&mut OpContext { device, inputs, warnings: &mut warnings, watch: None });
         let data = device.threads().run(work)?.data;
         device.synchronize().map(|()| Dataset { data, warnings })
     }
@@ -99,7 +99,7 @@ impl Engine {
     pub fn build_hierarchy(&self, splats: &Dataset) -> Result<Dataset> {
         let (device, Dataset { data, warnings }) =
             (&self.0.reporting_to(Default::default()), self.run(splats, Operation::Prune(Default::default()))?);
-        let data = device.threads().run(|| tetrascope_scene::with_hierarchy(device, data, Detail::default()))?;
+        let data = device.threads().run(|| tetrascope_scene::with_hierarchy(device, data, LodSettings::default()))?;
         device.synchronize().map(|()| Dataset { data, warnings })
     }
 

@@ -6,6 +6,6 @@ KERNEL(gather_words, const u32* source; const u32* indices; u32 words; u32* gath
     for (u32 word = 0; word < words; word++) gathered[u64(i) * words + word] = from[word];
 }
 
-KERNEL(invert_indices, const u32* indices; u32* places;) { places[indices[i]] = i; }
+KERNEL(invert_indices, const u32* indices; u32* new_indices;) { new_indices[indices[i]] = i; }
 
 KERNEL(count_up, u32* indices;) { indices[i] = i; }

@@ -16,8 +16,8 @@ template <class T> INLINE void total_tile(const T* values, u32 count, u32* total
     FOR_ITEMS(item, size) wide += values[first + item];
     total = least(wide, u64(NONE));
 #endif
-    total = team_fold(total, [](u32 a, u32 b) { return saturating_add(a, b); });
-    if (team_leader()) totals[tile] = total;
+    total = block_fold(total, [](u32 a, u32 b) { return saturating_add(a, b); });
+    if (is_block_leader()) totals[tile] = total;
 }
 
 // Calls `use(index, value, sum of all earlier values)` for each element of a tile.
@@ -46,20 +46,20 @@ template <class T, class Use> INLINE void scan_tile(const T* values, u32 count, 
 #endif
 }
 
-TEAM_KERNEL(scan_totals, 256, const u32* values; u32 count; u32* totals;) { total_tile(values, count, totals, team); }
+BLOCK_KERNEL(scan_totals, 256, const u32* values; u32 count; u32* totals;) { total_tile(values, count, totals, block); }
 
 // The total goes to `values[count]`.
-TEAM_KERNEL(scan_finish, 256, u32* values; u32 count; const u32* offsets;) {
-    scan_tile(values, count, offsets ? offsets[team] : 0, team, [&](u32 index, u32 value, u32 before) {
+BLOCK_KERNEL(scan_finish, 256, u32* values; u32 count; const u32* offsets;) {
+    scan_tile(values, count, offsets ? offsets[block] : 0, block, [&](u32 index, u32 value, u32 before) {
         values[index] = before;
         if (index + 1 == count) values[count] = saturating_add(before, value);
     });
 }
 
-TEAM_KERNEL(compact_totals, 256, const u8* flags; u32 count; u32* totals;) { total_tile(flags, count, totals, team); }
+BLOCK_KERNEL(compact_totals, 256, const u8* flags; u32 count; u32* totals;) { total_tile(flags, count, totals, block); }
 
-TEAM_KERNEL(compact_finish, 256, const u8* flags; u32 count; const u32* offsets; u32* kept;) {
-    scan_tile(flags, count, offsets[team], team, [&](u32 index, u32 flag, u32 before) {
+BLOCK_KERNEL(compact_finish, 256, const u8* flags; u32 count; const u32* offsets; u32* kept;) {
+    scan_tile(flags, count, offsets[block], block, [&](u32 index, u32 flag, u32 before) {
         if (flag) kept[before] = index;
     });
 }

@@ -12,26 +12,26 @@ SHARED_STRUCT(SortPass, 8, const u32* keys; u32* counts; u32 count; u32 tiles; u
 INLINE u32 digit_of(const SortPass& pass, u32 key) { return key >> pass.shift & ((1u << pass.bits) - 1); }
 INLINE u32* row_of(const SortPass& pass, u32 digit) { return pass.counts + u64(digit) * (pass.tiles + 1); }
 
-TEAM_KERNEL(sort_count, 256, SortPass pass;) {
+BLOCK_KERNEL(sort_count, 256, SortPass pass;) {
     SHARED u32 seen[DIGITS];
-    u32 first = team * SORT_TILE, size = least(SORT_TILE, pass.count - first);
+    u32 first = block * SORT_TILE, size = least(SORT_TILE, pass.count - first);
     FOR_ITEMS(digit, DIGITS) seen[digit] = 0;
-    sync_team();
+    sync_block();
 #if ON_GPU
     u32 keys[ROUNDS];
     UNROLL for (u32 round = 0; round < ROUNDS; round++)
         keys[round] = pass.keys[first + least(round * DIGITS + threadIdx.x, size - 1)];
     UNROLL for (u32 round = 0; round < ROUNDS; round++)
-        if (round * DIGITS + threadIdx.x < size) team_add(&seen[digit_of(pass, keys[round])], 1u);
+        if (round * DIGITS + threadIdx.x < size) block_add(&seen[digit_of(pass, keys[round])], 1u);
 #else
     FOR_ITEMS(item, size) seen[digit_of(pass, pass.keys[first + item])]++;
 #endif
-    sync_team();
-    FOR_ITEMS(digit, 1u << pass.bits) row_of(pass, digit)[team] = seen[digit];
+    sync_block();
+    FOR_ITEMS(digit, 1u << pass.bits) row_of(pass, digit)[block] = seen[digit];
 }
 
-TEAM_KERNEL(sort_offsets, 1024, SortPass pass;) {
-    u32 *row = row_of(pass, team), running = 0;
+BLOCK_KERNEL(sort_offsets, 1024, SortPass pass;) {
+    u32 *row = row_of(pass, block), running = 0;
 #if ON_GPU
     for (u32 first = 0; first < pass.tiles; first += blockDim.x) {
         u32 tile = first + threadIdx.x, total, before = block_prefix(tile < pass.tiles ? row[tile] : 0, total);
@@ -45,12 +45,12 @@ TEAM_KERNEL(sort_offsets, 1024, SortPass pass;) {
         running += count;
     }
 #endif
-    if (team_leader()) row[pass.tiles] = running;
+    if (is_block_leader()) row[pass.tiles] = running;
 }
 
 // Without `values`, each key's value is its index.
-TEAM_KERNEL(sort_scatter, 256, SortPass pass; const u32* values; u32* sorted_keys; u32* sorted_values;) {
-    u32 first = team * SORT_TILE, size = least(SORT_TILE, pass.count - first);
+BLOCK_KERNEL(sort_scatter, 256, SortPass pass; const u32* values; u32* sorted_keys; u32* sorted_values;) {
+    u32 first = block * SORT_TILE, size = least(SORT_TILE, pass.count - first);
     SHARED u32 target[DIGITS];
 #if ON_GPU
     __shared__ u32 staged_keys[SORT_TILE], staged_values[SORT_TILE];
@@ -62,7 +62,7 @@ TEAM_KERNEL(sort_scatter, 256, SortPass pass; const u32* values; u32* sorted_key
         keys[round] = start + 32 * round < size ? pass.keys[first + start + 32 * round] : NONE;
     bool used = threadIdx.x < 1u << pass.bits;
     u32 digit_total = used ? row_of(pass, threadIdx.x)[pass.tiles] : 0;
-    u32 in_earlier_tiles = used ? row_of(pass, threadIdx.x)[team] : 0;
+    u32 in_earlier_tiles = used ? row_of(pass, threadIdx.x)[block] : 0;
     UNROLL for (u32 digit = 0; digit < DIGITS; digit += 32) in_warp[warp][digit + lane] = 0;
     __syncwarp();
 
@@ -83,12 +83,12 @@ TEAM_KERNEL(sort_scatter, 256, SortPass pass; const u32* values; u32* sorted_key
 
     u32 in_tile = 0, unused;
     UNROLL for (u32 w = 0; w < WARPS; w++) in_tile += in_warp[w][threadIdx.x];
-    u32 place = block_prefix(in_tile, unused);
-    target[threadIdx.x] = block_prefix(digit_total, unused) + in_earlier_tiles - place;
+    u32 slot = block_prefix(in_tile, unused);
+    target[threadIdx.x] = block_prefix(digit_total, unused) + in_earlier_tiles - slot;
     UNROLL for (u32 w = 0; w < WARPS; w++) {
         u32 count = in_warp[w][threadIdx.x];
-        in_warp[w][threadIdx.x] = place;
-        place += count;
+        in_warp[w][threadIdx.x] = slot;
+        slot += count;
     }
     __syncthreads();
 
@@ -112,7 +112,7 @@ TEAM_KERNEL(sort_scatter, 256, SortPass pass; const u32* values; u32* sorted_key
 #else
     u32 smaller = 0;
     FOR_ITEMS(digit, 1u << pass.bits) {
-        target[digit] = smaller + row_of(pass, digit)[team];
+        target[digit] = smaller + row_of(pass, digit)[block];
         smaller += row_of(pass, digit)[pass.tiles];
     }
     for (u32 index = first; index < first + size; index++) {

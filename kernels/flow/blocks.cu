@@ -1,12 +1,12 @@
 // Tracing by spatial blocks (Chen, Shadden and Hart, 2016): the cells that touch each cube of a grid are listed once,
-// and a team stages them in shared memory for the particles in that cube. A particle that walks out of the staged
+// and a batch stages them in shared memory for the particles in that cube. A particle that walks out of the staged
 // cells reads the mesh itself until the next regrouping.
 #include "advance.h"
 
 // Cubes of edge `size` from `corner`, each grown by `margin` edges on every side. z runs fastest.
 SHARED_STRUCT(BlockGrid, 8, DVec3 corner; double size; double margin; UVec3 counts; u32 count;);
 
-INLINE UVec3 block_place(const BlockGrid& grid, DVec3 in_blocks) {
+INLINE UVec3 block_coords(const BlockGrid& grid, DVec3 in_blocks) {
     return clamp(in_blocks, all_three(0.0), grid.counts.as<double>() - all_three(1.0)).as<u32>();
 }
 
@@ -14,11 +14,11 @@ INLINE u32 block_number(const BlockGrid& grid, UVec3 at) { return (at.x * grid.c
 
 // Two convex bodies are apart only if a face normal of either, or a product of an edge of each, separates them.
 // The cube's own normals are left to the caller.
-INLINE bool tet_meets_cube(const DVec3* corners, DVec3 centre, double half) {
+INLINE bool tet_meets_cube(const DVec3* corners, DVec3 center, double half) {
     auto separates = [&](DVec3 axis) {
         double low = INFINITY, high = -INFINITY, reach = half * dot(absolute(axis), all_three(1.0));
         UNROLL for (u32 n = 0; n < 4; n++) {
-            double along = dot(corners[n] - centre, axis);
+            double along = dot(corners[n] - center, axis);
             low = least(low, along), high = most(high, along);
         }
         return low > reach || high < -reach;
@@ -36,8 +36,8 @@ INLINE bool tet_meets_cube(const DVec3* corners, DVec3 centre, double half) {
 TUNED_KERNEL(block_pairs, 128, 2, BlockGrid grid; const DVec3* points; const Tet* tets; u32* firsts; u32* blocks; u32* cells;) {
     DVec3 corners[4], margin = all_three(grid.margin + 1e-10);
     UNROLL for (u32 n = 0; n < 4; n++) corners[n] = (points[tets[i].corners[n]] - grid.corner) / grid.size;
-    UVec3 low = block_place(grid, least(least(corners[0], corners[1]), least(corners[2], corners[3])) - margin);
-    UVec3 high = block_place(grid, most(most(corners[0], corners[1]), most(corners[2], corners[3])) + margin), at;
+    UVec3 low = block_coords(grid, least(least(corners[0], corners[1]), least(corners[2], corners[3])) - margin);
+    UVec3 high = block_coords(grid, most(most(corners[0], corners[1]), most(corners[2], corners[3])) + margin), at;
     u32 pair = blocks ? firsts[i] : 0;
     for (at.x = low.x; at.x <= high.x; at.x++)
         for (at.y = low.y; at.y <= high.y; at.y++)
@@ -50,61 +50,61 @@ TUNED_KERNEL(block_pairs, 128, 2, BlockGrid grid; const DVec3* points; const Tet
 }
 
 // Where each block begins in a list that is sorted by block.
-KERNEL(block_starts, const u32* sorted; u32 count; u32* starts;) { starts[i] = count_below(sorted, count, i); }
+KERNEL(block_starts, const u32* sorted; u32 count; u32* starts;) { starts[i] = lower_bound(sorted, count, i); }
 
 // For each face of each member, the place of the cell across it among the block's members, or NONE.
 KERNEL(block_links, const u32* blocks; const u32* starts; const u32* members; const u32* neighbors; u32* links;) {
     u32 first = starts[blocks[i]], count = starts[blocks[i] + 1] - first;
     for (u32 face = 0; face < 4; face++)
-        links[4 * u64(i) + face] = place_in(members + first, count, neighbors[4 * u64(members[i]) + face]);
+        links[4 * u64(i) + face] = index_in(members + first, count, neighbors[4 * u64(members[i]) + face]);
 }
 
 // Finished particles go behind the last block.
-KERNEL(block_keys, BlockGrid grid; const u8* particles; const u32* cells; u32 wide; u32* keys;) {
-    DVec3 position = wide ? ((const Particle<double>*)particles)[i].position
+KERNEL(block_keys, BlockGrid grid; const u8* particles; const u32* cells; u32 is_f64; u32* keys;) {
+    DVec3 position = is_f64 ? ((const Particle<double>*)particles)[i].position
                           : ((const Particle<float>*)particles)[i].position.as<double>();
-    keys[i] = cells[i] == NONE ? grid.count : block_number(grid, block_place(grid, (position - grid.corner) / grid.size));
+    keys[i] = cells[i] == NONE ? grid.count : block_number(grid, block_coords(grid, (position - grid.corner) / grid.size));
 }
 
-constexpr u32 TEAM_PARTICLES = 128, STAGE_BYTES = 48 << 10;
+constexpr u32 BATCH_PARTICLES = 128, STAGE_BYTES = 48 << 10;
 
-KERNEL(block_teams, const u32* first_particles; u32* teams;) {
-    teams[i] = (first_particles[i + 1] - first_particles[i] + TEAM_PARTICLES - 1) / TEAM_PARTICLES;
+KERNEL(block_batches, const u32* first_particles; u32* batches;) {
+    batches[i] = (first_particles[i + 1] - first_particles[i] + BATCH_PARTICLES - 1) / BATCH_PARTICLES;
 }
 
 // Each array but `members` and `links` has an entry a block, and one more.
 SHARED_STRUCT(Blocks, 8, const u32* starts; const u32* members; const u32* links; const u32* first_particles;
-              const u32* first_teams; u32 count;);
+              const u32* first_batches; u32 count;);
 
-// Stages as many of the team's block's cells as fit, and calls `use(particle, staged)` for the team's particles.
-template <class Real, class Use> INLINE void in_block(const Advance& job, const Blocks& blocks, u32 team, u8* room, Use use) {
+// Stages as many of the batch's block's cells as fit, and calls `use(particle, staged)` for the batch's particles.
+template <class Real, class Use> INLINE void in_block(const Advance& job, const Blocks& blocks, u32 batch, u8* room, Use use) {
     constexpr u32 CAPACITY = STAGE_BYTES / (sizeof(Cell<Real>) + sizeof(CellFlow<Real>));
-    u32 block = count_below(blocks.first_teams, blocks.count, team + 1) - 1, start = blocks.starts[block];
+    u32 block = lower_bound(blocks.first_batches, blocks.count, batch + 1) - 1, start = blocks.starts[block];
     Cell<Real>* cells = (Cell<Real>*)room;
     CellFlow<Real>* flows = (CellFlow<Real>*)(cells + CAPACITY);
     Staged<Real> staged = {cells, flows, blocks.members + start, least(blocks.starts[block + 1] - start, CAPACITY)};
-    FOR_ITEMS(place, staged.count) {
-        Cell<Real> cell = cells_of<Real>(job.swarm.table)[staged.members[place]];
+    FOR_ITEMS(slot, staged.count) {
+        Cell<Real> cell = cells_of<Real>(job.particle_state.locator)[staged.members[slot]];
         UNROLL for (u32 face = 0; face < 4; face++) {
-            u32 link = blocks.links[4 * u64(start + place) + face];
+            u32 link = blocks.links[4 * u64(start + slot) + face];
             if (link < staged.count) cell.neighbors[face] = link | STAGED_BIT;
         }
-        cells[place] = cell, flows[place] = ((const CellFlow<Real>*)job.flows)[staged.members[place]];
+        cells[slot] = cell, flows[slot] = ((const CellFlow<Real>*)job.flows)[staged.members[slot]];
     }
-    sync_team();
-    u32 first = blocks.first_particles[block] + (team - blocks.first_teams[block]) * TEAM_PARTICLES;
-    FOR_ITEMS(item, least(TEAM_PARTICLES, blocks.first_particles[block + 1] - first)) use(first + item, staged);
+    sync_block();
+    u32 first = blocks.first_particles[block] + (batch - blocks.first_batches[block]) * BATCH_PARTICLES;
+    FOR_ITEMS(item, least(BATCH_PARTICLES, blocks.first_particles[block + 1] - first)) use(first + item, staged);
 }
 
-TEAM_KERNEL(advance_staged_positions, 128, Advance job; Blocks blocks;) {
+BLOCK_KERNEL(advance_staged_positions, 128, Advance job; Blocks blocks;) {
     alignas(16) SHARED u8 room[STAGE_BYTES];
-    in_block<float>(job, blocks, team, room, [&](u32 i, auto staged) { advance<float, false, false, true>(job, i, staged); });
+    in_block<float>(job, blocks, block, room, [&](u32 i, auto staged) { advance<float, false, false, true>(job, i, staged); });
 }
 
-TEAM_KERNEL(advance_staged, 128, Advance job; Blocks blocks;) {
+BLOCK_KERNEL(advance_staged, 128, Advance job; Blocks blocks;) {
     alignas(16) SHARED u8 room[STAGE_BYTES];
-    if (job.swarm.table.wide)
-        in_block<double>(job, blocks, team, room, [&](u32 i, auto staged) { advance_any<double, true, false>(job, i, staged); });
+    if (job.particle_state.locator.is_f64)
+        in_block<double>(job, blocks, block, room, [&](u32 i, auto staged) { advance_any<double, true, false>(job, i, staged); });
     else
-        in_block<float>(job, blocks, team, room, [&](u32 i, auto staged) { advance_any<float, true, false>(job, i, staged); });
+        in_block<float>(job, blocks, block, room, [&](u32 i, auto staged) { advance_any<float, true, false>(job, i, staged); });
 }

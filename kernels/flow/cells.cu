@@ -1,9 +1,9 @@
 // Building the table of cells, finding the cells of seeds, and listing the boundary.
 #include "cells.h"
 
-KERNEL(cell_centres, const DVec3* points; const Tet* tets; Vec3* centres;) {
+KERNEL(cell_centers, const DVec3* points; const Tet* tets; Vec3* centers;) {
     const u32* c = tets[i].corners;
-    centres[i] = ((points[c[0]] + points[c[1]] + points[c[2]] + points[c[3]]) * 0.25).as<float>();
+    centers[i] = ((points[c[0]] + points[c[1]] + points[c[2]] + points[c[3]]) * 0.25).as<float>();
 }
 
 // A face is 4 x its cell + the opposite corner.
@@ -19,21 +19,21 @@ INLINE UVec3 sorted_corners(const Tet* tets, u32 face) {
 
 // Faces with the same corners meet in a hash table. Its slot keeps the lowest of them, which pairs with the next
 // lowest, so the result does not depend on who came first.
-KERNEL(faces_insert, const Tet* tets; u32* table; u32 capacity; u32* slots;) {
+KERNEL(faces_insert, const Tet* tets; u32* locator; u32 capacity; u32* slots;) {
     UVec3 own = sorted_corners(tets, i);
     u64 hash = ((own.x * 0x9E3779B97F4A7C15ull + own.y) * 0xBF58476D1CE4E5B9ull + own.z) * 0x94D049BB133111EBull;
     for (u32 slot = (hash >> 32) * capacity >> 32;; slot = slot + 1 == capacity ? 0 : slot + 1) {
-        u32 holder = atomic_swap_if(table + slot, NONE, i);
+        u32 holder = atomic_swap_if(locator + slot, NONE, i);
         if (holder != NONE && !(sorted_corners(tets, holder) == own)) continue;
-        if (holder != NONE) atomic_min(table + slot, i);
+        if (holder != NONE) atomic_min(locator + slot, i);
         slots[i] = slot;
         return;
     }
 }
 
 // Replaces each face's slot by the lowest face in it.
-KERNEL(faces_pair, const u32* table; u32* slots; u32* partners;) {
-    u32 lowest = slots[i] = table[slots[i]];
+KERNEL(faces_pair, const u32* locator; u32* slots; u32* partners;) {
+    u32 lowest = slots[i] = locator[slots[i]];
     if (lowest != i) atomic_min(partners + lowest, i);
 }
 
@@ -49,8 +49,8 @@ KERNEL(faces_link, const Tet* tets; const u32* partners; const float* top_speeds
 KERNEL(faces_override, const DVec3* points; const Tet* tets; DVec3 low; DVec3 high; u32 kind; u32* neighbors;) {
     if (neighbors[i] < WALL) return;
     UVec3 c = face_corners(tets, i);
-    DVec3 centre = (points[c.x] + points[c.y] + points[c.z]) / 3.0;
-    if (smallest(centre - low) >= 0 && smallest(high - centre) >= 0) neighbors[i] = kind;
+    DVec3 center = (points[c.x] + points[c.y] + points[c.z]) / 3.0;
+    if (smallest(center - low) >= 0 && smallest(high - center) >= 0) neighbors[i] = kind;
 }
 
 // Corners are rounded to the working precision first, so that neighbours agree on their shared face.
@@ -71,8 +71,8 @@ template <class Real> struct Edges {
     }
 };
 
-KERNEL(cells_flat, const DVec3* points; const Tet* tets; u32 wide; u8* flat;) {
-    flat[i] = wide ? Edges<double>(points, tets[i]).flat() : Edges<float>(points, tets[i]).flat();
+KERNEL(cells_flat, const DVec3* points; const Tet* tets; u32 is_f64; u8* flat;) {
+    flat[i] = is_f64 ? Edges<double>(points, tets[i]).flat() : Edges<float>(points, tets[i]).flat();
 }
 
 // No particle enters a flat cell: a face on one is linked to whatever lies on its far side.
@@ -109,28 +109,28 @@ template <class Real> INLINE Cell<Real> make_cell(const DVec3* points, const Tet
     return cell;
 }
 
-KERNEL(cell_records, const DVec3* points; const Tet* tets; const u32* neighbors; u32 wide; u8* records;) {
-    if (wide) ((Cell<double>*)records)[i] = make_cell<double>(points, tets[i], neighbors + 4 * u64(i));
+KERNEL(cell_records, const DVec3* points; const Tet* tets; const u32* neighbors; u32 is_f64; u8* records;) {
+    if (is_f64) ((Cell<double>*)records)[i] = make_cell<double>(points, tets[i], neighbors + 4 * u64(i));
     else ((Cell<float>*)records)[i] = make_cell<float>(points, tets[i], neighbors + 4 * u64(i));
 }
 
 KERNEL(cell_leaf_boxes, const DVec3* points; const Tet* tets; u32 count; Aabb* boxes;) {
     Aabb box = empty_box();
-    for (u32 cell = i * CELLS_A_LEAF; cell < least(count, (i + 1) * CELLS_A_LEAF); cell++)
+    for (u32 cell = i * CELLS_PER_LEAF; cell < least(count, (i + 1) * CELLS_PER_LEAF); cell++)
         for (u32 corner : tets[cell].corners) box = join(box, {points[corner].as<float>(), points[corner].as<float>()});
     boxes[i] = box;
 }
 
 // A cell that holds the point, else the nearest within `tolerance`, else NONE.
-template <class Real> INLINE u32 locate(const CellTable& table, DVec3 point, float tolerance) {
+template <class Real> INLINE u32 locate(const CellLocator& locator, DVec3 point, float tolerance) {
     Vec3 rough = point.as<float>();
     u32 found = NONE;
     Real nearest = tolerance;
     auto holds = [&](Aabb box, u32) { return largest(gap(box, rough)) <= tolerance; };
-    auto off_centre = [&](Aabb box) { Vec3 d = box.low + box.high - rough * 2.f; return dot(d, d); };
-    search_tree(table.nodes, holds, off_centre, [&](u32 leaf) {
-        for (u32 index = leaf * CELLS_A_LEAF; index < least(table.count, (leaf + 1) * CELLS_A_LEAF); index++) {
-            const Cell<Real> cell = cells_of<Real>(table)[index];
+    auto off_center = [&](Aabb box) { Vec3 d = box.low + box.high - rough * 2.f; return dot(d, d); };
+    search_tree(locator.nodes, holds, off_center, [&](u32 leaf) {
+        for (u32 index = leaf * CELLS_PER_LEAF; index < least(locator.count, (leaf + 1) * CELLS_PER_LEAF); index++) {
+            const Cell<Real> cell = cells_of<Real>(locator)[index];
             Triple<Real> w = cell.weights(point.as<Real>());
             if (lowest_weight(w) >= -slack<Real>()) return found = index, true;
             if (!(lowest_weight(w) > Real(-0.1))) continue;
@@ -144,8 +144,8 @@ template <class Real> INLINE u32 locate(const CellTable& table, DVec3 point, flo
     return found;
 }
 
-KERNEL(locate_points, CellTable table; const DVec3* points; float tolerance; u32* cells;) {
-    cells[i] = table.wide ? locate<double>(table, points[i], tolerance) : locate<float>(table, points[i], tolerance);
+KERNEL(locate_points, CellLocator locator; const DVec3* points; float tolerance; u32* cells;) {
+    cells[i] = locator.is_f64 ? locate<double>(locator, points[i], tolerance) : locate<float>(locator, points[i], tolerance);
 }
 
 KERNEL(flag_located, const u32* cells; u8* flags;) { flags[i] = cells[i] != NONE; }

@@ -5,7 +5,7 @@
 // What stands for a neighbour across a boundary face.
 CONSTANT(WALL, 0xFFFFFFFE);
 CONSTANT(OPENING, 0xFFFFFFFF);
-CONSTANT(CELLS_A_LEAF, 8);
+CONSTANT(CELLS_PER_LEAF, 8);
 
 SHARED_STRUCT(Tet, 4, u32 corners[4];);
 
@@ -20,23 +20,23 @@ template <class Real> struct alignas(16) Cell {
     INLINE Triple<Real> weights(Triple<Real> p) const { return weight_changes(p - first_corner); }
 };
 CONSTANT(CELL_BYTES, 64);
-CONSTANT(WIDE_CELL_BYTES, 112);
-static_assert(sizeof(Cell<float>) == CELL_BYTES && sizeof(Cell<double>) == WIDE_CELL_BYTES);
+CONSTANT(F64_CELL_BYTES, 112);
+static_assert(sizeof(Cell<float>) == CELL_BYTES && sizeof(Cell<double>) == F64_CELL_BYTES);
 
-// `wide` says that the records hold doubles.
-SHARED_STRUCT(CellTable, 8, const u8* records; const BoxNode* nodes; u32 count; u32 wide;);
-template <class Real> INLINE const Cell<Real>* cells_of(const CellTable& table) { return (const Cell<Real>*)table.records; }
+// `is_f64` says that the records hold doubles.
+SHARED_STRUCT(CellLocator, 8, const u8* records; const BoxNode* nodes; u32 count; u32 is_f64;);
+template <class Real> INLINE const Cell<Real>* cells_of(const CellLocator& locator) { return (const Cell<Real>*)locator.records; }
 
 // A point is in a cell if no weight is further below zero than this.
 template <class Real> INLINE Real slack() { return sizeof(Real) == 4 ? Real(1e-5) : Real(1e-10); }
 ON_TRIPLES T first_weight(Triple<T> weights) { return 1 - weights.x - weights.y - weights.z; }
 ON_TRIPLES T lowest_weight(Triple<T> weights) { return least(first_weight(weights), smallest(weights)); }
 
-// Where a segment ends up: in `cell`, having covered `share` of its length, stopped by `boundary` or else by nothing.
-template <class Real> struct Passage { u32 cell; u32 boundary; Real share; };
+// Where a segment ends up: in `cell`, having covered `fraction` of its length, stopped by `boundary` or else by nothing.
+template <class Real> struct Passage { u32 cell; u32 boundary; Real fraction; };
 
 // Follows a straight segment from cell to cell, so it cannot cut a corner or jump a wall.
-template <class Real> RARELY Passage<Real> follow_segment(const Cell<Real>* cells, u32 cell, Triple<Real> from, Triple<Real> to) {
+template <class Real> NOINLINE Passage<Real> follow_segment(const Cell<Real>* cells, u32 cell, Triple<Real> from, Triple<Real> to) {
     Real covered = 0;
     for (u32 hop = 0; hop < 20000; hop++) {
         Triple<Real> start = cells[cell].weights(from), end = cells[cell].weights(to);
@@ -46,8 +46,8 @@ template <class Real> RARELY Passage<Real> follow_segment(const Cell<Real>* cell
             Real a = n ? start[n - 1] : first_weight(start), b = n ? end[n - 1] : first_weight(end);
             if (!(b < -slack<Real>())) continue;
             // The slack on the start breaks ties at edges and corners in favour of the face that is crossed fastest.
-            Real share = a > b ? (most(a, Real(0)) + slack<Real>() / 4) / (most(a, Real(0)) - b) : 0;
-            if (share < soonest) soonest = share, face = n;
+            Real fraction = a > b ? (most(a, Real(0)) + slack<Real>() / 4) / (most(a, Real(0)) - b) : 0;
+            if (fraction < soonest) soonest = fraction, face = n;
         }
         if (face == NONE) return {cell, lowest_weight(end) >= -slack<Real>() ? 0 : WALL, 1};
         Real a = most(face ? start[face - 1] : first_weight(start), Real(0)), b = face ? end[face - 1] : first_weight(end);

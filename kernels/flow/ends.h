@@ -7,10 +7,10 @@ CONSTANT(STATUS_LEFT, 1);
 CONSTANT(STATUS_OUTSIDE, 2);
 
 // `elapsed` is the time in the mesh, positive in either direction.
-SHARED_STRUCT(End, 8, DVec3 position; double elapsed; u32 status; u32 steps;);
+SHARED_STRUCT(ParticleEnd, 8, DVec3 position; double elapsed; u32 status; u32 steps;);
 
 // The gradient of the flow map is `columns` x 2^exponent, which cannot overflow.
-SHARED_STRUCT(Stretch, 8, DVec3 columns[3]; i64 exponent;);
+SHARED_STRUCT(FlowMapGradient, 8, DVec3 columns[3]; i64 exponent;);
 
 // The logarithm of a matrix's largest singular value.
 INLINE double log_stretch(const DVec3* columns) {

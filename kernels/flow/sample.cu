@@ -2,12 +2,12 @@
 #include "cells.h"
 
 // The four corners of each point's cell, and their weights. Outside the mesh the weights are NaN.
-KERNEL(sample_weights, CellTable table; const Tet* tets; const DVec3* points; const u32* cells; Tet* corners; Vec4* weights;) {
+KERNEL(sample_weights, CellLocator locator; const Tet* tets; const DVec3* points; const u32* cells; Tet* corners; Vec4* weights;) {
     if (cells[i] == NONE) {
         corners[i] = {}, weights[i] = {NAN, NAN, NAN, NAN};
         return;
     }
-    Vec3 w = cells_of<float>(table)[cells[i]].weights(points[i].as<float>());
+    Vec3 w = cells_of<float>(locator)[cells[i]].weights(points[i].as<float>());
     corners[i] = tets[cells[i]], weights[i] = {first_weight(w), w.x, w.y, w.z};
 }
 

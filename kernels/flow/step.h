@@ -19,29 +19,29 @@ CONSTANT(CELL_FLOW_BYTES, 96);
 static_assert(sizeof(CellFlow<float>) == CELL_FLOW_BYTES && sizeof(CellFlow<double>) == 2 * CELL_FLOW_BYTES);
 
 // A position and, with STRETCH, the columns of the flow map's gradient; or the rates of both.
-template <class Real, bool STRETCH> struct State {
-    Triple<Real> position, columns[STRETCH ? 3 : 1];
+template <class Real, bool GRADIENT> struct State {
+    Triple<Real> position, columns[GRADIENT ? 3 : 1];
     INLINE State plus(const State& rate, Real time) const {
         State sum = *this;
         sum.position = fused(rate.position, time, position);
-        if (STRETCH) { UNROLL for (u32 n = 0; n < 3; n++) sum.columns[n] = fused(rate.columns[n], time, columns[n]); }
+        if (GRADIENT) { UNROLL for (u32 n = 0; n < 3; n++) sum.columns[n] = fused(rate.columns[n], time, columns[n]); }
         return sum;
     }
 };
 
-template <class Real, bool STRETCH>
-INLINE State<Real, STRETCH> rate_in(const Cell<Real>& cell, const CellFlow<Real>& flow, Triple<Real> weights,
-                                    const State<Real, STRETCH>& state, Real blend) {
-    State<Real, STRETCH> rate = {};
+template <class Real, bool GRADIENT>
+INLINE State<Real, GRADIENT> rate_in(const Cell<Real>& cell, const CellFlow<Real>& flow, Triple<Real> weights,
+                                    const State<Real, GRADIENT>& state, Real blend) {
+    State<Real, GRADIENT> rate = {};
     Matrix<Real> slopes = {fused(flow.slope_changes.x, blend, flow.slopes.x), fused(flow.slope_changes.y, blend, flow.slopes.y),
                            fused(flow.slope_changes.z, blend, flow.slopes.z)};
     auto along = [&](Triple<Real> w, Triple<Real> from) INLINED { return fused(slopes.z, w.z, fused(slopes.y, w.y, fused(slopes.x, w.x, from))); };
     rate.position = along(weights, fused(flow.first_change, blend, flow.first));
-    if (STRETCH) { UNROLL for (u32 n = 0; n < 3; n++) rate.columns[n] = along(cell.weight_changes(state.columns[n]), {}); }
+    if (GRADIENT) { UNROLL for (u32 n = 0; n < 3; n++) rate.columns[n] = along(cell.weight_changes(state.columns[n]), {}); }
     return rate;
 }
 
-// The change of state over one step. `rate(state, share of the step)` evaluates the field.
+// The change of state over one step. `rate(state, fraction of the step)` evaluates the field.
 template <class S, class Real, class Rate> INLINE S integrate(u32 method, const S& start, Real step, Rate rate) {
     S k = rate(start, Real(0)), sum = k;
     if (method == EULER) return S{}.plus(k, step);
@@ -53,7 +53,7 @@ template <class S, class Real, class Rate> INLINE S integrate(u32 method, const 
 
 // The same by the pair of Dormand and Prince (1980): the change of fifth order, and its distance from that of fourth.
 template <class S, class Real, class Rate> INLINE S integrate_with_error(const S& start, Real step, Real& error, Rate rate) {
-    const Real shares[7] = {0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1};
+    const Real fractions[7] = {0, 1. / 5, 3. / 10, 4. / 5, 8. / 9, 1, 1};
     const Real weights[21] = {1. / 5,
                               3. / 40, 9. / 40,
                               44. / 45, -56. / 15, 32. / 9,
@@ -66,7 +66,7 @@ template <class S, class Real, class Rate> INLINE S integrate_with_error(const S
     NO_UNROLL for (u32 stage = 0, weight = 0; stage < 7; stage++) {
         change = {};
         for (u32 n = 0; n < stage; n++) change = change.plus(k[n], step * weights[weight++]);
-        k[stage] = rate(start.plus(change, 1), shares[stage]);
+        k[stage] = rate(start.plus(change, 1), fractions[stage]);
         difference += k[stage].position * errors[stage];
     }
     error = length(difference) * fabs(step);
@@ -102,8 +102,8 @@ template <class Real, bool STAGED> struct Walker {
     INLINE u32 number_in_mesh() const { return is_staged() ? staged.members[index ^ STAGED_BIT] : index; }
 
     INLINE void enter(u32 number) {
-        u32 place = STAGED ? place_in(staged.members, staged.count, number) : NONE;
-        index = place == NONE ? number : place | STAGED_BIT;
+        u32 slot = STAGED ? index_in(staged.members, staged.count, number) : NONE;
+        index = slot == NONE ? number : slot | STAGED_BIT;
         load_cell(), load_flow();
     }
 
@@ -122,24 +122,24 @@ template <class Real, bool STAGED> struct Walker {
     }
 };
 
-// `share` is how much of the change happened before the particle left the mesh, if it did.
-template <class Real, bool STRETCH> struct Move { State<Real, STRETCH> change; u32 cell; bool left; Real share; };
+// `fraction` is how much of the change happened before the particle left the mesh, if it did.
+template <class Real, bool GRADIENT> struct Move { State<Real, GRADIENT> change; u32 cell; bool left; Real fraction; };
 
 // The step again, with every point reached along a straight segment from the start.
-template <class Real, bool STRETCH>
-RARELY Move<Real, STRETCH> careful_step(const Cell<Real>* cells, const CellFlow<Real>* flows, u32 cell, u32 method,
-                                        State<Real, STRETCH> start, Real step, Real blend, Real blend_step) {
-    typedef State<Real, STRETCH> S;
-    S change = integrate(method, start, step, [&](const S& state, Real share) INLINED {
+template <class Real, bool GRADIENT>
+NOINLINE Move<Real, GRADIENT> careful_step(const Cell<Real>* cells, const CellFlow<Real>* flows, u32 cell, u32 method,
+                                        State<Real, GRADIENT> start, Real step, Real blend, Real blend_step) {
+    typedef State<Real, GRADIENT> S;
+    S change = integrate(method, start, step, [&](const S& state, Real fraction) INLINED {
         Passage<Real> passage = follow_segment(cells, cell, start.position, state.position);
         // Past an opening the last cell's field carries on. At a wall the fluid rests.
-        Triple<Real> at = passage.boundary == WALL ? mix(start.position, state.position, passage.share) : state.position;
-        return rate_in(cells[passage.cell], flows[passage.cell], cells[passage.cell].weights(at), state, blend + blend_step * share);
+        Triple<Real> at = passage.boundary == WALL ? mix(start.position, state.position, passage.fraction) : state.position;
+        return rate_in(cells[passage.cell], flows[passage.cell], cells[passage.cell].weights(at), state, blend + blend_step * fraction);
     });
     Passage<Real> passage = follow_segment(cells, cell, start.position, start.position + change.position);
-    if (passage.boundary != WALL) return {change, passage.cell, passage.boundary == OPENING, passage.share};
+    if (passage.boundary != WALL) return {change, passage.cell, passage.boundary == OPENING, passage.fraction};
     // Crossing a wall is the step's error. The particle stays short of it, in moving fluid, and slides along it.
-    const Real kept = passage.share * Real(0.75);
+    const Real kept = passage.fraction * Real(0.75);
     Triple<Real> normal = wall_normal(cells[passage.cell], start.position + change.position);
     Triple<Real> slid = change.position - normal * (dot(normal, change.position) * (1 - kept));
     bool may_slide = !follow_segment(cells, cell, start.position, start.position + slid).boundary;

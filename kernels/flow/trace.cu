@@ -16,8 +16,8 @@ template <class Real> INLINE CellFlow<Real> make_flow(const u32* c, Frame from, 
     return {first, {slope(1), slope(2), slope(3)}, change, {slope_change(1), slope_change(2), slope_change(3)}};
 }
 
-KERNEL(bake_flows, const Tet* tets; Frame from; Frame to; u32 wide; u8* flows;) {
-    if (wide) ((CellFlow<double>*)flows)[i] = make_flow<double>(tets[i].corners, from, to);
+KERNEL(bake_flows, const Tet* tets; Frame from; Frame to; u32 is_f64; u8* flows;) {
+    if (is_f64) ((CellFlow<double>*)flows)[i] = make_flow<double>(tets[i].corners, from, to);
     else ((CellFlow<float>*)flows)[i] = make_flow<float>(tets[i].corners, from, to);
 }
 
@@ -28,18 +28,18 @@ template <class Real> INLINE void release(u32 seed, DVec3 point, u32 index, u8* 
 }
 
 // A flat flow has a `normal`, and its gradient starts as the projection onto its plane.
-KERNEL(release_particles, Swarm swarm; const DVec3* seeds; const u32* cells; DVec3 normal; u8* particles;) {
-    if (swarm.table.wide) release<double>(i, seeds[i], cells[i], particles);
+KERNEL(release_particles, ParticleState particle_state; const DVec3* seeds; const u32* cells; DVec3 normal; u8* particles;) {
+    if (particle_state.locator.is_f64) release<double>(i, seeds[i], cells[i], particles);
     else release<float>(i, seeds[i], cells[i], particles);
-    swarm.ends[i] = {seeds[i], 0, STATUS_OUTSIDE, 0};
+    particle_state.ends[i] = {seeds[i], 0, STATUS_OUTSIDE, 0};
     auto column = [&](u32 axis) { return along(axis, 1.0) - normal * normal[axis]; };
-    if (swarm.stretches) swarm.stretches[i] = {{column(0), column(1), column(2)}, 0};
-    if (swarm.paces) swarm.paces[i] = {0, swarm.control.careful, 0};
+    if (particle_state.gradients) particle_state.gradients[i] = {{column(0), column(1), column(2)}, 0};
+    if (particle_state.step_states) particle_state.step_states[i] = {0, particle_state.control.careful, 0};
 }
 
 TUNED_KERNEL(advance_positions, 128, 6, Advance job;) { advance<float, false, false>(job, i); }
-TUNED_KERNEL(advance_stretches, 128, 3, Advance job;) { advance<float, true, false>(job, i); }
-TUNED_KERNEL(advance_noting, 128, 4, Advance job;) { advance<float, false, true>(job, i); }
-TUNED_KERNEL(advance_wide_positions, 128, 2, Advance job;) { advance<double, false, false>(job, i); }
-TUNED_KERNEL(advance_wide_stretches, 128, 2, Advance job;) { advance<double, true, false>(job, i); }
-TUNED_KERNEL(advance_wide_noting, 128, 2, Advance job;) { advance<double, false, true>(job, i); }
+TUNED_KERNEL(advance_gradients, 128, 3, Advance job;) { advance<float, true, false>(job, i); }
+TUNED_KERNEL(advance_sampled, 128, 4, Advance job;) { advance<float, false, true>(job, i); }
+TUNED_KERNEL(advance_f64_positions, 128, 2, Advance job;) { advance<double, false, false>(job, i); }
+TUNED_KERNEL(advance_f64_gradients, 128, 2, Advance job;) { advance<double, true, false>(job, i); }
+TUNED_KERNEL(advance_f64_sampled, 128, 2, Advance job;) { advance<double, false, true>(job, i); }

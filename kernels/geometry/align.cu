@@ -11,14 +11,14 @@ CONSTANT(ALIGN_SUMS, 31);
 CONSTANT(ALIGN_RUN, 16);
 
 KERNEL(align_sums, const Vec3* moved; const u32* matches; const float* distances; u32 count; const Vec3* targets;
-       const Vec3* normals; Vec3 centre; float size; float reach; double* rows;) {
+       const Vec3* normals; Vec3 center; float size; float max_distance; double* rows;) {
     double sums[ALIGN_SUMS] = {};
     for (u32 point = i * ALIGN_RUN; point < least(count, (i + 1) * ALIGN_RUN); point++) {
         if (matches[point] == NONE) continue;
-        Vec3 n = normals[matches[point]], turn = cross((moved[point] - centre) / size, n);
+        Vec3 n = normals[matches[point]], turn = cross((moved[point] - center) / size, n);
         double terms[7] = {turn.x, turn.y, turn.z, n.x, n.y, n.z, dot(targets[matches[point]] - moved[point], n) / size};
         // Tukey's weight lets matches fade out towards the edge of the search.
-        double share = distances[point] / reach, weight = (1 - share * share) * (1 - share * share);
+        double fraction = distances[point] / max_distance, weight = (1 - fraction * fraction) * (1 - fraction * fraction);
         UNROLL for (u32 row = 0; row < 7; row++)
             UNROLL for (u32 column = 0; column <= row; column++) sums[row * (row + 1) / 2 + column] += weight * terms[row] * terms[column];
         sums[28] += 1, sums[29] += double(distances[point]) * distances[point], sums[30] += terms[6] * terms[6];

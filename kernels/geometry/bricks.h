@@ -10,7 +10,7 @@ CONSTANT(BRICK_CELLS, 512);
 CONSTANT(BRICK_NEIGHBORS, 27);
 
 // `places` are in bricks. `neighbors` has 27 entries a brick, NONE where there is none. `side` is in cells.
-SHARED_STRUCT(Bricks, 8, const IVec3* places; const u32* neighbors; u32 count; i32 side;);
+SHARED_STRUCT(Bricks, 8, const IVec3* coords; const u32* neighbors; u32 count; i32 side;);
 
 INLINE u32 node_index(IVec3 node) { return node.x * 81 + node.y * 9 + node.z; }
 INLINE IVec3 node_at(u32 index) { return {i32(index / 81), i32(index / 9 % 9), i32(index % 9)}; }

@@ -42,8 +42,8 @@ KERNEL(voxel_starts, Voxels voxels; const u32* order; u32* starts;) {
 
 // Each voxel keeps the point nearest to its middle. `numbers` is the scan of the starts.
 KERNEL(voxel_elect, Voxels voxels; const u32* order; const u32* numbers; u64* elected;) {
-    DVec3 place = in_voxels(voxels, order[i]);
-    Vec3 offset = (place - place.as<u32>().as<double>()).as<float>() - all_three(0.5f);
+    DVec3 coords = in_voxels(voxels, order[i]);
+    Vec3 offset = (coords - coords.as<u32>().as<double>()).as<float>() - all_three(0.5f);
     atomic_min(elected + numbers[i + 1] - 1, u64(bits_of(dot(offset, offset))) << 32 | order[i]);
 }
 

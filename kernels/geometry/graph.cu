@@ -2,15 +2,15 @@
 #include "ranks.h"
 
 // Each corner of a triangle lists the other two. `cursors` first counts, and then, scanned, hands out the slots.
-KERNEL(ring_count, const UVec3* triangles; const u32* places; u32* cursors;) {
-    UNROLL for (u32 n = 0; n < 3; n++) atomic_add(cursors + places[triangles[i][n]], 1u);
+KERNEL(ring_count, const UVec3* triangles; const u32* new_indices; u32* cursors;) {
+    UNROLL for (u32 n = 0; n < 3; n++) atomic_add(cursors + new_indices[triangles[i][n]], 1u);
 }
 
 SHARED_STRUCT(CornerPair, 8, u32 next; u32 previous;);
 
-KERNEL(ring_fill, const UVec3* triangles; const u32* places; u32* cursors; CornerPair* pairs;) {
+KERNEL(ring_fill, const UVec3* triangles; const u32* new_indices; u32* cursors; CornerPair* pairs;) {
     UVec3 t = triangles[i];
-    UNROLL for (u32 n = 0; n < 3; n++) pairs[atomic_add(cursors + places[t[n]], 1u)] = {t[(n + 1) % 3], t[(n + 2) % 3]};
+    UNROLL for (u32 n = 0; n < 3; n++) pairs[atomic_add(cursors + new_indices[t[n]], 1u)] = {t[(n + 1) % 3], t[(n + 2) % 3]};
 }
 
 // Sorts each vertex's entries, which undoes the order that the atomics gave them, and drops repeats. An edge that
@@ -41,9 +41,9 @@ KERNEL(ring_unique, const u32* cursors; const u32* order; u32* entries; u32* cou
     counts[i] = kept, on_boundary[i] = boundary;
 }
 
-KERNEL(ring_pack, const u32* cursors; const u32* entries; const u32* starts; const u32* places; u32* targets;) {
+KERNEL(ring_pack, const u32* cursors; const u32* entries; const u32* starts; const u32* new_indices; u32* targets;) {
     const u32* row = entries + 2 * u64(i ? cursors[i - 1] : 0);
-    for (u32 n = 0; n < starts[i + 1] - starts[i]; n++) targets[starts[i] + n] = places[row[n]];
+    for (u32 n = 0; n < starts[i + 1] - starts[i]; n++) targets[starts[i] + n] = new_indices[row[n]];
 }
 
 // A table by original index, as for a cloud.
@@ -61,6 +61,6 @@ KERNEL(table_count, const u32* table; const u32* order; u32 k; u32* counts;) {
     counts[i] = n;
 }
 
-KERNEL(table_pack, const u32* table; const u32* order; const u32* places; u32 k; const u32* starts; u32* targets;) {
-    for (u32 n = 0; n < starts[i + 1] - starts[i]; n++) targets[starts[i] + n] = places[table[u64(order[i]) * k + n]];
+KERNEL(table_pack, const u32* table; const u32* order; const u32* new_indices; u32 k; const u32* starts; u32* targets;) {
+    for (u32 n = 0; n < starts[i + 1] - starts[i]; n++) targets[starts[i] + n] = new_indices[table[u64(order[i]) * k + n]];
 }

@@ -16,7 +16,7 @@ struct Row {
     u32 above[4], unknown[4], cells;
 
     INLINE Row(const Contour& contour, u32 row) : brick(row / 64), first(owned_at(row % 64 * 8)) {
-        global = contour.bricks.places[brick] * 8 + first;
+        global = contour.bricks.coords[brick] * 8 + first;
         values = contour.values + u64(brick) * BRICK_NODES + node_index(first);
         u32 any_unknown = 0;
         UNROLL for (u32 line = 0; line < 4; line++) {
@@ -63,8 +63,8 @@ KERNEL(contour_emit, Contour contour; const u32* crossings; const u32* first_ver
         u32 axis = lowest_bit(left) / 8, z = lowest_bit(left) % 8;
         float from = row.values[z], to = row.values[z + node_index(along(axis, 1))];
         // Kept off the nodes, so that no two vertices coincide.
-        float share = clamp((contour.iso - from) / (to - from), 0.004f, 0.996f);
-        *vertex++ = (row.global + along(2, i32(z))).as<float>() + along(axis, share);
+        float fraction = clamp((contour.iso - from) / (to - from), 0.004f, 0.996f);
+        *vertex++ = (row.global + along(2, i32(z))).as<float>() + along(axis, fraction);
     }
     u32* corner = corners + 3 * u64(first_triangles[i]);
     for (u32 z = 0; z < 8; z++) {

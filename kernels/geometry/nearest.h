@@ -3,7 +3,7 @@
 #include "ranks.h"
 #include "tree.h"
 
-CONSTANT(POINTS_A_LEAF, 32);
+CONSTANT(POINTS_PER_LEAF, 32);
 
 // `points` are in the tree's order with their original index in w, padded to whole leaves by points at infinity.
 // `lowest` is the lowest original index under each node, which lets a search among duplicates stop early.
@@ -17,18 +17,18 @@ template <class Best> INLINE void find_nearest(const PointTree& tree, Vec3 query
         [&](Aabb box, u32 node) { return any_lane(best.wants(squared_length(gap(box, query)), tree.lowest + node)); },
         [&](Aabb box) { return squared_length(gap(box, ON_GPU ? anchor : query)); },
         [&](u32 leaf) {
-            const Vec4* points = tree.points + leaf * POINTS_A_LEAF;
+            const Vec4* points = tree.points + leaf * POINTS_PER_LEAF;
 #if ON_GPU
 #pragma unroll 4
-            for (u32 n = 0; n < POINTS_A_LEAF; n++) {
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++) {
                 Vec4 point = points[n];
                 best.offer(squared_length(point.xyz() - query), bits_of(point.w));
             }
 #else
-            float squared[POINTS_A_LEAF];
-            for (u32 n = 0; n < POINTS_A_LEAF; n++) squared[n] = squared_length(points[n].xyz() - query);
+            float squared[POINTS_PER_LEAF];
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++) squared[n] = squared_length(points[n].xyz() - query);
             u32 near = 0;
-            for (u32 n = 0; n < POINTS_A_LEAF; n++) near |= u32(squared[n] <= best.reach()) << n;
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++) near |= u32(squared[n] <= best.reach()) << n;
             for (; near; near &= near - 1) best.offer(squared[lowest_bit(near)], bits_of(points[lowest_bit(near)].w));
 #endif
             return false;

@@ -7,7 +7,7 @@ KERNEL(tree_points, const Vec3* positions; const u32* order; u32 count; Vec4* po
 
 KERNEL(tree_leaf_boxes, const Vec4* points; u32 count; Aabb* boxes;) {
     Aabb box = empty_box();
-    for (u32 n = i * POINTS_A_LEAF; n < least(count, (i + 1) * POINTS_A_LEAF); n++)
+    for (u32 n = i * POINTS_PER_LEAF; n < least(count, (i + 1) * POINTS_PER_LEAF); n++)
         box = join(box, {points[n].xyz(), points[n].xyz()});
     boxes[i] = box;
 }
@@ -16,7 +16,7 @@ KERNEL(tree_lowest, const Link* links; const Vec4* points; u32 level_start; u32*
     Link link = links[level_start + i];
     u32 index = NONE;
     if (link.first_child != NONE) index = least(lowest[link.first_child], lowest[link.first_child + 1]);
-    else for (u32 n = 0; n < POINTS_A_LEAF; n++) index = least(index, bits_of(points[link.leaf * POINTS_A_LEAF + n].w));
+    else for (u32 n = 0; n < POINTS_PER_LEAF; n++) index = least(index, bits_of(points[link.leaf * POINTS_PER_LEAF + n].w));
     lowest[level_start + i] = index;
 }
 
@@ -63,10 +63,10 @@ TUNED_KERNEL(nearest_many, 128, 4, PointTree tree; u32 k; u32* table;) {
     if (i < tree.count) best.write(k, table + u64(best.own) * k);
 }
 
-// The nearest point within `reach` of each query, or NONE. Queries should be in spatial order, and the launch must
+// The nearest point within `max_distance` of each query, or NONE. Queries should be in spatial order, and the launch must
 // cover whole warps.
-TUNED_KERNEL(nearest_one, 128, 8, PointTree tree; const Vec3* queries; u32 count; float reach; u32* matches; float* distances;) {
-    FewRanks<1> best(1, NONE, rank_of(least(reach * reach, 3e38f), NONE));
+TUNED_KERNEL(nearest_one, 128, 8, PointTree tree; const Vec3* queries; u32 count; float max_distance; u32* matches; float* distances;) {
+    FewRanks<1> best(1, NONE, rank_of(least(max_distance * max_distance, 3e38f), NONE));
     find_nearest(tree, queries[least(i, count - 1)], queries[least(i / 32 * 32 + 16, count - 1)], best);
     if (i < count) matches[i] = u32(best.worst()), distances[i] = sqrtf(best.reach());
 }
@@ -93,11 +93,11 @@ KERNEL(gabriel_filter, const Vec3* positions; const u32* order; u32 k; float alp
 // The box of the balls that hold the rows of a leaf's points; infinite where a row is short.
 KERNEL(reach_boxes, PointTree tree; const Vec3* positions; const u32* table; u32 k; Aabb* boxes;) {
     Aabb box = empty_box();
-    for (u32 n = i * POINTS_A_LEAF; n < least(tree.count, (i + 1) * POINTS_A_LEAF); n++) {
+    for (u32 n = i * POINTS_PER_LEAF; n < least(tree.count, (i + 1) * POINTS_PER_LEAF); n++) {
         Vec3 p = tree.points[n].xyz();
         u32 last = table[u64(bits_of(tree.points[n].w)) * k + k - 1];
-        Vec3 reach = all_three(last == NONE ? INFINITY : 1.001f * length(positions[last] - p)) + absolute(p) * 1e-6f;
-        box = join(box, {p - reach, p + reach});
+        Vec3 max_distance = all_three(last == NONE ? INFINITY : 1.001f * length(positions[last] - p)) + absolute(p) * 1e-6f;
+        box = join(box, {p - max_distance, p + max_distance});
     }
     boxes[i] = box;
 }

@@ -105,13 +105,13 @@ KERNEL(negate_vectors, const Vec3* vectors; Vec3* negated;) { negated[i] = -vect
 // oppose their nearest neighbour's; then, weighted by area, the sums of 1, n, p, n.p and |p|.
 CONSTANT(SURVEY_SUMS, 11);
 
-KERNEL(survey_normals, const Vec3* positions; const Vec3* normals; const float* areas; const u32* order; u32 count; Vec3 centre; double* rows;) {
+KERNEL(survey_normals, const Vec3* positions; const Vec3* normals; const float* areas; const u32* order; u32 count; Vec3 center; double* rows;) {
     u32 size = least(32u, count - 32 * i);
     Vec3 p[32], n[32];
     float sums[SURVEY_SUMS] = {};
-    for (u32 a = 0; a < size; a++) p[a] = positions[order[32 * i + a]] - centre, n[a] = unit(normals[order[32 * i + a]]);
+    for (u32 a = 0; a < size; a++) p[a] = positions[order[32 * i + a]] - center, n[a] = unit(normals[order[32 * i + a]]);
     for (u32 a = 0; a < size; a++) {
-        // Every fourth point is enough to tell the share that oppose.
+        // Every fourth point is enough to tell the fraction that oppose.
         u32 nearest = a;
         float best = INFINITY, area = areas[order[32 * i + a]];
         for (u32 b = 0; b < size && a % 4 == 0; b++)

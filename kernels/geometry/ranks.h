@@ -52,13 +52,13 @@ template <u32 K> struct FewRanks : Collector<FewRanks<K>> {
 };
 
 // Lets `value` sink from `place` in a heap whose largest element is first.
-template <class T> INLINE void sift_down(T* heap, u32 size, u32 place, T value) {
-    for (u32 child; (child = 2 * place + 1) < size; place = child) {
+template <class T> INLINE void sift_down(T* heap, u32 size, u32 index, T value) {
+    for (u32 child; (child = 2 * index + 1) < size; index = child) {
         child += child + 1 < size && heap[child + 1] > heap[child];
         if (!(heap[child] > value)) break;
-        heap[place] = heap[child];
+        heap[index] = heap[child];
     }
-    heap[place] = value;
+    heap[index] = value;
 }
 
 template <class T> INLINE void sort_heap(T* heap, u32 size) {

@@ -5,28 +5,28 @@
 constexpr float BAND_CELLS = 2.5f, LEVELS_PAST_DETAIL = 1.5f;
 
 // `wanted` has eight flags a brick.
-TEAM_KERNEL(want_near_samples, 128, Level level; u8* wanted;) {
+BLOCK_KERNEL(want_near_samples, 128, Level level; u8* wanted;) {
     SHARED u32 children[8];
     FOR_ITEMS(child, 8) children[child] = 0;
-    sync_team();
-    for_samples_near(level, team, -2, 9, [&](u32 index, Vec3 position) {
+    sync_block();
+    for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         if (detail_of(level.samples[index]) - 1 + LEVELS_PAST_DETAIL < 0) return;
         for (u32 child = 0; child < 8; child++) {
             Vec3 low = (corner_at(child) * 8).as<float>();
-            if (largest(gap({low, low + all_three(8.f)}, position * 2.f)) < BAND_CELLS) team_add(children + child, 1u);
+            if (largest(gap({low, low + all_three(8.f)}, position * 2.f)) < BAND_CELLS) block_add(children + child, 1u);
         }
     });
-    sync_team();
-    FOR_ITEMS(child, 8) wanted[team * 8 + child] = children[child] != 0;
+    sync_block();
+    FOR_ITEMS(child, 8) wanted[block * 8 + child] = children[child] != 0;
 }
 
 // `slots` gives each new brick its parent x 8 + its child number, and `children` is the inverse.
-KERNEL(link_children, Bricks parents; const u32* slots; const u32* children; IVec3* places; u32* neighbors;) {
+KERNEL(link_children, Bricks parents; const u32* slots; const u32* children; IVec3* coords; u32* neighbors;) {
     u32 brick = i / BRICK_NEIGHBORS, parent = slots[brick] / 8;
     IVec3 own = corner_at(slots[brick] % 8), at = own + neighbor_step(i % BRICK_NEIGHBORS);
     u32 uncle = parents.neighbors[parent * BRICK_NEIGHBORS + neighbor_index(shifted_down(at, 1))];
     neighbors[i] = uncle == NONE ? NONE : children[uncle * 8 + corner_index(at)];
-    if (i % BRICK_NEIGHBORS == 0) places[brick] = parents.places[parent] * 2 + own;
+    if (i % BRICK_NEIGHBORS == 0) coords[brick] = parents.coords[parent] * 2 + own;
 }
 
 INLINE bool before_in_morton_order(IVec3 a, IVec3 b) {
@@ -35,7 +35,7 @@ INLINE bool before_in_morton_order(IVec3 a, IVec3 b) {
     return a[axis] < b[axis];
 }
 
-KERNEL(find_spans, const IVec3* places; const Sample* samples; u32 count; Span* spans;) {
+KERNEL(find_spans, const IVec3* coords; const Sample* samples; u32 count; Span* spans;) {
     auto first_where = [&](auto holds) {
         u32 low = 0, high = count;
         while (low < high) {
@@ -45,21 +45,21 @@ KERNEL(find_spans, const IVec3* places; const Sample* samples; u32 count; Span* 
         }
         return low;
     };
-    IVec3 own = places[i];
+    IVec3 own = coords[i];
     spans[i] = {first_where([&](IVec3 brick) { return !before_in_morton_order(brick, own); }),
                 first_where([&](IVec3 brick) { return before_in_morton_order(own, brick); })};
 }
 
-TEAM_KERNEL(refine_values, 256, const u32* slots; const float* coarse; float scale; float* values;) {
-    const float* parent = coarse + u64(slots[team] / 8) * BRICK_NODES;
+BLOCK_KERNEL(refine_values, 256, const u32* slots; const float* coarse; float scale; float* values;) {
+    const float* parent = coarse + u64(slots[block] / 8) * BRICK_NODES;
     FOR_ITEMS(node, BRICK_NODES)
-        values[u64(team) * BRICK_NODES + node] = scale * from_parent(slots[team] % 8, node_at(node), [&](u32 at) { return parent[at]; });
+        values[u64(block) * BRICK_NODES + node] = scale * from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return parent[at]; });
 }
 
-TEAM_KERNEL(refine_colors, 256, const u32* slots; const u32* coarse; u32* colors;) {
-    const u32* parent = coarse + u64(slots[team] / 8) * BRICK_NODES;
+BLOCK_KERNEL(refine_colors, 256, const u32* slots; const u32* coarse; u32* colors;) {
+    const u32* parent = coarse + u64(slots[block] / 8) * BRICK_NODES;
     FOR_ITEMS(node, BRICK_NODES)
-        colors[u64(team) * BRICK_NODES + node] = pack_color(from_parent(slots[team] % 8, node_at(node), [&](u32 at) { return unpack_color(parent[at]); }));
+        colors[u64(block) * BRICK_NODES + node] = pack_color(from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return unpack_color(parent[at]); }));
 }
 
 // The surface's own octree keeps every solved brick, and adds those in which the interpolated function crosses the
@@ -76,14 +76,14 @@ KERNEL(want_surface, const float* values; float iso; const u32* sources; const u
     wanted[i] = above > 0 && above < 125;
 }
 
-TEAM_KERNEL(fill_surface, 256, const u32* slots; const u32* coarse_sources; const u32* solved_children;
+BLOCK_KERNEL(fill_surface, 256, const u32* slots; const u32* coarse_sources; const u32* solved_children;
             const float* coarse; const float* solved; u32* sources; float* values;) {
-    u32 slot = slots[team], source = solved_child(coarse_sources, solved_children, slot);
+    u32 slot = slots[block], source = solved_child(coarse_sources, solved_children, slot);
     const float* parent = coarse + u64(slot / 8) * BRICK_NODES;
     FOR_ITEMS(node, BRICK_NODES)
-        values[u64(team) * BRICK_NODES + node] = source != NONE ? solved[u64(source) * BRICK_NODES + node]
+        values[u64(block) * BRICK_NODES + node] = source != NONE ? solved[u64(source) * BRICK_NODES + node]
                                                                 : from_parent(slot % 8, node_at(node), [&](u32 at) { return parent[at]; });
-    if (team_leader()) sources[team] = source;
+    if (is_block_leader()) sources[block] = source;
 }
 
 // One level's share of the lookups below. `children` is null on the finest level that has the field.

@@ -25,7 +25,7 @@ KERNEL(merge_samples, const Sample* finer; const Vec3* finer_colors; u32 finer_c
         Sample part = finer[n];
         sum.position += (part.position * shrink - cell) * part.area;
         sum.area += part.area, sum.flux += part.flux, sum.count += part.count;
-        if (shrink < 1) sum.onward_flux += part.flux * flux_share(part), sum.onward_count += part.count * count_share(part);
+        if (shrink < 1) sum.onward_flux += part.flux * flux_fraction(part), sum.onward_count += part.count * count_fraction(part);
         if (colors) color += finer_colors[n] * part.count;
     }
     float squared = shrink * shrink;

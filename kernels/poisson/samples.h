@@ -18,20 +18,20 @@ INLINE float detail_of(const Sample& sample) { return -0.5f * log2f(most(sample.
 // The share of a sample that acts on this level; the rest acted on coarser ones. Density is estimated more coarsely
 // than the surface, over some dozens of points.
 CONSTANT(DENSITY_COARSER, 2);
-INLINE float flux_share(const Sample& sample) { return clamp(detail_of(sample) + 1, 0.f, 1.f); }
-INLINE float count_share(const Sample& sample) { return clamp(detail_of(sample) + 1 - DENSITY_COARSER, 0.f, 1.f); }
+INLINE float flux_fraction(const Sample& sample) { return clamp(detail_of(sample) + 1, 0.f, 1.f); }
+INLINE float count_fraction(const Sample& sample) { return clamp(detail_of(sample) + 1 - DENSITY_COARSER, 0.f, 1.f); }
 
 // Calls `use(sample's index, its position relative to the brick)` for the samples in cells `low..=high` of a brick,
-// where `low` and `high` reach at most one brick out. The team shares the samples.
+// where `low` and `high` reach at most one brick out. The block divides the samples among its threads.
 template <class Use> INLINE void for_samples_near(const Level& level, u32 brick, i32 low, i32 high, Use use) {
-    Vec3 corner = (level.bricks.places[brick] * 8).as<float>();
+    Vec3 corner = (level.bricks.coords[brick] * 8).as<float>();
     u32 across = high < 8 ? 2 : 3;
 #if ON_GPU
-    u32 team = threadIdx.x / 32, teams = blockDim.x / 32, lane = threadIdx.x % 32, lanes = 32;
+    u32 warp = threadIdx.x / 32, warps = blockDim.x / 32, lane = threadIdx.x % 32, lanes = 32;
 #else
-    u32 team = 0, teams = 1, lane = 0, lanes = 1;
+    u32 warp = 0, warps = 1, lane = 0, lanes = 1;
 #endif
-    for (u32 n = team; n < across * across * across; n += teams) {
+    for (u32 n = warp; n < across * across * across; n += warps) {
         u32 other = level.bricks.neighbors[brick * BRICK_NEIGHBORS + n / (across * across) * 9 + n / across % across * 3 + n % across];
         if (other == NONE) continue;
         Span span = level.spans[other];

@@ -16,7 +16,7 @@ INLINE u32 tile_corner(u32 corner) { return (corner >> 2) * 100 + (corner >> 1 &
 
 // With open faces, a node outside the cube repeats the nearest one inside, which leaves no slope across the face.
 INLINE void load_tile(const Level& level, u32 brick, const float* vector, float* tile) {
-    IVec3 first = level.bricks.places[brick] * 8;
+    IVec3 first = level.bricks.coords[brick] * 8;
     IVec3 low = level.open ? -first : all_three(-1), high = level.open ? all_three(level.bricks.side - 1) - first : all_three(8);
     auto read = [&](IVec3 node) {
         node = clamp(node, low, high);
@@ -52,15 +52,15 @@ struct Screening {
     u32 count;
 
     INLINE void gather(const System& system, u32 brick) {
-        if (team_leader()) count = 0;
-        sync_team();
+        if (is_block_leader()) count = 0;
+        sync_block();
         for_samples_near(system.level, brick, -1, 7, [&](u32 index, Vec3 position) {
-            u32 slot = team_add(&count, 1u);
+            u32 slot = block_add(&count, 1u);
             IVec3 cell = cell_of(position);
             cells[slot] = tile_index(cell);
             samples[slot] = {position - cell.as<float>(), MERGED_PULL * system.point_weight * least(system.level.samples[index].area, LARGEST_PULL_AREA)};
         });
-        sync_team();
+        sync_block();
     }
 
     // Multiplies each weight by the tile's value at the sample, less `target`.
@@ -71,17 +71,17 @@ struct Screening {
                 value += corner_weight(samples[n].fraction, corner) * tile[cells[n] + tile_corner(corner)];
             samples[n].weight *= value;
         }
-        sync_team();
+        sync_block();
     }
 
     // A cell has one sample, so corner by corner no two of them meet on a node, and the sums have a fixed order.
     INLINE void scatter(float* tile, bool squared) const {
         UNROLL for (u32 corner = 0; corner < 8; corner++) {
             FOR_ITEMS(n, count) {
-                float share = corner_weight(samples[n].fraction, corner);
-                tile[cells[n] + tile_corner(corner)] += samples[n].weight * (squared ? share * share : share);
+                float weight = corner_weight(samples[n].fraction, corner);
+                tile[cells[n] + tile_corner(corner)] += samples[n].weight * (squared ? weight * weight : weight);
             }
-            sync_team();
+            sync_block();
         }
     }
 };
@@ -115,33 +115,33 @@ template <class Term> INLINE void sum_brick(float* total, Term term) {
         for (u32 lane = 0; lane < 8; lane++) lanes[lane] += term(first + lane);
     for (float lane : lanes) sum += lane;
 #endif
-    sum = team_sum(sum);
-    if (team_leader()) *total = sum;
+    sum = block_sum(sum);
+    if (is_block_leader()) *total = sum;
 }
 
 // Turns the right-hand side in `residual` into the residual of `values`, and starts the iteration.
-TEAM_KERNEL(solve_start, 256, System system; const float* values;) {
+BLOCK_KERNEL(solve_start, 256, System system; const float* values;) {
     SHARED float tile[TILE_NODES], sums[TILE_NODES];
     SHARED Screening screening;
     const Level& level = system.level;
-    u64 base = u64(team) * BRICK_CELLS;
+    u64 base = u64(block) * BRICK_CELLS;
     // Values come from the brick that holds the cell, since a far face may have no brick that owns it.
-    IVec3 place = level.bricks.places[team];
+    IVec3 coords = level.bricks.coords[block];
     FOR_ITEMS(item, TILE_NODES) {
-        IVec3 node = level.open ? most(tile_at(item), place * -8) : tile_at(item), back = least(node, all_three(0));
-        u32 holder = owner_of(level.bricks, team, back);
+        IVec3 node = level.open ? most(tile_at(item), coords * -8) : tile_at(item), back = least(node, all_three(0));
+        u32 holder = owner_of(level.bricks, block, back);
         tile[item] = holder == NONE ? 0 : values[u64(holder) * BRICK_NODES + node_index(node - back * 8)];
     }
     FOR_ITEMS(item, TILE_NODES) sums[item] = 0;
-    screening.gather(system, team);
+    screening.gather(system, block);
     screening.scatter(sums, true);
 
     // A node is free if all the cells around it exist: on the brick's near faces, that takes neighbours.
     u32 missing = 0;
     for (u32 back = 1; back < 8; back++) {
         IVec3 step = -corner_at(back);
-        bool outside = smallest(place + step) < 0;
-        if (outside ? !level.open : level.bricks.neighbors[team * BRICK_NEIGHBORS + neighbor_index(step)] == NONE) missing |= 1 << back;
+        bool outside = smallest(coords + step) < 0;
+        if (outside ? !level.open : level.bricks.neighbors[block * BRICK_NEIGHBORS + neighbor_index(step)] == NONE) missing |= 1 << back;
     }
     for_owned([&](u32 item, u32 at) {
         u32 touched = 1;
@@ -158,44 +158,44 @@ TEAM_KERNEL(solve_start, 256, System system; const float* values;) {
         system.direction[base + item] = residual * system.inverse_diagonal[base + item];
         system.correction[base + item] = 0;
     });
-    sum_brick(system.partials + team, [&](u32 item) { return system.residual[base + item] * system.direction[base + item]; });
+    sum_brick(system.partials + block, [&](u32 item) { return system.residual[base + item] * system.direction[base + item]; });
 }
 
-TEAM_KERNEL(solve_multiply, 256, System system;) {
+BLOCK_KERNEL(solve_multiply, 256, System system;) {
     SHARED float tile[TILE_NODES], sums[TILE_NODES];
     SHARED Screening screening;
-    u64 base = u64(team) * BRICK_CELLS;
-    load_tile(system.level, team, system.direction, tile);
+    u64 base = u64(block) * BRICK_CELLS;
+    load_tile(system.level, block, system.direction, tile);
     FOR_ITEMS(item, TILE_NODES) sums[item] = 0;
-    screening.gather(system, team);
+    screening.gather(system, block);
     screening.weigh(tile, 0);
     screening.scatter(sums, false);
     for_owned([&](u32 item, u32 at) { system.product[base + item] = laplacian(tile, at) + sums[at]; });
-    sum_brick(system.partials + team, [&](u32 item) { return system.product[base + item] * system.direction[base + item]; });
+    sum_brick(system.partials + block, [&](u32 item) { return system.product[base + item] * system.direction[base + item]; });
 }
 
 // After `solve_multiply` this sets the step; after the other kernels, the new r.z and the direction's factor.
-TEAM_KERNEL(solve_scalars, 1024, System system; u32 after_multiply;) {
+BLOCK_KERNEL(solve_scalars, 1024, System system; u32 after_multiply;) {
     double sum = 0;
     FOR_ITEMS(brick, system.level.bricks.count) sum += system.partials[brick];
-    sum = team_sum(sum);
-    if (!team_leader()) return;
+    sum = block_sum(sum);
+    if (!is_block_leader()) return;
     float* scalars = system.scalars;
     if (after_multiply) scalars[1] = sum > 1e-30 ? scalars[0] / sum : 0;
     else scalars[2] = scalars[0] > 1e-30 ? sum / scalars[0] : 0, scalars[0] = sum;
 }
 
-TEAM_KERNEL(solve_residual, 128, System system;) {
-    u64 base = u64(team) * BRICK_CELLS;
+BLOCK_KERNEL(solve_residual, 128, System system;) {
+    u64 base = u64(block) * BRICK_CELLS;
     float step = system.scalars[1];
-    sum_brick(system.partials + team, [&](u32 item) {
+    sum_brick(system.partials + block, [&](u32 item) {
         float residual = system.residual[base + item] -= step * system.product[base + item];
         return residual * residual * system.inverse_diagonal[base + item];
     });
 }
 
-TEAM_KERNEL(solve_advance, 128, System system;) {
-    u64 base = u64(team) * BRICK_CELLS;
+BLOCK_KERNEL(solve_advance, 128, System system;) {
+    u64 base = u64(block) * BRICK_CELLS;
     float step = system.scalars[1], factor = system.scalars[2];
     for_owned([&](u32 item, u32) {
         float direction = system.direction[base + item];
@@ -204,9 +204,9 @@ TEAM_KERNEL(solve_advance, 128, System system;) {
     });
 }
 
-TEAM_KERNEL(solve_finish, 256, System system; float* values;) {
+BLOCK_KERNEL(solve_finish, 256, System system; float* values;) {
     SHARED float tile[TILE_NODES];
-    load_tile(system.level, team, system.correction, tile);
-    sync_team();
-    FOR_ITEMS(node, BRICK_NODES) values[u64(team) * BRICK_NODES + node] += tile[tile_index(node_at(node))];
+    load_tile(system.level, block, system.correction, tile);
+    sync_block();
+    FOR_ITEMS(node, BRICK_NODES) values[u64(block) * BRICK_NODES + node] += tile[tile_index(node_at(node))];
 }

@@ -7,14 +7,14 @@ INLINE bool in_brick(IVec3 node) { return smallest(node) >= 0 && largest(node) <
 
 // The right-hand side: the divergence of the normals, splatted on the midpoints of edges. `carried` holds what
 // coarser levels left for this one; it gains what this one leaves for finer ones.
-TEAM_KERNEL(splat_divergence, 256, Level level; u32 coarsest; float* carried; float* divergence;) {
+BLOCK_KERNEL(splat_divergence, 256, Level level; u32 coarsest; float* carried; float* divergence;) {
     constexpr float UNIT = 0x1p18f;
     SHARED i32 active[BRICK_NODES], staying[BRICK_NODES];
     FOR_ITEMS(node, BRICK_NODES) active[node] = staying[node] = 0;
-    sync_team();
-    for_samples_near(level, team, -2, 9, [&](u32 index, Vec3 position) {
+    sync_block();
+    for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Sample sample = level.samples[index];
-        Vec3 flux = sample.flux * (coarsest ? 1 : flux_share(sample)), stays = flux - sample.onward_flux;
+        Vec3 flux = sample.flux * (coarsest ? 1 : flux_fraction(sample)), stays = flux - sample.onward_flux;
         UNROLL for (u32 axis = 0; axis < 3; axis++) {
             Vec3 staggered = position - along(axis, 0.5f);
             IVec3 cell = cell_of(staggered);
@@ -22,21 +22,21 @@ TEAM_KERNEL(splat_divergence, 256, Level level; u32 coarsest; float* carried; fl
                 float weight = corner_weight(staggered - cell.as<float>(), corner);
                 i32 all = fixed(flux[axis] * weight, UNIT), kept = fixed(stays[axis] * weight, UNIT);
                 IVec3 low = cell + corner_at(corner), high = low + along(axis, 1);
-                if (in_brick(low)) team_add(active + node_index(low), all);
-                if (in_brick(high)) team_add(active + node_index(high), -all);
+                if (in_brick(low)) block_add(active + node_index(low), all);
+                if (in_brick(high)) block_add(active + node_index(high), -all);
                 if (!kept) continue;
-                if (in_brick(low)) team_add(staying + node_index(low), kept);
-                if (in_brick(high)) team_add(staying + node_index(high), -kept);
+                if (in_brick(low)) block_add(staying + node_index(low), kept);
+                if (in_brick(high)) block_add(staying + node_index(high), -kept);
             }
         }
     });
-    sync_team();
-    float* own = carried + u64(team) * BRICK_NODES;
+    sync_block();
+    float* own = carried + u64(block) * BRICK_NODES;
     FOR_ITEMS(item, BRICK_CELLS) {
         u32 node = node_index(owned_at(item));
-        divergence[u64(team) * BRICK_CELLS + item] = own[node] + active[node] / UNIT;
+        divergence[u64(block) * BRICK_CELLS + item] = own[node] + active[node] / UNIT;
     }
-    sync_team();
+    sync_block();
     FOR_ITEMS(node, BRICK_NODES) own[node] += staying[node] / UNIT;
 }
 
@@ -53,37 +53,37 @@ template <class Add> INLINE void spread(Vec3 position, Add add) {
 }
 
 // Adds points a squared cell. Across a flat sheet the spline averages 0.6, which the scale undoes.
-TEAM_KERNEL(splat_density, 256, Level level; u32 coarsest; u32 finest; float* density;) {
+BLOCK_KERNEL(splat_density, 256, Level level; u32 coarsest; u32 finest; float* density;) {
     constexpr float UNIT = 0x1p12f;
     SHARED u64 sums[BRICK_NODES];
     FOR_ITEMS(node, BRICK_NODES) sums[node] = 0;
-    sync_team();
-    for_samples_near(level, team, -2, 9, [&](u32 index, Vec3 position) {
+    sync_block();
+    for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Sample sample = level.samples[index];
-        float count = sample.count * (coarsest ? 1 : count_share(sample)) - (finest ? 0 : sample.onward_count);
-        if (count != 0) spread(position, [&](u32 node, float weight) { team_add(sums + node, u64(i64(count * weight * UNIT))); });
+        float count = sample.count * (coarsest ? 1 : count_fraction(sample)) - (finest ? 0 : sample.onward_count);
+        if (count != 0) spread(position, [&](u32 node, float weight) { block_add(sums + node, u64(i64(count * weight * UNIT))); });
     });
-    sync_team();
-    FOR_ITEMS(node, BRICK_NODES) density[u64(team) * BRICK_NODES + node] += i64(sums[node]) / (0.6f * UNIT);
+    sync_block();
+    FOR_ITEMS(node, BRICK_NODES) density[u64(block) * BRICK_NODES + node] += i64(sums[node]) / (0.6f * UNIT);
 }
 
 // Replaces the colours that came from the coarser level, as far as samples are near.
-TEAM_KERNEL(splat_colors, 256, Level level; u32* colors;) {
+BLOCK_KERNEL(splat_colors, 256, Level level; u32* colors;) {
     constexpr float UNIT = 0x1p14f, COARSER_WEIGHT = 1e-3f * UNIT;
     SHARED i32 sums[BRICK_NODES][4];
     FOR_ITEMS(node, BRICK_NODES) sums[node][0] = sums[node][1] = sums[node][2] = sums[node][3] = 0;
-    sync_team();
-    for_samples_near(level, team, -2, 9, [&](u32 index, Vec3 position) {
+    sync_block();
+    for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Vec3 color = level.colors[index];
         spread(position, [&](u32 node, float weight) {
-            i32 share = fixed(weight * weight * 8, UNIT);
-            UNROLL for (u32 channel = 0; channel < 3; channel++) team_add(sums[node] + channel, i32(color[channel] * share));
-            team_add(sums[node] + 3, share);
+            i32 fraction = fixed(weight * weight * 8, UNIT);
+            UNROLL for (u32 channel = 0; channel < 3; channel++) block_add(sums[node] + channel, i32(color[channel] * fraction));
+            block_add(sums[node] + 3, fraction);
         });
     });
-    sync_team();
+    sync_block();
     FOR_ITEMS(node, BRICK_NODES) {
-        u32& color = colors[u64(team) * BRICK_NODES + node];
+        u32& color = colors[u64(block) * BRICK_NODES + node];
         Vec3 sum = IVec3{sums[node][0], sums[node][1], sums[node][2]}.as<float>();
         color = pack_color((sum + unpack_color(color) * COARSER_WEIGHT) / (sums[node][3] + COARSER_WEIGHT));
     }

@@ -31,8 +31,8 @@ template <u32 DEGREE> INLINE Vec3 harmonics_color(const u16* stored, Vec3 direct
     return color;
 }
 
-INLINE Vec3 color_of(const SplatArrays& splats, u32 place, Vec3 direction) {
-    const u16* stored = splats.harmonics + u64(place) * splats.stride;
+INLINE Vec3 color_of(const SplatArrays& splats, u32 slot, Vec3 direction) {
+    const u16* stored = splats.harmonics + u64(slot) * splats.stride;
     switch (splats.degree) {
     case 0: return harmonics_color<0>(stored, direction);
     case 1: return harmonics_color<1>(stored, direction);

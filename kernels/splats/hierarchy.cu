@@ -3,7 +3,7 @@
 #include "../geometry/tree.h"
 #include "node.h"
 
-KERNEL(splat_centres, const Gaussian* gaussians; Vec3* centres;) { centres[i] = gaussians[i].position; }
+KERNEL(splat_centers, const Gaussian* gaussians; Vec3* centers;) { centers[i] = gaussians[i].position; }
 
 // Stands for the surface of the ellipsoid.
 INLINE double area_of(DVec3 s) { return s.x * s.y + s.x * s.z + s.y * s.z; }
@@ -103,7 +103,7 @@ KERNEL(list_children, const Node* nodes; const u32* parents; u32* order;) {
     order[i] = i ? nodes[parents[(i - 1) / 2]].first_child + (i - 1) % 2 : 0;
 }
 
-KERNEL(relink_nodes, const u32* places; Node* nodes;) {
-    if (nodes[i].parent != NONE) nodes[i].parent = places[nodes[i].parent];
-    if (nodes[i].first_child != NONE) nodes[i].first_child = places[nodes[i].first_child];
+KERNEL(relink_nodes, const u32* new_indices; Node* nodes;) {
+    if (nodes[i].parent != NONE) nodes[i].parent = new_indices[nodes[i].parent];
+    if (nodes[i].first_child != NONE) nodes[i].first_child = new_indices[nodes[i].first_child];
 }

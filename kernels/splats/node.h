@@ -15,7 +15,7 @@ SHARED_STRUCT(Page, 8, u32 slot; u32 arrived_ms;);
 SHARED_STRUCT(Tree, 8, SplatArrays splats; const Node* nodes; const Page* pages;);
 
 // Where the arrays hold a node, or NONE.
-INLINE u32 place_of(const Tree& tree, u32 index) {
+INLINE u32 slot_of(const Tree& tree, u32 index) {
     if (!tree.pages || index == NONE) return index;
     u32 slot = tree.pages[index / PAGE_NODES].slot;
     return slot == NONE ? NONE : slot * PAGE_NODES + index % PAGE_NODES;

@@ -1,5 +1,5 @@
-// From the nodes of a cut to footprints: blend with the parent, project (Zwicker et al., 2001), cull, and shade.
-#include "footprint.h"
+// From the nodes of a cut to projected splats: blend with the parent, project (Zwicker et al., 2001), cull, and shade.
+#include "projected_splat.h"
 #include "harmonics.h"
 #include "node.h"
 
@@ -20,16 +20,16 @@ INLINE Vec3 height_color(u32 height, Vec3 own) {
 }
 
 // Without `cut` this takes every splat as it is. Only the flag is written for a splat that is not seen.
-KERNEL(project_splats, Tree tree; const u32* cut; Viewpoint viewpoint; u32 now_ms; Lens lens; Clipping clipping; u32 antialiased; u32 by_height; Footprint* footprints; float* depths; u32* tile_counts; u8* seen;) {
+KERNEL(project_splats, Tree tree; const u32* cut; Viewpoint viewpoint; u32 now_ms; Lens lens; Clipping clipping; u32 antialiased; u32 by_height; ProjectedSplat* projected_splats; float* depths; u32* tile_counts; u8* seen;) {
     seen[i] = 0;
     const SplatArrays& splats = tree.splats;
-    u32 place = cut ? place_of(tree, cut[i]) : i, parent = NONE;
-    Gaussian stored = splats.gaussians[place];
+    u32 slot = cut ? slot_of(tree, cut[i]) : i, parent = NONE;
+    Gaussian stored = splats.gaussians[slot];
     Shape shape = unpack(stored);
     float t = 1;
     if (cut && cut[i]) {
-        Node node = tree.nodes[place];
-        parent = place_of(tree, node.parent), t = blend_weight(node, tree.nodes[parent], viewpoint);
+        Node node = tree.nodes[slot];
+        parent = slot_of(tree, node.parent), t = blend_weight(node, tree.nodes[parent], viewpoint);
         if (tree.pages) t = least(t, float(now_ms - tree.pages[cut[i] / PAGE_NODES].arrived_ms) / FADE_MS);
         if (t < 1) shape = blend(unpack(splats.gaussians[parent]), shape, t);
     }
@@ -49,18 +49,18 @@ KERNEL(project_splats, Tree tree; const u32* cut; Viewpoint viewpoint; u32 now_m
     float sharp = dot(normal, normal), blurred = sharp + BLUR * (dot(a, a) + dot(b, b) + BLUR);
     float opacity = shape.opacity * (antialiased ? sqrtf(most(sharp / blurred, 2.5e-5f)) : 1);
     if (!(opacity >= FAINTEST && blurred < 1e30f)) return;
-    Footprint footprint = {lens.fx * u + lens.cx, lens.fy * v + lens.cy, (dot(b, b) + BLUR) / blurred, -dot(a, b) / blurred,
+    ProjectedSplat projected_splat = {lens.fx * u + lens.cx, lens.fy * v + lens.cy, (dot(b, b) + BLUR) / blurred, -dot(a, b) / blurred,
                            (dot(a, a) + BLUR) / blurred, {0, 0, 0, to_half(least(opacity, 6e4f)), to_half(t),
                            to_half(1.f / siblings_of(stored))}};
     u32 tiles = 0;
-    Ellipse(footprint).for_rows(lens.width, lens.height, [&](u32, u32 first, u32 end) { tiles += end - first; });
+    Ellipse(projected_splat).for_rows(lens.width, lens.height, [&](u32, u32 first, u32 end) { tiles += end - first; });
     if (!tiles) return;
 
-    Vec3 direction = lens.parallel > 0 ? lens.rows[2] : offset * inverse_sqrt(dot(offset, offset)), color = color_of(splats, place, direction);
+    Vec3 direction = lens.parallel > 0 ? lens.rows[2] : offset * inverse_sqrt(dot(offset, offset)), color = color_of(splats, slot, direction);
     if (t < 1) color = mix(color_of(splats, parent, direction), color, t);
     if (by_height) color = height_color(height_of(stored), color);
-    UNROLL for (u32 channel = 0; channel < 3; channel++) footprint.shade[channel] = to_half(clamp(color[channel], 0.f, 1e3f));
-    footprints[i] = footprint, depths[i] = z, tile_counts[i] = tiles, seen[i] = 1;
+    UNROLL for (u32 channel = 0; channel < 3; channel++) projected_splat.shade[channel] = to_half(clamp(color[channel], 0.f, 1e3f));
+    projected_splats[i] = projected_splat, depths[i] = z, tile_counts[i] = tiles, seen[i] = 1;
 }
 
 // Positive floats are ordered like their bits. A key tells depths apart to two millionths, over 32 doublings from `nearest`.
@@ -71,10 +71,10 @@ KERNEL(depth_keys, const float* depths; const u32* visible; float nearest; u32* 
 }
 
 // What the quad shader reads, from back to front.
-SHARED_STRUCT(Quad, 16, Footprint footprint; float half_width; float half_height; float depth; float level;);
+SHARED_STRUCT(Quad, 16, ProjectedSplat projected_splat; float half_width; float half_height; float depth; float level;);
 
-KERNEL(list_quads, const Footprint* footprints; const float* depths; const u32* order; u32 count; Quad* quads;) {
+KERNEL(list_quads, const ProjectedSplat* projected_splats; const float* depths; const u32* order; u32 count; Quad* quads;) {
     u32 index = order[count - 1 - i];
-    Ellipse ellipse(footprints[index]);
-    quads[i] = {footprints[index], ellipse.half_width, ellipse.half_height, depths[index], ellipse.level};
+    Ellipse ellipse(projected_splats[index]);
+    quads[i] = {projected_splats[index], ellipse.half_width, ellipse.half_height, depths[index], ellipse.level};
 }

@@ -1,5 +1,5 @@
 // The tile rasteriser: list each splat under the tiles that it touches, and blend each tile from front to back.
-#include "footprint.h"
+#include "projected_splat.h"
 
 // Counts the splats, from the front, whose pairs fit in `room`: always at least one.
 KERNEL(fit_batch, const u32* first_pairs; u32 count; u32 room; u32* splats_and_pairs;) {
@@ -15,10 +15,10 @@ KERNEL(fit_batch, const u32* first_pairs; u32 count; u32 room; u32* splats_and_p
 KERNEL(gather_counts, const u32* tile_counts; const u32* order; u32* counts;) { counts[i] = tile_counts[order[i]]; }
 
 // Rounding may differ from the kernel that counted, so the count rules: spare pairs go to a tile past the last.
-KERNEL(list_pairs, const Footprint* footprints; const u32* order; const u32* first_pairs; u32 width; u32 height;
+KERNEL(list_pairs, const ProjectedSplat* projected_splats; const u32* order; const u32* first_pairs; u32 width; u32 height;
        u32 spare_tile; u32* tiles; u32* splats;) {
     u32 pair = first_pairs[i], end_pair = first_pairs[i + 1], splat = order[i], columns = (width + TILE_SIDE - 1) / TILE_SIDE;
-    Ellipse(footprints[splat]).for_rows(width, height, [&](u32 row, u32 column, u32 end) {
+    Ellipse(projected_splats[splat]).for_rows(width, height, [&](u32 row, u32 column, u32 end) {
         for (; column < end && pair < end_pair; column++, pair++) tiles[pair] = row * columns + column, splats[pair] = splat;
     });
     for (; pair < end_pair; pair++) tiles[pair] = spare_tile, splats[pair] = splat;
@@ -34,10 +34,10 @@ KERNEL(find_tile_starts, const u32* tiles; u32 pairs; u32* starts;) {
     starts[i] = low;
 }
 
-// `picture` gets premultiplied RGBA as halves, with `pitch` pixels a row. `occluders`, if not null, is the depth
+// `image` gets premultiplied RGBA as halves, with `pitch` pixels a row. `occluders`, if not null, is the depth
 // of opaque surfaces, with the same pitch. A frame drawn in several batches keeps its pixels in `progress`, and
 // `unfinished` is set while any of them can still change.
-SHARED_STRUCT(Canvas, 8, u64* picture; const float* occluders; Vec4* progress; u32* unfinished; u32 width; u32 height;
+SHARED_STRUCT(Canvas, 8, u64* image; const float* occluders; Vec4* progress; u32* unfinished; u32 width; u32 height;
               u32 pitch; u32 resumed;);
 
 struct Pixel {
@@ -70,34 +70,34 @@ INLINE float occluder_at(const Canvas& canvas, u32 x, u32 y) {
 
 INLINE void store_pixel(const Canvas& canvas, u32 x, u32 y, Pixel pixel) {
     if (x >= canvas.width || y >= canvas.height) return;
-    canvas.picture[y * canvas.pitch + x] = u64(to_half(pixel.color.x)) | u64(to_half(pixel.color.y)) << 16 |
+    canvas.image[y * canvas.pitch + x] = u64(to_half(pixel.color.x)) | u64(to_half(pixel.color.y)) << 16 |
                                            u64(to_half(pixel.color.z)) << 32 | u64(to_half(1 - fabsf(pixel.transmittance))) << 48;
     if (!canvas.progress) return;
     canvas.progress[y * canvas.pitch + x] = extend(pixel.color, pixel.transmittance);
     if (pixel.open()) atomic_store(canvas.unfinished, 1);
 }
 
-// A footprint made ready for many pixels: `curve` holds the exponent's three factors, and the opacity.
+// A projected splat made ready for many pixels: `curve` holds the exponent's three factors, and the opacity.
 struct Brush {
-    Vec4 place, curve, shade;
+    Vec4 position, curve, shade;
     Brush() = default;
-    INLINE Brush(const Footprint& f, float depth) {
-        place = {f.x, f.y, depth, from_half(f.shade[5])};
+    INLINE Brush(const ProjectedSplat& f, float depth) {
+        position = {f.x, f.y, depth, from_half(f.shade[5])};
         curve = {-0.5f * f.xx, -f.xy, -0.5f * f.yy, from_half(f.shade[3])};
         shade = {from_half(f.shade[0]), from_half(f.shade[1]), from_half(f.shade[2]), from_half(f.shade[4])};
     }
     INLINE void paint(Pixel& pixel, float x, float y, float occluder) const {
-        float dx = x - place.x, dy = y - place.y;
+        float dx = x - position.x, dy = y - position.y;
         float alpha = curve.w * quick_exp((curve.x * dx + curve.y * dy) * dx + curve.z * dy * dy);
-        if (place.z > occluder) pixel.transmittance = -fabsf(pixel.transmittance);
-        pixel.add(alpha, shade.xyz(), shade.w, place.w);
+        if (position.z > occluder) pixel.transmittance = -fabsf(pixel.transmittance);
+        pixel.add(alpha, shade.xyz(), shade.w, position.w);
     }
 };
 
-TEAM_KERNEL(blend_tiles, 256, Canvas canvas; const Footprint* footprints; const float* depths; const u32* splats;
+BLOCK_KERNEL(blend_tiles, 256, Canvas canvas; const ProjectedSplat* projected_splats; const float* depths; const u32* splats;
             const u32* starts;) {
-    u32 columns = (canvas.width + TILE_SIDE - 1) / TILE_SIDE, left = team % columns * TILE_SIDE, top = team / columns * TILE_SIDE;
-    u32 first = starts[team], end = starts[team + 1];
+    u32 columns = (canvas.width + TILE_SIDE - 1) / TILE_SIDE, left = block % columns * TILE_SIDE, top = block / columns * TILE_SIDE;
+    u32 first = starts[block], end = starts[block + 1];
 #if ON_GPU
     // A warp paints 8 x 4 pixels. Most splats are smaller than a tile, so each is staged with a mask of the warps
     // that its box touches, and a warp skips 32 splats a vote.
@@ -105,14 +105,14 @@ TEAM_KERNEL(blend_tiles, 256, Canvas canvas; const Footprint* footprints; const 
     __shared__ u8 touched[256];
     u32 warp = threadIdx.x / 32, lane = threadIdx.x % 32, x = left + warp % 2 * 8 + lane % 8, y = top + warp / 2 * 4 + lane / 8;
     Pixel pixel = load_pixel(canvas, x, y);
-    float occluder = occluder_at(canvas, x, y), centre_x = x + 0.5f, centre_y = y + 0.5f;
+    float occluder = occluder_at(canvas, x, y), center_x = x + 0.5f, center_y = y + 0.5f;
     for (; first < end && __syncthreads_or(pixel.open()); first += 256) {
         u32 mask = 0;
         if (first + threadIdx.x < end) {
             u32 splat = splats[first + threadIdx.x];
-            Footprint footprint = footprints[splat];
-            brushes[threadIdx.x] = Brush(footprint, canvas.occluders ? depths[splat] : 0);
-            Ellipse e(footprint);
+            ProjectedSplat projected_splat = projected_splats[splat];
+            brushes[threadIdx.x] = Brush(projected_splat, canvas.occluders ? depths[splat] : 0);
+            Ellipse e(projected_splat);
             float dx = e.x - left, dy = e.y - top;
             u32 across = (dx - e.half_width <= 7.5f) | (dx + e.half_width >= 8.5f) << 1;
             UNROLL for (u32 band = 0; band < 4; band++)
@@ -124,7 +124,7 @@ TEAM_KERNEL(blend_tiles, 256, Canvas canvas; const Footprint* footprints; const 
             for (u32 hits = __brev(__ballot_sync(ALL_LANES, touched[group + lane] >> warp & 1)); hits;) {
                 u32 n = __clz(hits);
                 hits ^= 0x80000000u >> n;
-                brushes[group + n].paint(pixel, centre_x, centre_y, occluder);
+                brushes[group + n].paint(pixel, center_x, center_y, occluder);
             }
     }
     store_pixel(canvas, x, y, pixel);
@@ -133,7 +133,7 @@ TEAM_KERNEL(blend_tiles, 256, Canvas canvas; const Footprint* footprints; const 
         for (u32 x = left; x < left + TILE_SIDE; x++) {
             Pixel pixel = load_pixel(canvas, x, y);
             for (u32 pair = first; pair < end && pixel.open(); pair++)
-                Brush(footprints[splats[pair]], depths[splats[pair]]).paint(pixel, x + 0.5f, y + 0.5f, occluder_at(canvas, x, y));
+                Brush(projected_splats[splats[pair]], depths[splats[pair]]).paint(pixel, x + 0.5f, y + 0.5f, occluder_at(canvas, x, y));
             store_pixel(canvas, x, y, pixel);
         }
 #endif

@@ -2,10 +2,10 @@
 
 use super::chooser::Purpose;
 use super::commands::Command;
+use super::dialogs::Dialog;
 use super::leaving::Departure;
 use super::messages::Tone;
 use super::outputs::Product;
-use super::sheets::Sheet;
 use super::tools::Tool;
 use super::{App, status::Status};
 use crate::Viewport;
@@ -13,12 +13,12 @@ use tetrascope_core::compute::Device;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_render::Renderer;
-use tetrascope_scene::{Flight, History, Recipe, Up, focus};
+use tetrascope_scene::{CameraPath, History, Recipe, Up, focus};
 
 impl App {
     pub(super) fn allows(&self, command: Command) -> bool {
         use Command::*;
-        let (layer, keys) = (self.selected_layer(), self.scene.flight.keys.len());
+        let (layer, keys) = (self.selected_layer(), self.scene.camera_path.keys.len());
         let content = layer.and_then(|layer| layer.content());
         let has_content = self.scene.listed().any(|layer| layer.content().is_some());
         match command {
@@ -35,17 +35,17 @@ impl App {
             Rename | Duplicate | MoveUp | MoveDown | Remove => layer.is_some(),
             Cancel => self.tools.active.is_some() || self.runner.tasks().next().is_some(),
             UseCpu => {
-                self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.results.stalled.is_some())
+                self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.results.failure.is_some())
             }
             Use(Tool::Lasso | Tool::Pairs | Tool::Level) => {
                 content.is_some_and(|content| matches!(content.data, Data::Points(_) | Data::Mesh(_) | Data::Splats(_)))
             }
-            SavePicture | CopyPicture | FrameAll | Use(_) | AddKey | OrbitPath => has_content,
-            Play => self.clock.time.is_some() || self.plays_flight(),
+            SaveImage | CopyImage | FrameAll | Use(_) | AddKey | OrbitPath => has_content,
+            Play => self.clock.time.is_some() || self.plays_camera_path(),
             StepBack | StepForward => self.clock.time.is_some(),
             RemoveKey => self.timeline.shown && self.timeline.key.is_some_and(|key| key < keys),
             CapturePath => self.scene.captures.len() > 1,
-            SavePath | SaveFilm | SaveFrames => keys > 1,
+            SavePath | SaveVideo | SaveFrames => keys > 1,
             _ => true,
         }
     }
@@ -53,8 +53,8 @@ impl App {
     /// Whether a command that switches something has switched it on.
     pub(super) fn is_on(&self, command: Command) -> bool {
         match command {
-            Command::Orthographic => self.view.outlook.orbit.orthographic,
-            Command::SetUp(up) => self.view.outlook.orbit.up == up,
+            Command::Orthographic => self.view.view_state.orbit.orthographic,
+            Command::SetUp(up) => self.view.view_state.orbit.up == up,
             Command::LightTheme => self.settings.light,
             Command::TypedPaths => self.settings.typed_paths,
             Command::Figure => self.showing_figure,
@@ -64,7 +64,7 @@ impl App {
         }
     }
 
-    pub(super) fn carry_out(&mut self, command: Command, context: &egui::Context) {
+    pub(super) fn execute(&mut self, command: Command, context: &egui::Context) {
         if let Err(error) = self.attempt(command, context) {
             self.report(error);
         }
@@ -73,7 +73,7 @@ impl App {
 
     fn attempt(&mut self, command: Command, context: &egui::Context) -> Result<()> {
         use Command::*;
-        let orbit = self.view.outlook.orbit;
+        let orbit = self.view.view_state.orbit;
         match command {
             New => self.departure = Some(Departure::New),
             Open => self.ask(Purpose::Open),
@@ -86,18 +86,18 @@ impl App {
             },
             Restore => self.restore(),
             DiscardUnsaved => self.recovery.discard_offer(),
-            SavePicture => self.ask(Purpose::Picture),
-            CopyPicture => self.request_output(Product::Picture, None),
+            SaveImage => self.ask(Purpose::Image),
+            CopyImage => self.request_output(Product::Image, None),
             SavePath => self.ask(Purpose::Path),
-            SaveFilm => self.ask(Purpose::Film),
+            SaveVideo => self.ask(Purpose::Video),
             SaveFrames => self.ask(Purpose::Frames),
             Screenshot => self.screenshots.take_numbered(context),
             Quit => self.departure = Some(Departure::Quit),
 
             Undo | Redo => {
                 let step = if command == Undo { History::undo } else { History::redo };
-                let outlook = self.outlook();
-                if let Some(other) = step(&mut self.history, &mut self.scene, outlook) {
+                let view_state = self.view_state();
+                if let Some(other) = step(&mut self.history, &mut self.scene, view_state) {
                     self.arrive(other);
                 }
             }
@@ -122,17 +122,19 @@ impl App {
             Figure => self.showing_figure ^= true,
             Use(tool) => self.tools.switch(tool),
 
-            Play if self.plays_flight() => self.timeline.playing ^= true,
+            Play if self.plays_camera_path() => self.timeline.playing ^= true,
             Play => self.clock.playing ^= true,
             StepBack => self.step_time(-1.0),
             StepForward => self.step_time(1.0),
             Timeline => self.timeline.shown ^= true,
             AddKey => self.add_key(),
             RemoveKey => self.remove_key(),
-            OrbitPath => self.set_flight(Flight::orbit(orbit, None, self.scene.figure.size, 12.0)),
-            CapturePath => self.set_flight(Flight::through(self.scene.captures.iter().map(|named| named.camera), 0.5)),
-            Search => self.sheet = Some(Sheet::Search(String::new(), 0)),
-            Help => self.sheet = Some(Sheet::Help),
+            OrbitPath => self.set_camera_path(CameraPath::orbit(orbit, None, self.scene.figure.size, 12.0)),
+            CapturePath => {
+                self.set_camera_path(CameraPath::through(self.scene.captures.iter().map(|named| named.camera), 0.5))
+            }
+            Search => self.dialog = Some(Dialog::Search(String::new(), 0)),
+            Help => self.dialog = Some(Dialog::Help),
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
 }
 
 fn clipping(ui: &mut Form, clip: &mut Option<Clip>, focus: Bounds) {
-    let plane = |axis: usize| Some(Clip::Plane(HalfSpace { point: focus.centre(), normal: DVec3::AXES[axis] }));
+    let plane = |axis: usize| Some(Clip::Plane(HalfSpace { point: focus.center(), normal: DVec3::AXES[axis] }));
     let mut kind = clip.map(|clip| matches!(clip, Clip::Box(_)));
     if segments(
         ui,

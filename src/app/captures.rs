@@ -4,7 +4,7 @@ use super::handles::Overlay;
 use super::{App, theme};
 use egui::Sense;
 use tetrascope_core::data::NamedCamera;
-use tetrascope_scene::{Orbit, Outlook, Up, focus};
+use tetrascope_scene::{Orbit, Up, ViewState, focus};
 
 /// Of more, only every so many are drawn.
 const MOST_SHOWN: usize = 400;
@@ -12,7 +12,7 @@ const MOST_SHOWN: usize = 400;
 impl App {
     pub(super) fn set_captures(&mut self, cameras: Vec<NamedCamera>) {
         let up = Up::of(cameras.iter().map(|named| &named.camera));
-        self.view.turn_to(Orbit { up, ..self.view.outlook.orbit });
+        self.view.turn_to(Orbit { up, ..self.view.view_state.orbit });
         (self.scene.captures, self.showing_captures) = (cameras.into(), true);
     }
 
@@ -26,9 +26,9 @@ impl App {
                 .dot(&format!("Look through {name}"), camera.position, Sense::click())
                 .is_some_and(|dot| dot.clicked())
             {
-                let ahead = Some(camera.position.distance(subject.centre())).filter(|distance| distance.is_normal());
-                let orbit = Orbit { distance: ahead.unwrap_or(1.0), ..self.view.outlook.orbit }.through(camera);
-                self.view.look(Outlook { orbit, camera: Some(*camera), time: None });
+                let ahead = Some(camera.position.distance(subject.center())).filter(|distance| distance.is_normal());
+                let orbit = Orbit { distance: ahead.unwrap_or(1.0), ..self.view.view_state.orbit }.through(camera);
+                self.view.look(ViewState { orbit, camera: Some(*camera), time: None });
             }
         }
     }

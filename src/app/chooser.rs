@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
-use tetrascope_formats::{files, readable_extensions, reel, writable_extensions};
+use tetrascope_formats::{files, readable_extensions, video, writable_extensions};
 use tetrascope_scene::Series;
-use tetrascope_scene::{Document, Flight, LayerId, Operation};
+use tetrascope_scene::{CameraPath, Document, LayerId, Operation};
 
 /// A dialog that fails to open looks like one that was cancelled, but sooner than anyone could.
 const TOO_SOON: Duration = Duration::from_millis(400);
@@ -24,8 +24,8 @@ pub enum Purpose {
     Series(LayerId, Box<Operation>, Series),
     Scene,
     Path,
-    Picture,
-    Film,
+    Image,
+    Video,
     Frames,
 }
 
@@ -48,9 +48,9 @@ impl Purpose {
             Self::Layer(_, kind) => writable_extensions(kind),
             Self::Series(..) => vec!["pvd"],
             Self::Scene => vec![Document::EXTENSION],
-            Self::Path => vec![Flight::EXTENSION],
-            Self::Picture => vec!["png"],
-            Self::Film => vec!["mp4"],
+            Self::Path => vec![CameraPath::EXTENSION],
+            Self::Image => vec!["png"],
+            Self::Video => vec!["mp4"],
         }
     }
 
@@ -61,11 +61,11 @@ impl Purpose {
         extensions.first().filter(|_| !stays).map_or(path.clone(), |usual| path.with_added_extension(usual))
     }
 
-    /// Whether saving there would replace a file, or the frames of another film.
+    /// Whether saving there would replace a file, or the frames of another video.
     fn would_replace(&self, path: &Path) -> bool {
         match self {
             Self::Open | Self::OpenFolder | Self::Locate(_) => false,
-            Self::Frames => !reel::frames_in(path).is_empty(),
+            Self::Frames => !video::frames_in(path).is_empty(),
             _ => self.completed(path.into()).exists(),
         }
     }
@@ -110,7 +110,7 @@ impl Chooser {
         let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title());
         let picked: Pin<Box<dyn Future<Output = Option<Vec<rfd::FileHandle>>> + Send>> = match purpose {
             Purpose::Open | Purpose::Locate(_) => {
-                let known = [readable_extensions(), vec![Document::EXTENSION, Flight::EXTENSION, "bin"]].concat();
+                let known = [readable_extensions(), vec![Document::EXTENSION, CameraPath::EXTENSION, "bin"]].concat();
                 let extensions: Vec<String> =
                     known.iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
                 Box::pin(

@@ -43,9 +43,9 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     if style.shown_fields(content).len() == 1 {
         menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
     }
-    let (place, mut edited) = (content.data.fields().iter().position(|field| field.name == name).unwrap_or(0), range);
+    let (index, mut edited) = (content.data.fields().iter().position(|field| field.name == name).unwrap_or(0), range);
     let colormap = style.first_colormap(content);
-    histogram(ui, &content.samples[place], content.ranges[place], &mut edited, colormap);
+    histogram(ui, &content.samples[index], content.ranges[index], &mut edited, colormap);
     row(ui, "Range", "The values at the ends of the colour map", |ui| {
         let speed = (range[1] - range[0]).abs().max(1e-6) / 200.0;
         let [low, high] = edited

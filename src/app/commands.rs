@@ -1,4 +1,4 @@
-//! The one table of commands, which feeds the menus, the toolbar, the shortcuts, the search and the help sheet.
+//! The one table of commands, which feeds the menus, the toolbar, the shortcuts, the search and the help dialog.
 
 use super::theme::icon;
 use super::tools::Tool;
@@ -20,8 +20,8 @@ pub enum Command {
     Restore,
     DiscardUnsaved,
     Export,
-    SavePicture,
-    CopyPicture,
+    SaveImage,
+    CopyImage,
     Screenshot,
     Quit,
     Undo,
@@ -55,7 +55,7 @@ pub enum Command {
     OrbitPath,
     CapturePath,
     SavePath,
-    SaveFilm,
+    SaveVideo,
     SaveFrames,
     Search,
     Help,
@@ -92,8 +92,8 @@ pub const MENUS: [(&str, &[&[Entry]]); 7] = { use Command::*; [
         &[keyed(Save, "Save scene", icon::SAVE, CONTROL, Key::S),
           keyed(SaveAs, "Save scene as", "", SHIFTED, Key::S),
           keyed(Export, "Export layer", icon::EXPORT, CONTROL, Key::E)],
-        &[keyed(SavePicture, "Save picture", icon::PICTURE, CONTROL, Key::P),
-          keyed(CopyPicture, "Copy picture", icon::COPY, SHIFTED, Key::P),
+        &[keyed(SaveImage, "Save picture", icon::IMAGE, CONTROL, Key::P),
+          keyed(CopyImage, "Copy picture", icon::COPY, SHIFTED, Key::P),
           keyed(Screenshot, "Screenshot of the window", icon::CAMERA, BARE, Key::F12)],
         &[keyed(Quit, "Quit", "", CONTROL, Key::Q)],
     ]),
@@ -119,7 +119,7 @@ pub const MENUS: [(&str, &[&[Entry]]); 7] = { use Command::*; [
           plain(SetUp(Up::Y), "Y is up"),
           plain(SetUp(Up::NegY), "−Y is up"),
           keyed(FlipUp, "Turn upside down", "", BARE, Key::U)],
-        &[keyed(Figure, "Figure settings", icon::PICTURE, BARE, Key::G),
+        &[keyed(Figure, "Figure settings", icon::IMAGE, BARE, Key::G),
           plain(LightTheme, "Light theme"),
           plain(TypedPaths, "Type paths instead of dialogs")],
     ]),
@@ -134,13 +134,13 @@ pub const MENUS: [(&str, &[&[Entry]]); 7] = { use Command::*; [
         &[keyed(Play, "Play or pause", icon::PLAY, BARE, Key::Space),
           keyed(StepBack, "Previous frame", icon::BACK, BARE, Key::Comma),
           keyed(StepForward, "Next frame", icon::FORWARD, BARE, Key::Period)],
-        &[keyed(Timeline, "Timeline", icon::FILM, BARE, Key::T),
+        &[keyed(Timeline, "Timeline", icon::VIDEO, BARE, Key::T),
           keyed(AddKey, "Add key", icon::KEY, BARE, Key::K),
           keyed(RemoveKey, "Remove key", icon::REMOVE, BARE, Key::Backspace),
           plain(OrbitPath, "Path round the view's target"),
           plain(CapturePath, "Path through the capture cameras")],
         &[plain(SavePath, "Save path"),
-          plain(SaveFilm, "Save film as MP4"),
+          plain(SaveVideo, "Save film as MP4"),
           plain(SaveFrames, "Save film as PNG frames")],
     ]),
     ("Help", &[
@@ -172,7 +172,7 @@ impl Command {
     /// Whether its keys also work while text is typed. Other keys may mean something to the field.
     fn interrupts_typing(self) -> bool {
         use Command::*;
-        matches!(self, New | Open | OpenFolder | OpenByPath | Save | SaveAs | Export | SavePicture | CopyPicture | Quit)
+        matches!(self, New | Open | OpenFolder | OpenByPath | Save | SaveAs | Export | SaveImage | CopyImage | Quit)
     }
 
     /// The side from which it shows the scene.
@@ -195,7 +195,7 @@ impl Entry {
 impl App {
     pub(super) fn read_shortcuts(&mut self, context: &egui::Context) {
         self.commands.extend(self.interrupting.take());
-        if self.chooser.is_open() || self.sheet.is_some() || egui::Popup::is_any_open(context) {
+        if self.chooser.is_open() || self.dialog.is_some() || egui::Popup::is_any_open(context) {
             return;
         }
         let is_typing = context.text_edit_focused();

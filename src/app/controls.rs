@@ -66,13 +66,13 @@ impl Controls for Form<'_> {
     ) -> Option<usize> {
         let mut clicked = None;
         let list = |ui: &mut Ui| {
-            for (place, &name) in names.iter().enumerate() {
-                clicked = ui.selectable_label(chosen == Some(place), name).clicked().then_some(place).or(clicked);
+            for (index, &name) in names.iter().enumerate() {
+                clicked = ui.selectable_label(chosen == Some(index), name).clicked().then_some(index).or(clicked);
             }
         };
         row(self, label, tip, |ui| {
             if in_menu {
-                let shown = chosen.map_or("", |place| names[place]);
+                let shown = chosen.map_or("", |index| names[index]);
                 egui::ComboBox::from_id_salt(label).selected_text(shown).truncate().show_ui(ui, list).response
             } else {
                 ui.spacing_mut().item_spacing.x = 2.0;

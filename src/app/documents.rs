@@ -1,4 +1,4 @@
-//! Opening data, scenes and paths, and saving scenes and paths. The reading and writing are errands.
+//! Opening data, scenes and paths, and saving scenes and paths. The reading and writing are tasks.
 
 use super::chooser::Purpose;
 use super::leaving::Departure;
@@ -12,7 +12,7 @@ use tetrascope_core::error::InFile;
 use tetrascope_formats::files::Opener;
 use tetrascope_formats::json::Versioned;
 use tetrascope_formats::{ReadOptions, cameras, files};
-use tetrascope_scene::{Document, Figure, Flight, Layer, LayerId, Outlook, Recipe, State, Version};
+use tetrascope_scene::{CameraPath, Document, Figure, Layer, LayerId, Recipe, State, Version, ViewState};
 
 /// Whether a layer is more than a file that was looked at.
 fn is_work(layer: &Layer) -> bool {
@@ -25,18 +25,18 @@ fn is_work(layer: &Layer) -> bool {
 }
 
 impl App {
-    pub(super) fn outlook(&self) -> Outlook {
-        Outlook { time: self.clock.time, ..self.view.outlook }
+    pub(super) fn view_state(&self) -> ViewState {
+        ViewState { time: self.clock.time, ..self.view.view_state }
     }
 
     fn snapshot(&self) -> Document {
-        Document { scene: self.scene.clone(), outlook: self.outlook() }
+        Document { scene: self.scene.clone(), view_state: self.view_state() }
     }
 
     pub(super) fn has_unsaved_work(&self) -> bool {
         let scene = &self.scene;
         let has_work = self.history.path().is_some()
-            || !scene.flight.keys.is_empty()
+            || !scene.camera_path.keys.is_empty()
             || (scene.figure != Figure::default() && !scene.layers.is_empty())
             || scene.layers.iter().any(is_work);
         has_work && !self.history.is_saved()
@@ -49,13 +49,13 @@ impl App {
     /// Keeps the settings, the unsaved work and the window's title up to date.
     pub(super) fn keep_up_files(&mut self, context: &egui::Context) {
         if let Some((path, settings)) = self.settings.take_changes() {
-            self.runner.errand_on(&path.clone(), FileAccess::Save, "", move |_, _| {
+            self.runner.spawn_task_on(&path.clone(), FileAccess::Save, "", move |_, _| {
                 Ok(settings.save(&path).map_or_else(|error| Event::Warning(error.to_string()), |()| Event::Done))
             });
         }
         if let Some(path) = self.recovery.due((self.history.version(), self.history.is_saved()), context) {
             let work = self.unsaved_work();
-            self.runner.errand_on(&path.clone(), FileAccess::Save, "", move |_, _| {
+            self.runner.spawn_task_on(&path.clone(), FileAccess::Save, "", move |_, _| {
                 recovery::keep(&path, work);
                 Ok(Event::Done)
             });
@@ -76,10 +76,12 @@ impl App {
         for path in paths.iter().cloned() {
             match files::extension(&path).as_str() {
                 Document::EXTENSION => self.open_scene(&path, Some(path.clone())),
-                Flight::EXTENSION => self.runner.errand_on(&path.clone(), FileAccess::Read, "Opening", move |_, _| {
-                    Flight::open(&path).map(|flight| Event::Flight(path, flight))
-                }),
-                _ if cameras::are_at(&path) => self.runner.errand("Opening", move |device, warnings| {
+                CameraPath::EXTENSION => {
+                    self.runner.spawn_task_on(&path.clone(), FileAccess::Read, "Opening", move |_, _| {
+                        CameraPath::open(&path).map(|camera_path| Event::CameraPath(path, camera_path))
+                    })
+                }
+                _ if cameras::are_at(&path) => self.runner.spawn_task("Opening", move |device, warnings| {
                     let cameras = cameras::read(&path, &Opener::new(device.progress()), warnings)?;
                     Ok(Event::Cameras(path, cameras))
                 }),
@@ -91,13 +93,13 @@ impl App {
 
     fn open_scene(&mut self, path: &Path, saved_as: Option<PathBuf>) {
         let source = path.to_owned();
-        self.runner.errand_on(path, FileAccess::Read, "Opening", move |_, _| {
+        self.runner.spawn_task_on(path, FileAccess::Read, "Opening", move |_, _| {
             Ok(Event::Scene(saved_as, Document::open(&source)?.into()))
         });
     }
 
     pub(super) fn restore(&mut self) {
-        if let Some(path) = self.recovery.offer().map(PathBuf::from) {
+        if let Some(path) = self.recovery.preset().map(PathBuf::from) {
             self.open_scene(&path, None);
         }
     }
@@ -108,20 +110,20 @@ impl App {
     }
 
     /// Sets the window up for another scene.
-    pub(super) fn arrive(&mut self, outlook: Outlook) {
+    pub(super) fn arrive(&mut self, view_state: ViewState) {
         self.timeline = Default::default();
-        self.timeline.shown = !self.scene.flight.keys.is_empty();
+        self.timeline.shown = !self.scene.camera_path.keys.is_empty();
         self.clock = Default::default();
-        self.clock.time = outlook.time;
+        self.clock.time = view_state.time;
         self.tools = Default::default();
-        self.view.look(outlook);
+        self.view.look(view_state);
         self.messages.forget_problems();
     }
 
     pub(super) fn save_scene(&mut self, path: PathBuf) {
         let document = self.snapshot();
         let version = self.history.version();
-        self.runner.errand_on(&path.clone(), FileAccess::Save, "Saving", move |_, _| {
+        self.runner.spawn_task_on(&path.clone(), FileAccess::Save, "Saving", move |_, _| {
             document.save(&path).map(|()| Event::SavedScene(path, version))
         });
     }
@@ -150,7 +152,7 @@ impl App {
 
     /// Other files that are missing are looked for in the same folder.
     fn relocate(&mut self, id: LayerId, found: Vec<PathBuf>) {
-        for layer in self.scene.layers.iter_mut().filter(|layer| layer.results.stalled.is_some()) {
+        for layer in self.scene.layers.iter_mut().filter(|layer| layer.results.failure.is_some()) {
             let Recipe::Files(paths, _) = &mut layer.recipe else { continue };
             let moved: Vec<PathBuf> =
                 paths.iter().map(|path| found[0].with_file_name(path.file_name().unwrap_or_default())).collect();
@@ -183,14 +185,14 @@ impl App {
             Purpose::Locate(id) => self.relocate(id, paths),
             Purpose::Scene => self.save_scene(path),
             Purpose::Path => {
-                let flight = self.scene.flight.clone();
-                self.runner.errand_on(&path.clone(), FileAccess::Save, "Saving", move |_, _| {
-                    flight.write(&path)?;
+                let camera_path = self.scene.camera_path.clone();
+                self.runner.spawn_task_on(&path.clone(), FileAccess::Save, "Saving", move |_, _| {
+                    camera_path.write(&path)?;
                     path.canonicalize().map(Event::Saved).in_file(&path)
                 });
             }
-            Purpose::Picture => self.request_output(Product::Picture, Some(path)),
-            Purpose::Film | Purpose::Frames => self.request_output(Product::Film, Some(path)),
+            Purpose::Image => self.request_output(Product::Image, Some(path)),
+            Purpose::Video | Purpose::Frames => self.request_output(Product::Video, Some(path)),
             Purpose::Layer(id, _) => self.request_output(Product::Layer(id), Some(path)),
             Purpose::Series(flow, first, series) => {
                 self.request_output(Product::Series(flow, first, series), Some(path))

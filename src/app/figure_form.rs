@@ -36,7 +36,7 @@ impl App {
         unit_field(ui, "Time unit", "Of a flow's times", &mut figure.time_unit, "such as s");
 
         heading(ui, "Camera");
-        let mut orbit = self.view.outlook.orbit;
+        let mut orbit = self.view.view_state.orbit;
         if lens(ui, &mut orbit) {
             self.view.turn_to(orbit);
         }
@@ -51,7 +51,7 @@ impl App {
         }
         let tip = "Draw this many times as wide and high, and reduce, for smoother edges";
         segments(ui, "Supersampling", tip, &mut figure.supersampling, &[(1, "Off"), (2, "2×"), (3, "3×"), (4, "4×")]);
-        for command in [Command::SavePicture, Command::CopyPicture, Command::SaveFilm, Command::SaveFrames] {
+        for command in [Command::SaveImage, Command::CopyImage, Command::SaveVideo, Command::SaveFrames] {
             let name = command.entry().name;
             let clicked =
                 ui.add_enabled_ui(self.allows(command), |ui| wide_button(ui, name, name.into())).inner.clicked();

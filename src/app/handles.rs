@@ -22,7 +22,7 @@ impl Overlay<'_> {
     }
 
     /// None for what is behind the camera, at it, or far outside the view.
-    pub fn place(&self, point: DVec3) -> Option<Pos2> {
+    pub fn to_screen(&self, point: DVec3) -> Option<Pos2> {
         let apart = self.camera.position.distance(point) > 1e-9 * point.length();
         self.camera
             .project(point)
@@ -38,20 +38,20 @@ impl Overlay<'_> {
         );
         let corners = [DVec2::ZERO, size * DVec2::X, size, size * DVec2::Y]
             .map(|pixel| Camera { parallel: None, ..*camera }.unproject(pixel, depth));
-        for corner in (0..4).filter(|_| self.place(camera.position).is_some()) {
+        for corner in (0..4).filter(|_| self.to_screen(camera.position).is_some()) {
             self.line([camera.position, corners[corner]], color);
             self.line([corners[corner], corners[(corner + 1) % 4]], color);
         }
     }
 
     pub fn line(&self, ends: [DVec3; 2], color: Color32) {
-        if let [Some(from), Some(to)] = ends.map(|end| self.place(end)) {
+        if let [Some(from), Some(to)] = ends.map(|end| self.to_screen(end)) {
             self.ui.painter_at(self.area).line_segment([from, to], (1.0, color));
         }
     }
 
     pub fn dot(&self, label: &str, point: DVec3, sense: Sense) -> Option<egui::Response> {
-        let at = self.place(point).filter(|at| self.area.contains(*at))?;
+        let at = self.to_screen(point).filter(|at| self.area.contains(*at))?;
         let response = self.ui.interact(
             Rect::from_center_size(at, egui::Vec2::splat(16.0)),
             self.ui.scope_id().with(label),
@@ -85,19 +85,19 @@ impl Overlay<'_> {
         }
         for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate().filter(|(axis, _)| size[*axis] > 0.0) {
             let (half, thinnest) = (DVec3::AXES[axis] * size / 2.0, limits.size()[axis] / 100.0);
-            if let Some(moved) = self.drag(&format!("Low {name} side"), before.centre() - half, Some(DVec3::AXES[axis]))
+            if let Some(moved) = self.drag(&format!("Low {name} side"), before.center() - half, Some(DVec3::AXES[axis]))
             {
                 bounds.low[axis] = (before.low + moved)[axis].max(limits.low[axis]).min(before.high[axis] - thinnest);
             }
             if let Some(moved) =
-                self.drag(&format!("High {name} side"), before.centre() + half, Some(DVec3::AXES[axis]))
+                self.drag(&format!("High {name} side"), before.center() + half, Some(DVec3::AXES[axis]))
             {
                 bounds.high[axis] = (before.high + moved)[axis].min(limits.high[axis]).max(before.low[axis] + thinnest);
             }
         }
         // A plane in a volume moves across itself.
         let across = (0..3).find(|&axis| size[axis] == 0.0 && limits.size()[axis] > 0.0);
-        if let Some(moved) = self.drag("Move the box", before.centre(), across.map(|axis| DVec3::AXES[axis])) {
+        if let Some(moved) = self.drag("Move the box", before.center(), across.map(|axis| DVec3::AXES[axis])) {
             let moved =
                 moved.max((limits.low - before.low).min(DVec3::ZERO)).min((limits.high - before.high).max(DVec3::ZERO));
             bounds = Bounds { low: before.low + moved, high: before.high + moved };
@@ -105,11 +105,11 @@ impl Overlay<'_> {
         (bounds != before).then_some(bounds)
     }
 
-    fn circle(&self, centre: DVec3, normal: DVec3, radius: f64) {
+    fn circle(&self, center: DVec3, normal: DVec3, radius: f64) {
         let (u, v) = normal.normalize_or(DVec3::Z).any_orthonormal_pair();
         let at = |step: u32| DVec2::from_angle(f64::from(step) / 48.0 * std::f64::consts::TAU) * radius;
         (0..48)
-            .for_each(|step| self.line([at(step), at(step + 1)].map(|at| centre + u * at.x + v * at.y), theme::ACCENT));
+            .for_each(|step| self.line([at(step), at(step + 1)].map(|at| center + u * at.x + v * at.y), theme::ACCENT));
     }
 
     fn edit_plane(&self, HalfSpace { point, normal }: &mut HalfSpace, radius: f64) {
@@ -132,7 +132,7 @@ impl Overlay<'_> {
 
     /// `flat` is the normal of a flat flow, whose plane seeds must not leave.
     fn edit_shape(&self, shape: &mut Shape, flat: DVec3) {
-        let place = |label: &str, point: &mut DVec3| {
+        let index = |label: &str, point: &mut DVec3| {
             *point += self.drag(label, *point, None).map_or(DVec3::ZERO, |moved| moved - flat * moved.dot(flat))
         };
         match shape {
@@ -141,15 +141,15 @@ impl Overlay<'_> {
                 ["Start of the line", "End of the line"]
                     .into_iter()
                     .zip(ends)
-                    .for_each(|(label, end)| place(label, end));
+                    .for_each(|(label, end)| index(label, end));
             }
-            Shape::Sphere { centre, radius } => {
-                self.circle(*centre, self.camera.position - *centre, *radius);
-                place("Move the seeds", centre);
+            Shape::Sphere { center, radius } => {
+                self.circle(*center, self.camera.position - *center, *radius);
+                index("Move the seeds", center);
             }
-            Shape::Plane { centre, normal, radius } => {
-                self.circle(*centre, *normal, *radius);
-                place("Move the seeds", centre);
+            Shape::Plane { center, normal, radius } => {
+                self.circle(*center, *normal, *radius);
+                index("Move the seeds", center);
             }
         }
     }
@@ -158,7 +158,7 @@ impl Overlay<'_> {
 impl App {
     /// A clip's handles take the place of the operation's.
     pub(super) fn layer_handles(&mut self, overlay: &Overlay) -> Option<()> {
-        let input = self.scene.order_for(self.selected_layer()?)?.inputs.into_iter().next();
+        let input = self.scene.request_for(self.selected_layer()?)?.inputs.into_iter().next();
         let layer = self.scene.layer_mut(self.selected?).filter(|layer| layer.visible)?;
         let drag_box = |bounds: &mut Bounds, around: Bounds| {
             overlay
@@ -177,8 +177,8 @@ impl App {
         let (Recipe::Derived(_, operation), input) = (&mut layer.recipe, input?) else { return None };
         let seeding = match operation.handles()? {
             Handles::Box(bounds) => return drag_box(bounds, input.focus),
-            Handles::Shift(placement) => {
-                overlay.edit_shift(placement.pivot + placement.shift, &mut placement.shift);
+            Handles::Shift(transform) => {
+                overlay.edit_shift(transform.pivot + transform.shift, &mut transform.shift);
                 return Some(());
             }
             Handles::Seeds(seeding) => seeding,

@@ -1,7 +1,7 @@
 //! Leaving a scene, for another or by closing the window, and the question that comes first if work would be lost.
 
 use super::commands::Command;
-use super::sheets::Sheet;
+use super::dialogs::Dialog;
 use super::{App, theme};
 use crate::FileAccess;
 use std::path::PathBuf;
@@ -24,10 +24,10 @@ pub enum Answer {
 impl App {
     /// Asks first, if there is unsaved work or an export that would be cut off.
     pub(super) fn request_departure(&mut self, departure: Departure, context: &egui::Context) {
-        if self.runner.has_errand(FileAccess::Save) && !self.history.is_saved() {
+        if self.runner.has_file_task(FileAccess::Save) && !self.history.is_saved() {
             self.after_saving = Some(departure);
         } else if self.has_unsaved_work() || (matches!(departure, Departure::Quit) && self.is_exporting()) {
-            self.sheet = Some(Sheet::Leaving(departure));
+            self.dialog = Some(Dialog::Leaving(departure));
             context.request_repaint();
         } else {
             self.depart(departure, context);
@@ -37,7 +37,7 @@ impl App {
     /// Goes on with a departure that waited for the scene to be saved. If that was not done, the question comes again.
     pub(super) fn resume_departure(&mut self, context: &egui::Context) {
         if !self.chooser.is_open()
-            && !self.runner.has_errand(FileAccess::Save)
+            && !self.runner.has_file_task(FileAccess::Save)
             && let Some(departure) = self.after_saving.take()
         {
             self.request_departure(departure, context);
@@ -47,13 +47,13 @@ impl App {
 
     /// Another scene takes the place of the present one, which undo brings back.
     fn depart(&mut self, departure: Departure, context: &egui::Context) {
-        let outlook = self.outlook();
+        let view_state = self.view_state();
         let (path, document, is_saved) = match departure {
             Departure::Quit => {
                 self.is_abandoned = true;
                 return self.close(context, Ok(()));
             }
-            Departure::New => (None, Document { scene: Scene::default(), outlook: Default::default() }, true),
+            Departure::New => (None, Document { scene: Scene::default(), view_state: Default::default() }, true),
             Departure::Open(Some(path), document) => (Some(path), *document, true),
             Departure::Open(None, document) => {
                 self.recovery.accept_offer();
@@ -61,15 +61,15 @@ impl App {
             }
         };
         let before = std::mem::replace(&mut self.scene, document.scene);
-        self.history.record_opening(before, outlook, path, is_saved);
-        self.arrive(document.outlook);
+        self.history.record_opening(before, view_state, path, is_saved);
+        self.arrive(document.view_state);
         context.request_repaint();
     }
 
     pub(super) fn take_answer(&mut self, answer: Answer, departure: Departure, context: &egui::Context) {
         match answer {
             Answer::Save => {
-                self.carry_out(Command::Save, context);
+                self.execute(Command::Save, context);
                 self.after_saving = Some(departure);
             }
             Answer::Leave => self.depart(departure, context),

@@ -1,4 +1,4 @@
-//! The window. Its thread only ever edits the scene and shows pictures; `runner` and `viewport` do everything that takes time.
+//! The window. Its thread only ever edits the scene and shows images; `runner` and `viewport` do everything that takes time.
 
 mod actions;
 mod appearance;
@@ -8,6 +8,7 @@ mod clock;
 mod coloring;
 mod commands;
 mod controls;
+mod dialogs;
 mod documents;
 mod figure_form;
 mod forms;
@@ -15,8 +16,9 @@ mod handles;
 mod layers;
 mod leaving;
 mod messages;
-mod offers;
+mod navigation;
 mod outputs;
+mod presets;
 mod properties;
 mod reading_form;
 mod recovery;
@@ -24,10 +26,8 @@ mod responsiveness;
 mod runner;
 mod screenshot;
 mod settings;
-mod sheets;
 mod splat_detail;
 mod status;
-mod steering;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -116,7 +116,7 @@ struct App {
     renaming: Option<(LayerId, String)>,
     /// The next series to be saved.
     series: Option<Series>,
-    sheet: Option<sheets::Sheet>,
+    dialog: Option<dialogs::Dialog>,
     status: status::Status,
     messages: Messages,
     chooser: Chooser,
@@ -165,7 +165,7 @@ impl App {
             showing_captures: true,
             renaming: None,
             series: None,
-            sheet: None,
+            dialog: None,
             messages,
             screenshots: screenshot::Screenshots::new(start.screenshot),
             outcome: Arc::default(),
@@ -215,18 +215,18 @@ impl App {
             }
             Event::SavedScene(path, version) => self.scene_saved(path, version),
             Event::Scene(path, document) => self.scene_opened(path, document),
-            Event::Flight(path, flight) => {
+            Event::CameraPath(path, camera_path) => {
                 self.settings.note_opened(&[path]);
-                self.set_flight(flight);
+                self.set_camera_path(camera_path);
             }
             Event::Cameras(path, cameras) => {
                 self.settings.note_opened(&[path]);
                 self.set_captures(cameras);
             }
-            Event::Picture(picture) => {
+            Event::Image(image) => {
                 context.copy_image(egui::ColorImage::from_rgba_unmultiplied(
-                    picture.size.as_usizevec2().into(),
-                    &picture.rgba,
+                    image.size.as_usizevec2().into(),
+                    &image.rgba,
                 ));
                 self.messages.push(Tone::Note, "The picture is on the clipboard.".into());
             }
@@ -241,7 +241,7 @@ impl App {
             Error::OnGpu(_) => Some(Command::UseCpu),
             _ => self.lost_layer().map(|_| Command::Locate),
         };
-        self.messages.offer(Tone::Error, error.to_string(), Vec::from_iter(remedy));
+        self.messages.preset(Tone::Error, error.to_string(), Vec::from_iter(remedy));
     }
 
     fn close(&mut self, context: &egui::Context, outcome: Result<()>) {
@@ -267,7 +267,7 @@ impl App {
         self.time_bar(ui);
         let area = egui::CentralPanel::no_frame().show(ui, |ui| self.central_view(ui, graphics)).response.rect;
         self.commands.extend(self.messages.show(ui.ctx(), area));
-        self.show_sheet(ui.ctx());
+        self.show_dialog(ui.ctx());
     }
 
     fn frame(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
@@ -296,11 +296,11 @@ impl App {
 
         let (last, first): (Vec<_>, Vec<_>) = self.commands.drain(..).partition(Command::follows_edits);
         for command in first {
-            self.carry_out(command, context);
+            self.execute(command, context);
         }
         let is_edited = self.record_edits(before, context);
         for command in last {
-            self.carry_out(command, context);
+            self.execute(command, context);
         }
         self.handle_departures(context);
         if is_edited || has_news {
@@ -332,7 +332,7 @@ impl App {
 
     fn handle_departures(&mut self, context: &egui::Context) {
         if let Some(answer) = self.answer.take()
-            && let Some(sheets::Sheet::Leaving(departure)) = self.sheet.take()
+            && let Some(dialogs::Dialog::Leaving(departure)) = self.dialog.take()
         {
             self.take_answer(answer, departure, context);
         }

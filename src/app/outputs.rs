@@ -1,4 +1,4 @@
-//! Exports, pictures and films. Each is of the scene as it was when it was asked for, and waits until all that it needs
+//! Exports, images and videos. Each is of the scene as it was when it was asked for, and waits until all that it needs
 //! of that is current.
 
 use super::App;
@@ -10,9 +10,9 @@ use std::sync::Arc;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{InFile, Result, bail, failure};
-use tetrascope_formats::reel::Reel;
+use tetrascope_formats::video::VideoWriter;
 use tetrascope_formats::{self as formats, png};
-use tetrascope_render::Film;
+use tetrascope_render::Video;
 use tetrascope_render::{Gpu, Renderer, View};
 use tetrascope_scene::Series;
 use tetrascope_scene::SeriesTarget;
@@ -23,13 +23,13 @@ pub enum Product {
     Layer(LayerId),
     /// A flow, and the first member.
     Series(LayerId, Box<Operation>, Series),
-    Picture,
-    Film,
+    Image,
+    Video,
 }
 
 pub struct Output {
     product: Product,
-    /// None for a picture that goes to the clipboard.
+    /// None for an image that goes to the clipboard.
     path: Option<PathBuf>,
     document: Document,
     /// The files that the scene's layers were read from.
@@ -53,13 +53,13 @@ impl Output {
         match self.product {
             Product::Layer(_) => "Saving",
             Product::Series(..) => "Member",
-            Product::Picture => "Drawing",
-            Product::Film => "Frame",
+            Product::Image => "Drawing",
+            Product::Video => "Frame",
         }
     }
 
     fn produce(self, device: &Device, gpu: Arc<Gpu>, warnings: &mut Warnings) -> Result<Event> {
-        let Self { product, path, document: Document { mut scene, outlook }, mut sources } = self;
+        let Self { product, path, document: Document { mut scene, view_state }, mut sources } = self;
         complete(device, &mut scene, true, warnings)?;
         sources.extend(sources_of(&scene));
         if let Some(path) = path.as_deref().filter(|path| path.canonicalize().is_ok_and(|real| sources.contains(&real)))
@@ -69,7 +69,7 @@ impl Output {
                 path.display()
             );
         }
-        let view = View::of(&outlook, scene.figure.size, &scene.figure);
+        let view = View::of(&view_state, scene.figure.size, &scene.figure);
         let target = path.as_deref().unwrap_or(Path::new(""));
         match product {
             Product::Layer(id) => {
@@ -80,22 +80,22 @@ impl Output {
                 let target = SeriesTarget { path: target, overwrite: target.exists(), inputs: &sources };
                 series.write(device, &content_of(&scene, flow)?.data, &first, &target, warnings)?;
             }
-            Product::Picture => {
-                let pivot = Some(outlook.orbit.target);
+            Product::Image => {
+                let pivot = Some(view_state.orbit.target);
                 let still = Renderer::new(gpu, device)?.still(&scene.shown(), &view, &scene.figure, pivot)?;
                 device.progress().check()?;
-                let Some(picture) = still.picture else { return Ok(Event::Done) };
+                let Some(image) = still.image else { return Ok(Event::Done) };
                 if path.is_none() {
-                    return Ok(Event::Picture(picture));
+                    return Ok(Event::Image(image));
                 }
-                png::write(target, &picture)?;
+                png::write(target, &image)?;
             }
-            Product::Film => {
+            Product::Video => {
                 scene.figure.near = view.near;
-                let count = scene.flight.frame_count();
-                let film = Film::along(&scene.flight, count, &scene, outlook.time)?;
-                let reel = Reel::start(target, scene.figure.size, count, scene.flight.rate)?;
-                film.shoot(device, &mut Renderer::new(gpu, device)?, scene, Some(reel), warnings)?;
+                let count = scene.camera_path.frame_count();
+                let video = Video::along(&scene.camera_path, count, &scene, view_state.time)?;
+                let writer = VideoWriter::start(target, scene.figure.size, count, scene.camera_path.rate)?;
+                video.shoot(device, &mut Renderer::new(gpu, device)?, scene, Some(writer), warnings)?;
             }
         }
         target.canonicalize().map(Event::Saved).in_file(target)
@@ -106,12 +106,12 @@ impl App {
     pub(super) fn request_output(&mut self, product: Product, path: Option<PathBuf>) {
         let wanted = match product {
             Product::Layer(id) | Product::Series(id, ..) => vec![id],
-            Product::Picture | Product::Film => {
+            Product::Image | Product::Video => {
                 self.scene.listed().filter(|layer| layer.visible).map(|layer| layer.id).collect()
             }
         };
         self.scene.resume(&wanted);
-        let document = Document { scene: self.scene.for_output(&wanted), outlook: self.outlook() };
+        let document = Document { scene: self.scene.for_output(&wanted), view_state: self.view_state() };
         let mut output = Output { product, path, document, sources: sources_of(&self.scene).collect() };
         if output.document.scene.catch_up(&self.scene) == Readiness::Waiting {
             self.messages.push(Tone::Note, format!("{} waits for the work to finish.", output.name()));
@@ -130,7 +130,7 @@ impl App {
                 Readiness::OnItsOwn if is_next => {
                     let gpu = self.gpu.clone();
                     let path = output.path.clone().unwrap_or_default();
-                    self.runner.errand_on(&path, FileAccess::Export, output.title(), |device, warnings| {
+                    self.runner.spawn_task_on(&path, FileAccess::Export, output.title(), |device, warnings| {
                         output.produce(device, gpu, warnings)
                     });
                 }
@@ -148,6 +148,6 @@ impl App {
     }
 
     pub(super) fn is_exporting(&self) -> bool {
-        !self.outputs.is_empty() || self.runner.has_errand(FileAccess::Export)
+        !self.outputs.is_empty() || self.runner.has_file_task(FileAccess::Export)
     }
 }

@@ -23,7 +23,7 @@ fn facts(ui: &mut Form, content: &Content) {
         Data::Flow(flow) => {
             ui.fact("Tetrahedra", &count(flow.tets.len()));
             let faces = content.surface.as_ref().map_or(0, |boundary| boundary.triangles.len());
-            if flow.sheet.is_none() {
+            if flow.planar_mesh.is_none() {
                 ui.fact(
                     "Boundary",
                     &format!("{} wall, {} open", count(faces - content.openings), count(content.openings)),
@@ -57,7 +57,7 @@ impl App {
         egui::ScrollArea::vertical().id_salt(shown).auto_shrink(false).show(ui, |ui| match shown {
             Some(id) => {
                 self.describe(&mut Form(ui), id);
-                self.offer_buttons(ui);
+                self.preset_buttons(ui);
                 self.series_form(&mut Form(ui), id);
             }
             None if self.showing_figure => self.figure_form(&mut Form(ui)),
@@ -91,8 +91,11 @@ impl App {
     }
 
     fn describe(&mut self, ui: &mut Form, id: LayerId) {
-        let inputs =
-            self.scene.layer(id).and_then(|layer| self.scene.order_for(layer)).map_or(Vec::new(), |order| order.inputs);
+        let inputs = self
+            .scene
+            .layer(id)
+            .and_then(|layer| self.scene.request_for(layer))
+            .map_or(Vec::new(), |request| request.inputs);
         let Some(layer) = self.scene.layer(id) else { return };
         let state = self.scene.states()[&id];
         egui::Sides::new().shrink_left().truncate().show(
@@ -136,7 +139,7 @@ impl App {
     fn series_form(&mut self, ui: &mut Form, id: LayerId) -> Option<()> {
         let layer = self.scene.layer(id)?;
         let (Recipe::Derived(_, first @ Operation::Ftle(Ftle { tracing, .. })), [input]) =
-            (&layer.recipe, &self.scene.order_for(layer)?.inputs[..])
+            (&layer.recipe, &self.scene.request_for(layer)?.inputs[..])
         else {
             return None;
         };

@@ -11,16 +11,16 @@ use tetrascope_scene::{Document, Version};
 const INTERVAL: Duration = Duration::from_secs(2);
 
 /// A scene file, and the lock that says that it is in use.
-struct Claim(PathBuf, File);
+struct LockedFile(PathBuf, File);
 
-impl Claim {
+impl LockedFile {
     fn take(path: PathBuf) -> Option<Self> {
         let lock = File::create(path.with_extension("lock")).ok()?;
         lock.try_lock().ok().map(|()| Self(path, lock))
     }
 }
 
-impl Drop for Claim {
+impl Drop for LockedFile {
     fn drop(&mut self) {
         let _ = self.1.unlock().and_then(|()| std::fs::remove_file(self.0.with_extension("lock")));
     }
@@ -28,9 +28,9 @@ impl Drop for Claim {
 
 #[derive(Default)]
 pub struct Recovery {
-    own: Option<Claim>,
+    own: Option<LockedFile>,
     /// The latest that an earlier window left.
-    offered: Option<Claim>,
+    offered: Option<LockedFile>,
     /// The version that the file was last brought up to, whether that was saved, and when.
     written: Option<((Version, bool), Instant)>,
     /// What is to be left in the file at the end.
@@ -44,9 +44,9 @@ impl Recovery {
         let mut left: Vec<PathBuf> = entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         left.retain(|path| path.extension().is_some_and(|extension| extension == Document::EXTENSION));
         left.sort();
-        let offered = left.into_iter().rev().find_map(Claim::take);
+        let offered = left.into_iter().rev().find_map(LockedFile::take);
         if offered.is_some() {
-            messages.offer(
+            messages.preset(
                 Tone::Note,
                 "There is unsaved work from an earlier window.".into(),
                 vec![Command::Restore, Command::DiscardUnsaved],
@@ -54,7 +54,7 @@ impl Recovery {
         }
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         Self {
-            own: Claim::take(folder.join(format!("{now:024}.{}", Document::EXTENSION))),
+            own: LockedFile::take(folder.join(format!("{now:024}.{}", Document::EXTENSION))),
             offered,
             written: None,
             last: None,
@@ -65,7 +65,7 @@ impl Recovery {
         self.offered.is_some()
     }
 
-    pub fn offer(&self) -> Option<&Path> {
+    pub fn preset(&self) -> Option<&Path> {
         self.offered.as_ref().map(|claim| claim.0.as_path())
     }
 

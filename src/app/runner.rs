@@ -1,4 +1,4 @@
-//! The background threads: one that keeps a scene's layers up to date, one at a time, and one for each errand.
+//! The background threads: one that keeps a scene's layers up to date, one at a time, and one for each task.
 
 use super::Wake;
 use std::collections::HashMap;
@@ -10,9 +10,11 @@ use std::time::{Duration, Instant};
 use tetrascope_core::compute::{Device, Progress};
 use tetrascope_core::data::{NamedCamera, Warnings};
 use tetrascope_core::error::{Error, Result, catch_panic};
-use tetrascope_formats::png::Picture;
-use tetrascope_scene::make;
-use tetrascope_scene::{Document, Flight, LayerId, Made, Order, Picked, Recipe, Scene, Seeding, Version};
+use tetrascope_formats::png::Image;
+use tetrascope_scene::evaluate;
+use tetrascope_scene::{
+    CameraPath, Document, EvalRequest, Evaluated, LayerId, Picked, Recipe, Scene, Seeding, Version,
+};
 
 /// Work that takes no longer than this needs no preview, and is let finish when a newer request comes.
 const QUICK: Duration = Duration::from_millis(100);
@@ -33,27 +35,27 @@ pub enum Event {
     SavedScene(PathBuf, Version),
     /// With where it is to be saved again.
     Scene(Option<PathBuf>, Box<Document>),
-    Flight(PathBuf, Flight),
+    CameraPath(PathBuf, CameraPath),
     Cameras(PathBuf, Vec<NamedCamera>),
-    Picture(Picture),
+    Image(Image),
     Picked(Option<(LayerId, Picked)>),
-    /// An errand with nothing to tell has ended.
+    /// A task with nothing to tell has ended.
     Done,
 }
 
 enum Message {
-    Preview(Made),
-    Finished(Result<Made>, Warnings),
-    Errand(Result<Event>, Warnings),
+    Preview(Evaluated),
+    Finished(Result<Evaluated>, Warnings),
+    FileTask(Result<Event>, Warnings),
 }
 
-/// What an errand does with a file.
+/// What a task does with a file.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FileAccess {
     Read,
     /// A scene or settings, which are small, and are finished even when the window closes.
     Save,
-    /// Data, a picture or a film. These take time, and can be cancelled.
+    /// Data, an image or a video. These take time, and can be cancelled.
     Export,
 }
 
@@ -69,7 +71,7 @@ pub struct Task {
 struct Running {
     task: Task,
     layer: LayerId,
-    order: Order,
+    request: EvalRequest,
     /// Whether it has shown anything yet.
     previewed: bool,
 }
@@ -79,8 +81,8 @@ pub struct Runner {
     running: Option<Running>,
     /// The layer that was started last.
     last: Option<LayerId>,
-    errands: Vec<Task>,
-    /// For each file, a channel that closes when the last errand on it has ended.
+    file_tasks: Vec<Task>,
+    /// For each file, a channel that closes when the last task on it has ended.
     turns: HashMap<PathBuf, Receiver<()>>,
     /// Cancelled, and about to end.
     stopping: Vec<Task>,
@@ -99,7 +101,7 @@ impl Runner {
             device,
             running: None,
             last: None,
-            errands: Vec::new(),
+            file_tasks: Vec::new(),
             turns: HashMap::new(),
             stopping: Vec::new(),
             idle_since: None,
@@ -111,7 +113,7 @@ impl Runner {
 
     /// Drops something that may be large or slow to end, and gives the memory that the last jobs used back to the system.
     pub fn discard(&mut self, unwanted: impl Send + 'static) {
-        self.errand("", |device, _| {
+        self.spawn_task("", |device, _| {
             drop(unwanted);
             let _ = device.trim();
             Ok(Event::Done)
@@ -122,7 +124,7 @@ impl Runner {
         &self.device
     }
 
-    /// Stops the layer that is being made, without waiting for it. Errands end on the device that they started on.
+    /// Stops the layer that is being made, without waiting for it. Tasks end on the device that they started on.
     pub fn switch_to(&mut self, device: Device) {
         if let Some(running) = self.running.take() {
             self.stop(running.task);
@@ -131,20 +133,20 @@ impl Runner {
         self.discard(old);
     }
 
-    /// What the user is waiting for. Errands without a title go on unseen.
+    /// What the user is waiting for. Tasks without a title go on unseen.
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.running.iter().map(|running| &running.task).chain(&self.errands).filter(|task| !task.title.is_empty())
+        self.running.iter().map(|running| &running.task).chain(&self.file_tasks).filter(|task| !task.title.is_empty())
     }
 
     /// Whether any thread is at work, or has yet to be heard.
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
-            || !self.errands.is_empty()
+            || !self.file_tasks.is_empty()
             || self.stopping.iter().any(|task| !task.thread.is_finished())
     }
 
-    pub fn has_errand(&self, access: FileAccess) -> bool {
-        self.errands.iter().any(|task| task.access == Some(access))
+    pub fn has_file_task(&self, access: FileAccess) -> bool {
+        self.file_tasks.iter().any(|task| task.access == Some(access))
     }
 
     fn spawn(&self, title: &str, work: impl FnOnce(&Device, &(dyn Fn(Message) + Sync)) + Send + 'static) -> Task {
@@ -180,16 +182,20 @@ impl Runner {
         self.stopping.push(task);
     }
 
-    pub fn errand(&mut self, title: &str, work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static) {
-        self.errands.push(self.spawn(title, move |device, send| {
+    pub fn spawn_task(
+        &mut self,
+        title: &str,
+        work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static,
+    ) {
+        self.file_tasks.push(self.spawn(title, move |device, send| {
             let mut warnings = Warnings::new();
             let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
-            send(Message::Errand(result, warnings));
+            send(Message::FileTask(result, warnings));
         }));
     }
 
-    /// Errands on one file take their turns in the order in which they were given.
-    pub fn errand_on(
+    /// Tasks on one file take their turns in the order in which they were given.
+    pub fn spawn_task_on(
         &mut self,
         path: &Path,
         access: FileAccess,
@@ -204,10 +210,10 @@ impl Runner {
             }
             let mut warnings = Warnings::new();
             let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
-            send(Message::Errand(result, warnings));
+            send(Message::FileTask(result, warnings));
             drop::<Sender<()>>(turn);
         });
-        self.errands.push(Task { access: Some(access), ..task });
+        self.file_tasks.push(Task { access: Some(access), ..task });
     }
 
     /// Trims the device once it has been idle for a while. Returns how soon to call this again.
@@ -231,13 +237,13 @@ impl Runner {
         while let Ok((from, message)) = self.messages.try_recv() {
             self.receive(&from, message, scene, &mut events);
         }
-        if self.errands.is_empty() {
+        if self.file_tasks.is_empty() {
             self.turns.clear();
         }
         let has_work =
             |running: &Running| scene.layer(running.layer).is_some_and(|layer| scene.work_for(layer).is_some());
         let is_wanted =
-            |running: &Running| scene.layer(running.layer).is_some_and(|layer| scene.wants(layer, &running.order));
+            |running: &Running| scene.layer(running.layer).is_some_and(|layer| scene.wants(layer, &running.request));
         if let Some(unwanted) = self.running.take_if(|running| !has_work(running) && !is_wanted(running)) {
             self.stop(unwanted.task);
         }
@@ -250,7 +256,7 @@ impl Runner {
             None => {
                 let work = self.last.map_or_else(|| scene.next_work(), |last| scene.work_after(last));
                 self.last = work.as_ref().map(|(layer, _)| *layer);
-                self.running = work.and_then(|(layer, order)| self.start(scene, layer, order));
+                self.running = work.and_then(|(layer, request)| self.start(scene, layer, request));
             }
         }
         events
@@ -258,8 +264,8 @@ impl Runner {
 
     fn receive(&mut self, from: &Arc<Progress>, message: Message, scene: &mut Scene, events: &mut Vec<Event>) {
         let (result, warnings, is_last) = match message {
-            Message::Errand(result, warnings) => {
-                self.errands.retain(|task| !Arc::ptr_eq(&task.progress, from));
+            Message::FileTask(result, warnings) => {
+                self.file_tasks.retain(|task| !Arc::ptr_eq(&task.progress, from));
                 events.extend(warnings.into_iter().map(Event::Warning));
                 return events.push(match result {
                     Ok(event) => event,
@@ -267,7 +273,7 @@ impl Runner {
                     Err(error) => Event::Failed(error),
                 });
             }
-            Message::Preview(made) => (Ok(made), Warnings::new(), false),
+            Message::Preview(evaluated) => (Ok(evaluated), Warnings::new(), false),
             Message::Finished(result, warnings) => (result, warnings, true),
         };
         let Some(running) = self.running.as_mut().filter(|running| Arc::ptr_eq(&running.task.progress, from)) else {
@@ -275,7 +281,7 @@ impl Runner {
         };
         running.previewed = true;
         let id = running.layer;
-        let order = running.order.clone();
+        let request = running.request.clone();
         if is_last {
             self.running = None;
         }
@@ -284,49 +290,49 @@ impl Runner {
             return;
         };
         match result {
-            Ok(made) => take_result(scene, id, made, warnings, events),
-            Err(error) if scene.wants(layer, &order) => {
+            Ok(evaluated) => take_result(scene, id, evaluated, warnings, events),
+            Err(error) if scene.wants(layer, &request) => {
                 // What fails on a preview may well succeed on the real input.
-                if order.inputs.is_empty() {
+                if request.inputs.is_empty() {
                     events.push(Event::Failed(error.clone()));
-                } else if !order.has_preview_input() {
-                    events.push(Event::Failed(error.clone().about(&layer.name)));
+                } else if !request.has_preview_input() {
+                    events.push(Event::Failed(error.clone().context(&layer.name)));
                 }
-                scene.fail(id, order, error);
+                scene.fail(id, request, error);
             }
             Err(_) => {}
         }
     }
 
-    fn start(&self, scene: &Scene, id: LayerId, order: Order) -> Option<Running> {
+    fn start(&self, scene: &Scene, id: LayerId, request: EvalRequest) -> Option<Running> {
         let layer = scene.layer(id)?;
         let seed_count = |recipe: &Recipe| match recipe {
             Recipe::Derived(_, operation) => operation.seeding().map(Seeding::count),
             _ => None,
         };
-        let is_quick = layer.results.made.as_ref().is_some_and(|made| {
-            made.content.took < QUICK
-                && seed_count(&order.recipe).is_some_and(|now| Some(now) <= seed_count(&made.order.recipe))
+        let is_quick = layer.results.evaluated.as_ref().is_some_and(|evaluated| {
+            evaluated.content.took < QUICK
+                && seed_count(&request.recipe).is_some_and(|now| Some(now) <= seed_count(&evaluated.request.recipe))
         });
         let previewed =
-            is_quick || matches!(&order.recipe, Recipe::Derived(_, operation) if operation.preview().is_none());
-        let shows_previews = !is_quick && !order.has_preview_input();
-        let job = order.clone();
+            is_quick || matches!(&request.recipe, Recipe::Derived(_, operation) if operation.preview().is_none());
+        let shows_previews = !is_quick && !request.has_preview_input();
+        let job = request.clone();
         let detail = scene.figure.detail;
         let task = self.spawn(&format!("{}:", layer.name), move |device, send| {
             let mut warnings = Warnings::new();
-            let show = |made| send(Message::Preview(made));
-            let work = || make(device, &job, Some(detail), shows_previews.then_some(&show), &mut warnings);
+            let show = |evaluated| send(Message::Preview(evaluated));
+            let work = || evaluate(device, &job, Some(detail), shows_previews.then_some(&show), &mut warnings);
             let result = catch_panic(INTERNAL_ERROR, || device.threads().run(work));
             send(Message::Finished(result, warnings));
         });
-        Some(Running { task, layer: id, order, previewed })
+        Some(Running { task, layer: id, request, previewed })
     }
 }
 
-fn take_result(scene: &mut Scene, id: LayerId, made: Made, warnings: Warnings, events: &mut Vec<Event>) {
+fn take_result(scene: &mut Scene, id: LayerId, evaluated: Evaluated, warnings: Warnings, events: &mut Vec<Event>) {
     let Some(layer) = scene.layer(id) else { return };
-    let is_finished = !made.content.is_preview;
+    let is_finished = !evaluated.content.is_preview;
     if layer.style.is_none() {
         events.push(Event::Appeared(id));
     }
@@ -336,8 +342,8 @@ fn take_result(scene: &mut Scene, id: LayerId, made: Made, warnings: Warnings, e
     {
         events.push(Event::Opened(paths.clone()));
     }
-    let was_empty = layer.results.made.is_none();
-    scene.deliver(id, made);
+    let was_empty = layer.results.evaluated.is_none();
+    scene.deliver(id, evaluated);
     if is_finished {
         let missing_field = scene.layer(id).filter(|_| was_empty).and_then(|layer| layer.missing_field());
         events.extend(warnings.into_iter().chain(missing_field).map(Event::Warning));
@@ -347,7 +353,7 @@ fn take_result(scene: &mut Scene, id: LayerId, made: Made, warnings: Warnings, e
 impl Drop for Runner {
     /// Scenes that are being saved are finished, and no kernel is left running.
     fn drop(&mut self) {
-        let mut tasks: Vec<Task> = self.errands.drain(..).chain(self.stopping.drain(..)).collect();
+        let mut tasks: Vec<Task> = self.file_tasks.drain(..).chain(self.stopping.drain(..)).collect();
         tasks.extend(self.running.take().map(|running| running.task));
         for task in tasks.iter().filter(|task| task.access != Some(FileAccess::Save)) {
             task.progress.cancel();

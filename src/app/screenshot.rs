@@ -5,7 +5,7 @@ use crate::Event;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use tetrascope_core::error::failure;
-use tetrascope_formats::png::{self, Picture};
+use tetrascope_formats::png::{self, Image};
 
 /// Frames without work before the window counts as settled.
 const SETTLING_FRAMES: u32 = 3;
@@ -15,8 +15,8 @@ pub struct Screenshots {
     last: Option<PathBuf>,
     idle_frames: u32,
 
-    sender: Sender<Picture>,
-    taken: Receiver<Picture>,
+    sender: Sender<Image>,
+    taken: Receiver<Image>,
 }
 
 impl Screenshots {
@@ -29,7 +29,7 @@ impl Screenshots {
         let (sender, waker) = (self.sender.clone(), context.clone());
         context.request_screenshot(move |image| {
             let size = glam::UVec2::from_array(image.resolution().map(|side| side as u32));
-            let _ = sender.send(Picture {
+            let _ = sender.send(Image {
                 size,
                 rgba: image.pixels().iter().flat_map(|pixel| pixel.to_opaque().to_array()).collect(),
             });
@@ -48,16 +48,16 @@ impl App {
             }
             context.request_repaint();
         }
-        let Ok(picture) = shots.taken.try_recv() else { return };
+        let Ok(image) = shots.taken.try_recv() else { return };
         if let Some(path) = shots.last.take() {
             let shown = self.messages.first_error().map_or(Ok(()), |error| Err(failure!("{error}")));
-            return self.close(context, png::write(&path, &picture).and(shown));
+            return self.close(context, png::write(&path, &image).and(shown));
         }
-        self.runner.errand("Saving", move |_, _| {
+        self.runner.spawn_task("Saving", move |_, _| {
             let free =
                 (1..).map(|number| PathBuf::from(format!("tetrascope-{number:03}.png"))).find(|path| !path.exists());
             let path = std::path::absolute(free.unwrap_or_default())?;
-            png::write(&path, &picture).map(|()| Event::Saved(path))
+            png::write(&path, &image).map(|()| Event::Saved(path))
         });
     }
 }

@@ -31,13 +31,13 @@ impl App {
     pub(super) fn splat_detail(&mut self, ui: &mut Form) {
         heading(ui, "Detail of all splats");
         let (detail, frames) = (&mut self.scene.figure.detail, &self.view.frames);
-        let (ms, coverage) = frames.back().copied().unwrap_or_default();
+        let (ms, lod_stats) = frames.back().copied().unwrap_or_default();
         optional(
             ui,
             "Set a budget",
             "Merge more wherever a frame would have more splats",
             &mut detail.budget,
-            coverage.splats.max(2000) as u32 / 2,
+            lod_stats.splats.max(2000) as u32 / 2,
             |ui, budget| {
                 log_slider(ui, "Budget", "In splats", budget, 1000..=30_000_000);
             },
@@ -63,20 +63,20 @@ impl App {
                 &mut self.showing_captures,
             );
         }
-        let series = |value: fn(&(f64, tetrascope_algorithms::splats::Coverage)) -> f32| {
+        let series = |value: fn(&(f64, tetrascope_algorithms::splats::LodStats)) -> f32| {
             frames.iter().map(value).collect::<Vec<_>>()
         };
         plot(ui, format!("{ms:.1} ms a frame"), &series(|frame| frame.0 as f32), 1.0);
         plot(
             ui,
-            format!("{} splats, merged below {:.1} px", count(coverage.splats), coverage.tau),
+            format!("{} splats, merged below {:.1} px", count(lod_stats.splats), lod_stats.tau),
             &series(|frame| frame.1.splats as f32),
             1.0,
         );
-        if let Some(share) = coverage.pool {
+        if let Some(fraction) = lod_stats.pool {
             plot(
                 ui,
-                format!("{:.0}% of the pool in use", 100.0 * share),
+                format!("{:.0}% of the pool in use", 100.0 * fraction),
                 &series(|frame| frame.1.pool.unwrap_or(0.0)),
                 1.0,
             );

@@ -43,9 +43,9 @@ impl App {
                 self.job_progress(ui);
                 ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| {
                     let mut parts = vec![self.status.computing.clone(), self.status.drawing.clone()];
-                    if let Some((ms, coverage)) = self.view.frames.back() {
+                    if let Some((ms, lod_stats)) = self.view.frames.back() {
                         parts.push(format!("{ms:.1} ms a frame"));
-                        parts.extend((coverage.splats > 0).then(|| format!("{} splats", count(coverage.splats))));
+                        parts.extend((lod_stats.splats > 0).then(|| format!("{} splats", count(lod_stats.splats))));
                     }
                     let line = ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
                     if !self.status.causes.is_empty() {
@@ -58,10 +58,10 @@ impl App {
 
     fn job_progress(&mut self, ui: &mut egui::Ui) {
         let Some(task) = self.runner.tasks().next() else { return };
-        let ((stage, share), seconds) = (task.progress.state(), task.started.elapsed().as_secs_f32());
-        let left = share
-            .filter(|&share| share > 0.0 && seconds > 2.0)
-            .map(|share| (seconds * (1.0 - share) / share).ceil() as u32);
+        let ((stage, fraction), seconds) = (task.progress.state(), task.started.elapsed().as_secs_f32());
+        let left = fraction
+            .filter(|&fraction| fraction > 0.0 && seconds > 2.0)
+            .map(|fraction| (seconds * (1.0 - fraction) / fraction).ceil() as u32);
         let text = format!(
             "{} {stage}{}",
             task.title,
@@ -78,7 +78,10 @@ impl App {
             self.commands.push(Command::Cancel);
         }
         ui.add(
-            egui::ProgressBar::new(share.unwrap_or(0.03)).desired_width(120.0).desired_height(6.0).fill(theme::ACCENT),
+            egui::ProgressBar::new(fraction.unwrap_or(0.03))
+                .desired_width(120.0)
+                .desired_height(6.0)
+                .fill(theme::ACCENT),
         );
         ui.label(text);
         ui.ctx().request_repaint_after(Duration::from_millis(100));

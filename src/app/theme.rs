@@ -48,7 +48,7 @@ pub mod icon {
     pub const CPU: &str = "\u{e610}";
     pub const ERROR: &str = "\u{e4e2}";
     pub const EXPORT: &str = "\u{eaf0}";
-    pub const FILM: &str = "\u{e792}";
+    pub const VIDEO: &str = "\u{e792}";
     pub const FLOW: &str = "\u{e5d2}";
     pub const FORWARD: &str = "\u{e5a6}";
     pub const FRAME: &str = "\u{e1d0}";
@@ -65,7 +65,7 @@ pub mod icon {
     pub const OPEN: &str = "\u{e256}";
     pub const PAUSE: &str = "\u{e39e}";
     pub const PERSPECTIVE: &str = "\u{ebe6}";
-    pub const PICTURE: &str = "\u{e2ca}";
+    pub const IMAGE: &str = "\u{e2ca}";
     pub const PLAY: &str = "\u{e3d0}";
     pub const POINTS: &str = "\u{e1fc}";
     pub const PROBE: &str = "\u{e1d6}";

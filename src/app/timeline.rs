@@ -1,4 +1,4 @@
-//! The flight: its keys on a timeline, its path in the view, and playing it.
+//! The camera path: its keys on a timeline, its path in the view, and playing it.
 
 use super::commands::Command;
 use super::forms::{count_field, draggable, play_button};
@@ -6,7 +6,7 @@ use super::handles::Overlay;
 use super::{App, theme};
 use egui::{Align2, Color32, FontId, Rect, Sense, Ui, pos2, vec2};
 use std::sync::Arc;
-use tetrascope_scene::{Flight, Key, Orbit, Outlook};
+use tetrascope_scene::{CameraPath, Keyframe, Orbit, ViewState};
 
 /// From a new key to where the next will go.
 const KEY_SECONDS: f64 = 2.0;
@@ -25,32 +25,32 @@ pub struct Timeline {
 }
 
 /// Moves a key in time, but not past its neighbours.
-fn retime(flight: &mut Flight, place: usize, second: f64) {
-    let after = place.checked_sub(1).map_or(0.0, |before| flight.keys[before].second + LEAST_GAP);
-    let until = flight.keys.get(place + 1).map_or(3600.0, |next| next.second - LEAST_GAP);
+fn retime(camera_path: &mut CameraPath, index: usize, second: f64) {
+    let after = index.checked_sub(1).map_or(0.0, |before| camera_path.keys[before].second + LEAST_GAP);
+    let until = camera_path.keys.get(index + 1).map_or(3600.0, |next| next.second - LEAST_GAP);
     if after <= until {
-        flight.keys[place].second = second.clamp(after, until);
+        camera_path.keys[index].second = second.clamp(after, until);
     }
 }
 
 impl App {
-    pub(super) fn plays_flight(&self) -> bool {
-        self.timeline.shown && self.scene.flight.keys.len() > 1
+    pub(super) fn plays_camera_path(&self) -> bool {
+        self.timeline.shown && self.scene.camera_path.keys.len() > 1
     }
 
-    pub(super) fn set_flight(&mut self, flight: Flight) {
-        (self.scene.flight, self.timeline) = (flight.into(), Timeline { shown: true, ..Timeline::default() });
+    pub(super) fn set_camera_path(&mut self, camera_path: CameraPath) {
+        (self.scene.camera_path, self.timeline) = (camera_path.into(), Timeline { shown: true, ..Timeline::default() });
     }
 
     pub(super) fn add_key(&mut self) {
-        let (key, flight) = (
-            Key { second: self.timeline.second, camera: self.view.outlook.camera(self.scene.figure.size) },
-            Arc::make_mut(&mut self.scene.flight),
+        let (key, camera_path) = (
+            Keyframe { second: self.timeline.second, camera: self.view.view_state.camera(self.scene.figure.size) },
+            Arc::make_mut(&mut self.scene.camera_path),
         );
-        flight.even_speed |= flight.keys.is_empty();
-        let place = flight.set_key(key);
-        let second = key.second + if place + 1 == flight.keys.len() { KEY_SECONDS } else { 0.0 };
-        self.timeline = Timeline { shown: true, playing: false, key: Some(place), second };
+        camera_path.even_speed |= camera_path.keys.is_empty();
+        let index = camera_path.set_key(key);
+        let second = key.second + if index + 1 == camera_path.keys.len() { KEY_SECONDS } else { 0.0 };
+        self.timeline = Timeline { shown: true, playing: false, key: Some(index), second };
     }
 
     pub(super) fn remove_key(&mut self) {
@@ -58,38 +58,40 @@ impl App {
             .key
             .take()
             .into_iter()
-            .for_each(|place| _ = Arc::make_mut(&mut self.scene.flight).keys.remove(place));
+            .for_each(|index| _ = Arc::make_mut(&mut self.scene.camera_path).keys.remove(index));
     }
 
     fn look_from(&mut self, camera: &tetrascope_core::data::Camera) {
-        self.view.look(Outlook { orbit: self.view.outlook.orbit.through(camera), ..Outlook::default() });
+        self.view.look(ViewState { orbit: self.view.view_state.orbit.through(camera), ..ViewState::default() });
     }
 
-    /// Shows the flight at the timeline's second.
+    /// Shows the camera path at the timeline's second.
     fn seek(&mut self) -> Option<()> {
-        let flight = self.scene.flight.clone();
-        let share =
-            ((self.timeline.second - flight.keys.first()?.second) / flight.seconds().max(LEAST_GAP)).clamp(0.0, 1.0);
-        self.look_from(&flight.route()?.at(share));
+        let camera_path = self.scene.camera_path.clone();
+        let fraction = ((self.timeline.second - camera_path.keys.first()?.second)
+            / camera_path.seconds().max(LEAST_GAP))
+        .clamp(0.0, 1.0);
+        self.look_from(&camera_path.spline()?.at(fraction));
         self.scene
             .time_span()
-            .filter(|_| flight.advances_time)
-            .map(|[first, last]| self.set_time(first + share * (last - first)))
+            .filter(|_| camera_path.advances_time)
+            .map(|[first, last]| self.set_time(first + fraction * (last - first)))
     }
 
     fn play(&mut self, ui: &Ui) {
-        self.timeline.playing &= self.plays_flight();
-        let (Timeline { playing: playing @ true, second, .. }, flight) = (&mut self.timeline, &self.scene.flight)
+        self.timeline.playing &= self.plays_camera_path();
+        let (Timeline { playing: playing @ true, second, .. }, camera_path) =
+            (&mut self.timeline, &self.scene.camera_path)
         else {
             return;
         };
-        let (start, end) = (flight.keys[0].second, flight.keys[0].second + flight.seconds());
+        let (start, end) = (camera_path.keys[0].second, camera_path.keys[0].second + camera_path.seconds());
         *second = if *second >= end {
             start
         } else {
             end.min(second.max(start) + f64::from(ui.input(|input| input.stable_dt).min(0.25)))
         };
-        *playing = flight.looping || *second < end;
+        *playing = camera_path.looping || *second < end;
         self.seek();
         ui.ctx().request_repaint();
     }
@@ -98,42 +100,42 @@ impl App {
         self.play(ui);
         if self.timeline.shown {
             egui::Panel::bottom("timeline").frame(theme::bar(ui.style())).show(ui, |ui| {
-                let mut flight = Flight::clone(&self.scene.flight);
-                ui.horizontal_wrapped(|ui| self.flight_controls(ui, &mut flight));
-                let moved = self.strip(ui, &mut flight);
-                ui.horizontal_wrapped(|ui| self.key_controls(ui, &mut flight));
-                if flight != *self.scene.flight {
-                    self.scene.flight = flight.into();
+                let mut camera_path = CameraPath::clone(&self.scene.camera_path);
+                ui.horizontal_wrapped(|ui| self.camera_path_controls(ui, &mut camera_path));
+                let moved = self.strip(ui, &mut camera_path);
+                ui.horizontal_wrapped(|ui| self.key_controls(ui, &mut camera_path));
+                if camera_path != *self.scene.camera_path {
+                    self.scene.camera_path = camera_path.into();
                 }
                 moved.then(|| self.seek());
             });
         }
     }
 
-    fn flight_controls(&mut self, ui: &mut Ui, flight: &mut Flight) {
-        ui.add_enabled_ui(self.plays_flight(), |ui| play_button(ui, "the flight", &mut self.timeline.playing));
+    fn camera_path_controls(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) {
+        ui.add_enabled_ui(self.plays_camera_path(), |ui| play_button(ui, "the flight", &mut self.timeline.playing));
         self.command_button(ui, Command::AddKey, true);
-        ui.checkbox(&mut flight.looping, "Loop");
-        ui.checkbox(&mut flight.even_speed, "Even speed")
+        ui.checkbox(&mut camera_path.looping, "Loop");
+        ui.checkbox(&mut camera_path.even_speed, "Even speed")
             .on_hover_text("Cover equal distances in equal times, whatever the times of the keys between");
         if self.clock.time.is_some() {
-            ui.checkbox(&mut flight.advances_time, "Run the clock")
+            ui.checkbox(&mut camera_path.advances_time, "Run the clock")
                 .on_hover_text("From the flow's first frame to its last");
         }
         let label = ui.label(theme::quiet("Rate"));
-        count_field(ui, "The rate", &mut flight.rate, 1..=240, "fps").labelled_by(label.id);
+        count_field(ui, "The rate", &mut camera_path.rate, 1..=240, "fps").labelled_by(label.id);
         ui.menu_button("Path and film", |ui| {
-            [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveFilm, Command::SaveFrames]
+            [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveVideo, Command::SaveFrames]
                 .into_iter()
                 .for_each(|command| self.command_item(ui, command));
         });
     }
 
     /// The keys and the playhead. Returns whether that was moved.
-    fn strip(&mut self, ui: &mut Ui, flight: &mut Flight) -> bool {
+    fn strip(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) -> bool {
         let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), 34.0), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Keys"));
-        let end = flight.keys.first().map_or(0.0, |first| first.second + flight.seconds());
+        let end = camera_path.keys.first().map_or(0.0, |first| first.second + camera_path.seconds());
         let (area, span) = (outer.shrink2(vec2(12.0, 0.0)), ((end + KEY_SECONDS) / 10.0).ceil() * 10.0);
         let x_of = |second: f64| egui::lerp(area.x_range(), (second / span) as f32);
         let second_at =
@@ -149,22 +151,22 @@ impl App {
                 ui.visuals().weak_text_color(),
             );
         }
-        for place in (0..flight.keys.len()).step_by(flight.keys.len() / MOST_EDITED + 1) {
-            let at = pos2(x_of(flight.keys[place].second), area.top() + 11.0);
+        for index in (0..camera_path.keys.len()).step_by(camera_path.keys.len() / MOST_EDITED + 1) {
+            let at = pos2(x_of(camera_path.keys[index].second), area.top() + 11.0);
             let handle = ui.interact(
                 Rect::from_center_size(at, vec2(14.0, 20.0)),
-                response.id.with(place),
+                response.id.with(index),
                 Sense::click_and_drag(),
             );
-            handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Key {}", place + 1)));
+            handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Key {}", index + 1)));
             if let Some(pointer) = handle.interact_pointer_pos() {
                 if handle.dragged() {
-                    retime(flight, place, second_at(pointer.x));
+                    retime(camera_path, index, second_at(pointer.x));
                 }
-                (self.timeline.key, self.timeline.second) = (Some(place), flight.keys[place].second);
-                self.look_from(&flight.keys[place].camera);
+                (self.timeline.key, self.timeline.second) = (Some(index), camera_path.keys[index].second);
+                self.look_from(&camera_path.keys[index].camera);
             }
-            let color = if self.timeline.key == Some(place) { ui.visuals().text_color() } else { PATH_COLOR };
+            let color = if self.timeline.key == Some(index) { ui.visuals().text_color() } else { PATH_COLOR };
             let corners = [vec2(0.0, -7.0), vec2(6.0, 0.0), vec2(0.0, 7.0), vec2(-6.0, 0.0)].map(|offset| at + offset);
             painter.add(egui::Shape::convex_polygon(corners.into(), color, egui::Stroke::NONE));
         }
@@ -173,46 +175,48 @@ impl App {
         pointer.is_some()
     }
 
-    fn key_controls(&mut self, ui: &mut Ui, flight: &mut Flight) {
-        let Some(place) = self.timeline.key.filter(|&place| place < flight.keys.len()) else {
+    fn key_controls(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) {
+        let Some(index) = self.timeline.key.filter(|&index| index < camera_path.keys.len()) else {
             ui.label(theme::quiet("Steer to a view and add a key. Click a key to edit it, and drag it to retime it."));
             return;
         };
-        let (Key { mut second, camera }, mut number) = (flight.keys[place], |label: &str, value: &mut f64, speed| {
-            let name = ui.label(theme::quiet(label));
-            draggable(ui, value, speed).labelled_by(name.id).changed()
-        });
-        let orbit = self.view.outlook.orbit.through(&camera);
+        let (Keyframe { mut second, camera }, mut number) =
+            (camera_path.keys[index], |label: &str, value: &mut f64, speed| {
+                let name = ui.label(theme::quiet(label));
+                draggable(ui, value, speed).labelled_by(name.id).changed()
+            });
+        let orbit = self.view.view_state.orbit.through(&camera);
         let (mut degrees, mut roll) = (orbit.field_of_view, orbit.roll.to_degrees());
         if number("Second", &mut second, 0.02) {
-            retime(flight, place, second);
+            retime(camera_path, index, second);
         }
         if number("Key's field of view", &mut degrees, 0.2) | number("Key's roll", &mut roll, 0.2) {
-            flight.keys[place].camera =
+            camera_path.keys[index].camera =
                 Orbit { field_of_view: degrees.clamp(1.0, 150.0), roll: roll.to_radians(), ..orbit }
                     .camera(camera.size);
-            self.look_from(&flight.keys[place].camera);
+            self.look_from(&camera_path.keys[index].camera);
         }
         if ui.button("Set from view").clicked() {
-            flight.keys[place].camera = self.view.outlook.camera(camera.size);
+            camera_path.keys[index].camera = self.view.view_state.camera(camera.size);
         }
         self.command_button(ui, Command::RemoveKey, false);
     }
 
     pub(super) fn path_handles(&mut self, overlay: &Overlay) -> Option<()> {
-        let flight = Some(self.scene.flight.clone()).filter(|_| self.timeline.shown && !self.timeline.playing)?;
-        let editable = flight.keys.len() <= MOST_EDITED;
+        let camera_path =
+            Some(self.scene.camera_path.clone()).filter(|_| self.timeline.shown && !self.timeline.playing)?;
+        let editable = camera_path.keys.len() <= MOST_EDITED;
         let points = if editable {
-            flight.route()?.outline()
+            camera_path.spline()?.outline()
         } else {
-            flight.keys.iter().map(|key| key.camera.position).collect()
+            camera_path.keys.iter().map(|key| key.camera.position).collect()
         };
         points.windows(2).for_each(|pair| overlay.line([pair[0], pair[1]], PATH_COLOR));
-        for (place, Key { camera, .. }) in flight.keys.iter().enumerate().filter(|_| editable) {
+        for (index, Keyframe { camera, .. }) in camera_path.keys.iter().enumerate().filter(|_| editable) {
             overlay.frustum(camera, PATH_COLOR);
-            if let Some(moved) = overlay.drag(&format!("Move key {}", place + 1), camera.position, None) {
-                Arc::make_mut(&mut self.scene.flight).keys[place].camera.position += moved;
-                self.timeline.key = Some(place);
+            if let Some(moved) = overlay.drag(&format!("Move key {}", index + 1), camera.position, None) {
+                Arc::make_mut(&mut self.scene.camera_path).keys[index].camera.position += moved;
+                self.timeline.key = Some(index);
             }
         }
         Some(())

@@ -22,8 +22,8 @@ impl App {
             for (title, groups) in MENUS.into_iter().filter(|(title, _)| !title.is_empty()) {
                 ui.menu_button(title, |ui| {
                     ui.spacing_mut().item_spacing.y = 2.0;
-                    for (place, group) in groups.iter().enumerate() {
-                        if place > 0 {
+                    for (index, group) in groups.iter().enumerate() {
+                        if index > 0 {
                             ui.separator();
                         }
                         group.iter().for_each(|entry| self.command_item(ui, entry.command));

@@ -1,4 +1,4 @@
-//! What clicks and drags in the view do besides steering: probing, measuring, the lasso, and placing a layer by points.
+//! What clicks and drags in the view do besides navigation: probing, measuring, the lasso, and placing a layer by points.
 
 use super::handles::Overlay;
 use super::{App, theme};
@@ -6,11 +6,11 @@ use crate::Event;
 use egui::{Color32, Response, Ui};
 use glam::{DVec2, DVec3};
 use tetrascope_algorithms::geometry::lasso::Lasso;
-use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::Result;
 use tetrascope_render::annotations::unit;
-use tetrascope_scene::Offer;
+use tetrascope_scene::Preset;
 use tetrascope_scene::numbers::number;
 use tetrascope_scene::{LayerId, Operation, Picked, pick};
 
@@ -75,10 +75,10 @@ impl App {
             overlay.ui.ctx().set_cursor_icon(egui::CursorIcon::Crosshair);
         }
         self.paint_marks(overlay, tool);
-        let place = egui::Area::new(egui::Id::unique("tool"))
+        let panel = egui::Area::new(egui::Id::unique("tool"))
             .fixed_pos(overlay.area.min + egui::vec2(12.0, 12.0))
             .fade_in(false);
-        place.show(overlay.ui.ctx(), |ui| {
+        panel.show(overlay.ui.ctx(), |ui| {
             theme::card(ui.style(), theme::ACCENT).show(ui, |ui| {
                 ui.set_width(270.0);
                 ui.label(theme::strong(super::commands::Command::Use(tool).entry().name, 14.0));
@@ -104,7 +104,7 @@ impl App {
             .filter(|layer| on_selected.is_none_or(|wanted| wanted == (Some(layer.id) == self.selected)));
         let (ids, items): (Vec<_>, Vec<_>) = layers.filter_map(|layer| Some((layer.id, layer.item()?))).unzip();
         let (camera, reach) = (overlay.camera, REACH * f64::from(overlay.ui.pixels_per_point()));
-        self.runner.errand("", move |_, _| {
+        self.runner.spawn_task("", move |_, _| {
             Ok(Event::Picked(pick(&items, &camera, pixel, reach)?.map(|picked| (ids[picked.item], picked))))
         });
     }
@@ -112,8 +112,8 @@ impl App {
     pub(super) fn take_pick(&mut self, found: Option<(LayerId, Picked)>) {
         let most = match (self.tools.active, &found) {
             (None, Some((_, picked))) => {
-                return self.view.look(tetrascope_scene::Outlook {
-                    orbit: self.view.outlook.orbit.pivoting_on(picked.point),
+                return self.view.look(tetrascope_scene::ViewState {
+                    orbit: self.view.view_state.orbit.pivoting_on(picked.point),
                     ..Default::default()
                 });
             }
@@ -132,7 +132,7 @@ impl App {
         let (painter, points) = (overlay.ui.painter_at(overlay.area), self.tools.points());
         let joined = points.windows(2).step_by(if tool == Tool::Pairs { 2 } else { 1 });
         joined.for_each(|pair| overlay.line([pair[0], pair[1]], theme::ACCENT));
-        for at in points.iter().filter_map(|&point| overlay.place(point)) {
+        for at in points.iter().filter_map(|&point| overlay.to_screen(point)) {
             painter.circle(at, 4.5, Color32::WHITE, (2.0, Color32::BLACK));
         }
         if let Some((_, corners)) = &self.tools.outline {
@@ -152,7 +152,7 @@ impl App {
     }
 
     fn finish_tool(&mut self, result: &'static str, operation: Operation) {
-        self.accept(None, &Offer::new("", "", result, operation));
+        self.accept(None, &Preset::new("", "", result, operation));
         self.tools = Tools::default();
     }
 
@@ -176,7 +176,7 @@ impl App {
         match (tool, &points[..]) {
             (Tool::Probe, [_]) => _ = self.probe_facts(ui),
             (Tool::Measure, &[from, to]) => {
-                let (length, rise) = (from.distance(to), (to - from).dot(self.view.outlook.orbit.up.vector()));
+                let (length, rise) = (from.distance(to), (to - from).dot(self.view.view_state.orbit.up.vector()));
                 for (label, value) in
                     [("Distance", length), ("Level", (length * length - rise * rise).max(0.0).sqrt()), ("Rise", rise)]
                 {
@@ -191,11 +191,11 @@ impl App {
             (Tool::Level, &[a, b, c]) if ui.button("Level the layer").clicked() => {
                 self.finish_tool(
                     "levelled",
-                    Operation::Transform(Placement::levelling([a, b, c], self.view.outlook.orbit.up.vector())?),
+                    Operation::Transform(Transform::levelling([a, b, c], self.view.view_state.orbit.up.vector())?),
                 );
             }
             (Tool::Pairs, all) if all.len() >= 6 && ui.button("Move the layer").clicked() => {
-                self.finish_tool("placed", Operation::Transform(Placement::matching(all.as_chunks().0)?));
+                self.finish_tool("placed", Operation::Transform(Transform::matching(all.as_chunks().0)?));
             }
             _ => {}
         }

@@ -14,13 +14,14 @@ pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
         style.opacities[now.min(before + 1)..=now.max(before.saturating_sub(1))]
             .fill(((area.bottom() - at.y) / area.height()).clamp(0.0, 1.0).powi(2));
     }
-    let (painter, point) = (ui.painter(), |share: f32| area.lerp_inside([share, 1.0 - style.opacity_at(share).sqrt()]));
+    let (painter, point) =
+        (ui.painter(), |fraction: f32| area.lerp_inside([fraction, 1.0 - style.opacity_at(fraction).sqrt()]));
     painter.rect_filled(outer, 5.0, theme::raised(ui.style()));
     for band in 0..100u8 {
-        let (share, [red, green, blue]) = (f32::from(band) / 100.0, colormap.at(f32::from(band) / 99.0));
-        let top = pos2(point(share).x, point(share + 0.005).y.min(area.bottom() - 2.0));
+        let (fraction, [red, green, blue]) = (f32::from(band) / 100.0, colormap.at(f32::from(band) / 99.0));
+        let top = pos2(point(fraction).x, point(fraction + 0.005).y.min(area.bottom() - 2.0));
         painter.rect_filled(
-            Rect::from_min_max(top, pos2(point(share + 0.01).x + 0.5, area.bottom())),
+            Rect::from_min_max(top, pos2(point(fraction + 0.01).x + 0.5, area.bottom())),
             0.0,
             Color32::from_rgb(red, green, blue),
         );

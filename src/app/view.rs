@@ -1,8 +1,8 @@
-//! The picture in the middle of the window, and what is drawn over it.
+//! The image in the middle of the window, and what is drawn over it.
 
 use super::commands::Command;
 use super::handles::Overlay;
-use super::steering::Steering;
+use super::navigation::Navigation;
 use super::tools::Tool;
 use super::{App, theme};
 use crate::Drawn;
@@ -11,33 +11,33 @@ use eframe::egui_wgpu::RenderState;
 use egui::{Color32, Rect, Sense, Ui};
 use glam::{DVec3, UVec2};
 use std::collections::VecDeque;
-use tetrascope_algorithms::splats::Coverage;
+use tetrascope_algorithms::splats::LodStats;
 use tetrascope_core::data::{Bounds, Camera};
 use tetrascope_render::View;
-use tetrascope_render::annotations::{self, Sheet};
-use tetrascope_scene::{Background, Figure, LayerId, Orbit, Outlook, Scene, focus};
+use tetrascope_render::annotations::{self, Annotations};
+use tetrascope_scene::{Background, Figure, LayerId, Orbit, Scene, ViewState, focus};
 
 pub const FRAMES_KEPT: usize = 120;
 
 pub struct ViewPanel {
     pub viewport: Viewport,
     /// Its time is the clock's business.
-    pub outlook: Outlook,
+    pub view_state: ViewState,
     /// The latest frames' times in milliseconds, and their splats.
-    pub frames: VecDeque<(f64, Coverage)>,
-    /// What to frame, until the user steers.
+    pub frames: VecDeque<(f64, LodStats)>,
+    /// What to frame, until the user navigates.
     framed: Option<Bounds>,
     size: UVec2,
     shown: Option<egui::TextureId>,
     /// Keeps `shown` alive, where frames are copied from another adapter.
     copy: Option<egui::TextureHandle>,
-    steering: Steering,
+    navigation: Navigation,
 }
 
 impl ViewPanel {
     pub fn new(viewport: Viewport) -> Self {
-        let (outlook, frames, framed, shown, steering) = Default::default();
-        Self { viewport, outlook, frames, framed, size: UVec2::ONE, shown, copy: None, steering }
+        let (view_state, frames, framed, shown, navigation) = Default::default();
+        Self { viewport, view_state, frames, framed, size: UVec2::ONE, shown, copy: None, navigation }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -45,20 +45,20 @@ impl ViewPanel {
     }
 
     pub fn camera(&self) -> Camera {
-        self.outlook.camera(self.size)
+        self.view_state.camera(self.size)
     }
 
     pub fn frame(&mut self, bounds: Bounds) {
-        (self.framed, self.outlook.camera) = (Some(bounds), None);
+        (self.framed, self.view_state.camera) = (Some(bounds), None);
     }
 
     /// What was framed stays so.
     pub fn turn_to(&mut self, orbit: Orbit) {
-        (self.outlook.orbit, self.outlook.camera) = (orbit, None);
+        (self.view_state.orbit, self.view_state.camera) = (orbit, None);
     }
 
-    pub fn look(&mut self, outlook: Outlook) {
-        (self.outlook, self.framed) = (outlook, None);
+    pub fn look(&mut self, view_state: ViewState) {
+        (self.view_state, self.framed) = (view_state, None);
     }
 
     /// Opened data is brought into view. A result leaves the camera where it is.
@@ -73,7 +73,7 @@ impl ViewPanel {
         let together = focus(&shown).size().length() < 8.0 * own.size().length();
         if shown.len() == 1 || !together {
             self.turn_to(Orbit {
-                up: if scene.captures.is_empty() { content.up } else { self.outlook.orbit.up },
+                up: if scene.captures.is_empty() { content.up } else { self.view_state.orbit.up },
                 ..Orbit::default()
             });
         }
@@ -82,9 +82,9 @@ impl ViewPanel {
 
     fn adopt(&mut self, Drawn { frame, copy }: Drawn, context: &egui::Context, graphics: Option<&RenderState>) {
         self.frames.drain(..(self.frames.len() + 1).saturating_sub(FRAMES_KEPT));
-        self.frames.push_back((frame.ms, frame.coverage));
-        if let Some(picture) = copy {
-            let image = egui::ColorImage::from_rgba_premultiplied(picture.size.as_usizevec2().into(), &picture.rgba);
+        self.frames.push_back((frame.ms, frame.lod_stats));
+        if let Some(image) = copy {
+            let image = egui::ColorImage::from_rgba_premultiplied(image.size.as_usizevec2().into(), &image.rgba);
             self.shown =
                 Some(self.copy.insert(context.load_texture("view", image, egui::TextureOptions::NEAREST)).id());
         } else if let Some(graphics) = graphics {
@@ -103,11 +103,17 @@ impl App {
         let response = ui.interact(area, ui.scope_id().with("view"), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
         let panel = &mut self.view;
-        let before = panel.framed.map_or(panel.outlook.orbit, |bounds| panel.outlook.orbit.framing(bounds, size));
-        (panel.outlook.orbit, panel.size) = (before, size);
-        panel.steering.steer(&mut panel.outlook.orbit, ui, &response, size, self.tools.active != Some(Tool::Lasso));
-        if panel.outlook.orbit != before {
-            (panel.framed, panel.outlook.camera, self.timeline.playing) = (None, None, false);
+        let before = panel.framed.map_or(panel.view_state.orbit, |bounds| panel.view_state.orbit.framing(bounds, size));
+        (panel.view_state.orbit, panel.size) = (before, size);
+        panel.navigation.navigate(
+            &mut panel.view_state.orbit,
+            ui,
+            &response,
+            size,
+            self.tools.active != Some(Tool::Lasso),
+        );
+        if panel.view_state.orbit != before {
+            (panel.framed, panel.view_state.camera, self.timeline.playing) = (None, None, false);
         }
 
         // The window cannot show transparency, and stands white in for it.
@@ -115,7 +121,7 @@ impl App {
             .filter(|own| *own != Background::Transparent)
             .unwrap_or(Background::Solid([255; 3]));
         let (items, figure) = (self.scene.shown(), Figure { background, axes: true, ..self.scene.figure.clone() });
-        let view = View { scale, time: self.clock.time, live: true, ..View::of(&self.view.outlook, size, &figure) };
+        let view = View { scale, time: self.clock.time, live: true, ..View::of(&self.view.view_state, size, &figure) };
         match self.view.viewport.show(items.clone(), view) {
             Some(Ok(drawn)) => self.view.adopt(drawn, ui.ctx(), graphics),
             Some(Err(error)) => self.report(error),
@@ -128,16 +134,20 @@ impl App {
             if let Some(id) = self.view.shown {
                 painter.image(id, area, Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0)), Color32::WHITE);
             }
-            self.shade_outside_picture(&painter, area);
+            self.shade_outside_image(&painter, area);
             let overlay = Overlay { ui, area, camera: view.camera };
             self.capture_marks(&overlay);
             self.path_handles(&overlay);
             if self.tools.active.is_none() && !self.showing_figure && !self.timeline.playing {
                 self.layer_handles(&overlay);
             }
-            let sheet =
-                Sheet { items: &items, figure: &figure, camera: &view.camera, pivot: self.view.outlook.orbit.target };
-            painter.extend(ui.ctx().fonts_mut(|fonts| annotations::shapes(fonts, area, &sheet)));
+            let canvas = Annotations {
+                items: &items,
+                figure: &figure,
+                camera: &view.camera,
+                pivot: self.view.view_state.orbit.target,
+            };
+            painter.extend(ui.ctx().fonts_mut(|fonts| annotations::shapes(fonts, area, &canvas)));
             self.axis_buttons(ui, area);
             self.use_tools(&overlay, &response);
         }
@@ -147,8 +157,8 @@ impl App {
         ui.advance_cursor_after_rect(area);
     }
 
-    /// A saved picture shows as much from top to bottom as the view does, and may be narrower.
-    fn shade_outside_picture(&self, painter: &egui::Painter, area: Rect) {
+    /// A saved image shows as much from top to bottom as the view does, and may be narrower.
+    fn shade_outside_image(&self, painter: &egui::Painter, area: Rect) {
         let size = self.scene.figure.size.as_vec2();
         let side = (area.width() - area.height() * size.x / size.y) / 2.0;
         if side > 0.0 && (self.showing_figure || self.timeline.shown) {
@@ -171,7 +181,7 @@ impl App {
             button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, &label));
             if button.on_hover_text(&label).clicked() {
                 let is_there = (camera.rotation * DVec3::Z).dot(along) < -0.999;
-                self.view.turn_to(self.view.outlook.orbit.seen_from(if is_there { -along } else { along }));
+                self.view.turn_to(self.view.view_state.orbit.seen_from(if is_there { -along } else { along }));
             }
         }
     }
@@ -188,10 +198,10 @@ impl App {
                 self.commands.extend(ui.button("Choose a file…").clicked().then_some(Command::Open));
                 ui.add_space(16.0);
                 ui.columns(1 + usize::from(!self.settings.recent.is_empty()), |columns| {
-                    for (place, ui) in columns.iter_mut().enumerate() {
+                    for (index, ui) in columns.iter_mut().enumerate() {
                         ui.vertical_centered(|ui| {
-                            ui.label(theme::quiet(["Demos", "Recent"][place]));
-                            if place == 0 { self.demo_buttons(ui) } else { self.recent_buttons(ui) }
+                            ui.label(theme::quiet(["Demos", "Recent"][index]));
+                            if index == 0 { self.demo_buttons(ui) } else { self.recent_buttons(ui) }
                         });
                     }
                 });

@@ -1,4 +1,4 @@
-//! The thread that draws the view. The newest request replaces any that is waiting, and the last picture stays up.
+//! The thread that draws the view. The newest request replaces any that is waiting, and the last image stays up.
 
 use super::Wake;
 use super::runner::INTERNAL_ERROR;
@@ -7,21 +7,21 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use tetrascope_core::compute::Threads;
 use tetrascope_core::error::{Result, catch_panic};
-use tetrascope_formats::png::Picture;
-use tetrascope_render::{Frame, Renderer, View};
+use tetrascope_formats::png::Image;
+use tetrascope_render::{RenderedView, Renderer, View};
 use tetrascope_scene::Item;
 
 type Request = (Vec<Item>, View);
 
 pub struct Drawn {
-    pub frame: Frame,
+    pub frame: RenderedView,
     /// Its pixels, for a window that is on another adapter.
-    pub copy: Option<Picture>,
+    pub copy: Option<Image>,
 }
 
 fn draw(renderer: &mut Renderer, (items, view): &Request, copies: bool) -> Result<Drawn> {
     let frame = renderer.draw(items, view)?;
-    let copy = if copies { Some(renderer.picture(&frame)?) } else { None };
+    let copy = if copies { Some(renderer.image(&frame)?) } else { None };
     Ok(Drawn { frame, copy })
 }
 
@@ -49,11 +49,11 @@ impl Viewport {
         Self { requests: Some(requests), frames, thread: Some(thread), sent: None, drawing: false }
     }
 
-    /// Asks for a picture, unless it is the one already asked for and that had all its detail. Returns a frame if one has been finished.
+    /// Asks for an image, unless it is the one already asked for and that had all its detail. Returns a frame if one has been finished.
     pub fn show(&mut self, items: Vec<Item>, view: View) -> Option<Result<Drawn>> {
         let finished = self.frames.try_recv().ok();
         self.drawing &= finished.is_none();
-        self.sent.take_if(|_| matches!(&finished, Some(Ok(drawn)) if drawn.frame.coverage.refining));
+        self.sent.take_if(|_| matches!(&finished, Some(Ok(drawn)) if drawn.frame.lod_stats.refining));
         let request = (items, view);
         if !self.drawing && self.sent.as_ref() != Some(&request) {
             self.drawing = self.requests.as_ref().is_some_and(|requests| requests.send(request.clone()).is_ok());

@@ -8,7 +8,7 @@ use tetrascope_algorithms::demo::workloads;
 use tetrascope_algorithms::flow::Timing;
 use tetrascope_algorithms::geometry::{Neighborhood, Smoothing, neighbor_table};
 use tetrascope_algorithms::poisson::{self, Resolution};
-use tetrascope_algorithms::splats::Detail;
+use tetrascope_algorithms::splats::LodSettings;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, ensure};
 use tetrascope_scene::operations::ftle::Ftle;
@@ -17,7 +17,7 @@ use tetrascope_scene::with_hierarchy;
 use tetrascope_scene::{Operation, Seeding, Tracing};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Job {
+enum OpContext {
     /// 20 M random 32-bit keys with their indices
     Sort,
     /// The 16 nearest of 5 M points
@@ -38,7 +38,7 @@ enum Job {
     /// Live frames of 52 M splats through a pool of 3 GB
     #[cfg(feature = "render")]
     Stream,
-    /// From the time slider to the picture of a 512 x 512 FTLE slice
+    /// From the time slider to the image of a 512 x 512 FTLE slice
     #[cfg(feature = "window")]
     Slider,
     /// The UI thread's work during a long load and a long job, and how soon cancel takes effect
@@ -48,7 +48,7 @@ enum Job {
 
 #[derive(clap::Args)]
 pub struct Bench {
-    job: Job,
+    job: OpContext,
     /// Multiplies the number of elements
     #[arg(long, default_value = "1", value_parser = |text: &str| positive::<f64>(text).and_then(|scale| if scale <= 12.0 { Ok(scale) } else { Err("it is at most 12".into()) }))]
     scale: f64,
@@ -84,8 +84,8 @@ impl Bench {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let (scale, scan) = (self.scale, || workloads::scan(5e6 * self.scale));
         match self.job {
-            Job::Sort => sort(session, (2e7 * scale) as usize),
-            Job::Neighbors => {
+            OpContext::Sort => sort(session, (2e7 * scale) as usize),
+            OpContext::Neighbors => {
                 let (data, neighborhood) = (scan(), Neighborhood { k: 16, gabriel: None });
                 session.upload(&data)?;
                 session
@@ -96,18 +96,18 @@ impl Bench {
                     })
                     .map(drop)
             }
-            Job::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
-            Job::Smooth => operate(
+            OpContext::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
+            OpContext::Smooth => operate(
                 session,
                 &workloads::ring(1e7 * scale),
                 Operation::Smooth(Smoothing { iterations: 100, ..Smoothing::FOR_MESH }),
             ),
-            Job::Reconstruct => operate(
+            OpContext::Reconstruct => operate(
                 session,
                 &scan(),
                 Operation::Reconstruct(poisson::Options { resolution: Resolution::Depth(10), ..Default::default() }),
             ),
-            Job::Ftle => {
+            OpContext::Ftle => {
                 let timing = Timing { duration: Some(2.0), step: Some(0.001), ..Timing::default() };
                 operate(
                     session,
@@ -115,25 +115,25 @@ impl Bench {
                     ftle(UVec3::splat((200.0 * scale.cbrt()) as u32 + 1), timing),
                 )
             }
-            Job::Build => {
+            OpContext::Build => {
                 let data = workloads::cities(6.4e6 * scale)?;
                 session.upload(&data)?;
-                session.compute(|device, _| with_hierarchy(device, data.clone(), Detail::default())).map(drop)
+                session.compute(|device, _| with_hierarchy(device, data.clone(), LodSettings::default())).map(drop)
             }
             #[cfg(feature = "render")]
-            Job::Leaves => fly(session, workloads::cities(6.4e6 * scale)?, Detail::default(), 60),
+            OpContext::Leaves => fly(session, workloads::cities(6.4e6 * scale)?, LodSettings::default(), 60),
             #[cfg(feature = "render")]
-            Job::Stream => {
-                let detail = Detail { pool_mb: Some((3072.0 * scale).ceil() as u32), ..Detail::default() };
+            OpContext::Stream => {
+                let detail = LodSettings { pool_mb: Some((3072.0 * scale).ceil() as u32), ..LodSettings::default() };
                 let tree = with_hierarchy(&session.device, workloads::cities(52e6 * scale)?, detail)?;
                 fly(session, tree, detail, 600)
             }
             #[cfg(feature = "window")]
-            Job::Slider => self.slider(session),
+            OpContext::Slider => self.slider(session),
             #[cfg(feature = "window")]
-            Job::Window => {
-                let facts = tetrascope_app::responsiveness(&session.device, &scan())?;
-                session.tell(facts);
+            OpContext::Window => {
+                let stats = tetrascope_app::responsiveness(&session.device, &scan())?;
+                session.tell(stats);
                 Ok(())
             }
         }
@@ -161,10 +161,9 @@ impl Bench {
             false,
         );
         complete(&session.device, &mut scene, false, &mut session.warnings)?;
-        let ([first, last], mut renderer) =
-            (scene.time_span().unwrap_or_default(), super::pictures::renderer(session)?);
+        let ([first, last], mut renderer) = (scene.time_span().unwrap_or_default(), super::images::renderer(session)?);
         let view = tetrascope_render::View::new(
-            super::staging::framing(&scene).camera(scene.figure.size),
+            super::scene_options::framing(&scene).camera(scene.figure.size),
             &scene.figure,
             None,
         );
@@ -194,29 +193,34 @@ impl Bench {
 
 /// Once round, low over the splats. With a pool the frames are live, at tau 6; without, they have every leaf.
 #[cfg(feature = "render")]
-fn fly(session: &mut Session, data: Data, detail: Detail, frames: usize) -> Result<()> {
-    use tetrascope_scene::{Content, Flight, Made, Orbit, Recipe, Scene};
+fn fly(session: &mut Session, data: Data, detail: LodSettings, frames: usize) -> Result<()> {
+    use tetrascope_scene::{CameraPath, Content, Evaluated, Orbit, Recipe, Scene};
 
     let (mut scene, live) = (Scene::default(), detail.pool_mb.is_some());
     let content = std::sync::Arc::new(Content::new(&session.device, data)?);
     let orbit = Orbit {
-        target: content.focus.centre(),
+        target: content.focus.center(),
         distance: 0.6 * content.focus.size().max_element(),
         ..Orbit::default()
     };
     scene.add("cities", Recipe::Demo(tetrascope_algorithms::demo::Demo::City));
-    if let Some((id, order)) = scene.next_work() {
-        scene.deliver(id, Made { order, content });
+    if let Some((id, request)) = scene.next_work() {
+        scene.deliver(id, Evaluated { request, content });
     }
     scene.layers[0].style.iter_mut().for_each(|style| style.tau = if live { 6.0 } else { 0.0 });
     scene.figure.detail = detail;
-    let film = tetrascope_render::Film {
+    let video = tetrascope_render::Video {
         live,
-        ..tetrascope_render::Film::along(&Flight::orbit(orbit, None, scene.figure.size, 1.0), frames, &scene, None)?
+        ..tetrascope_render::Video::along(
+            &CameraPath::orbit(orbit, None, scene.figure.size, 1.0),
+            frames,
+            &scene,
+            None,
+        )?
     };
-    let (facts, timings) =
-        film.shoot(&session.device, &mut super::pictures::renderer(session)?, scene, None, &mut session.warnings)?;
+    let (stats, timings) =
+        video.shoot(&session.device, &mut super::images::renderer(session)?, scene, None, &mut session.warnings)?;
     session.timings.add_all(&timings);
-    session.tell(facts);
+    session.tell(stats);
     Ok(())
 }

@@ -8,8 +8,8 @@ use tetrascope_scene::{Seeding, Shape, Tracing};
 
 fn frames(text: &str) -> Result<[usize; 3], String> {
     let words: Vec<&str> = text.split(':').map(str::trim).collect();
-    let number = |place: usize, default| {
-        words.get(place).filter(|word| !word.is_empty()).map_or(Ok(default), |word| word.parse())
+    let number = |index: usize, default| {
+        words.get(index).filter(|word| !word.is_empty()).map_or(Ok(default), |word| word.parse())
     };
     match (number(0, 0), number(1, usize::MAX), number(2, 1)) {
         (Ok(first), Ok(last), Ok(stride @ 1..)) if first <= last && (2..=3).contains(&words.len()) => {
@@ -44,12 +44,12 @@ fn line(text: &str) -> Result<Shape, String> {
 }
 
 fn sphere(text: &str) -> Result<Shape, String> {
-    list(text, ',', finite).map(|[x, y, z, radius]| Shape::Sphere { centre: DVec3::new(x, y, z), radius })
+    list(text, ',', finite).map(|[x, y, z, radius]| Shape::Sphere { center: DVec3::new(x, y, z), radius })
 }
 
 fn plane(text: &str) -> Result<Shape, String> {
     list(text, ',', finite).map(|all: [f64; 7]| Shape::Plane {
-        centre: DVec3::from_slice(&all),
+        center: DVec3::from_slice(&all),
         normal: DVec3::from_slice(&all[3..]),
         radius: all[6],
     })

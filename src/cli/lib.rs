@@ -5,12 +5,12 @@ mod files;
 mod flow;
 mod flow_options;
 #[cfg(feature = "render")]
-mod pictures;
+mod images;
 mod process;
+#[cfg(feature = "render")]
+mod scene_options;
 mod session;
 mod splats;
-#[cfg(feature = "render")]
-mod staging;
 mod surface;
 mod values;
 
@@ -116,12 +116,12 @@ enum Command {
     Apply(files::Apply),
     /// Print the command lines that make each layer of a scene file
     Script(files::Script),
-    /// Draw one picture
+    /// Draw one image
     #[cfg(feature = "render")]
-    Render(pictures::Render),
-    /// Draw a frame for each camera along a flight
+    Render(images::Render),
+    /// Draw a frame for each camera along a camera path
     #[cfg(feature = "render")]
-    Fly(pictures::Fly),
+    Fly(images::Fly),
     /// Check this machine: a kernel writes a buffer, and wgpu reads it back
     #[cfg(feature = "render")]
     Doctor,
@@ -137,7 +137,7 @@ struct DemoArguments {
     /// [default: all three]
     #[arg(value_parser = choice(&[("surface", Demo::Surface), ("flow", Demo::Flow), ("city", Demo::City)]))]
     which: Option<Demo>,
-    /// Draw each demo to a picture in this folder, instead of opening the window
+    /// Draw each demo to an image in this folder, instead of opening the window
     #[arg(long, value_name = "DIR", conflicts_with = "screenshot")]
     pictures: Option<PathBuf>,
     /// Save the demo's data, instead of opening the window
@@ -182,7 +182,7 @@ impl DemoArguments {
         let demos = self.chosen();
         match self.pictures {
             #[cfg(feature = "render")]
-            Some(folder) => pictures::demos(session, &demos, &folder),
+            Some(folder) => images::demos(session, &demos, &folder),
             #[cfg(not(feature = "render"))]
             Some(_) => Err(tetrascope_core::error::failure!("this build cannot draw")),
             None => session.write(
@@ -216,7 +216,7 @@ fn run_command(command: Command, session: &mut Session) -> Result<()> {
         #[cfg(feature = "render")]
         Command::Fly(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
-        Command::Doctor => pictures::doctor(session),
+        Command::Doctor => images::doctor(session),
         Command::Lod(splats::Lod::Build(arguments)) => arguments.run(session),
         Command::Lod(splats::Lod::Cut(arguments)) => arguments.run(session),
         Command::Prune(arguments) => arguments.run(session),

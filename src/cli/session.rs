@@ -11,7 +11,7 @@ use tetrascope_core::data::{Data, Warnings};
 use tetrascope_core::error::{InFile, Result, bail};
 use tetrascope_formats::files::{self, Opener};
 use tetrascope_formats::{self as formats, ReadOptions, WriteOptions};
-use tetrascope_scene::{Input, Job, Operation};
+use tetrascope_scene::{Input, OpContext, Operation};
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -33,14 +33,14 @@ pub struct Session {
     pub opener: Opener,
     /// The files that were named as the first input, and the kind of their data.
     first_input: Option<(Vec<PathBuf>, &'static str)>,
-    facts: Map<String, Value>,
+    stats: Map<String, Value>,
     repeat: u32,
 }
 
 impl Session {
     pub fn open(common: &Common) -> Result<Self> {
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
-        let device = Device::open(common.backend, common.devices[0])?.with_partners(&common.devices[1..])?;
+        let device = Device::open(common.backend, common.devices[0])?.with_peers(&common.devices[1..])?;
         Ok(Self {
             opener: Opener::new(device.progress()),
             device: device.with_threads(common.threads.map(|count| count as usize)),
@@ -48,7 +48,7 @@ impl Session {
             timings,
             text: None,
             first_input: None,
-            facts: Map::new(),
+            stats: Map::new(),
             repeat: common.repeat,
         })
     }
@@ -61,9 +61,9 @@ impl Session {
     }
 
     /// Adds the members of an object to the report.
-    pub fn tell(&mut self, facts: Value) {
-        if let Value::Object(facts) = facts {
-            self.facts.extend(facts);
+    pub fn tell(&mut self, stats: Value) {
+        if let Value::Object(stats) = stats {
+            self.stats.extend(stats);
         }
     }
 
@@ -93,7 +93,7 @@ impl Session {
 
     pub fn upload(&mut self, data: &Data) -> Result<()> {
         // Several devices each take only their share, as they compute.
-        if self.device.team().len() > 1 {
+        if self.device.devices().len() > 1 {
             return Ok(());
         }
         // Splats that do not fit are taken a part at a time.
@@ -157,17 +157,17 @@ impl Session {
         }
         inputs.iter().try_for_each(|data| self.upload(data)).in_file(path)?;
         let work = |device: &Device, warnings: &mut Warnings| {
-            let (mut data, mut facts): (Vec<Data>, _) = (inputs.iter().copied().cloned().collect(), Vec::new());
+            let (mut data, mut stats): (Vec<Data>, _) = (inputs.iter().copied().cloned().collect(), Vec::new());
             for operation in operations {
                 let inputs: Vec<Input> = data.iter().map(|data| Input { data, cells: None }).collect();
-                let outcome = operation.run(&mut Job { device, inputs: &inputs, warnings, watch: None })?;
+                let outcome = operation.run(&mut OpContext { device, inputs: &inputs, warnings, watch: None })?;
                 data = vec![outcome.data];
-                facts.push(outcome.facts);
+                stats.push(outcome.stats);
             }
-            Ok((data.remove(0), facts))
+            Ok((data.remove(0), stats))
         };
-        let (data, facts) = self.compute(work).in_file(path)?;
-        facts.into_iter().for_each(|facts| self.tell(facts));
+        let (data, stats) = self.compute(work).in_file(path)?;
+        stats.into_iter().for_each(|stats| self.tell(stats));
         self.write(&data, output)?;
         Ok(data)
     }
@@ -180,24 +180,25 @@ impl Session {
                 self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect();
             let (backend, peak) = (
                 self.device.backend_name(),
-                self.device.team().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64 / f64::from(1 << 20),
+                self.device.devices().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64
+                    / f64::from(1 << 20),
             );
             self.tell(
                 json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
             );
-            return Ok(writeln!(out, "{}", Value::Object(self.facts))?);
+            return Ok(writeln!(out, "{}", Value::Object(self.stats))?);
         }
         if let Some(text) = &self.text {
             return Ok(write!(out, "{text}")?);
         }
-        for (name, value) in self.facts.iter().filter(|(name, _)| *name != "frames") {
+        for (name, value) in self.stats.iter().filter(|(name, _)| *name != "frames") {
             writeln!(out, "{}: {}", name.replace('_', " "), value.as_str().map_or(value.to_string(), String::from))?;
         }
-        let place =
+        let hardware =
             format!("{} ({})", if self.device.is_cuda() { "CUDA" } else { "the CPU" }, self.device.description());
         match self.timings.get("compute") {
             0.0 => Ok(()),
-            ms => Ok(writeln!(out, "computed on {place} in {ms:.1} ms")?),
+            ms => Ok(writeln!(out, "computed on {hardware} in {ms:.1} ms")?),
         }
     }
 }

@@ -6,9 +6,9 @@ use super::values::{self, not_negative, positive};
 use glam::DVec3;
 use serde_json::json;
 use std::path::PathBuf;
-use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::geometry::transform;
 use tetrascope_algorithms::splats::edit::Pruning;
-use tetrascope_algorithms::splats::{self, Detail, Rule};
+use tetrascope_algorithms::splats::{self, LodSettings, Rule};
 use tetrascope_core::data::{Bounds, Data};
 use tetrascope_core::error::{InFile, Result, failure};
 use tetrascope_formats::{self as formats, ReadOptions, cameras};
@@ -49,7 +49,7 @@ impl Build {
             return Err(failure!("this is not a splat scene")).in_file(&self.input);
         };
         let (flat, detail) =
-            (read.flat(&session.device.host())?, Detail { pool_mb: self.pool_mb, ..Detail::default() });
+            (read.flat(&session.device.host())?, LodSettings { pool_mb: self.pool_mb, ..LodSettings::default() });
         if self.pool_mb.is_none() {
             session.upload(&Data::Splats(flat.clone()))?;
         }
@@ -143,6 +143,6 @@ pub struct Transform {
 impl Transform {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let Self { files, rotate: degrees, scale, pivot, translate: shift } = self;
-        files.run(session, |_| vec![Operation::Transform(Placement { pivot, degrees, scale, shift })])
+        files.run(session, |_| vec![Operation::Transform(transform::Transform { pivot, degrees, scale, shift })])
     }
 }

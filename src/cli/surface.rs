@@ -71,7 +71,7 @@ impl Neighbors {
         let Some(path) = &self.output else { return Ok(()) };
         let bytes = bytemuck::cast_slice(session.timed("download", |_| table.host())?);
         session.timed("write", |_| {
-            files::write_whole(path, |out| npy::write_array(out, "<u4", &[points.len(), self.k as usize], bytes))
+            files::write_atomic(path, |out| npy::write_array(out, "<u4", &[points.len(), self.k as usize], bytes))
         })
     }
 }
@@ -217,7 +217,7 @@ pub struct Reconstruct {
     /// Whether to seal the surface, or let it run out of the cube as terrain does
     #[arg(long = "boundary", value_name = "BOUNDARY", default_value = "closed", action = clap::ArgAction::Set, value_parser = choice(&[("closed", false), ("open", true)]))]
     open: bool,
-    /// Remove surface whose density is under this share of the median at the points
+    /// Remove surface whose density is under this fraction of the median at the points
     #[arg(long, value_name = "FRACTION", value_parser = not_negative::<f32>)]
     trim: Option<f32>,
 }
@@ -227,7 +227,10 @@ impl Reconstruct {
         let resolution = self.cell_size.map_or(Resolution::Depth(self.depth), Resolution::CellSize);
         let options = poisson::Options { resolution, point_weight: self.point_weight, open: self.open };
         self.files.run(session, |_| {
-            [Operation::Reconstruct(options)].into_iter().chain(self.trim.map(|share| Trim(share).into())).collect()
+            [Operation::Reconstruct(options)]
+                .into_iter()
+                .chain(self.trim.map(|fraction| Trim(fraction).into()))
+                .collect()
         })
     }
 }

@@ -25,7 +25,7 @@ pub enum Error {
 impl Error {
     #[doc(hidden)]
     pub fn out_of_memory(on_gpu: bool, bytes: usize) -> Self {
-        let text = |place| format!("not enough memory on the {place} for another {} MB", bytes.div_ceil(1 << 20));
+        let text = |side| format!("not enough memory on the {side} for another {} MB", bytes.div_ceil(1 << 20));
         if on_gpu { Self::OnGpu(text("GPU")) } else { Self::Failed(text("host")) }
     }
 
@@ -36,7 +36,7 @@ impl Error {
 
     /// Says what the error is about, such as a file or a layer.
     #[doc(hidden)]
-    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+    pub fn context(self, subject: impl std::fmt::Display) -> Self {
         match self {
             Self::Cancelled => self,
             Self::OnGpu(cause) => Self::OnGpu(format!("{subject}: {cause}")),
@@ -64,7 +64,7 @@ pub trait InFile<T> {
 
 impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
     fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|error| error.into().about(path.display()))
+        self.map_err(|error| error.into().context(path.display()))
     }
 }
 

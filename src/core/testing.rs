@@ -48,10 +48,10 @@ pub fn sphere(count: usize) -> Points {
 /// The cube from -1 to 1 as jittered tets, less the small cubes whose centres `keep` refuses.
 pub fn cube_of_tets(cubes: u32, keep: impl Fn(DVec3) -> bool) -> (Vec<DVec3>, Vec<[u32; 4]>) {
     let (side, size, mut random) = (cubes + 1, 2.0 / f64::from(cubes), fastrand::Rng::with_seed(2));
-    let (strides, place) =
+    let (strides, coords) =
         ([side * side, side, 1], |node: u32| UVec3::new(node / side / side, node / side % side, node % side));
-    let exact = |node: u32| place(node).as_dvec3() * size - 1.0;
-    let firsts = (0..side.pow(3)).filter(|&node| place(node).max_element() < cubes && keep(exact(node) + size / 2.0));
+    let exact = |node: u32| coords(node).as_dvec3() * size - 1.0;
+    let firsts = (0..side.pow(3)).filter(|&node| coords(node).max_element() < cubes && keep(exact(node) + size / 2.0));
     let orders = [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]];
     let tets: Vec<[u32; 4]> = firsts
         .flat_map(|n| {
@@ -107,7 +107,7 @@ pub fn random_splats(count: usize) -> Vec<Splat> {
 
 /// Looks along z at the origin, which falls on the centre of pixel (32, 24).
 pub fn camera_at(distance: f64) -> Camera {
-    Camera::centred(DVec3::NEG_Z * distance, DQuat::IDENTITY, DVec2::splat(60.0), UVec2::new(65, 49))
+    Camera::centered(DVec3::NEG_Z * distance, DQuat::IDENTITY, DVec2::splat(60.0), UVec2::new(65, 49))
 }
 
 /// The root of the checkout in which the tests are run.

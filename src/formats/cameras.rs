@@ -28,7 +28,7 @@ impl Entry {
         ensure!(is_rotation, "camera `{name}` has a rotation that is not one");
         Ok(NamedCamera {
             name,
-            camera: Camera::centred(self.position, DQuat::from_mat3(&axes).normalize(), focal, size),
+            camera: Camera::centered(self.position, DQuat::from_mat3(&axes).normalize(), focal, size),
         })
     }
 }
@@ -61,7 +61,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
         }?;
         ensure!(!cameras.is_empty(), "there are no cameras");
         for NamedCamera { name, camera } in &cameras {
-            camera.check().map_err(|error| error.about(format!("camera `{name}`")))?;
+            camera.check().map_err(|error| error.context(format!("camera `{name}`")))?;
         }
         Ok(cameras)
     };
@@ -72,11 +72,12 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
 pub fn read_one(path: &Path, wanted: Option<&str>, opener: &Opener, warnings: &mut Warnings) -> Result<Camera> {
     let cameras = read(path, opener, warnings)?;
     let Some(wanted) = wanted else { return Ok(cameras[0].camera) };
-    let by_stem = || cameras.iter().find(|named| named.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
+    let by_stem =
+        || cameras.iter().find(|data_array| data_array.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
     let by_index = || cameras.get(wanted.parse::<usize>().ok()?);
-    let found = cameras.iter().find(|named| named.name == wanted).or_else(by_stem).or_else(by_index);
+    let found = cameras.iter().find(|data_array| data_array.name == wanted).or_else(by_stem).or_else(by_index);
     found
-        .map(|named| named.camera)
+        .map(|data_array| data_array.camera)
         .ok_or_else(|| failure!("there is no camera `{wanted}` among its {}", cameras.len()))
         .in_file(path)
 }

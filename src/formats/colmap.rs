@@ -65,11 +65,11 @@ impl Lenses {
     fn add(&mut self, id: u32, model: &Model, size: [u64; 2], parameters: &[f64]) -> Option<()> {
         let Model { name, focal_lengths, projection, .. } = *model;
         let size = UVec2::new(size[0].try_into().ok()?, size[1].try_into().ok()?);
-        let mut camera = Camera::centred(DVec3::ZERO, DQuat::IDENTITY, DVec2::splat(f64::from(size.x) / 2.0), size);
+        let mut camera = Camera::centered(DVec3::ZERO, DQuat::IDENTITY, DVec2::splat(f64::from(size.x) / 2.0), size);
         if projection == Projection::Panorama {
             self.losses.insert(format!("The {name} panoramas are seen through a pinhole 90 degrees wide."));
         } else {
-            camera.centre = DVec2::from_slice(parameters.get(focal_lengths..focal_lengths + 2)?);
+            camera.principal_point = DVec2::from_slice(parameters.get(focal_lengths..focal_lengths + 2)?);
             camera.focal = DVec2::new(parameters[0], parameters[focal_lengths - 1]);
             if projection == Projection::Fisheye {
                 self.losses
@@ -147,9 +147,9 @@ fn read_text(cameras: &str, images: &str, lenses: &mut Lenses) -> Result<Vec<Nam
 
 /// The model's list of cameras, if the folder has one in any of the usual places.
 pub fn find(folder: &Path) -> Option<PathBuf> {
-    let places = ["", "0", "sparse/0", "sparse"]
+    let folders = ["", "0", "sparse/0", "sparse"]
         .map(|inner| ["cameras.bin", "cameras.txt"].map(|name| folder.join(inner).join(name)));
-    places.into_iter().flatten().find(|path| path.is_file())
+    folders.into_iter().flatten().find(|path| path.is_file())
 }
 
 /// In the order of their names, which is usually the order in which they were taken. `file` is any file of the model.
@@ -166,6 +166,6 @@ pub fn read(file: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
         _ => read_text(&decode(&cameras), &decode(&images), &mut lenses),
     }?;
     warnings.extend(lenses.losses);
-    found.sort_by_cached_key(|named| natural_order(&named.name));
+    found.sort_by_cached_key(|data_array| natural_order(&data_array.name));
     Ok(found)
 }

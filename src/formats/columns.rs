@@ -22,7 +22,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The names that PLY and VTK use.
-    pub fn named(name: &str) -> Result<Self> {
+    pub fn data_array(name: &str) -> Result<Self> {
         Ok(match name.to_ascii_lowercase().as_str() {
             "char" | "int8" | "signed_char" => Self::I8,
             "uchar" | "uint8" | "unsigned_char" => Self::U8,
@@ -128,7 +128,7 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     ensure!(count <= MAX_ELEMENTS, "{count} points are past the limit of {MAX_ELEMENTS}");
     let (names, mut used): (Vec<&str>, _) = (columns.iter().map(|column| column.name).collect(), Vec::new());
     let mut take = |sets| {
-        find_triple(&names, sets).inspect(|places| used.extend(*places)).map(|places| places.map(|n| columns[n]))
+        find_triple(&names, sets).inspect(|indices| used.extend(*indices)).map(|indices| indices.map(|n| columns[n]))
     };
     let (Some(positions), normals, colors) = (take(POSITION_NAMES), take(NORMAL_NAMES), take(COLOR_NAMES)) else {
         bail!("there are no x, y and z among: {}", names.join(", "));
@@ -147,7 +147,7 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     let has_colors = colors.is_some();
     let is_idle_alpha =
         |column: &Column| has_colors && column.name == "alpha" && rows().all(|row| column.get(row) == column.get(0));
-    let others = columns.iter().enumerate().filter(|(place, column)| !used.contains(place) && !is_idle_alpha(column));
+    let others = columns.iter().enumerate().filter(|(index, column)| !used.contains(index) && !is_idle_alpha(column));
     let mut taken = UniqueNames::default();
     Ok(Points {
         normals: normals.map(|normals| rows().map(|row| vector(&normals, row).as_vec3()).collect::<Vec<Vec3>>().into()),
@@ -195,8 +195,8 @@ pub fn mesh(vertices: Points, mut triangles: Vec<UVec3>, warnings: &mut Warnings
     );
     let (vertices, kept) = finite(vertices, warnings)?;
     if let Some(kept) = kept {
-        let place = |corner: u32| kept.binary_search(&corner).ok().map(|place| place as u32);
-        triangles = triangles.iter().filter_map(|t| Some(UVec3::new(place(t.x)?, place(t.y)?, place(t.z)?))).collect();
+        let index = |corner: u32| kept.binary_search(&corner).ok().map(|index| index as u32);
+        triangles = triangles.iter().filter_map(|t| Some(UVec3::new(index(t.x)?, index(t.y)?, index(t.z)?))).collect();
     }
     Ok(Data::Mesh(Mesh { vertices, triangles: triangles.into() }))
 }

@@ -139,9 +139,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
     // Raw frames have no dot before their index.
     let path = |dot: &str, index: &str| beside(source.path, &format!("{prefix}{dot}{index}.{suffix}"));
     let is_raw = !path(".", indices[0]).exists() && path("", indices[0]).exists();
-    let members = indices.iter().zip(0u32..).map(|(index, place)| Member {
+    let members = indices.iter().zip(0u32..).map(|(index, slot)| Member {
         paths: vec![path(if is_raw { "" } else { "." }, index)],
-        time: Some(f64::from(place) * interval),
+        time: Some(f64::from(slot) * interval),
     });
     let members: Vec<Member> = members.collect();
     let flow = if is_raw {

@@ -97,16 +97,16 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn add(&mut self, primitive: &gltf::Primitive, placement: DMat4, buffers: &[Bytes]) -> Result<()> {
+    fn add(&mut self, primitive: &gltf::Primitive, transform: DMat4, buffers: &[Bytes]) -> Result<()> {
         let Some(accessor) = primitive.get(&Semantic::Positions) else { return Ok(()) };
         let first = self.positions.len();
         let count = accessor.count();
         ensure!(first.saturating_add(count) <= MAX_ELEMENTS, "there are more than {MAX_ELEMENTS} vertices");
         for position in elements(&accessor, buffers)? {
-            self.positions.push(placement.transform_point3(position.into()));
+            self.positions.push(transform.transform_point3(position.into()));
         }
         let attribute = |semantic| primitive.get(&semantic).filter(|other| other.count() == count);
-        let turn = glam::DMat3::from_mat4(placement);
+        let turn = glam::DMat3::from_mat4(transform);
         if let Some(normals) = attribute(Semantic::Normals).filter(|_| turn.determinant() != 0.0) {
             let turn = turn.inverse().transpose();
             for normal in elements(&normals, buffers)? {
@@ -158,7 +158,7 @@ fn is_about_looks(extension: &str) -> bool {
 }
 
 /// The crate keeps transforms in single precision, so translations are read again from the JSON.
-fn placement(node: &gltf::Node, json: &serde_json::Value) -> DMat4 {
+fn transform(node: &gltf::Node, json: &serde_json::Value) -> DMat4 {
     let (mut matrix, own) =
         (Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4(), &json["nodes"][node.index()]);
     for axis in 0..3 {
@@ -202,7 +202,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     while let Some((node, above)) = pending.get(visited).cloned() {
         visited += 1;
         ensure!(pending.len() <= document.nodes().len(), "the nodes do not form a tree");
-        let own = above * placement(&node, &json);
+        let own = above * transform(&node, &json);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             source.opener.progress.check()?;
             all.add(&primitive, own, &buffers)?;

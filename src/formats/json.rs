@@ -32,7 +32,7 @@ pub trait Versioned: Serialize + DeserializeOwned {
             version: u32,
         }
         let parse = || {
-            let unfit = |error: Error| error.about(format!("this is not {}", Self::WHAT));
+            let unfit = |error: Error| error.context(format!("this is not {}", Self::WHAT));
             let bytes = files::Opener::default().read(path)?;
             let text = files::decode(&bytes);
             let Header { version } = serde_json::from_str(&text).map_err(Error::from_display).map_err(unfit)?;
@@ -49,7 +49,7 @@ pub trait Versioned: Serialize + DeserializeOwned {
             #[serde(flatten)]
             contents: &'a T,
         }
-        files::write_whole(path, |out| {
+        files::write_atomic(path, |out| {
             let stamped = Stamped { version: Self::VERSION, contents: self };
             serde_json::to_writer_pretty(&mut *out, &stamped).map_err(Error::from_display)?;
             Ok(writeln!(out)?)

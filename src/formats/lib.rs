@@ -21,13 +21,13 @@ mod pcd;
 mod ply;
 pub mod png;
 mod polygons;
-pub mod reel;
 mod splats;
 mod stl;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod video;
 pub mod vtk;
 pub mod xyz;
 
@@ -62,7 +62,7 @@ impl ReadOptions {
 
     fn retimed(&self, mut frames: Vec<Frame>) -> Vec<Frame> {
         if let Some(interval) = self.frame_interval {
-            frames.iter_mut().zip(0u32..).for_each(|(frame, place)| frame.time = f64::from(place) * interval);
+            frames.iter_mut().zip(0u32..).for_each(|(frame, index)| frame.time = f64::from(index) * interval);
         }
         frames
     }
@@ -276,7 +276,7 @@ fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
     if data.triangles().is_some() && (is_las || extension == "xyz") {
         lost.push("triangles");
     }
-    if points.projection.is_some() && !is_las {
+    if points.crs.is_some() && !is_las {
         lost.push("the coordinate system");
     }
     if !lost.is_empty() {
@@ -293,7 +293,7 @@ pub fn write(
 ) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;
     warn_of_unwritten(&files::extension(path), data, warnings);
-    files::write_whole(path, |out| {
+    files::write_atomic(path, |out| {
         let out = &mut Cancellable { out, progress };
         let result = writer(data, &mut Sink { path, out, options, progress, warnings });
         result.map_err(|error| progress.check().err().unwrap_or(error))

@@ -49,7 +49,7 @@ impl Numbered {
 
 /// The place of the last number that is not the same in all these names of one pattern.
 fn counter(names: &[&Numbered]) -> Option<usize> {
-    let varies = |&place: &usize| names.iter().any(|name| name.numbers[place] != names[0].numbers[place]);
+    let varies = |&index: &usize| names.iter().any(|name| name.numbers[index] != names[0].numbers[index]);
     (0..names[0].numbers.len()).rev().find(varies)
 }
 
@@ -64,7 +64,7 @@ pub fn frame_numbers(paths: &[&Path]) -> Vec<Option<f64>> {
     let names: Vec<Numbered> = paths.iter().map(|path| Numbered::of(path)).collect();
     let alike = !names.is_empty() && names.iter().all(|name| name.pattern == names[0].pattern);
     match alike.then(|| counter(&names.iter().collect::<Vec<_>>())).flatten() {
-        Some(place) => names.iter().map(|name| Some(name.numbers[place])).collect(),
+        Some(index) => names.iter().map(|name| Some(name.numbers[index])).collect(),
         None => paths.iter().map(|path| trailing_number(path)).collect(),
     }
 }
@@ -79,13 +79,13 @@ pub fn first_of_family(paths: &[PathBuf]) -> Vec<usize> {
     }
     let mut firsts = vec![0; paths.len()];
     for members in patterns.values() {
-        let place = counter(&members.iter().map(|&index| &names[index]).collect::<Vec<_>>()).unwrap_or(0);
+        let slot = counter(&members.iter().map(|&index| &names[index]).collect::<Vec<_>>()).unwrap_or(0);
         let bits = |index: usize| names[index].numbers.iter().map(|number| number.to_bits());
-        let counts: HashSet<_> = members.iter().map(|&index| bits(index).nth(place)).collect();
+        let counts: HashSet<_> = members.iter().map(|&index| bits(index).nth(slot)).collect();
         let repeats = counts.len() < members.len();
         let mut families = HashMap::new();
         for &index in members {
-            let family: Vec<u64> = bits(index).take(if repeats { place } else { 0 }).collect();
+            let family: Vec<u64> = bits(index).take(if repeats { slot } else { 0 }).collect();
             firsts[index] = *families.entry(family).or_insert(index);
         }
     }

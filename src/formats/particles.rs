@@ -17,7 +17,7 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(sink.out, "x0,y0,z0,status,t_end,x1,y1,z1{}", if ftle.is_some() { ",ftle" } else { "" })?;
     write_rows(sink.out, ends.len(), |index, row| {
         let seed = match &particles.seeds {
-            Seeds::Lattice(lattice) => lattice.point(lattice.place(index)),
+            Seeds::Lattice(lattice) => lattice.point(lattice.coords(index)),
             Seeds::Points(_) => particles.origin + listed[index],
         };
         let (end, status) = (particles.origin + ends[index].position, STATUS_NAMES[ends[index].status as usize]);
@@ -38,10 +38,10 @@ pub fn write_last_positions(data: &Data, sink: &mut Sink) -> Result<()> {
     };
     let ends = particles.ends.host()?;
     write_rows(sink.out, ends.len(), |index, row| {
-        let (place, end) = (lattice.place(index), particles.origin + ends[index].position);
+        let (coords, end) = (lattice.coords(index), particles.origin + ends[index].position);
         match ends[index].status {
             STATUS_OUTSIDE => Ok(()),
-            _ => writeln!(row, "{} {} {}: {} {} {}", place.x, place.y, place.z, end.x, end.y, end.z),
+            _ => writeln!(row, "{} {} {}: {} {} {}", coords.x, coords.y, coords.z, end.x, end.y, end.z),
         }
     })
 }

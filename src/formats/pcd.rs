@@ -26,25 +26,25 @@ fn split(mut bytes: &[u8]) -> Result<(Header, &[u8])> {
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let (header, body) = split(source.bytes)?;
-    let word = |key: &str, place: usize| {
-        header.get(key).and_then(|words| words.get(place)).ok_or_else(|| failure!("the header's {key} is incomplete"))
+    let word = |key: &str, index: usize| {
+        header.get(key).and_then(|words| words.get(index)).ok_or_else(|| failure!("the header's {key} is incomplete"))
     };
-    let number = |key: &str, place: usize| {
-        word(key, place)?
+    let number = |key: &str, index: usize| {
+        word(key, index)?
             .parse::<u32>()
             .map(|number| number as usize)
             .map_err(|_| failure!("the header's {key} is not a count"))
     };
     let count = number("POINTS", 0)
         .or_else(|_| Ok::<_, tetrascope_core::error::Error>(number("WIDTH", 0)? * number("HEIGHT", 0)?))?;
-    let field = |(place, name): (usize, &'_ String)| {
-        let kind = match word("TYPE", place)?.as_str() {
+    let field = |(index, name): (usize, &'_ String)| {
+        let kind = match word("TYPE", index)?.as_str() {
             "F" => "float",
             "I" => "int",
             _ => "uint",
         };
-        let repeats = if header.contains_key("COUNT") { number("COUNT", place)? } else { 1 };
-        Ok((name.clone(), Scalar::named(&format!("{kind}{}", 8 * number("SIZE", place)?))?, repeats))
+        let repeats = if header.contains_key("COUNT") { number("COUNT", index)? } else { 1 };
+        Ok((name.clone(), Scalar::data_array(&format!("{kind}{}", 8 * number("SIZE", index)?))?, repeats))
     };
     let fields = header.get("FIELDS").into_iter().flatten().enumerate().map(field).collect::<Result<Vec<_>>>()?;
     let record: usize = fields.iter().map(|(_, scalar, repeats)| scalar.size() * repeats).sum();

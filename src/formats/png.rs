@@ -1,22 +1,22 @@
-//! Pictures as PNG.
+//! Images as PNG.
 
-use super::files::write_whole;
+use super::files::write_atomic;
 use glam::UVec2;
 use std::path::Path;
 use tetrascope_core::error::{Error, Result};
 
 /// Rows of red, green, blue and straight alpha, from the top.
-pub struct Picture {
+pub struct Image {
     pub size: UVec2,
     pub rgba: Vec<u8>,
 }
 
-pub fn write(path: &Path, picture: &Picture) -> Result<()> {
-    write_whole(path, |out| {
-        let mut encoder = png::Encoder::new(out, picture.size.x, picture.size.y);
+pub fn write(path: &Path, image: &Image) -> Result<()> {
+    write_atomic(path, |out| {
+        let mut encoder = png::Encoder::new(out, image.size.x, image.size.y);
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header().map_err(Error::from_display)?;
-        writer.write_image_data(&picture.rgba).and_then(|()| writer.finish()).map_err(Error::from_display)
+        writer.write_image_data(&image.rgba).and_then(|()| writer.finish()).map_err(Error::from_display)
     })
 }

@@ -18,7 +18,7 @@ pub const EXTENSIONS: &[&str] = &["xyz", "pts", "pwn", "csv", "tsv", "txt", "xyz
 fn name_by_content(table: &mut Table) {
     let width = table.names.len();
     let rows = || table.rows.chunks(width).step_by(table.rows.len() / width / 1000 + 1);
-    let share = |first: usize, holds: &dyn Fn(DVec3) -> bool| {
+    let fraction = |first: usize, holds: &dyn Fn(DVec3) -> bool| {
         rows().filter(|row| holds(DVec3::from_slice(&row[first..]))).count() as f64 / rows().count() as f64
     };
     let is_unit = |v: DVec3| (v.length() - 1.0).abs() < 0.02;
@@ -26,9 +26,11 @@ fn name_by_content(table: &mut Table) {
     let is_fractions = |v: DVec3| v.min_element() >= 0.0 && v.max_element() <= 1.0;
     let (normals, colors) = (["nx", "ny", "nz"], ["red", "green", "blue"]);
     let guesses: [(_, &dyn Fn(usize) -> bool); 4] = [
-        (normals, &|first| share(first, &is_unit) > 0.8 || (width == 6 && share(first, &|v| v == DVec3::ZERO) == 1.0)),
-        (colors, &|first| share(first, &is_bytes) == 1.0),
-        (colors, &|first| width == 6 && share(first, &is_fractions) == 1.0),
+        (normals, &|first| {
+            fraction(first, &is_unit) > 0.8 || (width == 6 && fraction(first, &|v| v == DVec3::ZERO) == 1.0)
+        }),
+        (colors, &|first| fraction(first, &is_bytes) == 1.0),
+        (colors, &|first| width == 6 && fraction(first, &is_fractions) == 1.0),
         (normals, &|_| width == 6),
     ];
     for (names, fits) in guesses {
@@ -39,8 +41,8 @@ fn name_by_content(table: &mut Table) {
         }
     }
     let mut taken = UniqueNames::besides(&table.names.iter().map(String::as_str).collect::<Vec<_>>());
-    for (place, name) in table.names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
-        *name = taken.claim(&if place == 3 { "intensity".into() } else { format!("column_{}", place + 1) });
+    for (index, name) in table.names.iter_mut().enumerate().filter(|(_, name)| name.is_empty()) {
+        *name = taken.claim(&if index == 3 { "intensity".into() } else { format!("column_{}", index + 1) });
     }
 }
 
@@ -66,8 +68,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
 fn table_of_seeds(text: &str, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
     let table = Table::parse(text, &opener.progress, warnings)?;
     let columns = table.columns();
-    let places = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
-    let positions = places.expect("the layout names the positions").map(|place| columns[place]);
+    let indices = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
+    let positions = indices.expect("the layout names the positions").map(|index| columns[index]);
     let mut seeds: Vec<DVec3> = (0..table.len()).map(|row| columns::vector(&positions, row)).collect();
     seeds.retain(|seed| seed.is_finite());
     ensure!(!seeds.is_empty(), "there are no seeds");

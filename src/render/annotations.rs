@@ -1,4 +1,4 @@
-//! Legends, the axes and the scale bar, as shapes that the window and saved pictures both draw.
+//! Legends, the axes and the scale bar, as shapes that the window and saved images both draw.
 
 use epaint::emath::Align2;
 use epaint::text::{FontData, FontDefinitions, FontsView};
@@ -15,7 +15,7 @@ const AXIS_COLORS: [Color32; 3] =
     [Color32::from_rgb(232, 96, 92), Color32::from_rgb(112, 190, 84), Color32::from_rgb(84, 148, 244)];
 
 /// What is to be annotated.
-pub struct Sheet<'a> {
+pub struct Annotations<'a> {
     pub items: &'a [Item],
     pub figure: &'a Figure,
     pub camera: &'a Camera,
@@ -50,8 +50,8 @@ pub fn unit(field: &str, own: &str, Figure { time_unit: time, length_unit: lengt
 pub fn color_bar(colormap: Colormap, from: Pos2, to: Pos2, across: epaint::Vec2) -> Shape {
     let mut mesh = Mesh::default();
     for band in 0..=BANDS {
-        let share = band as f32 / BANDS as f32;
-        let ([red, green, blue], at) = (colormap.at(share), from.lerp(to, share));
+        let fraction = band as f32 / BANDS as f32;
+        let ([red, green, blue], at) = (colormap.at(fraction), from.lerp(to, fraction));
         [at, at + across]
             .into_iter()
             .for_each(|corner| mesh.colored_vertex(corner, Color32::from_rgb(red, green, blue)));
@@ -94,14 +94,14 @@ impl Pen<'_, '_> {
         around
     }
 
-    fn legends(&mut self, area: Rect, sheet: &Sheet) {
+    fn legends(&mut self, area: Rect, canvas: &Annotations) {
         let (mut foot, height, mut drawn) =
             (area.left_bottom() + vec2(22.0, -28.0), (0.35 * area.height()).min(200.0), Vec::new());
-        for (content, style) in sheet.items {
+        for (content, style) in canvas.items {
             let Some((_, [low, high])) = style.coloring(content) else { continue };
             for (field, colormap) in style.shown_fields(content) {
                 let name = field.name.replace("ftle_backward", "Backward FTLE").replace("ftle", "FTLE");
-                let title = match unit(&field.name, &style.unit, sheet.figure) {
+                let title = match unit(&field.name, &style.unit, canvas.figure) {
                     unit if unit.is_empty() => name,
                     unit => format!("{name} ({unit})"),
                 };
@@ -111,9 +111,9 @@ impl Pen<'_, '_> {
                 }
                 self.shapes.push(color_bar(colormap, foot, foot - vec2(0.0, height), vec2(BAR_WIDTH, 0.0)));
                 self.text(foot - vec2(0.0, height + 13.0), Align2::LEFT_BOTTOM, &legend.0, self.ink);
-                for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
-                    let value = number((low + share * (high - low)).into());
-                    self.text(foot + vec2(BAR_WIDTH + 7.0, -share * height), Align2::LEFT_CENTER, &value, self.ink);
+                for fraction in [0.0, 0.25, 0.5, 0.75, 1.0] {
+                    let value = number((low + fraction * (high - low)).into());
+                    self.text(foot + vec2(BAR_WIDTH + 7.0, -fraction * height), Align2::LEFT_CENTER, &value, self.ink);
                 }
                 foot.x = self.back(first).right() + 17.0;
                 drawn.push(legend);
@@ -132,8 +132,8 @@ impl Pen<'_, '_> {
         }
     }
 
-    fn scale_bar(&mut self, area: Rect, sheet: &Sheet) {
-        let point = sheet.camera.pixel_size(sheet.pivot) * f64::from(sheet.camera.size.y) / f64::from(area.height());
+    fn scale_bar(&mut self, area: Rect, canvas: &Annotations) {
+        let point = canvas.camera.pixel_size(canvas.pivot) * f64::from(canvas.camera.size.y) / f64::from(area.height());
         let (most, first) = (150.0 * point, self.shapes.len());
         let mut round = [5.0, 2.0, 1.0].into_iter().map(|digit| digit * 10f64.powf(most.log10().floor()));
         let Some(length) = round.find(|&length| length > 0.0 && length <= most) else { return };
@@ -141,14 +141,14 @@ impl Pen<'_, '_> {
         let left = pos2(right.x - (length / point) as f32, right.y);
         self.shapes
             .push(Shape::line(vec![left - vec2(0.0, 5.0), left, right, right - vec2(0.0, 5.0)], (1.5, self.ink)));
-        let text = format!("{} {}", number(length), sheet.figure.length_unit);
+        let text = format!("{} {}", number(length), canvas.figure.length_unit);
         self.text(left.lerp(right, 0.5) - vec2(0.0, 4.0), Align2::CENTER_BOTTOM, text.trim(), self.ink);
         self.back(first);
     }
 }
 
-pub fn shapes(fonts: &mut FontsView, area: Rect, sheet: &Sheet) -> Vec<Shape> {
-    let [red, green, blue] = match sheet.figure.background {
+pub fn shapes(fonts: &mut FontsView, area: Rect, canvas: &Annotations) -> Vec<Shape> {
+    let [red, green, blue] = match canvas.figure.background {
         Background::Studio => [17, 19, 24],
         Background::Solid(color) => color,
         Background::Transparent => [255; 3],
@@ -156,14 +156,14 @@ pub fn shapes(fonts: &mut FontsView, area: Rect, sheet: &Sheet) -> Vec<Shape> {
     let paper = Color32::from_rgb(red, green, blue);
     let ink = Color32::from_gray(if paper.intensity() > 0.5 { 20 } else { 230 });
     let mut pen = Pen { fonts, shapes: Vec::new(), ink, paper: paper.gamma_multiply(0.7) };
-    if sheet.figure.legend {
-        pen.legends(area, sheet);
+    if canvas.figure.legend {
+        pen.legends(area, canvas);
     }
-    if sheet.figure.axes {
-        pen.axes(area, sheet.camera);
+    if canvas.figure.axes {
+        pen.axes(area, canvas.camera);
     }
-    if sheet.figure.scale_bar {
-        pen.scale_bar(area, sheet);
+    if canvas.figure.scale_bar {
+        pen.scale_bar(area, canvas);
     }
     pen.shapes
 }

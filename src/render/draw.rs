@@ -15,7 +15,7 @@ const BY_FIELD: u32 = 2;
 pub struct Draw {
     pub camera_from_local: Mat4,
     pub focal: Vec2,
-    pub centre: Vec2,
+    pub center: Vec2,
     pub size: Vec2,
     pub range: Vec2,
     pub color: Vec4,
@@ -67,8 +67,8 @@ impl<'a> Paint<'a> {
     pub fn buffer(&self, context: &Context) -> tetrascope_core::error::Result<Option<wgpu::Buffer>> {
         match self {
             Self::Solid => Ok(None),
-            Self::Colors(colors) => context.mirrors.get(context.bridge, colors).map(Some),
-            Self::Field(values) => context.mirrors.get(context.bridge, values).map(Some),
+            Self::Colors(colors) => context.buffer_cache.get(context.interop, colors).map(Some),
+            Self::Field(values) => context.buffer_cache.get(context.interop, values).map(Some),
         }
     }
 }
@@ -80,12 +80,12 @@ pub fn from_bytes(color: [u8; 3], alpha: f32) -> Vec4 {
 impl Draw {
     pub fn screen(context: &Context) -> Self {
         let camera = &context.view.camera;
-        let (focal, centre, size) = (camera.focal.as_vec2(), camera.centre.as_vec2(), camera.size.as_vec2());
+        let (focal, center, size) = (camera.focal.as_vec2(), camera.principal_point.as_vec2(), camera.size.as_vec2());
         let parallel = camera.parallel.unwrap_or(0.0) as f32;
         let far = 2.0 * tetrascope_core::data::Camera::STANDOFF as f32 * parallel;
         Self {
             focal,
-            centre,
+            center,
             size,
             parallel,
             far,
@@ -119,7 +119,7 @@ impl Draw {
             },
             width: (style.width * context.view.scale).max(1.0),
             colormap: std::array::from_fn(|n| n as f32 / 63.0)
-                .map(|share| from_bytes(colormap.at(share), style.opacity_at(share))),
+                .map(|fraction| from_bytes(colormap.at(fraction), style.opacity_at(fraction))),
             ..Self::screen(context)
         }
     }

@@ -128,8 +128,8 @@ impl Gpu {
         let error = Arc::new(Mutex::new(None));
         let kept = error.clone();
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            // egui also sets the window's surface up anew outside a resize, where `hold_submissions` is not in force. If a
-            // picture was being drawn just then, its next frame tries again.
+            // egui also sets the window's surface up anew outside a resize, where `hold_submissions` is not in force. If an
+            // image was being drawn just then, its next frame tries again.
             if !error.to_string().contains("before reconfiguring the Surface") {
                 kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
             }

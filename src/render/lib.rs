@@ -1,15 +1,14 @@
-//! Pictures of a scene, the same for the window and for files.
+//! Images of a scene, the same for the window and for files.
 //!
-//! Opaque layers are drawn first, and then a veil of translucent meshes and volumes. Splats stop at the opaque depth.
-//! Where there is a veil too, those in front of it are drawn once more, by themselves.
+//! Opaque layers are drawn first, and then the transparency buffer of translucent meshes and volumes. Splats stop at the opaque depth.
+//! Where there is the transparency buffer too, those in front of it are drawn once more, by themselves.
 
 pub mod annotations;
-mod bridge;
+mod buffer_cache;
 mod draw;
-mod film;
 mod gpu;
+mod interop;
 mod lettering;
-mod mirrors;
 mod pipeline;
 #[cfg(target_os = "linux")]
 mod shared_memory;
@@ -18,49 +17,50 @@ pub mod styles;
 mod targets;
 #[cfg(test)]
 mod tests;
-mod veil;
+mod transparency;
+mod video;
 
-pub use film::Film;
 pub use gpu::Gpu;
 pub use stills::Still;
+pub use video::Video;
 
-use bridge::Bridge;
+use buffer_cache::BufferCache;
 use draw::Draw;
 use glam::{UVec2, Vec4};
-use mirrors::Mirrors;
+use interop::Interop;
 use pipeline::{Binding, Pipelines, shader};
 use std::sync::Arc;
 use std::time::Instant;
 use styles::splats;
 use targets::Targets;
-use tetrascope_algorithms::splats::{Coverage, Detail, Switcher};
+use tetrascope_algorithms::splats::{LodSelector, LodSettings, LodStats};
 use tetrascope_core::compute::{Device, Timings};
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::{Result, ensure};
-use tetrascope_scene::{Background, Figure, Item, Outlook, focus};
+use tetrascope_scene::{Background, Figure, Item, ViewState, focus};
 
-const NEAR_SHARE: f64 = 2e-3;
+const NEAR_FRACTION: f64 = 2e-3;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct View {
     pub camera: Camera,
-    /// By default a small share of the scene's size.
+    /// By default a small fraction of the scene's size.
     pub near: Option<f64>,
     pub background: Background,
     /// Pixels to one of the styles' units of width.
     pub scale: f32,
     /// Where the particles on path lines are; without it, none are drawn.
     pub time: Option<f64>,
-    pub detail: Detail,
+    pub detail: LodSettings,
     /// Whether to draw the splats that there are now, instead of waiting for the complete cuts.
     pub live: bool,
-    /// The size of the picture of which the camera may see only a tile, and the row at which that tile starts.
+    /// The size of the image of which the camera may see only a tile, and the row at which that tile starts.
     pub whole: UVec2,
     pub top: i32,
 }
 
 impl View {
-    /// The styles' widths are in pixels of a picture this high, and grow with a higher one.
+    /// The styles' widths are in pixels of an image this high, and grow with a higher one.
     pub const USUAL_HEIGHT: f32 = 900.0;
 
     pub fn new(camera: Camera, figure: &Figure, time: Option<f64>) -> Self {
@@ -70,17 +70,17 @@ impl View {
     }
 
     /// An orbit's near plane follows its zoom, so that coming close never cuts the data away.
-    pub fn of(outlook: &Outlook, size: UVec2, figure: &Figure) -> Self {
-        let near = figure.near.or(outlook.camera.is_none().then_some(NEAR_SHARE * outlook.orbit.distance));
-        Self { near, ..Self::new(outlook.camera(size), figure, outlook.time) }
+    pub fn of(view_state: &ViewState, size: UVec2, figure: &Figure) -> Self {
+        let near = figure.near.or(view_state.camera.is_none().then_some(NEAR_FRACTION * view_state.orbit.distance));
+        Self { near, ..Self::new(view_state.camera(size), figure, view_state.time) }
     }
 }
 
-pub struct Frame {
+pub struct RenderedView {
     /// RGBA with straight alpha. The next frame of the same size overwrites it.
     pub texture: wgpu::Texture,
-    pub coverage: Coverage,
-    /// From setting the camera to the picture being finished on the GPU.
+    pub lod_stats: LodStats,
+    /// From setting the camera to the image being finished on the GPU.
     pub ms: f64,
     pub timings: Timings,
 }
@@ -89,8 +89,8 @@ pub struct Frame {
 pub struct Context<'a> {
     pipelines: &'a Pipelines,
     gpu: &'a Gpu,
-    bridge: &'a Bridge,
-    mirrors: &'a Mirrors,
+    interop: &'a Interop,
+    buffer_cache: &'a BufferCache,
     targets: &'a Targets,
     view: &'a View,
     near: f64,
@@ -98,71 +98,71 @@ pub struct Context<'a> {
 
 pub struct Renderer {
     gpu: Arc<Gpu>,
-    bridge: Bridge,
-    mirrors: Mirrors,
+    interop: Interop,
+    buffer_cache: BufferCache,
     targets: Option<Targets>,
     pipelines: Pipelines,
-    switcher: Switcher,
+    selector: LodSelector,
 }
 
 impl Renderer {
     /// The renderer computes on its own urgent stream of `device`, so that a long job does not stall the camera.
     pub fn new(gpu: Arc<Gpu>, device: &Device) -> Result<Self> {
         Ok(Self {
-            bridge: Bridge::new(gpu.clone(), device.urgent_sibling()?),
-            mirrors: Mirrors::default(),
+            interop: Interop::new(gpu.clone(), device.new_urgent_stream()?),
+            buffer_cache: BufferCache::default(),
             targets: None,
             pipelines: Pipelines::default(),
-            switcher: Switcher::default(),
+            selector: LodSelector::default(),
             gpu,
         })
     }
 
     /// `shared`, `copy`, or `none` where nothing is computed on a GPU.
     pub fn interop(&self) -> &'static str {
-        self.bridge.kind()
+        self.interop.kind()
     }
 
     /// Why it is `copy`.
     pub fn copy_cause(&self) -> Option<String> {
-        self.bridge.copy_cause.as_ref().map(ToString::to_string)
+        self.interop.copy_cause.as_ref().map(ToString::to_string)
     }
 
     /// Has a kernel write a buffer and wgpu read it back.
     pub fn check_interop(&self) -> Result<()> {
-        self.bridge.check()
+        self.interop.check()
     }
 
-    /// Returns once the picture is finished.
-    pub fn draw(&mut self, items: &[Item], view: &View) -> Result<Frame> {
+    /// Returns once the image is finished.
+    pub fn draw(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
         let frame = self.draw_passes(items, view);
         if frame.is_err() {
             // Whatever was made for this frame may be broken, and the memory of finished jobs may be what it lacked.
-            self.mirrors = Mirrors::default();
+            self.buffer_cache = BufferCache::default();
             self.targets = None;
             self.pipelines = Pipelines::default();
-            let _ = self.bridge.device.trim();
+            let _ = self.interop.device.trim();
             let _ = self.gpu.check();
         }
         frame
     }
 
-    fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<Frame> {
+    fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
         let (started, size, gpu) = (Instant::now(), view.camera.size, &*self.gpu);
         gpu.check_present()?;
         let limit = gpu.device.limits().max_texture_dimension_2d;
         ensure!(size.max_element() <= limit, "this graphics adapter draws at most {limit} pixels a side");
         let targets = match self.targets.take().filter(|targets| targets.size == size) {
             Some(targets) => self.targets.insert(targets),
-            None => self.targets.insert(Targets::new(&self.bridge, size)?),
+            None => self.targets.insert(Targets::new(&self.interop, size)?),
         };
         let scene_size = Some(focus(items).size().length()).filter(|size| size.is_normal());
-        let near = view.near.unwrap_or(NEAR_SHARE * scene_size.unwrap_or(1.0));
+        let near = view.near.unwrap_or(NEAR_FRACTION * scene_size.unwrap_or(1.0));
         let context = Context {
             gpu,
             pipelines: &self.pipelines,
-            bridge: &self.bridge,
-            mirrors: &self.mirrors,
+            interop: &self.interop,
+            buffer_cache: &self.buffer_cache,
             targets,
             view,
             near,
@@ -170,19 +170,19 @@ impl Renderer {
 
         let mut encoder = gpu.encoder();
         let has_surfaces = styles::draw_opaque(&context, items, &mut encoder)?;
-        let splats = splats::project(&context, items, &mut self.switcher)?;
-        let has_veil = veil::draw(&context, items, splats.is_some(), &mut encoder)?;
+        let splats = splats::project(&context, items, &mut self.selector)?;
+        let has_transparency = transparency::draw(&context, items, splats.is_some(), &mut encoder)?;
         let mut front_splats = &targets.splats.graphics;
-        if let Some(footprints) = &splats {
-            if has_veil {
-                splats::draw(&context, footprints, true, &mut encoder)?;
+        if let Some(projected_splats) = &splats {
+            if has_transparency {
+                splats::draw(&context, projected_splats, true, &mut encoder)?;
                 front_splats = targets.front_splats(gpu)?;
                 encoder.copy_buffer_to_buffer(&targets.splats.graphics, 0, front_splats, 0, front_splats.size());
             }
             if has_surfaces {
                 splats::find_occluders(&context, &mut encoder, None);
             }
-            splats::draw(&context, footprints, has_surfaces, &mut encoder)?;
+            splats::draw(&context, projected_splats, has_surfaces, &mut encoder)?;
         }
 
         let [above, below] = match view.background {
@@ -192,21 +192,28 @@ impl Renderer {
         };
         let [color, second_color] =
             [0, size.y].map(|row| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32));
-        let parts = [has_surfaces, splats.is_some(), has_veil, has_veil && splats.is_some()];
+        let parts = [has_surfaces, splats.is_some(), has_transparency, has_transparency && splats.is_some()];
         let mode = parts.iter().rev().fold(0, |mode, &part| mode << 1 | u32::from(part));
         let draw = Draw { color, second_color, mode, ..Draw::screen(&context) };
-        let [all, veil, front] = [&targets.splats.graphics, &targets.points, front_splats].map(Binding::Buffer);
-        let bindings = [Binding::Texture(&targets.surfaces), all, veil, front, Binding::Texture(&targets.picture)];
-        context.kernel(shader!("composite"), "main").run(gpu, &mut encoder, &draw, &bindings, (size + 15) / 16);
+        let [all, transparency, front] = [&targets.splats.graphics, &targets.points, front_splats].map(Binding::Buffer);
+        let bindings =
+            [Binding::Texture(&targets.surfaces), all, transparency, front, Binding::Texture(&targets.image)];
+        context.dispatch_pipeline(shader!("composite"), "main").run(
+            gpu,
+            &mut encoder,
+            &draw,
+            &bindings,
+            (size + 15) / 16,
+        );
         gpu.finish(encoder)?;
 
         let ms = started.elapsed().as_secs_f64() * 1e3;
-        self.mirrors.forget_unused();
-        Ok(Frame {
-            texture: targets.picture.clone(),
-            coverage: splats.map(|splats| splats.coverage).unwrap_or_default(),
+        self.buffer_cache.forget_unused();
+        Ok(RenderedView {
+            texture: targets.image.clone(),
+            lod_stats: splats.map(|splats| splats.lod_stats).unwrap_or_default(),
             ms,
-            timings: self.bridge.device.take_timings()?,
+            timings: self.interop.device.take_timings()?,
         })
     }
 }

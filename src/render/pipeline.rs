@@ -18,33 +18,33 @@ pub(super) use shader;
 
 /// The vertex buffers of a pipeline, each as the formats of its attributes, which are numbered straight through.
 type Attributes = &'static [&'static [wgpu::VertexFormat]];
-type PainterKey = (&'static str, Layering, wgpu::PrimitiveState, wgpu::VertexStepMode, Attributes);
+type DrawPipelineKey = (&'static str, Layering, wgpu::PrimitiveState, wgpu::VertexStepMode, Attributes);
 
 /// Each is compiled on first use.
 #[derive(Default)]
 pub struct Pipelines {
-    kernels: RefCell<HashMap<[&'static str; 2], Kernel>>,
-    painters: RefCell<HashMap<PainterKey, Painter>>,
+    dispatch_pipelines: RefCell<HashMap<[&'static str; 2], DispatchPipeline>>,
+    draw_pipelines: RefCell<HashMap<DrawPipelineKey, DrawPipeline>>,
 }
 
 impl Context<'_> {
-    pub(super) fn kernel(&self, source: &'static str, entry: &'static str) -> Kernel {
-        let mut known = self.pipelines.kernels.borrow_mut();
-        known.entry([source, entry]).or_insert_with(|| Kernel::new(self.gpu, source, entry)).clone()
+    pub(super) fn dispatch_pipeline(&self, source: &'static str, entry: &'static str) -> DispatchPipeline {
+        let mut known = self.pipelines.dispatch_pipelines.borrow_mut();
+        known.entry([source, entry]).or_insert_with(|| DispatchPipeline::new(self.gpu, source, entry)).clone()
     }
 
-    pub(super) fn painter(
+    pub(super) fn draw_pipeline(
         &self,
         source: &'static str,
         layering: Layering,
         primitive: wgpu::PrimitiveState,
         step_mode: wgpu::VertexStepMode,
         buffers: Attributes,
-    ) -> Painter {
-        let mut known = self.pipelines.painters.borrow_mut();
+    ) -> DrawPipeline {
+        let mut known = self.pipelines.draw_pipelines.borrow_mut();
         known
             .entry((source, layering, primitive, step_mode, buffers))
-            .or_insert_with_key(|&key| Painter::new(self.gpu, key))
+            .or_insert_with_key(|&key| DrawPipeline::new(self.gpu, key))
             .clone()
     }
 }
@@ -90,9 +90,9 @@ fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, draw: &Draw, bindings: &[Bind
 
 /// A compute shader.
 #[derive(Clone)]
-pub struct Kernel(wgpu::ComputePipeline);
+pub struct DispatchPipeline(wgpu::ComputePipeline);
 
-impl Kernel {
+impl DispatchPipeline {
     fn new(gpu: &Gpu, source: &str, entry: &str) -> Self {
         Self(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
@@ -124,7 +124,7 @@ pub enum Layering {
 
 /// A vertex and a fragment shader. Colours are premultiplied.
 #[derive(Clone)]
-pub struct Painter(wgpu::RenderPipeline);
+pub struct DrawPipeline(wgpu::RenderPipeline);
 
 pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
     topology: wgpu::PrimitiveTopology::TriangleStrip,
@@ -136,8 +136,8 @@ pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
     conservative: false,
 };
 
-impl Painter {
-    fn new(gpu: &Gpu, (source, layering, primitive, step_mode, buffers): PainterKey) -> Self {
+impl DrawPipeline {
+    fn new(gpu: &Gpu, (source, layering, primitive, step_mode, buffers): DrawPipelineKey) -> Self {
         let mut locations = 0..;
         let attributes = buffers.iter().map(|formats| {
             let mut end = 0;

@@ -1,15 +1,15 @@
-//! Pictures for files: of any size, by tiles; supersampled; and with their annotations.
+//! Images for files: of any size, by tiles; supersampled; and with their annotations.
 
-use super::annotations::Sheet;
-use super::{Frame, Renderer, View, lettering, targets};
+use super::annotations::Annotations;
+use super::{RenderedView, Renderer, View, lettering, targets};
 use glam::{DVec3, U8Vec4, UVec2, UVec4};
 use rayon::prelude::*;
 use std::time::Instant;
-use tetrascope_algorithms::splats::{Coverage, Detail};
+use tetrascope_algorithms::splats::{LodSettings, LodStats};
 use tetrascope_core::compute::Timings;
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::Result;
-use tetrascope_formats::png::Picture;
+use tetrascope_formats::png::Image;
 use tetrascope_scene::{Figure, Item};
 
 /// At 8 bytes a pixel, a square of this side fills the largest binding that every adapter has.
@@ -17,8 +17,8 @@ const LARGEST_TILE: u32 = 4096;
 
 #[derive(Default)]
 pub struct Still {
-    pub picture: Option<Picture>,
-    pub coverage: Coverage,
+    pub image: Option<Image>,
+    pub lod_stats: LodStats,
     /// For drawing alone.
     pub ms: f64,
     pub timings: Timings,
@@ -34,7 +34,7 @@ fn mean(pixels: impl Iterator<Item = [u8; 4]>) -> [u8; 4] {
 
 impl Renderer {
     /// The frame's pixels, and how many there are from one row to the next.
-    fn read(&self, frame: &Frame) -> Result<(Vec<u8>, usize)> {
+    fn read(&self, frame: &RenderedView) -> Result<(Vec<u8>, usize)> {
         let row_bytes = (4 * frame.texture.width()).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let bytes =
             self.gpu.read_back(u64::from(row_bytes) * u64::from(frame.texture.height()), |encoder, staging| {
@@ -44,34 +44,39 @@ impl Renderer {
     }
 
     /// A frame's pixels as they are.
-    pub fn picture(&self, frame: &Frame) -> Result<Picture> {
+    pub fn image(&self, frame: &RenderedView) -> Result<Image> {
         let size = UVec2::new(frame.texture.width(), frame.texture.height());
         let (padded, pitch) = self.read(frame)?;
         let rows: Vec<&[u8]> = padded.chunks(4 * pitch).map(|row| &row[..4 * size.x as usize]).collect();
-        Ok(Picture { size, rgba: rows.concat() })
+        Ok(Image { size, rgba: rows.concat() })
     }
 
-    /// Draws the view. With `pivot`, which is where the scale bar holds, the picture is read back and annotated too.
+    /// Draws the view. With `pivot`, which is where the scale bar holds, the image is read back and annotated too.
     pub fn still(&mut self, items: &[Item], view: &View, figure: &Figure, pivot: Option<DVec3>) -> Result<Still> {
         let (size, samples, mut still) = (view.camera.size, figure.supersampling, Still::default());
         let bytes = if pivot.is_some() { 4 * size.as_usizevec2().element_product() } else { 0 };
         let mut rgba: Vec<u8> = tetrascope_core::compute::zeroed_vec(bytes)?;
-        let largest_tile = self.bridge.device.page_size(LARGEST_TILE, 128);
+        let largest_tile = self.interop.device.page_size(LARGEST_TILE, 128);
         let room = largest_tile.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
         // Tiles overlap, because the lighting of a cloud looks at the pixels around.
         let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };
         let counts = size.map(|side| side.div_ceil(room - 2 * margin));
         let (tile, fine) = ((size + counts - 1) / counts, view.camera.resized(size * samples));
-        let detail = Detail { frozen: view.detail.frozen.or(Some(view.camera).filter(|_| samples > 1)), ..view.detail };
+        let detail =
+            LodSettings { frozen: view.detail.frozen.or(Some(view.camera).filter(|_| samples > 1)), ..view.detail };
         for corner in (0..counts.element_product()).map(|n| UVec2::new(n % counts.x, n / counts.x) * tile) {
             let first = (corner.as_ivec2() - margin as i32) * samples as i32;
-            let camera = Camera { centre: fine.centre - first.as_dvec2(), size: (tile + 2 * margin) * samples, ..fine };
+            let camera = Camera {
+                principal_point: fine.principal_point - first.as_dvec2(),
+                size: (tile + 2 * margin) * samples,
+                ..fine
+            };
             let frame = self.draw(
                 items,
                 &View { camera, scale: view.scale * samples as f32, detail, whole: fine.size, top: first.y, ..*view },
             )?;
             still.timings.add_all(&frame.timings);
-            (still.ms, still.coverage) = (still.ms + frame.ms, frame.coverage);
+            (still.ms, still.lod_stats) = (still.ms + frame.ms, frame.lod_stats);
             if pivot.is_none() {
                 continue;
             }
@@ -95,10 +100,10 @@ impl Renderer {
             });
             still.timings.add("download", started.elapsed().as_secs_f64() * 1e3);
         }
-        still.picture = pivot.map(|pivot| {
-            let mut picture = Picture { size, rgba };
-            lettering::annotate(&mut picture, &Sheet { items, figure, camera: &view.camera, pivot }, view.scale);
-            picture
+        still.image = pivot.map(|pivot| {
+            let mut image = Image { size, rgba };
+            lettering::annotate(&mut image, &Annotations { items, figure, camera: &view.camera, pivot }, view.scale);
+            image
         });
         Ok(still)
     }

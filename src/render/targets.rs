@@ -1,7 +1,7 @@
 //! The textures and buffers that have the picture's size. Those that only some frames need are made on first use.
 
 use super::Gpu;
-use super::bridge::{Bridge, Crossing, USAGE};
+use super::interop::{Interop, SharedBuffer, USAGE};
 use glam::UVec2;
 use std::cell::OnceCell;
 use tetrascope_core::error::Result;
@@ -16,13 +16,13 @@ pub struct Targets {
     pub size: UVec2,
     /// Pixels from one row of a buffer to the next; copies between textures and buffers need rows of whole 256 bytes.
     pub pitch: u32,
-    pub picture: wgpu::Texture,
+    pub image: wgpu::Texture,
     /// Everything but splats, premultiplied.
     pub surfaces: wgpu::Texture,
     /// Premultiplied halves.
-    pub splats: Crossing,
-    pub occluders: Crossing,
-    /// Depth and colour of the nearest point; and once the clouds are drawn, the veil.
+    pub splats: SharedBuffer,
+    pub occluders: SharedBuffer,
+    /// Depth and colour of the nearest point; and once the clouds are drawn, the transparency buffer.
     pub points: wgpu::Buffer,
     multisampled: OnceCell<[wgpu::Texture; 2]>,
     halves: OnceCell<wgpu::Texture>,
@@ -64,16 +64,16 @@ pub fn copy_to_buffer(
 }
 
 impl Targets {
-    pub fn new(bridge: &Bridge, size: UVec2) -> Result<Self> {
-        let (gpu, pitch) = (&*bridge.gpu, size.x.next_multiple_of(32));
+    pub fn new(interop: &Interop, size: UVec2) -> Result<Self> {
+        let (gpu, pitch) = (&*interop.gpu, size.x.next_multiple_of(32));
         let pixels = pitch as usize * size.y as usize;
         Ok(Self {
             size,
             pitch,
-            picture: texture(gpu, size, COLOR, 1, Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC),
+            image: texture(gpu, size, COLOR, 1, Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC),
             surfaces: texture(gpu, size, COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING),
-            splats: bridge.crossing(8 * pixels)?,
-            occluders: bridge.crossing(4 * pixels)?,
+            splats: interop.shared_buffer(8 * pixels)?,
+            occluders: interop.shared_buffer(4 * pixels)?,
             points: gpu.buffer(8 * pixels as u64, USAGE)?,
             multisampled: OnceCell::new(),
             halves: OnceCell::new(),
@@ -101,7 +101,7 @@ impl Targets {
         })
     }
 
-    /// The splats in front of the veil.
+    /// The splats in front of the transparency buffer.
     pub fn front_splats(&self, gpu: &Gpu) -> Result<&wgpu::Buffer> {
         let buffer = self.front_splats.get().cloned().map_or_else(|| gpu.buffer(self.points.size(), USAGE), Ok)?;
         Ok(self.front_splats.get_or_init(|| buffer))

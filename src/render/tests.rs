@@ -1,6 +1,6 @@
 use super::*;
 use glam::{DVec3, UVec3, Vec3};
-use tetrascope_algorithms::splats::testing::{largest_difference, tile_picture};
+use tetrascope_algorithms::splats::testing::{largest_difference, tile_image};
 use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
 use tetrascope_core::error::Result;
 use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
@@ -13,16 +13,16 @@ fn item(device: &Device, data: Data) -> Item {
     (Arc::new(content), style)
 }
 
-/// The picture from `camera_at(5.0)` on black, 65 pixels a row.
-fn picture(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
-    picture_from(device, items, camera_at(5.0), &figure())
+/// The image from `camera_at(5.0)` on black, 65 pixels a row.
+fn image(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
+    image_from(device, items, camera_at(5.0), &figure())
 }
 
 fn figure() -> Figure {
     Figure { near: Some(0.01), background: Background::Solid([0; 3]), legend: false, ..Figure::default() }
 }
 
-fn picture_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
+fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
     let still = Renderer::new(Gpu::open(device)?, device)?.still(
         items,
         &View::new(camera, figure, Some(0.5)),
@@ -30,7 +30,7 @@ fn picture_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure
         Some(DVec3::ZERO),
     )?;
     Ok(still
-        .picture
+        .image
         .unwrap()
         .rgba
         .as_chunks()
@@ -67,16 +67,16 @@ const MIDDLE: usize = 24 * 65 + 32;
 fn translucent_layers_and_splats_blend_by_depth_in_any_order(device: &Device) -> Result<()> {
     let [red, green, blue] =
         [(-1.0, [255, 0, 0]), (0.0, [0, 255, 0]), (1.0, [0, 0, 255])].map(|(z, color)| sheet(device, z, color, 0.75));
-    let alone = picture(device, std::slice::from_ref(&red))?[MIDDLE];
-    let all = picture(device, &[green.clone(), blue.clone(), red.clone()])?[MIDDLE];
+    let alone = image(device, std::slice::from_ref(&red))?[MIDDLE];
+    let all = image(device, &[green.clone(), blue.clone(), red.clone()])?[MIDDLE];
     assert!(
         all.truncate().abs_diff_eq(Vec3::new(1.0, 0.5, 0.25) * alone.x, 0.015)
-            && all == picture(device, &[blue, red.clone(), green])?[MIDDLE],
+            && all == image(device, &[blue, red.clone(), green])?[MIDDLE],
         "{all}"
     );
     for (z, expected) in [(0.0, Vec3::new(alone.x, 0.4, 0.0)), (-2.0, Vec3::new(0.2 * alone.x, 0.8, 0.0))] {
         let splat = item(device, Data::Splats(splats_of(&[round_splat(DVec3::Z * z, 0.3, 0.8, Vec3::Y)], 0)));
-        assert!(picture(device, &[red.clone(), splat])?[MIDDLE].truncate().abs_diff_eq(expected, 0.02));
+        assert!(image(device, &[red.clone(), splat])?[MIDDLE].truncate().abs_diff_eq(expected, 0.02));
     }
     Ok(())
 }
@@ -86,7 +86,7 @@ fn a_clip_plane_hides_one_side_of_every_kind_of_layer(device: &Device) -> Result
     for (content, style) in
         of_each_kind(device)?.into_iter().chain([0.5, 1.0].map(|opacity| sheet(device, 0.0, [255; 3], opacity)))
     {
-        let pixels = picture(device, &[(content, Style { clip, ..style })])?;
+        let pixels = image(device, &[(content, Style { clip, ..style })])?;
         assert!(
             pixels[MIDDLE - 9].truncate().max_element() < 0.02 && pixels[MIDDLE + 7].truncate().max_element() > 0.1
         );
@@ -97,7 +97,7 @@ fn a_clip_plane_hides_one_side_of_every_kind_of_layer(device: &Device) -> Result
 fn an_orthographic_view_does_not_change_as_things_recede(device: &Device) -> Result<()> {
     for item in of_each_kind(device)? {
         let [near, far] = [240.0, 300.0].map(|distance| {
-            picture_from(
+            image_from(
                 device,
                 std::slice::from_ref(&item),
                 Camera { parallel: Some(5.0), ..camera_at(distance) },
@@ -116,13 +116,13 @@ fn an_orthographic_view_does_not_change_as_things_recede(device: &Device) -> Res
     Ok(())
 }
 
-fn tiles_join_without_seams_and_supersampling_keeps_the_colours(device: &Device) -> Result<()> {
+fn tiles_join_without_seams_and_supersampling_keeps_the_colors(device: &Device) -> Result<()> {
     let (items, figure) = (&of_each_kind(device)?[..2], Figure { background: Background::Studio, ..figure() });
     let [narrow, wide] = [120, 300]
-        .map(|width| picture_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
+        .map(|width| image_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
     let differing = (0..12_000).filter(|n| !narrow[*n].abs_diff_eq(wide[n / 120 * 300 + n % 120 + 90], 0.02)).count();
     assert!(differing < 12, "{differing}");
-    let fine = picture_from(
+    let fine = image_from(
         device,
         &[sheet(device, 0.0, [255; 3], 0.75)],
         camera_at(5.0),
@@ -132,9 +132,9 @@ fn tiles_join_without_seams_and_supersampling_keeps_the_colours(device: &Device)
     Ok(())
 }
 
-fn the_legend_has_the_colour_maps_ends_and_lettering(device: &Device) -> Result<()> {
+fn the_legend_has_the_color_maps_ends_and_lettering(device: &Device) -> Result<()> {
     let [_, _, slice, _] = of_each_kind(device)?;
-    let pixels = picture_from(
+    let pixels = image_from(
         device,
         &[slice],
         camera_at(500.0).resized(UVec2::new(200, 300)),
@@ -158,20 +158,20 @@ fn kernels_and_wgpu_see_each_others_writes(device: &Device) -> Result<()> {
 
 fn splats_look_as_the_hosts_tiles_draw_them(device: &Device) -> Result<()> {
     let splats = splats_of(&random_splats(1500), 2);
-    let tiles: Vec<Vec4> = tile_picture(&Device::cpu(), &splats, 0.0, &camera_at(5.0))?
+    let tiles: Vec<Vec4> = tile_image(&Device::cpu(), &splats, 0.0, &camera_at(5.0))?
         .0
         .iter()
         .map(|pixel| pixel.min(Vec4::ONE).with_w(1.0))
         .collect();
-    assert!(largest_difference(&picture(device, &[item(device, Data::Splats(splats))])?, &tiles) < 0.015);
+    assert!(largest_difference(&image(device, &[item(device, Data::Splats(splats))])?, &tiles) < 0.015);
     Ok(())
 }
 
 fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device: &Device) -> Result<()> {
     let wall = sheet(device, 0.0, [214; 3], 1.0);
     let pair = [round_splat(DVec3::Z * -0.2, 0.2, 0.6, Vec3::X), round_splat(DVec3::Z * 0.2, 0.2, 0.9, Vec3::Y)];
-    let alone = picture(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
-    let both = picture(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
+    let alone = image(device, std::slice::from_ref(&wall))?[MIDDLE].truncate();
+    let both = image(device, &[wall, item(device, Data::Splats(splats_of(&pair, 0)))])?[MIDDLE].truncate();
     assert!(alone.min_element() > 0.3 && both.abs_diff_eq(0.6 * Vec3::X + 0.4 * alone, 0.02), "{alone} {both}");
     Ok(())
 }
@@ -180,19 +180,19 @@ fn the_nearest_point_wins_across_pages(device: &Device) -> Result<()> {
     let positions: Vec<Vec3> = (0..10_000).map(|n| Vec3::Z * (1.0 - n as f32 / 10_000.0)).collect();
     let colors: Vec<u32> = (0..10_000).map(|n| if n == 9999 { 0xFF00_00FF } else { 0xFF00_FF00 }).collect();
     let points = Points { colors: Some(colors.into()), ..cloud(positions) };
-    let pixels = picture(device, &[item(device, Data::Points(points))])?;
+    let pixels = image(device, &[item(device, Data::Points(points))])?;
     assert_eq!((pixels[MIDDLE], pixels[0]), (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::W));
     Ok(())
 }
 
-fn a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack(device: &Device) -> Result<()> {
+fn a_slice_shows_the_color_maps_own_colors_and_nothing_where_values_lack(device: &Device) -> Result<()> {
     let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::new(5, 2, 3))?;
     let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
     let (content, style) = item(
         device,
         Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }),
     );
-    let pixels = picture(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
+    let pixels = image(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
     assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
     assert_eq!(pixels[MIDDLE - 11], Vec4::W);
     Ok(())
@@ -203,10 +203,10 @@ fn a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up(dev
     let fields = ["f", "g"].map(|name| Field::new(name, vec![1.0; 729])).to_vec();
     let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
     let style = Style { range: Some([0.0, 1.0]), opacities: [0.05; 11], ..style };
-    let fog = picture(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
+    let fog = image(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
     let alpha = 1.0 - 0.95f32.powf(2.0 / (0.03 * 12f32.sqrt()));
     assert!(fog.abs_diff_eq((draw::from_bytes(Colormap::Viridis.at(1.0), 0.0) * alpha).with_w(1.0), 0.02), "{fog}");
-    let both = picture(device, &[(content, Style { second_field: Some("g".into()), slice_axis: 2, ..style })])?[MIDDLE];
+    let both = image(device, &[(content, Style { second_field: Some("g".into()), slice_axis: 2, ..style })])?[MIDDLE];
     assert!(both.abs_diff_eq(Vec4::new(255.0, 246.0, 255.0, 255.0) / 255.0, 0.02), "{both}");
     Ok(())
 }
@@ -224,7 +224,7 @@ fn a_particle_is_where_the_clock_puts_it(device: &Device) -> Result<()> {
     let vertices = Points { fields: vec![Field::new("age", vec![0.0, 2.0])], ..cloud(vec![-Vec3::X, 3.0 * Vec3::X]) };
     let (content, style) =
         item(device, Data::Lines(Lines { vertices, starts: vec![0, 2].into(), particles: Some(run) }));
-    let pixels = picture(device, &[(content, Style { paths: tetrascope_scene::Paths::Particles, ..style })])?;
+    let pixels = image(device, &[(content, Style { paths: tetrascope_scene::Paths::Particles, ..style })])?;
     assert!(pixels[MIDDLE].x > 0.4 && pixels[MIDDLE + 8] == Vec4::W && pixels[MIDDLE - 8] == Vec4::W);
     Ok(())
 }
@@ -233,13 +233,13 @@ on_both_backends!(
     translucent_layers_and_splats_blend_by_depth_in_any_order,
     a_clip_plane_hides_one_side_of_every_kind_of_layer,
     an_orthographic_view_does_not_change_as_things_recede,
-    tiles_join_without_seams_and_supersampling_keeps_the_colours,
-    the_legend_has_the_colour_maps_ends_and_lettering,
+    tiles_join_without_seams_and_supersampling_keeps_the_colors,
+    the_legend_has_the_color_maps_ends_and_lettering,
     kernels_and_wgpu_see_each_others_writes,
     splats_look_as_the_hosts_tiles_draw_them,
     a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front,
     the_nearest_point_wins_across_pages,
-    a_slice_shows_the_colour_maps_own_colours_and_nothing_where_values_lack,
+    a_slice_shows_the_color_maps_own_colors_and_nothing_where_values_lack,
     a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up,
     a_particle_is_where_the_clock_puts_it,
 );
@@ -252,7 +252,7 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
     let expected = offsets!(
         camera_from_local,
         focal,
-        centre,
+        center,
         size,
         range,
         color,
@@ -293,15 +293,15 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
 /// A field that rises evenly along x and y looks the same on any lattice. The finer one takes several pages.
 fn check_pages(device: &Device) -> Result<()> {
     for (depth, volume) in [(1, false), (8, false), (8, true)] {
-        let picture_of = |side: u32| {
+        let image_of = |side: u32| {
             let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.5), UVec3::new(side, side, depth))?;
-            let rise = |index| lattice.point(lattice.place(index)).dot(DVec3::new(0.2, 0.1, 0.0)) as f32;
+            let rise = |index| lattice.point(lattice.coords(index)).dot(DVec3::new(0.2, 0.1, 0.0)) as f32;
             let fields = vec![Field::new("rise", (0..lattice.len()).map(rise).collect::<Vec<_>>())];
             let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
             let style = Style { volume, range: Some([-0.5, 0.5]), opacities: [0.05; 11], slice_axis: 2, ..style };
-            picture(device, &[(content, style)])
+            image(device, &[(content, style)])
         };
-        let difference = largest_difference(&picture_of(10)?, &picture_of(61)?);
+        let difference = largest_difference(&image_of(10)?, &image_of(61)?);
         assert!(difference < 0.03, "{difference} with {depth} layers");
     }
     Ok(())

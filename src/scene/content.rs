@@ -3,7 +3,7 @@
 use super::Up;
 use glam::{DVec3, Vec3};
 use std::time::Duration;
-use tetrascope_algorithms::flow::{CellTable, Precision};
+use tetrascope_algorithms::flow::{CellLocator, Precision};
 use tetrascope_algorithms::geometry::mesh::vertex_normals;
 use tetrascope_algorithms::geometry::{PointTree, median};
 use tetrascope_core::compute::{Array, Device};
@@ -18,7 +18,7 @@ pub struct Content {
     /// A mesh itself, or a flow's boundary, with normals for shading.
     pub surface: Option<Mesh>,
     /// Kept so that tracing can follow a slider.
-    pub cells: Option<CellTable>,
+    pub cells: Option<CellLocator>,
     /// What a camera should frame: without strays and faint splats.
     pub focus: Bounds,
     /// The sides of the box round all of it; for splats, round the focus.
@@ -49,11 +49,11 @@ impl PartialEq for Content {
     }
 }
 
-/// The values with `share` of them below and above.
-fn inner_range(mut values: Vec<f32>, share: f32) -> Option<[f32; 2]> {
+/// The values with `fraction` of them below and above.
+fn inner_range(mut values: Vec<f32>, fraction: f32) -> Option<[f32; 2]> {
     values.retain(|value| value.is_finite());
     values.sort_by(f32::total_cmp);
-    let skipped = (values.len() as f32 * share) as usize;
+    let skipped = (values.len() as f32 * fraction) as usize;
     Some([*values.get(skipped)?, values[values.len() - 1 - skipped]])
 }
 
@@ -108,7 +108,7 @@ impl Content {
     pub fn new(device: &Device, data: Data) -> Result<Self> {
         device.stage("prepare")?;
         let cells = if let Data::Flow(flow) = &data {
-            Some(CellTable::build(device, flow, Precision::F32, &Default::default())?)
+            Some(CellLocator::build(device, flow, Precision::F32, &Default::default())?)
         } else {
             None
         };
@@ -191,7 +191,7 @@ impl Content {
                 arrays.push(&surface.triangles);
             }
         }
-        let of_cells = self.cells.as_ref().map_or(0, CellTable::bytes);
+        let of_cells = self.cells.as_ref().map_or(0, CellLocator::bytes);
         of_cells + arrays.iter().map(|array| array.bytes()).sum::<usize>()
     }
 
@@ -206,7 +206,7 @@ impl Content {
 
     /// Whether it is a stretch of land in map coordinates.
     pub fn is_survey(&self) -> bool {
-        self.focus.centre().truncate().abs().max_element() > 1e4 && is_flat(self.focus)
+        self.focus.center().truncate().abs().max_element() > 1e4 && is_flat(self.focus)
     }
 
     /// Of a flow's frames, of the members of a series, or of the particles on path lines.
@@ -223,6 +223,6 @@ impl Content {
     }
 
     pub fn range_of(&self, field: &str) -> Option<[f32; 2]> {
-        self.data.fields().iter().position(|own| own.name == field).map(|place| self.ranges[place])
+        self.data.fields().iter().position(|own| own.name == field).map(|index| self.ranges[index])
     }
 }

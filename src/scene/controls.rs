@@ -134,8 +134,8 @@ fn any_choice<T: PartialEq + Clone>(
 ) -> bool {
     let names: Vec<&str> = choices.iter().map(|(_, name)| *name).collect();
     let before = choices.iter().position(|(choice, _)| choice == value);
-    let other = ui.choose(label, tip, &names, before, in_menu).filter(|&place| Some(place) != before);
-    other.inspect(|&place| *value = choices[place].0.clone()).is_some()
+    let other = ui.choose(label, tip, &names, before, in_menu).filter(|&index| Some(index) != before);
+    other.inspect(|&index| *value = choices[index].0.clone()).is_some()
 }
 
 /// A few choices side by side.

@@ -1,6 +1,6 @@
 //! The `.tscope` file: a scene's recipes and styles, without the data, which it names by relative paths.
 
-use super::{LayerId, Outlook, Recipe, Scene, Style};
+use super::{LayerId, Recipe, Scene, Style, ViewState};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ const MAX_LAYERS: usize = 2000;
 pub struct Document {
     pub scene: Scene,
     #[serde(default, rename = "outlook")]
-    pub outlook: Outlook,
+    pub view_state: ViewState,
 }
 
 impl Versioned for Document {
@@ -43,8 +43,8 @@ impl Document {
         let layers = &self.scene.layers;
         let ids: HashMap<LayerId, LayerId> = layers.iter().map(|layer| (layer.id, next())).collect();
         ensure!(ids.len() == layers.len(), "two layers have the same id");
-        let is_sound = self.scene.evaluation_order().len() == layers.len();
-        ensure!(is_sound, "a layer is made from itself, or from one that is not there");
+        let is_valid = self.scene.evaluation_order().len() == layers.len();
+        ensure!(is_valid, "a layer is made from itself, or from one that is not there");
         for layer in &mut self.scene.layers {
             layer.id = ids[&layer.id];
             if let Recipe::Derived(inputs, _) = &mut layer.recipe {
@@ -78,7 +78,7 @@ impl Document {
     }
 
     fn check(&self) -> Result<()> {
-        let Scene { layers, figure, flight, captures } = &self.scene;
+        let Scene { layers, figure, camera_path, captures } = &self.scene;
         ensure!(layers.len() <= MAX_LAYERS, "{} layers are past the limit of {MAX_LAYERS}", layers.len());
         for layer in layers {
             let recipe = match &layer.recipe {
@@ -86,11 +86,11 @@ impl Document {
                 Recipe::Derived(inputs, operation) => operation.check(inputs.len()),
                 _ => Ok(()),
             };
-            recipe.and(layer.style.iter().try_for_each(Style::check)).map_err(|error| error.about(&layer.name))?;
+            recipe.and(layer.style.iter().try_for_each(Style::check)).map_err(|error| error.context(&layer.name))?;
         }
-        figure.check().and(flight.check())?;
-        let views = [self.outlook.orbit.camera(figure.size), self.outlook.camera(figure.size)];
-        let mut cameras = captures.iter().map(|named| &named.camera).chain(&self.outlook.camera).chain(&views);
-        cameras.try_for_each(|camera| camera.check().map_err(|error| error.about("a camera")))
+        figure.check().and(camera_path.check())?;
+        let views = [self.view_state.orbit.camera(figure.size), self.view_state.camera(figure.size)];
+        let mut cameras = captures.iter().map(|named| &named.camera).chain(&self.view_state.camera).chain(&views);
+        cameras.try_for_each(|camera| camera.check().map_err(|error| error.context("a camera")))
     }
 }

@@ -1,9 +1,9 @@
-//! What a picture of the scene has besides its layers.
+//! What an image of the scene has besides its layers.
 
 use super::Orbit;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
-use tetrascope_algorithms::splats::Detail;
+use tetrascope_algorithms::splats::LodSettings;
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::{Result, ensure};
 
@@ -19,9 +19,9 @@ pub enum Background {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Figure {
-    /// Of saved pictures and films.
+    /// Of saved images and videos.
     pub size: UVec2,
-    /// Saved pictures are drawn this many times as wide and high, and then reduced.
+    /// Saved images are drawn this many times as wide and high, and then reduced.
     pub supersampling: u32,
     pub background: Background,
     pub legend: bool,
@@ -30,9 +30,9 @@ pub struct Figure {
     /// As the user names them.
     pub time_unit: String,
     pub length_unit: String,
-    /// Nothing nearer to the camera is drawn; by default a small share of the scene's size.
+    /// Nothing nearer to the camera is drawn; by default a small fraction of the scene's size.
     pub near: Option<f64>,
-    pub detail: Detail,
+    pub detail: LodSettings,
 }
 
 impl Default for Figure {
@@ -47,7 +47,7 @@ impl Default for Figure {
             time_unit: String::new(),
             length_unit: String::new(),
             near: None,
-            detail: Detail::default(),
+            detail: LodSettings::default(),
         }
     }
 }
@@ -70,14 +70,14 @@ impl Figure {
 /// From where and when the scene is seen. Unlike the scene, this has no undo.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Outlook {
+pub struct ViewState {
     pub orbit: Orbit,
     /// Used instead of the orbit's, which cannot have two focal lengths or a shifted centre.
     pub camera: Option<Camera>,
     pub time: Option<f64>,
 }
 
-impl Outlook {
+impl ViewState {
     pub fn camera(&self, size: UVec2) -> Camera {
         self.camera.map_or_else(|| self.orbit.camera(size), |camera| camera.resized(size))
     }

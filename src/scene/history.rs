@@ -1,7 +1,7 @@
 //! Undo and redo over whole scenes. Each step belongs to a document, which has its own file and its own camera, so that
 //! undoing past the opening of a scene can never save one scene under the name of another.
 
-use super::{Content, Layer, Outlook, Results, Scene};
+use super::{Content, Layer, Results, Scene, ViewState};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ struct Opened {
     /// The revision that needs no saving.
     saved: Option<u64>,
     /// As it was when another document took its place.
-    outlook: Outlook,
+    view_state: ViewState,
 }
 
 pub struct History {
@@ -54,9 +54,9 @@ impl Default for History {
 }
 
 fn contents(results: &Results) -> impl Iterator<Item = &Arc<Content>> {
-    let made = results.made.iter().chain(&results.preview);
-    let of_failure = results.stalled.iter().flat_map(|(order, _)| &order.inputs);
-    made.flat_map(|made| made.order.inputs.iter().chain([&made.content])).chain(of_failure)
+    let evaluated = results.evaluated.iter().chain(&results.preview);
+    let of_failure = results.failure.iter().flat_map(|(request, _)| &request.inputs);
+    evaluated.flat_map(|evaluated| evaluated.request.inputs.iter().chain([&evaluated.content])).chain(of_failure)
 }
 
 impl History {
@@ -75,14 +75,14 @@ impl History {
         self.open = false;
     }
 
-    /// Notes that another document has taken the place of `before`, which was seen as `outlook`.
-    pub fn record_opening(&mut self, before: Scene, outlook: Outlook, path: Option<PathBuf>, is_saved: bool) {
-        self.documents[self.present.document].outlook = outlook;
+    /// Notes that another document has taken the place of `before`, which was seen as `view_state`.
+    pub fn record_opening(&mut self, before: Scene, view_state: ViewState, path: Option<PathBuf>, is_saved: bool) {
+        self.documents[self.present.document].view_state = view_state;
         self.close();
         self.record(before);
         self.close();
         self.present.document = self.documents.len();
-        self.documents.push(Opened { path, saved: is_saved.then_some(self.present.revision), outlook });
+        self.documents.push(Opened { path, saved: is_saved.then_some(self.present.revision), view_state });
     }
 
     pub fn version(&self) -> Version {
@@ -141,24 +141,24 @@ impl History {
         !self.future.is_empty()
     }
 
-    /// `outlook` is the present one. Returns another if the step leads to another document.
-    pub fn undo(&mut self, scene: &mut Scene, outlook: Outlook) -> Option<Outlook> {
+    /// `view_state` is the present one. Returns another if the step leads to another document.
+    pub fn undo(&mut self, scene: &mut Scene, view_state: ViewState) -> Option<ViewState> {
         let earlier = self.past.pop()?;
         self.future.push(Step { scene: std::mem::replace(scene, earlier.scene), version: self.present });
-        self.arrive_at(earlier.version, outlook)
+        self.arrive_at(earlier.version, view_state)
     }
 
     /// As `undo`.
-    pub fn redo(&mut self, scene: &mut Scene, outlook: Outlook) -> Option<Outlook> {
+    pub fn redo(&mut self, scene: &mut Scene, view_state: ViewState) -> Option<ViewState> {
         let later = self.future.pop()?;
         self.past.push(Step { scene: std::mem::replace(scene, later.scene), version: self.present });
-        self.arrive_at(later.version, outlook)
+        self.arrive_at(later.version, view_state)
     }
 
-    fn arrive_at(&mut self, version: Version, outlook: Outlook) -> Option<Outlook> {
+    fn arrive_at(&mut self, version: Version, view_state: ViewState) -> Option<ViewState> {
         self.close();
         let left = std::mem::replace(&mut self.present, version);
-        self.documents[left.document].outlook = outlook;
-        (left.document != version.document).then(|| self.documents[version.document].outlook)
+        self.documents[left.document].view_state = view_state;
+        (left.document != version.document).then(|| self.documents[version.document].view_state)
     }
 }

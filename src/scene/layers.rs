@@ -59,17 +59,17 @@ impl Scene {
     }
 
     pub fn duplicate(&mut self, id: LayerId) -> Option<LayerId> {
-        let place = self.layers.iter().position(|layer| layer.id == id)?;
-        let original = self.layers[place].clone();
+        let index = self.layers.iter().position(|layer| layer.id == id)?;
+        let original = self.layers[index].clone();
         self.layers
-            .insert(place + 1, Layer { id: LayerId::fresh(), name: self.free_name(original.name.clone()), ..original });
-        Some(self.layers[place + 1].id)
+            .insert(index + 1, Layer { id: LayerId::fresh(), name: self.free_name(original.name.clone()), ..original });
+        Some(self.layers[index + 1].id)
     }
 
     /// Swaps a layer with the one before or after it in the list.
     pub fn reorder(&mut self, id: LayerId, earlier: bool) -> Option<()> {
-        let listed: Vec<usize> = (0..self.layers.len()).filter(|&place| !self.layers[place].retired).collect();
-        let own = listed.iter().position(|&place| self.layers[place].id == id)?;
+        let listed: Vec<usize> = (0..self.layers.len()).filter(|&index| !self.layers[index].retired).collect();
+        let own = listed.iter().position(|&index| self.layers[index].id == id)?;
         self.layers.swap(listed[own], *listed.get(if earlier { own.checked_sub(1)? } else { own + 1 })?);
         Some(())
     }
@@ -100,9 +100,9 @@ impl Scene {
             }
         }
         let is_needed = |layers: &[Layer], id| layers.iter().any(|layer| layer.recipe.inputs().contains(&id));
-        while let Some(place) = self.layers.iter().position(|layer| layer.retired && !is_needed(&self.layers, layer.id))
+        while let Some(index) = self.layers.iter().position(|layer| layer.retired && !is_needed(&self.layers, layer.id))
         {
-            self.layers.remove(place);
+            self.layers.remove(index);
         }
     }
 }

@@ -3,14 +3,15 @@
 //! A layer says how it is to be made, and holds what was last made for it. Wherever the two disagree there is work to
 //! do, which is all that sliders, undo and cancel need to know about each other.
 
+mod camera_path;
+mod cli_args;
 mod content;
 pub mod controls;
 mod document;
+mod evaluate;
 mod figure;
-mod flight;
 mod history;
 mod layers;
-mod make;
 pub mod numbers;
 pub mod operations;
 mod orbit;
@@ -23,23 +24,22 @@ mod state;
 mod style;
 #[cfg(test)]
 mod tests;
-mod words;
 mod work;
 
+pub use camera_path::{CameraPath, Keyframe};
+use cli_args::CliArgs;
 pub use content::Content;
 pub use document::Document;
-pub use figure::{Background, Figure, Outlook};
-pub use flight::{Flight, Key};
+pub use evaluate::{add_demo, complete, evaluate, with_hierarchy};
+pub use figure::{Background, Figure, ViewState};
 pub use history::{History, Version};
-pub use make::{add_demo, complete, make, with_hierarchy};
-pub use operations::{Handles, Input, Job, Offer, Operation, Selection, Tracing, flow_of};
+pub use operations::{Handles, Input, OpContext, Operation, Preset, Selection, Tracing, flow_of};
 pub use orbit::{Orbit, Up};
 pub use pick::{Picked, pick};
 pub use seeding::{Seeding, Shape};
 pub use series::{Series, SeriesTarget};
 pub use state::{Readiness, State};
 pub use style::{Clip, Colormap, Paths, Shading, Style};
-use words::Words;
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -68,14 +68,14 @@ impl Recipe {
 
 /// A recipe, with the content that each of its inputs had.
 #[derive(Clone, PartialEq)]
-pub struct Order {
+pub struct EvalRequest {
     pub recipe: Recipe,
     pub inputs: Vec<Arc<Content>>,
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Made {
-    pub order: Order,
+pub struct Evaluated {
+    pub request: EvalRequest,
     pub content: Arc<Content>,
 }
 
@@ -83,11 +83,11 @@ pub struct Made {
 #[derive(Clone, Default, PartialEq)]
 pub struct Results {
     /// The last finished one, which a preview never replaces.
-    pub made: Option<Made>,
+    pub evaluated: Option<Evaluated>,
     /// Shown in its place until the next is finished.
-    pub preview: Option<Made>,
-    /// An order that failed or was cancelled, and is not tried again until something changes or the user asks.
-    pub stalled: Option<(Order, Error)>,
+    pub preview: Option<Evaluated>,
+    /// A request that failed or was cancelled, and is not tried again until something changes or the user asks.
+    pub failure: Option<(EvalRequest, Error)>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -117,8 +117,8 @@ pub struct Layer {
 impl Layer {
     /// What it shows, which may be a preview or out of date; `Scene::states` tells.
     pub fn content(&self) -> Option<&Arc<Content>> {
-        let shown = self.results.preview.as_ref().or(self.results.made.as_ref());
-        shown.map(|made| &made.content)
+        let shown = self.results.preview.as_ref().or(self.results.evaluated.as_ref());
+        shown.map(|evaluated| &evaluated.content)
     }
 
     /// All that a scene file keeps of it.
@@ -153,7 +153,7 @@ pub struct Scene {
     pub layers: Vec<Layer>,
     pub figure: Figure,
     #[serde(rename = "flight")]
-    pub flight: Arc<Flight>,
+    pub camera_path: Arc<CameraPath>,
     /// Where the photos of a capture were taken.
     pub captures: Arc<Vec<NamedCamera>>,
 }
@@ -176,7 +176,10 @@ impl Scene {
     /// Whether the two would be saved differently.
     pub fn differs_from(&self, other: &Self) -> bool {
         let same_layers = self.layers.iter().map(Layer::stored).eq(other.layers.iter().map(Layer::stored));
-        !same_layers || self.figure != other.figure || self.flight != other.flight || self.captures != other.captures
+        !same_layers
+            || self.figure != other.figure
+            || self.camera_path != other.camera_path
+            || self.captures != other.captures
     }
 
     /// Says of each visible layer that is coloured by a field which its data does not have.

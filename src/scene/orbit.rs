@@ -1,4 +1,4 @@
-//! The camera that people steer.
+//! The camera that people navigate with.
 
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ pub struct Orbit {
     pub yaw: f64,
     pub pitch: f64,
     pub roll: f64,
-    /// From the top of the picture to the bottom, in degrees.
+    /// From the top of the image to the bottom, in degrees.
     pub field_of_view: f64,
     pub orthographic: bool,
     pub up: Up,
@@ -80,7 +80,7 @@ impl Orbit {
     pub fn camera(&self, size: UVec2) -> Camera {
         let focal = DVec2::splat(f64::from(size.y) / 2.0 / (self.field_of_view / 2.0).to_radians().tan());
         let away = self.distance * if self.orthographic { Camera::STANDOFF } else { 1.0 };
-        let camera = Camera::centred(self.target - self.rotation() * DVec3::Z * away, self.rotation(), focal, size);
+        let camera = Camera::centered(self.target - self.rotation() * DVec3::Z * away, self.rotation(), focal, size);
         Camera { parallel: self.orthographic.then_some(self.distance), ..camera }
     }
 
@@ -120,18 +120,18 @@ impl Orbit {
         Self { target, distance: away.length(), ..self.seen_from(away) }
     }
 
-    /// The same direction of view, from where the whole box fits in the picture.
+    /// The same direction of view, from where the whole box fits in the image.
     pub fn framing(self, bounds: Bounds, size: UVec2) -> Self {
         if bounds.is_empty() {
             return self;
         }
         let camera = Self { orthographic: false, ..self }.camera(size);
         let needed = bounds.corners().map(|corner| {
-            let seen = camera.rotation.inverse() * (corner - bounds.centre());
-            1.08 * (seen.truncate().abs() * camera.focal / camera.centre).max_element() - seen.z
+            let seen = camera.rotation.inverse() * (corner - bounds.center());
+            1.08 * (seen.truncate().abs() * camera.focal / camera.principal_point).max_element() - seen.z
         });
         let distance = needed.into_iter().fold(0.6 * bounds.size().length(), f64::max);
-        Self { target: bounds.centre(), distance: if distance > 0.0 { distance } else { 1.0 }, ..self }
+        Self { target: bounds.center(), distance: if distance > 0.0 { distance } else { 1.0 }, ..self }
     }
 
     pub fn turn(&mut self, radians: DVec2) {
@@ -144,7 +144,7 @@ impl Orbit {
         self.target += self.rotation() * step * self.distance;
     }
 
-    /// Comes `factor` times as far from a point, which stays where it is in the picture.
+    /// Comes `factor` times as far from a point, which stays where it is in the image.
     pub fn zoom_about(&mut self, point: DVec3, factor: f64) {
         if (1e-12..1e15).contains(&(self.distance * factor)) {
             self.target = point + (self.target - point) * factor;

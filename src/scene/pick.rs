@@ -23,7 +23,7 @@ struct Ray<'a> {
     start: DVec3,
     step: DVec3,
     /// How many pixels to the side a point may be.
-    reach: f64,
+    max_distance: f64,
     clip: Vec<HalfSpace>,
 }
 
@@ -47,7 +47,7 @@ impl Ray<'_> {
             let point = points.origin + offset.as_dvec3();
             let ((depth, aside), pixel) = (self.passes(point), self.camera.pixel_size(point));
             // Of points on one surface, the one nearest to the pointer wins.
-            (aside <= self.reach * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index, point))
+            (aside <= self.max_distance * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index, point))
         });
         let Some((_, index, point)) = near.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
         Ok(Some((point, values(&points.fields, &[(index, 1.0)])?)))
@@ -79,7 +79,7 @@ impl Ray<'_> {
         // A round splat may reach out of its box, but by no more than the box's radius and three pixels.
         let is_near = |bounds: Bounds| {
             let pixel = bounds.corners().map(|corner| self.camera.pixel_size(corner)).into_iter().fold(0.0, f64::max);
-            self.passes(bounds.centre()).1 <= 1.1 * self.step.length() * (bounds.size().length() + 3.0 * pixel)
+            self.passes(bounds.center()).1 <= 1.1 * self.step.length() * (bounds.size().length() + 3.0 * pixel)
         };
         let mut touched = splats.fold_leaves_in(is_near, Vec::new(), |mut touched, splat| {
             let (point, mut sides) = (splats.origin + splat.position.as_dvec3(), splat.log_scale);
@@ -104,7 +104,7 @@ impl Ray<'_> {
             light <= halfway
         });
         Ok(found
-            .map(|(.., point, facts)| (point, ["opacity", "size"].map(String::from).into_iter().zip(facts).collect())))
+            .map(|(.., point, stats)| (point, ["opacity", "size"].map(String::from).into_iter().zip(stats).collect())))
     }
 
     /// The lattice's node nearest to where the ray meets its slice; in a volume, the node with the highest value.
@@ -122,12 +122,12 @@ impl Ray<'_> {
         };
         let nodes =
             depths.into_iter().map(|depth| self.at(depth)).filter(|&point| self.shows(point)).filter_map(|point| {
-                let place = DVec3::select(
+                let coords = DVec3::select(
                     last.cmpgt(DVec3::ZERO),
                     ((point - bounds.low) / lattice.spacing()).round(),
                     DVec3::ZERO,
                 );
-                let node = (place.cmpge(DVec3::ZERO) & place.cmple(last)).all().then_some(place.as_uvec3())?;
+                let node = (coords.cmpge(DVec3::ZERO) & coords.cmple(last)).all().then_some(coords.as_uvec3())?;
                 Some((((node.x * lattice.counts.y + node.y) * lattice.counts.z + node.z) as usize, node))
             });
         let drawn = nodes.filter(|&(index, _)| shown[index].is_finite() || (style.no_data.is_some() && !style.volume));
@@ -142,12 +142,13 @@ fn values(fields: &[tetrascope_core::data::Field], weights: &[(usize, f32)]) -> 
     fields.iter().map(|field| Ok((field.name.clone(), sum(field.values.host()?)))).collect()
 }
 
-/// The nearest thing at a pixel, or within `reach` pixels of it. What is mostly transparent counts only where there
+/// The nearest thing at a pixel, or within `max_distance` pixels of it. What is mostly transparent counts only where there
 /// is nothing else.
-pub fn pick(items: &[Item], camera: &Camera, pixel: DVec2, reach: f64) -> Result<Option<Picked>> {
+pub fn pick(items: &[Item], camera: &Camera, pixel: DVec2, max_distance: f64) -> Result<Option<Picked>> {
     let (start, mut found) = (camera.unproject(pixel, 0.0), Vec::new());
     for (item, (content, style)) in items.iter().enumerate() {
-        let ray = Ray { camera, start, step: camera.unproject(pixel, 1.0) - start, reach, clip: style.half_spaces() };
+        let ray =
+            Ray { camera, start, step: camera.unproject(pixel, 1.0) - start, max_distance, clip: style.half_spaces() };
         let hit = match (&content.data, &content.surface) {
             (_, Some(mesh)) => ray.mesh(mesh)?,
             (Data::Splats(splats), _) => ray.splats(splats)?,

@@ -1,6 +1,6 @@
 //! The command lines that make a scene's layers, for a POSIX shell. Each layer is written to a file of its own.
 
-use super::{Layer, LayerId, Operation, Recipe, Scene, Words};
+use super::{CliArgs, Layer, LayerId, Operation, Recipe, Scene};
 use std::collections::HashSet;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::{Error, Result, failure};
@@ -19,18 +19,18 @@ pub struct Script {
     pub standalone: Option<String>,
 }
 
-fn line(words: Vec<String>) -> Result<String> {
-    shlex::try_join(["tetrascope"].into_iter().chain(words.iter().map(String::as_str))).map_err(Error::from_display)
+fn line(args: Vec<String>) -> Result<String> {
+    shlex::try_join(["tetrascope"].into_iter().chain(args.iter().map(String::as_str))).map_err(Error::from_display)
 }
 
 fn reading(paths: &[std::path::PathBuf], options: &ReadOptions) -> Result<Vec<String>> {
-    let mut files = Words::default();
+    let mut files = CliArgs::default();
     for path in paths {
         files.0.push(std::path::absolute(path)?.to_string_lossy().into_owned());
     }
     let frames = options.frames.map(|[first, last, stride]| format!("{first}:{last}:{stride}"));
-    let words = files.with("--velocity", &options.velocity).with("--use-frames", frames);
-    Ok(words.with("--frame-interval", options.frame_interval).0)
+    let args = files.with("--velocity", &options.velocity).with("--use-frames", frames);
+    Ok(args.with("--frame-interval", options.frame_interval).0)
 }
 
 fn data_of(layer: &Layer) -> Result<&Data> {
@@ -48,23 +48,23 @@ impl Scene {
     /// The lines that make a layer from its inputs; none for one that is only read.
     fn own_lines(&self, layer: &Layer) -> Result<Vec<String>> {
         let mut lines = Vec::new();
-        let words = match &layer.recipe {
+        let args = match &layer.recipe {
             Recipe::Files(..) => return Ok(lines),
             Recipe::Demo(demo) => vec!["demo".into(), format!("{demo:?}").to_lowercase()],
             Recipe::Derived(inputs, operation) => self.command(inputs, operation, &mut lines)?,
         };
-        lines.push(line([words, vec!["-o".into(), self.file_name(layer)?]].concat())?);
+        lines.push(line([args, vec!["-o".into(), self.file_name(layer)?]].concat())?);
         Ok(lines)
     }
 
     /// Adds to `lines` what must come before the command.
     fn command(&self, inputs: &[LayerId], operation: &Operation, lines: &mut Vec<String>) -> Result<Vec<String>> {
         let as_json = serde_json::to_string(operation).map_err(Error::from_display)?;
-        let (name, options) = operation.command().unwrap_or(("apply", Words::default().with("--operation", as_json)));
-        let mut words = vec![name.to_owned()];
+        let (name, options) = operation.command().unwrap_or(("apply", CliArgs::default().with("--operation", as_json)));
+        let mut args = vec![name.to_owned()];
         for input in inputs.iter().filter_map(|&input| self.layer(input)) {
             let Recipe::Files(paths, options) = &input.recipe else {
-                words.push(self.file_name(input)?);
+                args.push(self.file_name(input)?);
                 continue;
             };
             let data = data_of(input)?;
@@ -72,15 +72,15 @@ impl Scene {
             // These commands would take each tile for an input of its own.
             if paths.len() > 1 && data.points().is_some() && ["apply", "align", "distance"].contains(&name) {
                 lines.push(line([vec!["merge".into()], source, vec!["-o".into(), self.file_name(input)?]].concat())?);
-                words.push(self.file_name(input)?);
+                args.push(self.file_name(input)?);
             } else {
-                words.extend(source);
+                args.extend(source);
             }
             if matches!(data, Data::Flow(flow) if flow.job.is_some()) && ["trace", "ftle"].contains(&name) {
-                words.push("--no-job-settings".into());
+                args.push("--no-job-settings".into());
             }
         }
-        Ok([words, options.0].concat())
+        Ok([args, options.0].concat())
     }
 
     /// The lines for a layer and all that it is made from, but for the layers in `done`, to which these are added. None if

@@ -15,7 +15,7 @@ enum Kind {
 
 /// `finest` is the most seeds along a side of a plane. With `any_shape` they need not be on a lattice.
 pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any_shape: bool) {
-    let (centre, size) = (flow.bounds.centre(), flow.bounds.size());
+    let (center, size) = (flow.bounds.center(), flow.bounds.size());
     let mut kind = match seeding {
         Seeding::Points(points) => return ui.fact("Seeds", &count(points.len())),
         Seeding::Lattice { .. } => Kind::Lattice,
@@ -29,11 +29,11 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
         let spread = |shape| Seeding::Spread { shape, count: 200 };
         *seeding = match kind {
             Kind::Lattice => Seeding::lattice(flow.bounds, 14),
-            Kind::Line => spread(Shape::Line([-0.4, 0.4].map(|share| centre + along * size * share))),
-            Kind::Sphere => spread(Shape::Sphere { centre, radius }),
+            Kind::Line => spread(Shape::Line([-0.4, 0.4].map(|fraction| center + along * size * fraction))),
+            Kind::Sphere => spread(Shape::Sphere { center, radius }),
             Kind::Plane => spread(Shape::Plane {
-                centre,
-                normal: if flow.sheet.is_some() { flow.normal() } else { along },
+                center,
+                normal: if flow.planar_mesh.is_some() { flow.normal() } else { along },
                 radius,
             }),
         };
@@ -82,9 +82,10 @@ fn lattice(
             (bounds.low[axis], bounds.high[axis]) = (whole.low[axis], whole.high[axis]);
         }
         if let Some(axis) = plane {
-            let mut place = bounds.centre()[axis];
-            changed |= slider(ui, "Plane at", "In the data's units", &mut place, whole.low[axis]..=whole.high[axis]);
-            (bounds.low[axis], bounds.high[axis]) = (place, place);
+            let mut coordinate = bounds.center()[axis];
+            changed |=
+                slider(ui, "Plane at", "In the data's units", &mut coordinate, whole.low[axis]..=whole.high[axis]);
+            (bounds.low[axis], bounds.high[axis]) = (coordinate, coordinate);
         }
     }
     // A volume that comes from a fine plane would have far too many seeds.

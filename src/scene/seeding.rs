@@ -1,5 +1,5 @@
 //! Where particles start.
-use super::Words;
+use super::CliArgs;
 use glam::{DVec2, DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 use std::f64::consts::TAU;
@@ -29,13 +29,13 @@ pub enum Shape {
     /// All through its inside.
     Sphere {
         #[serde(rename = "centre")]
-        centre: DVec3,
+        center: DVec3,
         radius: f64,
     },
     /// A disc, as the section of a vessel is.
     Plane {
         #[serde(rename = "centre")]
-        centre: DVec3,
+        center: DVec3,
         normal: DVec3,
         radius: f64,
     },
@@ -44,23 +44,23 @@ pub enum Shape {
 impl Shape {
     /// Seed `index` of `count`. Irrational strides spread them evenly, whatever their number.
     fn point(self, index: u32, count: u32, flat_normal: DVec3) -> DVec3 {
-        let (n, share) = (f64::from(index), (f64::from(index) + 0.5) / f64::from(count));
+        let (n, fraction) = (f64::from(index), (f64::from(index) + 0.5) / f64::from(count));
         match self {
             Self::Line([from, to]) => from.lerp(to, if count > 1 { n / f64::from(count - 1) } else { 0.5 }),
-            Self::Sphere { centre, radius } if flat_normal != DVec3::ZERO => {
-                Self::Plane { centre, normal: flat_normal, radius }.point(index, count, flat_normal)
+            Self::Sphere { center, radius } if flat_normal != DVec3::ZERO => {
+                Self::Plane { center, normal: flat_normal, radius }.point(index, count, flat_normal)
             }
-            Self::Sphere { centre, radius } => {
+            Self::Sphere { center, radius } => {
                 let z = 2.0 * (0.5 + n * 0.754_877_666_246_693).fract() - 1.0;
-                centre
+                center
                     + (DVec2::from_angle(n * 0.569_840_290_998_053 * TAU) * (1.0 - z * z).sqrt()).extend(z)
                         * radius
-                        * share.cbrt()
+                        * fraction.cbrt()
             }
-            Self::Plane { centre, normal, radius } => {
+            Self::Plane { center, normal, radius } => {
                 let ((u, v), at) =
                     (normal.normalize().any_orthonormal_pair(), DVec2::from_angle(n * 0.381_966_011_250_105 * TAU));
-                centre + (u * at.x + v * at.y) * radius * share.sqrt()
+                center + (u * at.x + v * at.y) * radius * fraction.sqrt()
             }
         }
     }
@@ -85,14 +85,14 @@ impl Seeding {
     }
 
     /// As options of the command line, which takes single points only from a file.
-    pub fn words(&self) -> Option<Words> {
-        let words = Words::default();
+    pub fn args(&self) -> Option<CliArgs> {
+        let args = CliArgs::default();
         Some(match *self {
-            Self::Lattice { counts, bounds } => words.with("--grid", counts).with("--box", bounds),
+            Self::Lattice { counts, bounds } => args.with("--grid", counts).with("--box", bounds),
             Self::Spread { shape, count } => match shape {
-                Shape::Line(ends) => words.with("--line", ends),
-                Shape::Sphere { centre, radius } => words.with("--sphere", (centre, radius)),
-                Shape::Plane { centre, normal, radius } => words.with("--plane", (centre, normal, radius)),
+                Shape::Line(ends) => args.with("--line", ends),
+                Shape::Sphere { center, radius } => args.with("--sphere", (center, radius)),
+                Shape::Plane { center, normal, radius } => args.with("--plane", (center, normal, radius)),
             }
             .with("--count", count),
             Self::Points(_) => return None,

@@ -6,12 +6,12 @@
 
 use crate::operations::Outcome;
 use crate::operations::ftle::Ftle;
-use crate::{Input, Job, Operation, flow_of};
+use crate::{Input, OpContext, Operation, flow_of};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use tetrascope_algorithms::flow::{CellTable, Grouping, Schedule};
+use tetrascope_algorithms::flow::{CellLocator, Grouping, Schedule};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Warnings};
 use tetrascope_core::error::{InFile, Result, bail, ensure};
@@ -112,7 +112,7 @@ impl Members<'_> {
             }
             let mut entries: Vec<_> = self.finished.iter().map(|&n| (self.start_of(n), self.name(n))).collect();
             entries.sort_by(|a, b| a.0.total_cmp(&b.0));
-            files::write_whole(self.list, |out| vtk::write_collection(out, &entries))?;
+            files::write_atomic(self.list, |out| vtk::write_collection(out, &entries))?;
         }
     }
 
@@ -167,7 +167,7 @@ impl Totals {
     }
 
     fn add_member(&mut self, outcome: &Outcome) -> Result<()> {
-        for (name, count) in outcome.facts.as_object().into_iter().flatten() {
+        for (name, count) in outcome.stats.as_object().into_iter().flatten() {
             self.add(name, count.as_u64().unwrap_or(0));
         }
         let values = outcome.data.fields()[0].values.host()?;
@@ -227,7 +227,7 @@ impl Series {
         warnings: &mut Warnings,
     ) -> Result<()> {
         let tracing = &members.first.tracing;
-        let cells = CellTable::build(device, flow_of(data)?, tracing.precision, &tracing.boundaries)?;
+        let cells = CellLocator::build(device, flow_of(data)?, tracing.precision, &tracing.boundaries)?;
         let inputs = &[Input { data, cells: Some(&cells) }];
         let mut listed = Instant::now();
         let mut pause = Duration::ZERO;
@@ -236,7 +236,7 @@ impl Series {
             let mut own_warnings = Warnings::new();
             let mut outcome = None;
             if !members.finished.contains(&number) {
-                let job = &mut Job { device, inputs, warnings: &mut own_warnings, watch: None };
+                let job = &mut OpContext { device, inputs, warnings: &mut own_warnings, watch: None };
                 outcome = Some(Operation::from(members.operation(number)).run(job)?);
             }
             if std::mem::take(&mut must_clear) {

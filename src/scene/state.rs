@@ -61,9 +61,9 @@ impl Scene {
                 ready.push(Reverse(index));
             }
         }
-        let mut order = Vec::new();
+        let mut request = Vec::new();
         while let Some(Reverse(index)) = ready.pop() {
-            order.push(index);
+            request.push(index);
             for user in users.remove(&self.layers[index].id).unwrap_or_default() {
                 missing_inputs[user] -= 1;
                 if missing_inputs[user] == 0 {
@@ -71,7 +71,7 @@ impl Scene {
                 }
             }
         }
-        order
+        request
     }
 
     /// These layers, and all that they are made from.
@@ -88,10 +88,10 @@ impl Scene {
 
     /// The kind of data that a layer holds or will hold, where that is known yet.
     pub fn kind_of(&self, layer: &Layer) -> Option<&'static str> {
-        if let (super::Recipe::Derived(_, operation), Some(order)) = (&layer.recipe, self.order_for(layer))
+        if let (super::Recipe::Derived(_, operation), Some(request)) = (&layer.recipe, self.request_for(layer))
             && !self.holds_result(layer)
         {
-            return Some(operation.result_kind(&order.inputs.iter().map(|input| &input.data).collect::<Vec<_>>()));
+            return Some(operation.result_kind(&request.inputs.iter().map(|input| &input.data).collect::<Vec<_>>()));
         }
         layer.content().map(|content| content.data.kind())
     }
@@ -131,7 +131,7 @@ impl Scene {
         copy.layers.retain(|layer| needed.contains(&layer.id) || states.get(&layer.id) == Some(&State::Current));
         for layer in &mut copy.layers {
             layer.results.preview = None;
-            layer.results.stalled = None;
+            layer.results.failure = None;
         }
         copy
     }
@@ -140,11 +140,11 @@ impl Scene {
     pub fn catch_up(&mut self, live: &Self) -> Readiness {
         for index in self.evaluation_order() {
             let id = self.layers[index].id;
-            let Some(order) = self.work_for(&self.layers[index]) else { continue };
+            let Some(request) = self.work_for(&self.layers[index]) else { continue };
             let Some(twin) = live.layer(id) else { return Readiness::OnItsOwn };
-            if let Some(made) = twin.results.made.as_ref().filter(|made| made.order == order) {
-                self.deliver(id, made.clone());
-            } else if !live.wants(twin, &order) {
+            if let Some(evaluated) = twin.results.evaluated.as_ref().filter(|evaluated| evaluated.request == request) {
+                self.deliver(id, evaluated.clone());
+            } else if !live.wants(twin, &request) {
                 return Readiness::OnItsOwn;
             } else {
                 return live.trouble(twin).cloned().map_or(Readiness::Waiting, Readiness::Stalled);

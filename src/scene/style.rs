@@ -33,17 +33,17 @@ impl Colormap {
         (Self::Ice, "Ice"),
     ];
 
-    pub fn at(self, share: f32) -> [u8; 3] {
+    pub fn at(self, fraction: f32) -> [u8; 3] {
         let gradient = match self {
             Self::Viridis => colorous::VIRIDIS,
             Self::Inferno => colorous::INFERNO,
             Self::Cividis => colorous::CIVIDIS,
             Self::Turbo => colorous::TURBO,
             Self::RedBlue => colorous::RED_BLUE,
-            Self::Ember => return [255.0, 96.0, 40.0].map(|full: f32| (full * share * share) as u8),
-            Self::Ice => return [40.0, 150.0, 255.0].map(|full: f32| (full * share * share) as u8),
+            Self::Ember => return [255.0, 96.0, 40.0].map(|full: f32| (full * fraction * fraction) as u8),
+            Self::Ice => return [40.0, 150.0, 255.0].map(|full: f32| (full * fraction * fraction) as u8),
         };
-        gradient.eval_continuous(share.into()).as_array()
+        gradient.eval_continuous(fraction.into()).as_array()
     }
 }
 
@@ -178,9 +178,9 @@ impl Style {
     }
 
     pub fn check(&self) -> Result<()> {
-        let shares = [self.opacity, self.slice_position].into_iter().chain(self.opacities);
+        let fractions = [self.opacity, self.slice_position].into_iter().chain(self.opacities);
         ensure!(
-            shares.into_iter().all(|share| (0.0..=1.0).contains(&share)),
+            fractions.into_iter().all(|fraction| (0.0..=1.0).contains(&fraction)),
             "an opacity or a slice's position is not from 0 to 1"
         );
         ensure!(
@@ -210,8 +210,8 @@ impl Style {
         }
     }
 
-    pub fn opacity_at(&self, share: f32) -> f32 {
-        let along = share * (self.opacities.len() - 1) as f32;
+    pub fn opacity_at(&self, fraction: f32) -> f32 {
+        let along = fraction * (self.opacities.len() - 1) as f32;
         let below = (along as usize).min(self.opacities.len() - 2);
         self.opacities[below] + (along - below as f32) * (self.opacities[below + 1] - self.opacities[below])
     }

@@ -1,7 +1,7 @@
 use super::*;
 use glam::{DVec2, DVec3, UVec2, UVec3, Vec3};
 use tetrascope_algorithms::geometry::lasso::Lasso;
-use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_algorithms::poisson::Options;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Field, Grid, Lattice, Mesh, Points};
@@ -14,8 +14,8 @@ fn content() -> Arc<Content> {
 }
 
 fn do_next(scene: &mut Scene) -> LayerId {
-    let (id, order) = scene.next_work().unwrap();
-    scene.deliver(id, Made { order, content: content() });
+    let (id, request) = scene.next_work().unwrap();
+    scene.deliver(id, Evaluated { request, content: content() });
     id
 }
 
@@ -36,9 +36,9 @@ fn an_edit_reaches_everything_made_from_the_layer_and_undo_needs_no_work() {
         scene.layer_mut(middle).unwrap().recipe = weighted(source, weight);
     }
     assert_eq!([(); 2].map(|()| do_next(&mut scene)), [middle, last]);
-    history.undo(&mut scene, Outlook::default());
+    history.undo(&mut scene, ViewState::default());
     assert!(scene == settled && scene.next_work().is_none() && !history.can_undo());
-    history.redo(&mut scene, Outlook::default());
+    history.redo(&mut scene, ViewState::default());
     assert_eq!(scene.layer(middle).unwrap().recipe, weighted(source, 3.0));
 }
 
@@ -74,9 +74,9 @@ fn chain() -> (Scene, [LayerId; 3]) {
 }
 
 fn show_preview(scene: &mut Scene, id: LayerId) {
-    let order = scene.work_for(scene.layer(id).unwrap()).unwrap();
+    let request = scene.work_for(scene.layer(id).unwrap()).unwrap();
     let content = Content { is_preview: true, ..Content::new(&Device::cpu(), Data::Points(sphere(10))).unwrap() };
-    scene.deliver(id, Made { order, content: content.into() });
+    scene.deliver(id, Evaluated { request, content: content.into() });
 }
 
 fn states_of<const N: usize>(scene: &Scene, ids: [LayerId; N]) -> [State; N] {
@@ -115,8 +115,8 @@ fn a_layer_whose_input_changed_is_out_of_date_once_cancelled_until_it_is_resumed
 fn a_failure_keeps_the_settings_and_the_last_result() {
     let (mut scene, [source, middle, last]) = chain();
     scene.layer_mut(middle).unwrap().recipe = weighted(source, 2.0);
-    let (_, order) = scene.next_work().unwrap();
-    scene.fail(middle, order, Error::Failed("no".into()));
+    let (_, request) = scene.next_work().unwrap();
+    scene.fail(middle, request, Error::Failed("no".into()));
     assert_eq!(states_of(&scene, [middle, last]), [State::Failed, State::OutOfDate]);
     let layer = scene.layer(middle).unwrap();
     assert!(layer.recipe == weighted(source, 2.0) && layer.content().is_some());
@@ -143,7 +143,7 @@ fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
     let timing = tetrascope_algorithms::flow::Timing { duration: Some(0.1), ..Default::default() };
     let tracing = Tracing::new(Seeding::Lattice { counts: UVec3::splat(10), bounds: None }, timing);
     let inputs = &[Input { data: &Data::Flow(flow), cells: None }];
-    let job = &mut Job { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
+    let job = &mut OpContext { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
     let field = Operation::from(operations::ftle::Ftle::new(tracing)).run(job).unwrap().data;
     assert_eq!(Content::new(job.device, field).unwrap().bytes(), 48 * 1000);
 }
@@ -162,7 +162,7 @@ fn framing_ignores_strays_and_shows_every_corner() {
         for seen in
             (Bounds { low, high }).corners().map(|corner| camera.rotation.inverse() * (corner - camera.position))
         {
-            assert!((seen.truncate().abs() * camera.focal / seen.z).cmplt(camera.centre).all());
+            assert!((seen.truncate().abs() * camera.focal / seen.z).cmplt(camera.principal_point).all());
         }
     }
 }
@@ -190,7 +190,7 @@ fn results_past_the_undo_budget_are_made_again() {
     }
     assert_eq!(history.trim(&scene, content().bytes()).len(), 1);
     let needs_work = [(); 3].map(|()| {
-        history.undo(&mut scene, Outlook::default());
+        history.undo(&mut scene, ViewState::default());
         scene.next_work().is_some()
     });
     assert_eq!(needs_work, [false, false, true]);
@@ -219,7 +219,7 @@ fn an_orbit_is_found_again_from_its_camera() {
         );
         let pivoted = orbit.pivoting_on(DVec3::X).camera(size);
         assert!(
-            pivoted.project(DVec3::X).unwrap().abs_diff_eq(pivoted.centre, 1e-6)
+            pivoted.project(DVec3::X).unwrap().abs_diff_eq(pivoted.principal_point, 1e-6)
                 && (orbit.orthographic || pivoted.position.abs_diff_eq(orbit.camera(size).position, 1e-9))
         );
     }
@@ -228,29 +228,35 @@ fn an_orbit_is_found_again_from_its_camera() {
 #[test]
 fn a_flight_passes_its_keys_and_can_keep_an_even_speed() {
     let keys = [2.0, 3.0, 7.0].map(camera_at);
-    let flight = Flight::through(keys, 1.0);
-    assert_eq!(([0.0, 0.5, 1.0].map(|share| flight.route().unwrap().at(share)), flight.frame_count()), (keys, 61));
-    let even = Flight { even_speed: true, ..flight }.route().unwrap();
-    assert!(even.shares(11).all(|share| (even.at(share).position.z + 2.0 + 5.0 * share).abs() < 0.01));
+    let camera_path = CameraPath::through(keys, 1.0);
+    assert_eq!(
+        ([0.0, 0.5, 1.0].map(|fraction| camera_path.spline().unwrap().at(fraction)), camera_path.frame_count()),
+        (keys, 61)
+    );
+    let even = CameraPath { even_speed: true, ..camera_path }.spline().unwrap();
+    assert!(even.shares_memory(11).all(|fraction| (even.at(fraction).position.z + 2.0 + 5.0 * fraction).abs() < 0.01));
     let (orbit, size) = (Orbit::default(), UVec2::splat(99));
-    let circle = Flight::orbit(orbit, None, size, 4.0).route().unwrap();
+    let circle = CameraPath::orbit(orbit, None, size, 4.0).spline().unwrap();
     assert!(
         circle.at(1.0).position.abs_diff_eq(circle.at(0.0).position, 1e-9)
-            && circle.shares(4).eq([0.0, 0.25, 0.5, 0.75])
+            && circle.shares_memory(4).eq([0.0, 0.25, 0.5, 0.75])
     );
     assert!(
-        circle
-            .shares(50)
-            .all(|share| circle.at(share).project(orbit.target).unwrap().distance(DVec2::splat(49.5)) < 0.5)
+        circle.shares_memory(50).all(|fraction| circle
+            .at(fraction)
+            .project(orbit.target)
+            .unwrap()
+            .distance(DVec2::splat(49.5))
+            < 0.5)
     );
-    assert_eq!(Flight::through([keys[0]], 1.0).route().unwrap().at(0.3), keys[0]);
+    assert_eq!(CameraPath::through([keys[0]], 1.0).spline().unwrap().at(0.3), keys[0]);
 }
 
 #[test]
 fn point_pairs_give_the_motion_and_three_points_a_level() {
     let random = &mut fastrand::Rng::with_seed(5);
     for count in (3..7).cycle().take(40) {
-        let motion = Placement {
+        let motion = Transform {
             pivot: DVec3::ZERO,
             degrees: random_vector(random).as_dvec3() * 180.0,
             scale: 1.0,
@@ -261,13 +267,13 @@ fn point_pairs_give_the_motion_and_three_points_a_level() {
             .map(|_| random_vector(random).as_dvec3())
             .map(|point| [point, motion.transform_point3(point)])
             .collect();
-        assert!(Placement::matching(&pairs).unwrap().pose().abs_diff_eq(motion, 1e-5));
+        assert!(Transform::matching(&pairs).unwrap().pose().abs_diff_eq(motion, 1e-5));
         let three = [0, 1, 2].map(|n| pairs[n][0]);
         let heights =
-            three.map(|point| Placement::levelling(three, DVec3::Y).unwrap().pose().transform_point3(point).y);
+            three.map(|point| Transform::levelling(three, DVec3::Y).unwrap().pose().transform_point3(point).y);
         assert!((heights[0] - heights[1]).abs() + (heights[0] - heights[2]).abs() < 1e-9);
     }
-    assert!(Placement::matching(&[0.0, 1.0, 2.0].map(|x| [DVec3::X * x; 2])).is_err());
+    assert!(Transform::matching(&[0.0, 1.0, 2.0].map(|x| [DVec3::X * x; 2])).is_err());
 }
 
 #[test]
@@ -384,7 +390,7 @@ fn degenerate_data_goes_through_every_operation_without_a_panic(device: &Device)
         {
             let inputs = &vec![Input { data, cells: None }; *count];
             match operation
-                .run(&mut Job { device, inputs, warnings: &mut Vec::new(), watch: None })
+                .run(&mut OpContext { device, inputs, warnings: &mut Vec::new(), watch: None })
                 .and_then(|outcome| Content::new(device, outcome.data))
             {
                 Ok(content) => assert!(content.data.point_count() > 0, "{operation:?}"),
@@ -405,7 +411,7 @@ fn scenes_and_paths_of_version_1_open_whole() {
         _ = std::fs::copy(tetrascope_core::testing::fixture(copy.file_name().unwrap()), copy).unwrap()
     });
     Document::open(&scene).unwrap().save(&scene).unwrap();
-    Flight::open(&path).unwrap().write(&path).unwrap();
+    CameraPath::open(&path).unwrap().write(&path).unwrap();
     [scene, path].iter().for_each(|saved| tetrascope_formats::json::assert_keeps_fixture(saved));
 }
 
@@ -423,11 +429,14 @@ fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
         ("/scene/flight/rate", "0", "frames a second"),
         ("/scene/figure", r#"{"legnd":true}"#, "scene.figure.legnd"),
     ];
-    for (place, value, cause) in changes {
+    for (pointer, value, cause) in changes {
         let mut wrong: serde_json::Value = serde_json::from_slice(&text).unwrap();
-        *wrong.pointer_mut(place).unwrap() = serde_json::from_str(value).unwrap();
+        *wrong.pointer_mut(pointer).unwrap() = serde_json::from_str(value).unwrap();
         std::fs::write(folder.path().join("a.tscope"), wrong.to_string()).unwrap();
-        assert!(Document::open(&folder.path().join("a.tscope")).err().unwrap().to_string().contains(cause), "{place}");
+        assert!(
+            Document::open(&folder.path().join("a.tscope")).err().unwrap().to_string().contains(cause),
+            "{pointer}"
+        );
     }
 }
 

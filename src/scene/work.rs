@@ -1,11 +1,11 @@
 //! Which layers have work to be done, and what becomes of their results and failures.
 
-use super::{Content, Layer, LayerId, Made, Order, Recipe, Results, Scene, Style, flow_of};
+use super::{Content, EvalRequest, Evaluated, Layer, LayerId, Recipe, Results, Scene, Style, flow_of};
 use std::path::Path;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Error;
 
-impl Order {
+impl EvalRequest {
     pub fn has_preview_input(&self) -> bool {
         self.inputs.iter().any(|input| input.is_preview)
     }
@@ -13,49 +13,50 @@ impl Order {
 
 impl Scene {
     /// What a layer should be made from now; none while an input has no content.
-    pub fn order_for(&self, layer: &Layer) -> Option<Order> {
+    pub fn request_for(&self, layer: &Layer) -> Option<EvalRequest> {
         let inputs = layer.recipe.inputs().iter().map(|&id| self.layer(id)?.content().cloned());
-        Some(Order { recipe: layer.recipe.clone(), inputs: inputs.collect::<Option<_>>()? })
+        Some(EvalRequest { recipe: layer.recipe.clone(), inputs: inputs.collect::<Option<_>>()? })
     }
 
-    /// Whether that is this order.
-    pub fn wants(&self, layer: &Layer, order: &Order) -> bool {
-        layer.recipe == order.recipe && self.has_inputs_of(order)
+    /// Whether that is this request.
+    pub fn wants(&self, layer: &Layer, request: &EvalRequest) -> bool {
+        layer.recipe == request.recipe && self.has_inputs_of(request)
     }
 
-    fn has_inputs_of(&self, order: &Order) -> bool {
-        let mut pairs = order.recipe.inputs().iter().zip(&order.inputs);
+    fn has_inputs_of(&self, request: &EvalRequest) -> bool {
+        let mut pairs = request.recipe.inputs().iter().zip(&request.inputs);
         pairs.all(|(&id, content)| self.layer(id).and_then(Layer::content) == Some(content))
     }
 
     /// Whether the layer's finished result is of its recipe and of what its inputs show.
     pub fn holds_result(&self, layer: &Layer) -> bool {
-        layer.results.made.as_ref().is_some_and(|made| self.wants(layer, &made.order))
+        layer.results.evaluated.as_ref().is_some_and(|evaluated| self.wants(layer, &evaluated.request))
     }
 
     /// Why a layer's own work is not being done.
     pub fn trouble<'a>(&self, layer: &'a Layer) -> Option<&'a Error> {
-        let (order, error) = layer.results.stalled.as_ref()?;
-        self.wants(layer, order).then_some(error)
+        let (request, error) = layer.results.failure.as_ref()?;
+        self.wants(layer, request).then_some(error)
     }
 
-    pub fn work_for(&self, layer: &Layer) -> Option<Order> {
+    pub fn work_for(&self, layer: &Layer) -> Option<EvalRequest> {
         // From a preview, nothing better than a preview can be had.
-        let is_best_preview = |made: &Made| made.order.has_preview_input() && self.wants(layer, &made.order);
+        let is_best_preview =
+            |evaluated: &Evaluated| evaluated.request.has_preview_input() && self.wants(layer, &evaluated.request);
         let is_done = self.holds_result(layer) || layer.results.preview.as_ref().is_some_and(is_best_preview);
         if is_done || self.trouble(layer).is_some() {
             return None;
         }
-        self.order_for(layer)
+        self.request_for(layer)
     }
 
     /// The first layer that has work to be done.
-    pub fn next_work(&self) -> Option<(LayerId, Order)> {
+    pub fn next_work(&self) -> Option<(LayerId, EvalRequest)> {
         self.layers.iter().find_map(|layer| Some((layer.id, self.work_for(layer)?)))
     }
 
     /// The same, but looking past `last` first, so that layers which all follow a moving clock take turns.
-    pub fn work_after(&self, last: LayerId) -> Option<(LayerId, Order)> {
+    pub fn work_after(&self, last: LayerId) -> Option<(LayerId, EvalRequest)> {
         let mut later = self.layers.iter().skip_while(|layer| layer.id != last).skip(1);
         later.find_map(|layer| Some((layer.id, self.work_for(layer)?))).or_else(|| self.next_work())
     }
@@ -63,7 +64,7 @@ impl Scene {
     /// Moves the visible layers that follow the clock to a time, and shows each series' nearest member.
     pub fn follow(&mut self, time: f64) {
         for layer in self.layers.iter_mut().filter(|layer| layer.visible) {
-            let Some(shown) = layer.results.preview.as_ref().or(layer.results.made.as_ref()) else { continue };
+            let Some(shown) = layer.results.preview.as_ref().or(layer.results.evaluated.as_ref()) else { continue };
             if let (Data::Grid(series), Some(style)) = (&shown.content.data, &mut layer.style) {
                 for name in [&mut style.field, &mut style.second_field].into_iter().flatten() {
                     if let Some(nearest) = series.nearest_in_time(name, time) {
@@ -73,7 +74,7 @@ impl Scene {
             }
             if layer.follows_time
                 && let Recipe::Derived(_, operation) = &mut layer.recipe
-                && let Some(Ok(flow)) = shown.order.inputs.first().map(|input| flow_of(&input.data))
+                && let Some(Ok(flow)) = shown.request.inputs.first().map(|input| flow_of(&input.data))
             {
                 let before = operation.clone();
                 operation.move_to(time, flow);
@@ -98,7 +99,7 @@ impl Scene {
     }
 
     /// Takes in a result or a preview.
-    pub fn deliver(&mut self, id: LayerId, made: Made) {
+    pub fn deliver(&mut self, id: LayerId, evaluated: Evaluated) {
         let Some(index) = self.index_of(id) else { return };
         let layer = &self.layers[index];
         let has_both_directions = |content: &Content| content.data.field("ftle_backward").is_some();
@@ -106,19 +107,19 @@ impl Scene {
             Some(_) => layer.content().map(|before| has_both_directions(before)),
             None => Some(false),
         };
-        let mut style = layer.style.clone().unwrap_or_else(|| self.first_style(layer, &made.content));
-        if had_both_directions == Some(!has_both_directions(&made.content)) {
-            style.second_field = has_both_directions(&made.content).then(|| "ftle_backward".into());
+        let mut style = layer.style.clone().unwrap_or_else(|| self.first_style(layer, &evaluated.content));
+        if had_both_directions == Some(!has_both_directions(&evaluated.content)) {
+            style.second_field = has_both_directions(&evaluated.content).then(|| "ftle_backward".into());
         }
 
         let layer = &mut self.layers[index];
         layer.style = Some(style);
-        if made.content.is_preview {
-            layer.results.preview = Some(made);
+        if evaluated.content.is_preview {
+            layer.results.preview = Some(evaluated);
         } else {
             layer.is_new = false;
-            layer.moved_by_clock &= made.order.recipe != layer.recipe;
-            layer.results = Results { made: Some(made), ..Results::default() };
+            layer.moved_by_clock &= evaluated.request.recipe != layer.recipe;
+            layer.results = Results { evaluated: Some(evaluated), ..Results::default() };
         }
         if std::mem::take(&mut layer.replaces_input) {
             for input in layer.replaced_inputs().to_vec() {
@@ -131,18 +132,18 @@ impl Scene {
 
     /// Lets go of the previews and failures that no longer stand for anything, as after an undo.
     pub fn tidy_results(&mut self) {
-        if self.layers.iter().all(|layer| layer.results.preview.is_none() && layer.results.stalled.is_none()) {
+        if self.layers.iter().all(|layer| layer.results.preview.is_none() && layer.results.failure.is_none()) {
             return;
         }
         for index in self.evaluation_order() {
             let layer = &self.layers[index];
             let is_stalled = self.trouble(layer).is_some();
-            let lacks_input = self.order_for(layer).is_none();
+            let lacks_input = self.request_for(layer).is_none();
             if is_stalled || lacks_input || self.holds_result(layer) {
                 self.layers[index].results.preview = None;
             }
             if !is_stalled {
-                self.layers[index].results.stalled = None;
+                self.layers[index].results.failure = None;
             }
         }
     }
@@ -157,14 +158,14 @@ impl Scene {
             let Some(index) = self.index_of(id) else { continue };
             self.layers[index].results.preview = None;
             let layer = &self.layers[index];
-            let Some(order) = self.work_for(layer) else { continue };
-            let last = layer.results.made.as_ref().map(|made| &made.order);
+            let Some(request) = self.work_for(layer) else { continue };
+            let last = layer.results.evaluated.as_ref().map(|evaluated| &evaluated.request);
             if let Some(last) = last.filter(|last| self.has_inputs_of(last) && !layer.moved_by_clock) {
                 self.layers[index].recipe = last.recipe.clone();
             } else if layer.is_new {
                 self.remove_unfinished(id);
             } else {
-                self.layers[index].results.stalled = Some((order, Error::Cancelled));
+                self.layers[index].results.failure = Some((request, Error::Cancelled));
             }
         }
         self.tidy_results();
@@ -172,12 +173,12 @@ impl Scene {
 
     /// The layer keeps its settings, so that they can be mended. One for a file that has never opened goes away, unless the
     /// CPU might do what the GPU could not.
-    pub fn fail(&mut self, id: LayerId, order: Order, error: Error) {
+    pub fn fail(&mut self, id: LayerId, request: EvalRequest, error: Error) {
         let Some(layer) = self.layer_mut(id) else { return };
-        if layer.is_new && order.inputs.is_empty() && !matches!(error, Error::OnGpu(_)) {
+        if layer.is_new && request.inputs.is_empty() && !matches!(error, Error::OnGpu(_)) {
             return self.remove_unfinished(id);
         }
-        layer.results.stalled = Some((order, error));
+        layer.results.failure = Some((request, error));
         self.tidy_results();
     }
 
@@ -185,7 +186,7 @@ impl Scene {
     pub fn resume(&mut self, ids: &[LayerId]) {
         let resumed = self.with_ancestors(ids);
         for layer in self.layers.iter_mut().filter(|layer| resumed.contains(&layer.id)) {
-            layer.results.stalled = None;
+            layer.results.failure = None;
         }
     }
 

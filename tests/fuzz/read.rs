@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 use tetrascope_core::error::Result;
 use tetrascope_formats as formats;
-use tetrascope_scene::{Document, Flight};
+use tetrascope_scene::{Document, CameraPath};
 
-fn follow(path: &Flight) {
+fn follow(path: &CameraPath) {
     if let Some(spline) = path.route() {
         spline.at(0.5);
     }
@@ -16,8 +16,8 @@ fn read_any(path: &Path) -> Result<()> {
     let opener = &Default::default();
     let warnings = &mut Vec::new();
     match formats::files::extension(path).as_str() {
-        "tscope" => Document::open(path).map(|document| follow(&document.scene.flight)),
-        "tpath" => Flight::open(path).map(|flight| follow(&flight)),
+        "tscope" => Document::open(path).map(|document| follow(&document.scene.camera_path)),
+        "tpath" => CameraPath::open(path).map(|camera_path| follow(&camera_path)),
         _ if formats::cameras::are_at(path) => formats::cameras::read(path, opener, warnings).map(drop),
         _ => formats::read(&[path.into()], &Default::default(), opener, warnings)?.bounds().map(drop),
     }

@@ -48,7 +48,7 @@ fn traced_ends_are_saved_in_the_order_of_the_seeds() {
 }
 
 #[test]
-fn shards_share_a_series_and_finished_members_are_kept() {
+fn shards_fraction_a_series_and_finished_members_are_kept() {
     let desk = Desk::new();
     desk.write("saddle.vtu", SADDLE);
     let job = "ftle saddle.vtu --grid 3,3,3 --box -1,-1,-1,1,1,1 --duration 0.5 --series 5 --every 0.25 -o run.pvd";

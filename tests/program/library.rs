@@ -14,7 +14,7 @@ fn each_main_job_runs_from_file_to_file() -> Result<(), Error> {
     assert!(mesh.save(path("mesh.stl"))?.concat().contains("density"));
     assert_eq!(Dataset::open(path("mesh.stl"))?.kind(), "mesh");
 
-    let field = engine.ftle(&Dataset::open(path("flow.vtu"))?, [4, 4, 1], 0.0, 0.25)?;
+    let field = engine.ftle(&Dataset::open(path("flow.vtu"))?, [9, 9, 1], 0.0, 0.25)?;
     assert!(field.kind() == "grid" && field.field("ftle")?.iter().any(|value| value.is_finite()));
 
     let hierarchy = engine.build_hierarchy(&Dataset::open(path("tree.hier"))?)?;

@@ -1,9 +1,9 @@
 //! The built program through its command line, and the library through its public API.
 
 mod flow;
+mod images;
 mod library;
 mod outputs;
-mod pictures;
 mod splats;
 mod surface;
 mod survival;

@@ -65,7 +65,7 @@ fn a_series_beside_its_flow_is_not_taken_for_it_and_is_drawn_at_the_time_asked_f
 }
 
 #[test]
-fn a_film_replaces_all_older_frames_and_nothing_else() {
+fn a_video_replaces_all_older_frames_and_nothing_else() {
     let desk = Desk::with_fixtures();
     desk.run("fly ball.csv --orbit --size 16x16 --frames 3 -o film");
     desk.write("film/notes.txt", "mine");
@@ -76,7 +76,7 @@ fn a_film_replaces_all_older_frames_and_nothing_else() {
 
 #[cfg(unix)]
 #[test]
-fn an_mp4_states_its_colours_and_one_that_does_not_fit_leaves_the_older() {
+fn an_mp4_states_its_colors_and_one_that_does_not_fit_leaves_the_older() {
     let desk = Desk::with_fixtures();
     let line = "fly ball.csv --orbit --size 128x128 --frames 12 -o film.mp4";
     desk.run(line);

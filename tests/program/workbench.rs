@@ -16,7 +16,7 @@ fn the_command_lines_of_every_operation_make_its_layer() {
 }
 
 #[test]
-fn a_saved_scene_draws_the_same_picture() {
+fn a_saved_scene_draws_the_same_image() {
     let desk = Desk::with_fixtures();
     desk.run("render ball.csv --color-by height --colormap turbo --range -1,1 --legend --axes --scale-bar --orthographic --supersample 2 --size 301x200 --save-scene a.tscope -o a.png");
     desk.run("render a.tscope -o b.png");
@@ -28,8 +28,8 @@ fn a_saved_scene_draws_the_same_picture() {
 #[test]
 fn a_path_becomes_an_mp4_whatever_its_name() {
     let desk = Desk::with_fixtures();
-    let film = "'./-é: a film; 1.mp4'";
-    let done = desk.shell(&format!("tetrascope fly ball.csv --path path.tpath --size 65x49 -o {film} >/dev/null; ffprobe -v error -count_frames -show_entries stream=codec_name,width,pix_fmt,nb_read_frames -of csv=p=0 {film}"));
+    let video = "'./-é: a film; 1.mp4'";
+    let done = desk.shell(&format!("tetrascope fly ball.csv --path path.tpath --size 65x49 -o {video} >/dev/null; ffprobe -v error -count_frames -show_entries stream=codec_name,width,pix_fmt,nb_read_frames -of csv=p=0 {video}"));
     assert_eq!(
         String::from_utf8_lossy(&done.stdout).trim(),
         "h264,66,yuv420p,12",
@@ -41,7 +41,7 @@ fn a_path_becomes_an_mp4_whatever_its_name() {
 }
 
 #[test]
-fn a_scenes_own_flight_advances_its_flow() {
+fn a_scenes_own_camera_path_advances_its_flow() {
     let desk = Desk::with_fixtures();
     desk.run("fly scene.tscope --frames 2 --size 40x30 -o film");
     assert!(desk.pixels("film/frame_0000.png") != desk.pixels("film/frame_0001.png"));

@@ -79,8 +79,8 @@ pub fn city() -> Result<Splats> {
     let (side, lot) = (BLOCKS as f32 * BLOCK + STREET, (BLOCK - STREET) / 2.0);
     let mut parks = Vec::new();
     for index in 0..4 * BLOCKS * BLOCKS {
-        let place = |n: u32| (n / 2) as f32 * BLOCK + STREET + (n % 2) as f32 * lot;
-        let low = Vec2::new(place(index % (2 * BLOCKS)), place(index / (2 * BLOCKS)));
+        let coordinate = |n: u32| (n / 2) as f32 * BLOCK + STREET + (n % 2) as f32 * lot;
+        let low = Vec2::new(coordinate(index % (2 * BLOCKS)), coordinate(index / (2 * BLOCKS)));
         let downtown = (-(low - Vec2::new(0.5, 0.62) * side).length_squared() / 1.5).exp();
         match (river(low + lot / 2.0), city.random.f32()) {
             (..0.36, _) => {}

@@ -14,19 +14,19 @@ pub fn scan(points: f64) -> Data {
 /// A rough ring whose vertices are numbered at random, as in a mesh that has been through several programs.
 pub fn ring(vertices: f64) -> Data {
     let side = (vertices.sqrt() as u32).max(3);
-    let mut places: Vec<u32> = (0..side * side).collect();
-    Rng::with_seed(1).shuffle(&mut places);
-    let mut numbers = vec![0; places.len()];
-    places.iter().zip(0..).for_each(|(&place, number)| numbers[place as usize] = number);
-    let vertices = Points::from_fn(places.len(), |number| {
-        let [round, across] = [places[number] / side, places[number] % side]
+    let mut shuffled: Vec<u32> = (0..side * side).collect();
+    Rng::with_seed(1).shuffle(&mut shuffled);
+    let mut numbers = vec![0; shuffled.len()];
+    shuffled.iter().zip(0..).for_each(|(&index, number)| numbers[index as usize] = number);
+    let vertices = Points::from_fn(shuffled.len(), |number| {
+        let [round, across] = [shuffled[number] / side, shuffled[number] % side]
             .map(|step| DVec2::from_angle(TAU * f64::from(step) / f64::from(side)));
         let tube = across * (0.5 + Rng::with_seed(number as u64).f64() / f64::from(side));
         (round * (1.0 + tube.x)).extend(tube.y)
     });
-    let triangles = (0..side * side).flat_map(|place| {
+    let triangles = (0..side * side).flat_map(|index| {
         let at = |rows: u32, columns: u32| {
-            numbers[((place / side + rows) % side * side + (place + columns) % side) as usize]
+            numbers[((index / side + rows) % side * side + (index + columns) % side) as usize]
         };
         [UVec3::new(at(0, 0), at(1, 0), at(1, 1)), UVec3::new(at(0, 0), at(1, 1), at(0, 1))]
     });

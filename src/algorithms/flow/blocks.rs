@@ -1,13 +1,13 @@
 //! Spatial blocks and the cells that touch each; see `kernels/flow/blocks.cu`.
-use super::CellTable;
+use super::CellLocator;
 use glam::DVec3;
 use tetrascope_core::compute::kernels::{Advance, BlockGrid};
-use tetrascope_core::compute::{Buffer, Device, Ptr, launch, record};
+use tetrascope_core::compute::{Buffer, Device, Ptr, kernel_struct, launch};
 use tetrascope_core::data::{MAX_ELEMENTS, TetFlow};
 use tetrascope_core::error::{Result, ensure};
 
 /// By default a block has the volume of this many cells. With those that reach into it, they about fill the stage.
-const CELLS_A_BLOCK: f64 = 80.0;
+const CELLS_PER_BLOCK: f64 = 80.0;
 const MAX_BLOCKS: f64 = (1 << 25) as f64;
 
 pub struct Blocks {
@@ -18,11 +18,11 @@ pub struct Blocks {
     links: Buffer<u32>,
 }
 
-/// Live particles, sorted by block and shared among teams.
-pub struct Teams {
+/// Live particles, sorted by block and shared among batches.
+pub struct Batches {
     pub order: Buffer<u32>,
     first_particles: Buffer<u32>,
-    first_teams: Buffer<u32>,
+    first_batches: Buffer<u32>,
     count: u32,
 }
 
@@ -33,12 +33,18 @@ fn starts_of(device: &Device, sorted: &Buffer<u32>, blocks: u32) -> Result<Buffe
 }
 
 impl Blocks {
-    pub fn build(device: &Device, flow: &TetFlow, table: &CellTable, size: Option<f64>, margin: f64) -> Result<Self> {
+    pub fn build(
+        device: &Device,
+        flow: &TetFlow,
+        locator: &CellLocator,
+        size: Option<f64>,
+        margin: f64,
+    ) -> Result<Self> {
         device.stage("blocks")?;
-        let (extent, cells) = (flow.bounds.size(), table.tets.count());
+        let (extent, cells) = (flow.bounds.size(), locator.tets.count());
         let volumes = flow.sample_volumes()?;
         let mean_volume = volumes.iter().map(|(_, volume)| volume).sum::<f64>() / volumes.len() as f64;
-        let size = size.unwrap_or((CELLS_A_BLOCK * mean_volume).cbrt().max(extent.max_element() / 300.0));
+        let size = size.unwrap_or((CELLS_PER_BLOCK * mean_volume).cbrt().max(extent.max_element() / 300.0));
         let counts = (extent / size).ceil().max(DVec3::ONE);
         let least_pairs = counts.element_product().max(cells.into()) * (1.0 + 2.0 * margin).powi(3);
         ensure!(
@@ -48,7 +54,7 @@ impl Blocks {
         let counts = counts.as_uvec3();
         let grid =
             BlockGrid { corner: flow.bounds.low - flow.origin, size, margin, counts, count: counts.element_product() };
-        let (points, tets, firsts) = (flow.points.on(device)?, &table.tets, device.buffer(cells + 1)?);
+        let (points, tets, firsts) = (flow.points.on(device)?, &locator.tets, device.buffer(cells + 1)?);
         launch!(device, cells, block_pairs { grid, points, tets, firsts, blocks: Ptr::NULL, cells: Ptr::NULL })?;
         let pairs = device.scan_total(&firsts)?;
         ensure!(pairs as usize <= MAX_ELEMENTS, "blocks of size {size} repeat the cells too often");
@@ -56,27 +62,35 @@ impl Blocks {
         launch!(device, cells, block_pairs { grid, points, tets, firsts, blocks, cells: members })?;
         let [blocks, members] = device.sort(&blocks, Some(&members), grid.count.ilog2() + 1)?;
         let (starts, links) = (starts_of(device, &blocks, grid.count)?, device.buffer(4 * members.len())?);
-        launch!(device, pairs, block_links { blocks, starts, members, neighbors: table.neighbors, links })?;
+        launch!(device, pairs, block_links { blocks, starts, members, neighbors: locator.neighbors, links })?;
         Ok(Self { grid, starts, members, links })
     }
 
     /// `cells` says which of the particles are still live.
-    pub fn regroup(&self, device: &Device, particles: &Buffer<u8>, cells: &Buffer<u32>, wide: u32) -> Result<Teams> {
+    pub fn regroup(
+        &self,
+        device: &Device,
+        particles: &Buffer<u8>,
+        cells: &Buffer<u32>,
+        is_f64: u32,
+    ) -> Result<Batches> {
         let (grid, keys) = (self.grid, device.buffer(cells.len())?);
-        launch!(device, cells.count(), block_keys { grid, particles, cells, wide, keys })?;
+        launch!(device, cells.count(), block_keys { grid, particles, cells, is_f64, keys })?;
         let [sorted, order] = device.sort(&keys, None, grid.count.ilog2() + 1)?;
-        let (first_particles, first_teams) = (starts_of(device, &sorted, grid.count)?, device.buffer(grid.count + 1)?);
-        launch!(device, grid.count, block_teams { first_particles, teams: first_teams })?;
-        Ok(Teams { count: device.scan_total(&first_teams)?, order, first_particles, first_teams })
+        let (first_particles, first_batches) =
+            (starts_of(device, &sorted, grid.count)?, device.buffer(grid.count + 1)?);
+        launch!(device, grid.count, block_batches { first_particles, batches: first_batches })?;
+        Ok(Batches { count: device.scan_total(&first_batches)?, order, first_particles, first_batches })
     }
 
     /// `plain` says that only positions in single precision are wanted, which has a leaner kernel.
-    pub fn advance(&self, device: &Device, teams: &Teams, job: Advance, plain: bool) -> Result<()> {
-        let (Self { starts, members, links, .. }, Teams { first_particles, first_teams, .. }) = (self, teams);
-        let blocks = record!(Blocks { starts, members, links, first_particles, first_teams, count: self.grid.count });
+    pub fn advance(&self, device: &Device, batches: &Batches, job: Advance, plain: bool) -> Result<()> {
+        let (Self { starts, members, links, .. }, Batches { first_particles, first_batches, .. }) = (self, batches);
+        let blocks =
+            kernel_struct!(Blocks { starts, members, links, first_particles, first_batches, count: self.grid.count });
         match plain {
-            true => launch!(device, teams.count, advance_staged_positions { job, blocks }),
-            false => launch!(device, teams.count, advance_staged { job, blocks }),
+            true => launch!(device, batches.count, advance_staged_positions { job, blocks }),
+            false => launch!(device, batches.count, advance_staged { job, blocks }),
         }
     }
 }

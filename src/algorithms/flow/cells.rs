@@ -1,17 +1,19 @@
 //! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
 
-use crate::geometry::SplitTree;
+use crate::geometry::KdTree;
 use crate::geometry::mesh::used_vertices;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_A_LEAF, OPENING, Tet, WALL, WIDE_CELL_BYTES};
+use tetrascope_core::compute::kernels::{
+    self, BoxNode, CELL_BYTES, CELLS_PER_LEAF, F64_CELL_BYTES, OPENING, Tet, WALL,
+};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::{Bounds, Mesh, Points, TetFlow};
 use tetrascope_core::error::Result;
 
-/// A point rests if it is never faster than this share of the flow's top speed.
-const RESTING_SHARE: f32 = 2e-5;
-/// Seeds this share of the mesh's size outside it still count as on its boundary: a few roundings of an `f32`.
+/// A point rests if it is never faster than this fraction of the flow's top speed.
+const RESTING_FRACTION: f32 = 2e-5;
+/// Seeds this fraction of the mesh's size outside it still count as on its boundary: a few roundings of an `f32`.
 const SEED_TOLERANCE: f64 = 3e-7;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub struct Boundaries {
     pub openings: Vec<Bounds>,
 }
 
-pub struct CellTable {
+pub struct CellLocator {
     pub(super) tets: Buffer<Tet>,
     pub(super) neighbors: Buffer<u32>,
     records: Buffer<u8>,
@@ -40,7 +42,7 @@ pub struct CellTable {
     pub boundaries: Boundaries,
 }
 
-impl CellTable {
+impl CellLocator {
     pub fn bytes(&self) -> usize {
         self.tets.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
     }
@@ -48,13 +50,13 @@ impl CellTable {
     pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
         device.stage("cells")?;
         let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());
-        let (count, centres) = (tets.count(), device.buffer(tets.len())?);
-        launch!(device, count, cell_centres { points, tets, centres })?;
-        let tree = SplitTree::build(device, &centres, CELLS_A_LEAF)?;
+        let (count, centers) = (tets.count(), device.buffer(tets.len())?);
+        launch!(device, count, cell_centers { points, tets, centers })?;
+        let tree = KdTree::build(device, &centers, CELLS_PER_LEAF)?;
         let (tets, boxes) = (device.gather(&tets, &tree.order)?, device.buffer(tree.leaves)?);
         launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
 
-        let (mut neighbors, wide) = (link_faces(device, flow, &tets)?, precision == Precision::F64);
+        let (mut neighbors, is_f64) = (link_faces(device, flow, &tets)?, precision == Precision::F64);
         let tolerance = SEED_TOLERANCE * flow.bounds.size().max_element();
         for (kind, boxes) in [(WALL, &boundaries.walls), (OPENING, &boundaries.openings)] {
             for Bounds { low, high } in boxes {
@@ -63,22 +65,22 @@ impl CellTable {
             }
         }
         let flat = device.buffer(count)?;
-        launch!(device, count, cells_flat { points, tets, wide: u32::from(wide), flat })?;
+        launch!(device, count, cells_flat { points, tets, is_f64: u32::from(is_f64), flat })?;
         if !device.compact(&flat)?.is_empty() {
             let given = std::mem::replace(&mut neighbors, device.buffer(4 * count)?);
             launch!(device, given.count(), faces_skip_flat { points, tets, flat, given, neighbors })?;
         }
 
-        let records = device.buffer(tets.len() * if wide { WIDE_CELL_BYTES } else { CELL_BYTES } as usize)?;
-        launch!(device, count, cell_records { points, tets, neighbors, wide: u32::from(wide), records })?;
+        let records = device.buffer(tets.len() * if is_f64 { F64_CELL_BYTES } else { CELL_BYTES } as usize)?;
+        launch!(device, count, cell_records { points, tets, neighbors, is_f64: u32::from(is_f64), records })?;
         let (nodes, boundaries) = (tree.boxes(device, &boxes)?, boundaries.clone());
         Ok(Self { tets, neighbors, records, nodes, tolerance: tolerance as f32, precision, boundaries })
     }
 
-    pub(super) fn view(&self) -> kernels::CellTable<'_> {
-        let wide = u32::from(self.precision == Precision::F64);
+    pub(super) fn view(&self) -> kernels::CellLocator<'_> {
+        let is_f64 = u32::from(self.precision == Precision::F64);
         let (records, nodes) = (self.records.ptr(), self.nodes.ptr());
-        kernels::CellTable { records, nodes, count: self.tets.count(), wide }
+        kernels::CellLocator { records, nodes, count: self.tets.count(), is_f64 }
     }
 
     /// The cell of each point, or `NONE`. Points are relative to the flow's origin.
@@ -88,7 +90,7 @@ impl CellTable {
         launch!(
             device,
             points.count(),
-            locate_points { table: self.view(), points, tolerance: self.tolerance, cells }
+            locate_points { locator: self.view(), points, tolerance: self.tolerance, cells }
         )?;
         Ok(cells)
     }
@@ -120,10 +122,11 @@ impl CellTable {
 /// For each face, the cell across it, `WALL` or `OPENING`.
 fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
     let (faces, capacity) = (4 * tets.count(), 5 * tets.count());
-    let (table, slots, partners) = (device.filled(capacity, 0xFF)?, device.buffer(faces)?, device.filled(faces, 0xFF)?);
-    launch!(device, faces, faces_insert { tets, table, capacity, slots })?;
-    launch!(device, faces, faces_pair { table, slots, partners })?;
-    let (top_speeds, resting) = (flow.top_speeds.on(device)?, RESTING_SHARE * flow.top_speed());
+    let (locator, slots, partners) =
+        (device.filled(capacity, 0xFF)?, device.buffer(faces)?, device.filled(faces, 0xFF)?);
+    launch!(device, faces, faces_insert { tets, locator, capacity, slots })?;
+    launch!(device, faces, faces_pair { locator, slots, partners })?;
+    let (top_speeds, resting) = (flow.top_speeds.on(device)?, RESTING_FRACTION * flow.top_speed());
     launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
     Ok(slots)
 }

@@ -1,8 +1,8 @@
 //! FTLE fields. Particles that leave the mesh, start outside it or lie behind a wall paint no ridges.
 
-use super::swarm::Keep;
-use super::tracer::{nodes_of, place_nodes};
-use super::{Tally, Tracer};
+use super::advector::Keep;
+use super::tracer::{locate_nodes, nodes_of};
+use super::{TraceStats, Tracer};
 use glam::{DVec3, UVec3};
 use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::kernels::{Nodes, STENCILS};
@@ -21,7 +21,7 @@ pub enum Method {
 }
 
 /// The particles, with one value a seed: NaN where there is none.
-pub fn ftle(tracer: &Tracer, seeds: &Seeds, method: Method) -> Result<(Particles, Tally)> {
+pub fn ftle(tracer: &Tracer, seeds: &Seeds, method: Method) -> Result<(Particles, TraceStats)> {
     match (method, seeds) {
         (Method::Pointwise, _) => pointwise(tracer, seeds),
         (Method::Lattice, Seeds::Lattice(lattice)) => by_differences(tracer, lattice),
@@ -29,18 +29,18 @@ pub fn ftle(tracer: &Tracer, seeds: &Seeds, method: Method) -> Result<(Particles
     }
 }
 
-fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, Tally)> {
-    let (device, (seeds, cells)) = (tracer.device, tracer.place(given)?);
-    let (stretches, values) = (device.buffer(seeds.len())?, device.buffer(seeds.len())?);
-    let ends = tracer.run(&seeds, &cells, &Keep::Stretches(stretches.clone()), 0.0..1.0)?;
+fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, TraceStats)> {
+    let (device, (seeds, cells)) = (tracer.device, tracer.locate(given)?);
+    let (gradients, values) = (device.buffer(seeds.len())?, device.buffer(seeds.len())?);
+    let ends = tracer.run(&seeds, &cells, &Keep::Gradients(gradients.clone()), 0.0..1.0)?;
     device.stage("ftle")?;
     launch!(
         device,
         seeds.count(),
-        ftle_pointwise { ends, stretches, duration: tracer.schedule.duration.abs(), values }
+        ftle_pointwise { ends, gradients, duration: tracer.schedule.duration.abs(), values }
     )?;
-    let (particles, tally) = tracer.finish(given, &ends)?;
-    Ok((Particles { ftle: Some(values.into()), ..particles }, tally))
+    let (particles, trace_stats) = tracer.finish(given, &ends)?;
+    Ok((Particles { ftle: Some(values.into()), ..particles }, trace_stats))
 }
 
 /// Adds a plane to either side wherever the lattice has only one, as far away as its finest spacing.
@@ -55,32 +55,36 @@ fn with_helper_planes(tracer: &Tracer, lattice: &Lattice) -> Nodes {
     Nodes { corner, spacing, counts: nodes.counts + 2 * helpers, helpers }
 }
 
-fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Tally)> {
+fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, TraceStats)> {
     let (device, nodes) = (tracer.device, with_helper_planes(tracer, lattice));
-    let (seeds, cells) = place_nodes(device, tracer.table, nodes)?;
+    let (seeds, cells) = locate_nodes(device, tracer.locator, nodes)?;
     let ends = tracer.run(&seeds, &cells, &Keep::Ends, 0.0..0.7)?;
 
     device.stage("ftle")?;
     let (count, duration) = (seeds.count(), tracer.schedule.duration.abs());
     let (joins, times, flags) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
-    launch!(device, count, lattice_joins { nodes, table: tracer.table.view(), seeds, cells, joins })?;
+    launch!(device, count, lattice_joins { nodes, locator: tracer.locator.view(), seeds, cells, joins })?;
     launch!(device, count, stencil_times { nodes, joins, ends, duration, times })?;
 
     // Positions of different times must not be compared, so the neighbours of a leaver are traced again, once,
     // to note where they were when it left.
     launch!(device, count, retrace_flags { nodes, joins, ends, times, flags })?;
     let retraced = device.compact(&flags)?;
-    let note_count = retraced.len() * STENCILS as usize;
-    let (notes, noted) = (device.buffer(note_count)?, device.buffer(note_count)?);
-    launch!(device, retraced.count(), retrace_times { nodes, joins, ends, times, retraced, notes })?;
-    let mut steps = tracer.tally(&ends)?.steps;
+    let sample_count = retraced.len() * STENCILS as usize;
+    let (samples, sampled) = (device.buffer(sample_count)?, device.buffer(sample_count)?);
+    launch!(device, retraced.count(), retrace_times { nodes, joins, ends, times, retraced, samples })?;
+    let mut steps = tracer.trace_stats(&ends)?.steps;
     if !retraced.is_empty() {
-        let keep =
-            &Keep::Notes { times: notes.clone(), positions: noted.clone(), per_seed: STENCILS, stride: STENCILS };
+        let keep = &Keep::PathSamples {
+            times: samples.clone(),
+            positions: sampled.clone(),
+            per_seed: STENCILS,
+            stride: STENCILS,
+        };
         let again =
             tracer.run(&device.gather(&seeds, &retraced)?, &device.gather(&cells, &retraced)?, keep, 0.7..1.0)?;
         device.stage("ftle")?;
-        steps += tracer.tally(&again)?.steps;
+        steps += tracer.trace_stats(&again)?.steps;
     }
 
     let (middle, values) = (device.buffer(lattice.len())?, device.buffer(lattice.len())?);
@@ -89,9 +93,20 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Tall
     launch!(
         device,
         middle.count(),
-        ftle_lattice { nodes, middle, joins, ends, times, slots, notes, noted, normal: tracer.flow.normal(), values }
+        ftle_lattice {
+            nodes,
+            middle,
+            joins,
+            ends,
+            times,
+            slots,
+            samples,
+            sampled,
+            normal: tracer.flow.normal(),
+            values
+        }
     )?;
     let ends = if middle.len() == ends.len() { ends } else { device.gather(&ends, &middle)? };
-    let (particles, tally) = tracer.finish(&Seeds::Lattice(*lattice), &ends)?;
-    Ok((Particles { ftle: Some(values.into()), ..particles }, Tally { steps, ..tally }))
+    let (particles, trace_stats) = tracer.finish(&Seeds::Lattice(*lattice), &ends)?;
+    Ok((Particles { ftle: Some(values.into()), ..particles }, TraceStats { steps, ..trace_stats }))
 }

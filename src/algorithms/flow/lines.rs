@@ -1,32 +1,34 @@
 //! Path lines: the positions of particles along their way.
 
-use super::swarm::Keep;
-use super::{Tally, Tracer};
+use super::advector::Keep;
+use super::{TraceStats, Tracer};
 use tetrascope_core::compute::launch;
 use tetrascope_core::data::{Field, Lines, MAX_ELEMENTS, Points, Seeds};
 use tetrascope_core::error::{Result, ensure};
 
 /// Lines are thinned to about this many vertices, and further if there are very many of them.
-const VERTICES_A_LINE: u32 = 500;
+const VERTICES_PER_LINE: u32 = 500;
 const VERTICES_IN_ALL: u32 = 20_000_000;
 
 /// One line a seed, with the fields `speed` and `age`. A seed outside the mesh gives a single point.
-pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, Tally)> {
-    let (device, (seeds, cells)) = (tracer.device, tracer.place(given)?);
-    let every = tracer.schedule.steps().div_ceil((VERTICES_IN_ALL / seeds.count()).clamp(2, VERTICES_A_LINE));
-    let step_starts = tracer.schedule.legs.iter().flat_map(|(_, leg)| {
-        let first = leg.steps_before.next_multiple_of(every) - leg.steps_before;
-        (first..leg.end).step_by(every as usize).map(|step| leg.elapsed + f64::from(step) * leg.step.abs())
+pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)> {
+    let (device, (seeds, cells)) = (tracer.device, tracer.locate(given)?);
+    let every = tracer.schedule.steps().div_ceil((VERTICES_IN_ALL / seeds.count()).clamp(2, VERTICES_PER_LINE));
+    let step_starts = tracer.schedule.intervals.iter().flat_map(|(_, interval)| {
+        let first = interval.steps_before.next_multiple_of(every) - interval.steps_before;
+        (first..interval.end)
+            .step_by(every as usize)
+            .map(|step| interval.elapsed + f64::from(step) * interval.step.abs())
     });
     // The last time is never reached, so that no particle stops early.
     let times = device.upload(&step_starts.chain([f64::MAX]).collect::<Vec<_>>())?;
     let (count, per_seed) = (seeds.count(), times.count());
     ensure!(seeds.len() * times.len() <= MAX_ELEMENTS, "{count} path lines are too many to keep");
-    let (noted, starts) = (device.buffer(count * per_seed)?, device.buffer(count + 1)?);
+    let (sampled, starts) = (device.buffer(count * per_seed)?, device.buffer(count + 1)?);
     let ends = tracer.run(
         &seeds,
         &cells,
-        &Keep::Notes { times: times.clone(), positions: noted.clone(), per_seed, stride: 0 },
+        &Keep::PathSamples { times: times.clone(), positions: sampled.clone(), per_seed, stride: 0 },
         0.0..1.0,
     )?;
 
@@ -34,9 +36,9 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, Tally)> {
     launch!(device, count, line_lengths { ends, times, per_seed, lengths: starts })?;
     let total = device.scan_total(&starts)?;
     let (positions, ages, speeds) = (device.buffer(total)?, device.buffer(total)?, device.buffer(total)?);
-    launch!(device, count, line_vertices { ends, times, noted, per_seed, starts, positions, ages, speeds })?;
+    launch!(device, count, line_vertices { ends, times, sampled, per_seed, starts, positions, ages, speeds })?;
     let fields = vec![Field::new("speed", speeds), Field::new("age", ages)];
     let vertices = Points { origin: tracer.flow.origin, positions: positions.into(), fields, ..Points::default() };
-    let (particles, tally) = tracer.finish(given, &ends)?;
-    Ok((Lines { vertices, starts: starts.into(), particles: Some(particles) }, tally))
+    let (particles, trace_stats) = tracer.finish(given, &ends)?;
+    Ok((Lines { vertices, starts: starts.into(), particles: Some(particles) }, trace_stats))
 }

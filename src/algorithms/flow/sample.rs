@@ -1,19 +1,23 @@
 //! A flow's own fields on a lattice at one time, for slices, volumes and iso-surfaces.
-use super::CellTable;
-use super::feed::{bring, frames_fit};
-use super::tracer::{nodes_of, place_nodes};
+use super::CellLocator;
+use super::prefetch::{bring, frames_fit};
+use super::tracer::{locate_nodes, nodes_of};
 use tetrascope_core::compute::{Device, launch};
 use tetrascope_core::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
 use tetrascope_core::error::Result;
 
 /// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The table must be in
 /// single precision.
-pub fn sample(device: &Device, flow: &TetFlow, table: &CellTable, lattice: Lattice, time: f64) -> Result<Grid> {
-    let (points, cells) = place_nodes(device, table, nodes_of(flow, &lattice))?;
+pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: Lattice, time: f64) -> Result<Grid> {
+    let (points, cells) = locate_nodes(device, locator, nodes_of(flow, &lattice))?;
     device.stage("sample")?;
     let (count, keep, mut fields) = (points.count(), frames_fit(device, flow)?, Vec::new());
     let (corners, weights) = (device.buffer(count)?, device.buffer(count)?);
-    launch!(device, count, sample_weights { table: table.view(), tets: table.tets, points, cells, corners, weights })?;
+    launch!(
+        device,
+        count,
+        sample_weights { locator: locator.view(), tets: locator.tets, points, cells, corners, weights }
+    )?;
     let (frames, blend) = flow.frames_around(time).map_or((None, 0.0), |(frames, blend)| (Some(frames), blend as f32));
     if let Some([from, to]) = frames {
         let (from, to) = (bring(device, &from.velocities, keep)?, bring(device, &to.velocities, keep)?);

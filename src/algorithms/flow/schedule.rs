@@ -1,21 +1,21 @@
-//! Cuts a stretch of time into legs that end on frame times, and legs into equal steps.
+//! Cuts a stretch of time into intervals that end on frame times, and intervals into equal steps.
 
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::kernels::{Control, EULER, Leg, RK4, RK45};
+use tetrascope_core::compute::kernels::{Control, EULER, Interval, RK4, RK45};
 use tetrascope_core::data::TetFlow;
 use tetrascope_core::error::{Result, bail, ensure};
 
 /// More steps than this for one particle are taken for a mistake.
 const MAX_STEPS: f64 = 1e9;
 /// A step's number must be exact in an `f32`.
-const MAX_LEG_STEPS: f64 = (1 << 24) as f64;
-/// The default step takes particles this share of the way across a cell, in all but the most demanding cells.
-const CELLS_A_STEP: f64 = 0.25;
+const MAX_INTERVAL_STEPS: f64 = (1 << 24) as f64;
+/// The default step takes particles this fraction of the way across a cell, in all but the most demanding cells.
+const CELLS_PER_STEP: f64 = 0.25;
 
-/// The default tolerance, as a share of the mesh's longest side.
-const TOLERANCE_SHARE: f64 = 1e-6;
-/// An adaptive step this share of the default is taken whatever its error, so that every path ends.
-const SHORTEST_SHARE: f64 = 1e-3;
+/// The default tolerance, as a fraction of the mesh's longest side.
+const TOLERANCE_FRACTION: f64 = 1e-6;
+/// An adaptive step this fraction of the default is taken whatever its error, so that every path ends.
+const SHORTEST_FRACTION: f64 = 1e-3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -69,7 +69,7 @@ pub struct Schedule {
     pub start: f64,
     pub duration: f64,
     /// Each with the frames that it blends, the earlier first.
-    pub legs: Vec<([usize; 2], Leg)>,
+    pub intervals: Vec<([usize; 2], Interval)>,
     /// For adaptive steps.
     pub control: Option<Control>,
 }
@@ -82,7 +82,7 @@ pub fn default_step(flow: &TetFlow) -> Result<f64> {
     let mut times: Vec<f64> = flow.sample_volumes()?.into_iter().map(crossing_time).collect();
     times.retain(|time| time.is_normal());
     times.sort_by(f64::total_cmp);
-    Ok(times.get(times.len() / 20).map_or(f64::MAX, |time| CELLS_A_STEP * time))
+    Ok(times.get(times.len() / 20).map_or(f64::MAX, |time| CELLS_PER_STEP * time))
 }
 
 impl Schedule {
@@ -100,9 +100,9 @@ impl Schedule {
         let adaptive = timing.integrator == Integrator::Rk45;
         let longest = timing.step.unwrap_or(f64::MAX).min(duration.abs());
         let step = if adaptive || timing.step.is_none() { default_step(flow)?.min(longest) } else { longest };
-        let tolerance = timing.tolerance.unwrap_or(TOLERANCE_SHARE * flow.bounds.size().max_element());
+        let tolerance = timing.tolerance.unwrap_or(TOLERANCE_FRACTION * flow.bounds.size().max_element());
         let control =
-            adaptive.then_some(Control { tolerance, shortest: SHORTEST_SHARE * step, careful: step, longest });
+            adaptive.then_some(Control { tolerance, shortest: SHORTEST_FRACTION * step, careful: step, longest });
         ensure!(
             duration.abs() / step <= MAX_STEPS,
             "the step is too small: it takes over {MAX_STEPS:e} to cover the duration"
@@ -132,14 +132,14 @@ impl Schedule {
             }
         }
 
-        let (mut legs, mut elapsed, mut steps_before) = (Vec::new(), 0.0, 0);
+        let (mut intervals, mut elapsed, mut steps_before) = (Vec::new(), 0.0, 0);
         let (forward, total) = (duration > 0.0, duration.abs());
         let method = match timing.integrator {
             Integrator::Euler => EULER,
             Integrator::Rk4 => RK4,
             Integrator::Rk45 => RK45,
         };
-        while legs.is_empty() || elapsed < total - slack {
+        while intervals.is_empty() || elapsed < total - slack {
             let (pair, room, blend, blend_rate) = if steady {
                 ([0, 0], f64::MAX, 0.0, 0.0)
             } else {
@@ -151,14 +151,15 @@ impl Schedule {
                 let room = if room > slack / 2.0 { room } else { f64::MAX };
                 ([frames[later - 1], frames[later]], room, (now - from) / (to - from), 1.0 / (to - from))
             };
-            let length = if room < total - elapsed - slack { room } else { total - elapsed }.min(MAX_LEG_STEPS * step);
+            let length =
+                if room < total - elapsed - slack { room } else { total - elapsed }.min(MAX_INTERVAL_STEPS * step);
             let steps = (length / step * (1.0 - 1e-7)).ceil().max(1.0);
             let step = length / steps * duration.signum();
             let (blend_step, end) = (step * blend_rate, steps as u32);
             let until = if length == total - elapsed { total } else { elapsed + length };
-            legs.push((
+            intervals.push((
                 pair,
-                Leg {
+                Interval {
                     elapsed,
                     until,
                     step,
@@ -176,13 +177,13 @@ impl Schedule {
             now += length * duration.signum();
             steps_before += end;
         }
-        if let Some((_, leg)) = legs.last_mut() {
-            (leg.last, leg.until) = (1, total);
+        if let Some((_, interval)) = intervals.last_mut() {
+            (interval.last, interval.until) = (1, total);
         }
-        Ok(Self { start, duration, legs, control })
+        Ok(Self { start, duration, intervals, control })
     }
 
     pub fn steps(&self) -> u32 {
-        self.legs.last().map_or(0, |(_, leg)| leg.steps_before + leg.end)
+        self.intervals.last().map_or(0, |(_, interval)| interval.steps_before + interval.end)
     }
 }

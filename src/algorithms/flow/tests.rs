@@ -1,7 +1,7 @@
 use super::*;
 use glam::{DQuat, DVec3, UVec3};
 use tetrascope_core::compute::Device;
-use tetrascope_core::compute::kernels::{End, STATUS_INSIDE, STATUS_LEFT, STATUS_OUTSIDE};
+use tetrascope_core::compute::kernels::{ParticleEnd, STATUS_INSIDE, STATUS_LEFT, STATUS_OUTSIDE};
 use tetrascope_core::data::{Bounds, Lattice, Seeds, TetFlow};
 use tetrascope_core::error::Result;
 use tetrascope_core::testing::{cube_of_tets, flow_on, on_both_backends, random_vector};
@@ -30,15 +30,21 @@ fn tracing<T>(
     regroup: Regroup,
     work: impl FnOnce(&Tracer) -> Result<T>,
 ) -> Result<T> {
-    let table = CellTable::build(device, flow, precision, &Boundaries::default())?;
-    work(&Tracer::new(device, flow, &table, &timing, Grouping { regroup, block_size: None, margin: 0.1 })?)
+    let locator = CellLocator::build(device, flow, precision, &Boundaries::default())?;
+    work(&Tracer::new(device, flow, &locator, &timing, Grouping { regroup, block_size: None, margin: 0.1 })?)
 }
 
-fn ends_of(tracer: &Tracer, seeds: &[DVec3]) -> Result<Vec<End>> {
+fn ends_of(tracer: &Tracer, seeds: &[DVec3]) -> Result<Vec<ParticleEnd>> {
     Ok(tracer.trace(&Seeds::Points(seeds.to_vec().into()))?.0.ends.host()?.to_vec())
 }
 
-fn ends(device: &Device, flow: &TetFlow, seeds: &[DVec3], timing: Timing, precision: Precision) -> Result<Vec<End>> {
+fn ends(
+    device: &Device,
+    flow: &TetFlow,
+    seeds: &[DVec3],
+    timing: Timing,
+    precision: Precision,
+) -> Result<Vec<ParticleEnd>> {
     tracing(device, flow, timing, precision, Regroup::Auto, |tracer| ends_of(tracer, seeds))
 }
 
@@ -176,10 +182,10 @@ fn a_saddle_has_its_rate_everywhere_leavers_and_slices_included(device: &Device)
 }
 
 fn seeds_outside_are_masked_and_paint_no_ridge(device: &Device) -> Result<()> {
-    let flow = flow_on(cube_of_tets(8, |centre| centre.x < 0.0 || centre.y < 0.0), &[0.0], |_, _| DVec3::Z * 0.1);
+    let flow = flow_on(cube_of_tets(8, |center| center.x < 0.0 || center.y < 0.0), &[0.0], |_, _| DVec3::Z * 0.1);
     let nodes = lattice(0.8, [8, 8, 3]);
     for (index, value) in field(device, &flow, nodes, over(1.0, 0.1), Method::Lattice)?.into_iter().enumerate() {
-        let in_notch = nodes.point(nodes.place(index)).truncate().min_element() > 0.0;
+        let in_notch = nodes.point(nodes.coords(index)).truncate().min_element() > 0.0;
         assert!(if in_notch { value.is_nan() } else { value.abs() < 1e-3 });
     }
     Ok(())
@@ -219,21 +225,21 @@ fn regrouping_changes_no_byte(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn partners_change_no_byte(device: &Device) -> Result<()> {
-    let team = device.reporting_to(Default::default()).with_partners(&[0, 0])?;
-    assert_same_bytes(device, &[(&team, Regroup::Auto)])?;
+fn peers_change_no_byte(device: &Device) -> Result<()> {
+    let devices = device.reporting_to(Default::default()).with_peers(&[0, 0])?;
+    assert_same_bytes(device, &[(&devices, Regroup::Auto)])?;
     Ok(())
 }
 
 fn blocks_list_the_cells_that_clipping_finds(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
-    let table = CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?;
-    let (points, tets) = (flow.points.host()?, table.tets.to_vec()?);
+    let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
+    let (points, tets) = (flow.points.host()?, locator.tets.to_vec()?);
     for (size, margin) in [(0.47, 0.0), (0.13, 0.21)] {
-        let blocks = blocks::Blocks::build(device, &flow, &table, Some(size), margin)?;
+        let blocks = blocks::Blocks::build(device, &flow, &locator, Some(size), margin)?;
         let (grid, members) = (Lattice { bounds: flow.bounds, counts: blocks.grid.counts }, blocks.members.to_vec()?);
         for (block, range) in blocks.starts.to_vec()?.windows(2).enumerate().step_by(7) {
-            let low = (grid.place(block).as_dvec3() - margin) * size - 1.0;
+            let low = (grid.coords(block).as_dvec3() - margin) * size - 1.0;
             let cube = Bounds { low, high: low + size * (1.0 + 2.0 * margin) };
             let expected = (0..tets.len() as u32)
                 .filter(|&cell| overlaps(tets[cell as usize].corners.map(|n| points[n as usize]), cube));
@@ -258,14 +264,14 @@ fn a_series_that_does_not_fit_streams_to_the_same_ends(device: &Device) -> Resul
 fn boxes_turn_openings_into_walls_and_back(device: &Device) -> Result<()> {
     let flow = steady(|_| DVec3::X);
     let upper = Bounds { low: DVec3::new(1.0, 0.0, -1.0), high: DVec3::ONE };
-    let table = CellTable::build(
+    let locator = CellLocator::build(
         device,
         &flow,
         Precision::F32,
         &Boundaries { walls: vec![Bounds::EVERYWHERE], openings: vec![upper] },
     )?;
     let found = ends_of(
-        &Tracer::new(device, &flow, &table, &over(3.0, 0.05), Grouping::default())?,
+        &Tracer::new(device, &flow, &locator, &over(3.0, 0.05), Grouping::default())?,
         &[DVec3::splat(0.3), DVec3::splat(-0.3)],
     )?;
     assert_eq!([found[0].status, found[1].status], [STATUS_LEFT, STATUS_INSIDE]);
@@ -291,10 +297,10 @@ fn particles_pass_through_cells_without_volume(device: &Device) -> Result<()> {
 
 fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<()> {
     let flow = flow_on(cube_of_tets(5, |_| true), &[1.0, 3.0], |point, time| point * time);
-    let (table, nodes) =
-        (CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?, lattice(1.2, [7, 7, 7]));
-    for (index, &speed) in sample(device, &flow, &table, nodes, 1.5)?.fields[0].values.host()?.iter().enumerate() {
-        let point = nodes.point(nodes.place(index));
+    let (locator, nodes) =
+        (CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?, lattice(1.2, [7, 7, 7]));
+    for (index, &speed) in sample(device, &flow, &locator, nodes, 1.5)?.fields[0].values.host()?.iter().enumerate() {
+        let point = nodes.point(nodes.coords(index));
         assert!(if point.abs().max_element() > 1.0 {
             speed.is_nan()
         } else {
@@ -307,7 +313,7 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
 fn the_boundary_is_closed_and_faces_outwards(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
     let found = crate::geometry::topology::topology(
-        &CellTable::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?,
+        &CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?,
     )?;
     assert!(found.boundary_edges == 0 && (found.volume - 8.0).abs() < 1e-5);
     Ok(())
@@ -323,7 +329,7 @@ on_both_backends!(
     path_lines_run_from_each_seed_along_its_path,
     adaptive_steps_follow_their_tolerance,
     regrouping_changes_no_byte,
-    partners_change_no_byte,
+    peers_change_no_byte,
     blocks_list_the_cells_that_clipping_finds,
     a_series_that_does_not_fit_streams_to_the_same_ends,
     boxes_turn_openings_into_walls_and_back,

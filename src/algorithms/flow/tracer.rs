@@ -1,20 +1,20 @@
 //! Places seeds, shares them among the devices, and counts how they fared.
-use super::CellTable;
+use super::CellLocator;
+use super::advector::{Advector, Grouping, Keep, Regroup};
 use super::blocks::Blocks;
 use super::schedule::{Schedule, Timing};
-use super::swarm::{Course, Grouping, Keep, Regroup};
 use bytemuck::Pod;
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use std::ops::Range;
-use tetrascope_core::compute::kernels::{End, Nodes, TALLY_TILE};
+use tetrascope_core::compute::kernels::{COUNT_TILE, Nodes, ParticleEnd};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::{Field, Lattice, Particles, Seeds, TetFlow};
 use tetrascope_core::error::Result;
 
 /// How the particles fared.
 #[derive(Debug, Clone, Copy, serde::Serialize)]
-pub struct Tally {
+pub struct TraceStats {
     pub seeds: u64,
     pub inside: u64,
     pub left: u64,
@@ -26,12 +26,12 @@ pub struct Tally {
 pub struct Tracer<'a> {
     pub(super) device: &'a Device,
     pub(super) flow: &'a TetFlow,
-    pub(super) table: &'a CellTable,
+    pub(super) locator: &'a CellLocator,
     pub(super) schedule: Schedule,
     regroup: Regroup,
-    /// The tables of the device's partners, which number the cells as its own does.
-    partner_tables: Vec<CellTable>,
-    /// For the device and each partner.
+    /// The tables of the device's peers, which number the cells as its own does.
+    peer_locators: Vec<CellLocator>,
+    /// For the device and each peer.
     blocks: Vec<Option<Blocks>>,
 }
 
@@ -48,10 +48,14 @@ pub(super) fn nodes_of(flow: &TetFlow, lattice: &Lattice) -> Nodes {
 }
 
 /// The nodes' positions and cells.
-pub(super) fn place_nodes(device: &Device, table: &CellTable, nodes: Nodes) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
+pub(super) fn locate_nodes(
+    device: &Device,
+    locator: &CellLocator,
+    nodes: Nodes,
+) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
     let seeds = device.buffer(nodes.counts.element_product())?;
     launch!(device, seeds.count(), lattice_seeds { nodes, seeds })?;
-    table.locate(device, &seeds).map(|cells| (seeds, cells))
+    locator.locate(device, &seeds).map(|cells| (seeds, cells))
 }
 
 /// The rows `range` of a table that has `width` entries a seed.
@@ -67,69 +71,69 @@ impl<'a> Tracer<'a> {
     pub fn new(
         device: &'a Device,
         flow: &'a TetFlow,
-        table: &'a CellTable,
+        locator: &'a CellLocator,
         timing: &Timing,
         grouping: Grouping,
     ) -> Result<Self> {
-        let (schedule, team, Grouping { regroup, block_size, margin }) =
-            (Schedule::new(flow, timing)?, device.team(), grouping);
-        let build = |partner: &&Device| CellTable::build(partner, flow, table.precision, &table.boundaries);
-        let partner_tables = team[1..].par_iter().map(build).collect::<Result<Vec<_>>>()?;
-        let blocks = team.iter().zip([table].into_iter().chain(&partner_tables)).map(|(device, table)| {
-            (regroup == Regroup::Blocks).then(|| Blocks::build(device, flow, table, block_size, margin)).transpose()
+        let (schedule, devices, Grouping { regroup, block_size, margin }) =
+            (Schedule::new(flow, timing)?, device.devices(), grouping);
+        let build = |peer: &&Device| CellLocator::build(peer, flow, locator.precision, &locator.boundaries);
+        let peer_locators = devices[1..].par_iter().map(build).collect::<Result<Vec<_>>>()?;
+        let blocks = devices.iter().zip([locator].into_iter().chain(&peer_locators)).map(|(device, locator)| {
+            (regroup == Regroup::Blocks).then(|| Blocks::build(device, flow, locator, block_size, margin)).transpose()
         });
         let blocks = blocks.collect::<Result<_>>()?;
-        Ok(Self { device, flow, table, schedule, regroup, partner_tables, blocks })
+        Ok(Self { device, flow, locator, schedule, regroup, peer_locators, blocks })
     }
 
-    pub fn trace(&self, seeds: &Seeds) -> Result<(Particles, Tally)> {
-        let (points, cells) = self.place(seeds)?;
+    pub fn trace(&self, seeds: &Seeds) -> Result<(Particles, TraceStats)> {
+        let (points, cells) = self.locate(seeds)?;
         self.finish(seeds, &self.run(&points, &cells, &Keep::Ends, 0.0..1.0)?)
     }
 
-    pub(super) fn tally(&self, ends: &Buffer<End>) -> Result<Tally> {
+    pub(super) fn trace_stats(&self, ends: &Buffer<ParticleEnd>) -> Result<TraceStats> {
         let totals = self.device.filled(4, 0)?;
-        launch!(self.device, ends.count().div_ceil(TALLY_TILE), tally_ends { ends, count: ends.count(), totals })?;
+        launch!(self.device, ends.count().div_ceil(COUNT_TILE), count_ends { ends, count: ends.count(), totals })?;
         let [inside, left, outside, steps] = totals.cast::<[u64; 4]>().get(0)?;
-        Ok(Tally { seeds: ends.len() as u64, inside, left, outside, steps })
+        Ok(TraceStats { seeds: ends.len() as u64, inside, left, outside, steps })
     }
 
-    pub(super) fn finish(&self, seeds: &Seeds, ends: &Buffer<End>) -> Result<(Particles, Tally)> {
+    pub(super) fn finish(&self, seeds: &Seeds, ends: &Buffer<ParticleEnd>) -> Result<(Particles, TraceStats)> {
         let Schedule { start, duration, .. } = self.schedule;
-        let (origin, seeds, tally) = (self.flow.origin, seeds.clone(), self.tally(ends)?);
-        Ok((Particles { origin, seeds, ends: ends.clone().into(), start, duration, ftle: None }, tally))
+        let (origin, seeds, trace_stats) = (self.flow.origin, seeds.clone(), self.trace_stats(ends)?);
+        Ok((Particles { origin, seeds, ends: ends.clone().into(), start, duration, ftle: None }, trace_stats))
     }
 
     /// The seeds' positions and cells.
-    pub(super) fn place(&self, seeds: &Seeds) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
+    pub(super) fn locate(&self, seeds: &Seeds) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
         match seeds {
-            Seeds::Lattice(lattice) => place_nodes(self.device, self.table, nodes_of(self.flow, lattice)),
+            Seeds::Lattice(lattice) => locate_nodes(self.device, self.locator, nodes_of(self.flow, lattice)),
             Seeds::Points(points) => {
                 let points = points.on(self.device)?;
-                self.table.locate(self.device, &points).map(|cells| (points, cells))
+                self.locator.locate(self.device, &points).map(|cells| (points, cells))
             }
         }
     }
 
-    fn course(&self, member: usize) -> Course<'_> {
-        let table = member.checked_sub(1).map_or(self.table, |partner| &self.partner_tables[partner]);
-        let (device, blocks) = (self.device.team()[member], self.blocks[member].as_ref());
-        Course { device, flow: self.flow, table, schedule: &self.schedule, regroup: self.regroup, blocks }
+    fn advector(&self, member: usize) -> Advector<'_> {
+        let locator = member.checked_sub(1).map_or(self.locator, |peer| &self.peer_locators[peer]);
+        let (device, blocks) = (self.device.devices()[member], self.blocks[member].as_ref());
+        Advector { device, flow: self.flow, locator, schedule: &self.schedule, regroup: self.regroup, blocks }
     }
 
-    /// Traces the seeds, reporting progress over the range `shares` of the job.
+    /// Traces the seeds, reporting progress over the range `fractions` of the job.
     pub(super) fn run(
         &self,
         seeds: &Buffer<DVec3>,
         cells: &Buffer<u32>,
         keep: &Keep,
-        shares: Range<f32>,
-    ) -> Result<Buffer<End>> {
+        fractions: Range<f32>,
+    ) -> Result<Buffer<ParticleEnd>> {
         let members = self.blocks.len();
         if members == 1 {
-            return self.course(0).run(seeds, cells, keep, shares);
+            return self.advector(0).run(seeds, cells, keep, fractions);
         }
-        // Each device takes a run of the seeds with an equal share of those that are in the mesh.
+        // Each device takes a run of the seeds with an equal fraction of those that are in the mesh.
         let located = super::cells::located(self.device, cells)?.to_vec()?;
         let cut = |member: usize| match member {
             0 => 0,
@@ -137,26 +141,32 @@ impl<'a> Tracer<'a> {
         };
         let ends = self.device.buffer(seeds.len())?;
         (0..members).into_par_iter().try_for_each(|member| {
-            let (course, range) = (self.course(member), cut(member)..cut(member + 1));
+            let (advector, range) = (self.advector(member), cut(member)..cut(member + 1));
             if range.is_empty() {
                 return Ok(());
             }
-            let (device, count) = (course.device, range.len());
+            let (device, count) = (advector.device, range.len());
             let own = match keep {
                 Keep::Ends => Keep::Ends,
-                Keep::Stretches(_) => Keep::Stretches(device.buffer(count)?),
-                &Keep::Notes { ref times, per_seed, stride, .. } => {
+                Keep::Gradients(_) => Keep::Gradients(device.buffer(count)?),
+                &Keep::PathSamples { ref times, per_seed, stride, .. } => {
                     let times = moved(&if stride == 0 { times.clone() } else { rows(times, &range, stride) }, device)?;
-                    Keep::Notes { times, positions: device.filled(count * per_seed as usize, 0)?, per_seed, stride }
+                    Keep::PathSamples {
+                        times,
+                        positions: device.filled(count * per_seed as usize, 0)?,
+                        per_seed,
+                        stride,
+                    }
                 }
             };
             let (seeds, cells) = (moved(&rows(seeds, &range, 1), device)?, moved(&rows(cells, &range, 1), device)?);
-            self.device.write(&course.run(&seeds, &cells, &own, shares.clone())?.to_vec()?, &rows(&ends, &range, 1))?;
+            self.device
+                .write(&advector.run(&seeds, &cells, &own, fractions.clone())?.to_vec()?, &rows(&ends, &range, 1))?;
             match (keep, &own) {
-                (Keep::Stretches(all), Keep::Stretches(own)) => {
+                (Keep::Gradients(all), Keep::Gradients(own)) => {
                     self.device.write(&own.to_vec()?, &rows(all, &range, 1))
                 }
-                (Keep::Notes { positions: all, per_seed, .. }, Keep::Notes { positions: own, .. }) => {
+                (Keep::PathSamples { positions: all, per_seed, .. }, Keep::PathSamples { positions: own, .. }) => {
                     self.device.write(&own.to_vec()?, &rows(all, &range, *per_seed))
                 }
                 _ => Ok(()),

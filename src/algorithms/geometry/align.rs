@@ -11,7 +11,7 @@ use tetrascope_core::error::{Result, ensure};
 
 /// The pose is fitted to this many of the source's points, and judged on all of them.
 const FITTED_POINTS: usize = 20_000;
-const STEPS_A_REACH: u32 = 30;
+const STEPS_PER_REACH: u32 = 30;
 /// The last search reaches this many of the target's point spacings.
 const LAST_REACH: f32 = 3.0;
 /// Surfaces that only cross each other match few points, and spread their residuals over the whole reach.
@@ -84,15 +84,15 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     let size = median(some.iter().map(|point| point.distance(middle.as_vec3())).collect());
     ensure!(size > 0.0 && spacing > 0.0, "the points have no extent to align");
     let fitted = in_spatial_order(device, &device.upload(&some)?)?;
-    let sums = |points: &Buffer<Vec3>, pose: DAffine3, reach: f32| {
-        let (moved, count, centre) =
+    let sums = |points: &Buffer<Vec3>, pose: DAffine3, max_distance: f32| {
+        let (moved, count, center) =
             (moved(device, points, pose)?, points.count(), pose.transform_point3(middle).as_vec3());
         let ((matches, distances), rows) =
-            (tree.nearest_to(device, &moved, reach)?, device.buffer(count.div_ceil(ALIGN_RUN) * ALIGN_SUMS)?);
+            (tree.nearest_to(device, &moved, max_distance)?, device.buffer(count.div_ceil(ALIGN_RUN) * ALIGN_SUMS)?);
         launch!(
             device,
             count.div_ceil(ALIGN_RUN),
-            align_sums { moved, matches, distances, count, targets, normals, centre, size, reach, rows }
+            align_sums { moved, matches, distances, count, targets, normals, center, size, max_distance, rows }
         )?;
         device.sum::<{ ALIGN_SUMS as usize }>(&rows)
     };
@@ -102,24 +102,27 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     let gap = median(tree.nearest_to(device, &moved(device, &fitted, pose)?, f32::INFINITY)?.1.to_vec()?);
     let halvings = ((0.4 * size).max(2.0 * gap) / (LAST_REACH * spacing)).log2().ceil().max(0.0) as i32;
     for stage in 0..=halvings {
-        let reach = LAST_REACH * spacing * 2f32.powi(halvings - stage);
-        for _ in 0..STEPS_A_REACH {
-            let (step, centre) = (solve(&sums(&fitted, pose, reach)?), pose.transform_point3(middle));
+        let max_distance = LAST_REACH * spacing * 2f32.powi(halvings - stage);
+        for _ in 0..STEPS_PER_REACH {
+            let (step, center) = (solve(&sums(&fitted, pose, max_distance)?), pose.transform_point3(middle));
             let (turn, shift) = (DVec3::from_slice(&step), DVec3::from_slice(&step[3..]));
             let motion =
-                DAffine3::from_rotation_translation(DQuat::from_scaled_axis(turn), centre + shift * f64::from(size));
-            pose = motion * DAffine3::from_translation(-centre) * pose;
-            if turn.length() + shift.length() < f64::from(reach / size) * if stage < halvings { 2e-3 } else { 1e-4 } {
+                DAffine3::from_rotation_translation(DQuat::from_scaled_axis(turn), center + shift * f64::from(size));
+            pose = motion * DAffine3::from_translation(-center) * pose;
+            if turn.length() + shift.length()
+                < f64::from(max_distance / size) * if stage < halvings { 2e-3 } else { 1e-4 }
+            {
                 break;
             }
         }
-        device.progress().set_share((stage + 1) as f32 / (halvings + 1) as f32);
+        device.progress().set_fraction((stage + 1) as f32 / (halvings + 1) as f32);
     }
 
-    let reach = LAST_REACH * spacing;
+    let max_distance = LAST_REACH * spacing;
     let [.., matched, distances, residuals] =
-        sums(&in_spatial_order(device, &source.positions.on(device)?)?, pose, reach)?;
-    let (overlap, residual) = (matched / source.len() as f64, (residuals / matched).sqrt() * f64::from(size / reach));
+        sums(&in_spatial_order(device, &source.positions.on(device)?)?, pose, max_distance)?;
+    let (overlap, residual) =
+        (matched / source.len() as f64, (residuals / matched).sqrt() * f64::from(size / max_distance));
     ensure!(
         overlap >= LEAST_OVERLAP && residual <= WORST_RESIDUAL,
         "no alignment was found: {:.0}% of the points come near the target, and the surfaces do not agree there; the scans must overlap and be roughly in place",

@@ -3,7 +3,7 @@
 use super::PointTree;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::{Bounds, Field, Points};
 use tetrascope_core::error::{Result, ensure};
 
@@ -54,7 +54,7 @@ fn thin(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f64) ->
     let spans = (high - corner) / size + 1.0;
     ensure!(spans.max_element() < 4e9, "voxels of {size} are too small: there would be over 4e9 along a side");
     let (voxels, keys, mut order) =
-        (record!(Voxels { positions, corner, size }), device.buffer(count)?, device.count_up(count)?);
+        (kernel_struct!(Voxels { positions, corner, size }), device.buffer(count)?, device.count_up(count)?);
     for axis in 0..3 {
         launch!(device, count, voxel_keys { voxels, order, axis, keys })?;
         [_, order] = device.sort(&keys, Some(&order), (spans[axis as usize] as u32).max(1).ilog2() + 1)?;

@@ -34,7 +34,7 @@ pub struct Table {
 pub struct Graph {
     /// The point of each row, and the row of each point.
     pub order: Buffer<u32>,
-    pub places: Buffer<u32>,
+    pub new_indices: Buffer<u32>,
     pub starts: Buffer<u32>,
     pub targets: Buffer<u32>,
     /// For a mesh, whether each row's vertex is on a boundary edge.
@@ -45,25 +45,25 @@ impl Graph {
     /// Every edge of a mesh. Each row is in the order of the vertices' own numbers.
     pub fn rings(device: &Device, positions: &Buffer<Vec3>, triangles: &Buffer<UVec3>) -> Result<Self> {
         let (count, order) = (positions.count(), spatial_order(device, positions)?);
-        let (places, cursors) = (device.invert(&order, count)?, device.filled(count + 1, 0)?);
-        launch!(device, triangles.count(), ring_count { triangles, places, cursors })?;
+        let (new_indices, cursors) = (device.invert(&order, count)?, device.filled(count + 1, 0)?);
+        launch!(device, triangles.count(), ring_count { triangles, new_indices, cursors })?;
         device.scan(&cursors)?;
         let pairs = device.buffer::<CornerPair>(3 * triangles.len())?;
-        launch!(device, triangles.count(), ring_fill { triangles, places, cursors, pairs })?;
+        launch!(device, triangles.count(), ring_fill { triangles, new_indices, cursors, pairs })?;
         let (entries, starts, on_boundary) = (pairs.cast::<u32>(), device.buffer(count + 1)?, device.buffer(count)?);
         launch!(device, count, ring_unique { cursors, order, entries, counts: starts, on_boundary })?;
         let targets = entries_for(device, &starts)?;
-        launch!(device, count, ring_pack { cursors, entries, starts, places, targets })?;
-        Ok(Self { order, places, starts, targets, on_boundary: Some(on_boundary) })
+        launch!(device, count, ring_pack { cursors, entries, starts, new_indices, targets })?;
+        Ok(Self { order, new_indices, starts, targets, on_boundary: Some(on_boundary) })
     }
 
     pub fn from_table(device: &Device, table: &Buffer<u32>, k: u32, order: &Buffer<u32>) -> Result<Self> {
         let count = order.count();
-        let (places, starts) = (device.invert(order, count)?, device.buffer(count + 1)?);
+        let (new_indices, starts) = (device.invert(order, count)?, device.buffer(count + 1)?);
         launch!(device, count, table_count { table, order, k, counts: starts })?;
         let targets = entries_for(device, &starts)?;
-        launch!(device, count, table_pack { table, order, places, k, starts, targets })?;
-        Ok(Self { order: order.clone(), places, starts, targets, on_boundary: None })
+        launch!(device, count, table_pack { table, order, new_indices, k, starts, targets })?;
+        Ok(Self { order: order.clone(), new_indices, starts, targets, on_boundary: None })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Choosing points by an outline drawn over a picture of them.
+//! Choosing points by an outline drawn over an image of them.
 
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ impl Lasso {
             (rows[2], shift.z) = (Vec3::ZERO, depth as f32);
         }
         let corners: Vec<Vec2> =
-            self.outline.iter().map(|pixel| ((pixel - camera.centre) / camera.focal).as_vec2()).collect();
+            self.outline.iter().map(|pixel| ((pixel - camera.principal_point) / camera.focal).as_vec2()).collect();
         let (outline, flags) = (device.upload(&corners)?, device.filled(positions.len(), 1)?);
         let (corners, keep_inside) = (outline.count(), u32::from(self.keep_inside));
         launch!(

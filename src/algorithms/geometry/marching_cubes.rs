@@ -3,7 +3,7 @@
 use glam::{IVec3, UVec3, Vec3};
 use std::sync::LazyLock;
 use tetrascope_core::compute::kernels::{BRICK_NEIGHBORS, BRICK_NODES, Bricks, CASE_BYTES};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::{Lattice, Mesh, Points};
 use tetrascope_core::error::{Result, ensure};
 
@@ -16,7 +16,7 @@ pub fn contour(
     last_cell: IVec3,
 ) -> Result<(Buffer<Vec3>, Buffer<UVec3>)> {
     let (cases, rows) = (device.upload(&CASES)?, bricks.count * 64);
-    let contour = record!(Contour { bricks, values, cases, iso, last_cell });
+    let contour = kernel_struct!(Contour { bricks, values, cases, iso, last_cell });
     let (crossings, first_vertices, first_triangles) =
         (device.buffer(rows)?, device.buffer(rows + 1)?, device.buffer(rows + 1)?);
     launch!(
@@ -44,10 +44,10 @@ pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso
     device.stage("extract")?;
     let (counts, sides) = (lattice.counts.as_ivec3(), (lattice.counts.as_ivec3() + 7) / 8);
     let count = sides.element_product() as u32;
-    let (places, neighbors) = (device.buffer(count)?, device.buffer(count * BRICK_NEIGHBORS)?);
+    let (coords, neighbors) = (device.buffer(count)?, device.buffer(count * BRICK_NEIGHBORS)?);
     let nodes = device.buffer(count as usize * BRICK_NODES as usize)?;
-    launch!(device, count, lattice_bricks { values, counts, sides, places, neighbors, nodes })?;
-    let bricks = record!(Bricks { places, neighbors, count, side: counts.max_element() });
+    launch!(device, count, lattice_bricks { values, counts, sides, coords, neighbors, nodes })?;
+    let bricks = kernel_struct!(Bricks { coords, neighbors, count, side: counts.max_element() });
     let (vertices, triangles) = contour(device, bricks, &nodes, iso, counts - 2)?;
     ensure!(!triangles.is_empty(), "the field does not cross {iso} anywhere");
     launch!(

@@ -54,8 +54,8 @@ pub fn with_triangles(device: &Device, mesh: &Mesh, triangles: &Buffer<UVec3>) -
 
 /// The mesh with only these vertices, and the triangles that have all three.
 pub fn with_vertices(device: &Device, mesh: &Mesh, kept: &Buffer<u32>) -> Result<Mesh> {
-    let places = device.invert(kept, mesh.vertices.len() as u32)?;
-    let triangles = device.gather(&places, &mesh.triangles.on(device)?.cast())?.cast::<UVec3>();
+    let new_indices = device.invert(kept, mesh.vertices.len() as u32)?;
+    let triangles = device.gather(&new_indices, &mesh.triangles.on(device)?.cast())?.cast::<UVec3>();
     let flags = device.filled(triangles.len(), 1)?;
     launch!(device, flags.count(), keep_whole_triangles { triangles, flags })?;
     let triangles = device.gather(&triangles, &device.compact(&flags)?)?;

@@ -3,6 +3,7 @@
 pub mod align;
 pub mod filters;
 mod graph;
+mod kd_tree;
 pub mod lasso;
 pub mod marching_cubes;
 pub mod mesh;
@@ -10,21 +11,20 @@ mod morton;
 mod neighbors;
 pub mod normals;
 mod parts;
-pub mod placement;
 mod simplify;
 mod smooth;
-mod split_tree;
 #[cfg(test)]
 mod tests;
 pub mod topology;
+pub mod transform;
 
 pub use graph::Neighborhood;
+pub use kd_tree::KdTree;
 pub use morton::morton_order;
 pub use neighbors::PointTree;
 pub use parts::neighbor_table;
 pub use simplify::simplify;
 pub use smooth::{Smoothing, smooth};
-pub use split_tree::SplitTree;
 
 /// The middle value, or zero if there is none.
 pub fn median(mut values: Vec<f32>) -> f32 {

@@ -1,23 +1,23 @@
 //! Exact nearest neighbours of a cloud.
 
-use super::SplitTree;
+use super::KdTree;
 use glam::{Vec3, Vec4};
-use tetrascope_core::compute::kernels::{self, BoxNode, FEW_NEIGHBORS, MAX_NEIGHBORS, POINTS_A_LEAF};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::kernels::{self, BoxNode, FEW_NEIGHBORS, MAX_NEIGHBORS, POINTS_PER_LEAF};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::{Result, ensure};
 
 pub struct PointTree {
     points: Buffer<Vec4>,
     nodes: Buffer<BoxNode>,
     lowest: Buffer<u32>,
-    tree: SplitTree,
+    tree: KdTree,
 }
 
 impl PointTree {
     /// There must be at least one point.
     pub fn build(device: &Device, positions: &Buffer<Vec3>) -> Result<Self> {
-        let (tree, count) = (SplitTree::build(device, positions, POINTS_A_LEAF)?, positions.count());
-        let (points, boxes) = (device.buffer(tree.leaves * POINTS_A_LEAF)?, device.buffer(tree.leaves)?);
+        let (tree, count) = (KdTree::build(device, positions, POINTS_PER_LEAF)?, positions.count());
+        let (points, boxes) = (device.buffer(tree.leaves * POINTS_PER_LEAF)?, device.buffer(tree.leaves)?);
         launch!(device, points.count(), tree_points { positions, order: tree.order, count, points })?;
         launch!(device, tree.leaves, tree_leaf_boxes { points, count, boxes })?;
         let lowest = device.buffer(tree.links.len())?;
@@ -42,24 +42,24 @@ impl PointTree {
         let (tree, table) = (self.view(), device.buffer(self.order().len() * k as usize)?);
         match k {
             ..=FEW_NEIGHBORS => launch!(device, self.points.count(), nearest_few { tree, k, table })?,
-            _ => device.launch_costly(self.points.count(), &record!(nearest_many { tree, k, table }))?,
+            _ => device.launch_costly(self.points.count(), &kernel_struct!(nearest_many { tree, k, table }))?,
         }
         Ok(table)
     }
 
-    /// For each query the nearest point within `reach`, or `NONE`, and its distance. Spatial order makes it quick.
+    /// For each query the nearest point within `max_distance`, or `NONE`, and its distance. Spatial order makes it quick.
     pub fn nearest_to(
         &self,
         device: &Device,
         queries: &Buffer<Vec3>,
-        reach: f32,
+        max_distance: f32,
     ) -> Result<(Buffer<u32>, Buffer<f32>)> {
         let (count, matches, distances) =
             (queries.count(), device.buffer(queries.len())?, device.buffer(queries.len())?);
         launch!(
             device,
             count.next_multiple_of(32),
-            nearest_one { tree: self.view(), queries, count, reach, matches, distances }
+            nearest_one { tree: self.view(), queries, count, max_distance, matches, distances }
         )?;
         Ok((matches, distances))
     }
@@ -72,7 +72,12 @@ impl PointTree {
     }
 
     pub fn view(&self) -> kernels::PointTree<'_> {
-        record!(PointTree { points: self.points, nodes: self.nodes, lowest: self.lowest, count: self.order().count() })
+        kernel_struct!(PointTree {
+            points: self.points,
+            nodes: self.nodes,
+            lowest: self.lowest,
+            count: self.order().count()
+        })
     }
 
     /// The area of surface that each point stands for, in the original order.

@@ -4,13 +4,13 @@ use super::PointTree;
 use super::graph::Graph;
 use glam::{DVec3, Vec3};
 use tetrascope_core::compute::kernels::{Neighborhoods, SURVEY_SUMS, TREE_RUN, TREE_SUMS};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::Warnings;
 use tetrascope_core::error::Result;
 
 pub const DEFAULT_NEIGHBORS: u32 = 16;
-/// Normals are inconsistent if more than this share of them oppose their nearest neighbour's.
-const OPPOSED_SHARE: f64 = 0.05;
+/// Normals are inconsistent if more than this fraction of them oppose their nearest neighbour's.
+const OPPOSED_FRACTION: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub enum Orientation {
@@ -31,12 +31,12 @@ pub fn estimate(
     k: u32,
     orientation: Orientation,
 ) -> Result<Buffer<Vec3>> {
-    let Graph { order, places, starts, targets, .. } =
+    let Graph { order, new_indices, starts, targets, .. } =
         Graph::from_table(device, &tree.nearest(device, k)?, k, tree.order())?;
     device.stage("normals")?;
     let (positions, given) =
         (device.gather(positions, &order)?, given.map(|given| device.gather(given, &order)).transpose()?);
-    let (cloud, normals) = (record!(Neighborhoods { positions, starts, targets }), device.buffer(order.len())?);
+    let (cloud, normals) = (kernel_struct!(Neighborhoods { positions, starts, targets }), device.buffer(order.len())?);
     launch!(device, order.count(), fit_normals { cloud, given, normals })?;
     device.stage("orient")?;
     match orientation {
@@ -46,7 +46,7 @@ pub fn estimate(
         }
         Orientation::AsGiven => {}
     }
-    device.gather(&normals, &places)
+    device.gather(&normals, &new_indices)
 }
 
 fn orient_outward(
@@ -110,15 +110,15 @@ pub fn repaired(
             areas,
             order: tree.order(),
             count,
-            centre: low.midpoint(high),
+            center: low.midpoint(high),
             rows
         }
     )?;
     let sums: [f64; SURVEY_SUMS as usize] = device.sum(&rows)?;
     let [unusable, opposed, area, .., flux, radius] = sums;
-    let [direction, centre] = [3, 6].map(|first| DVec3::from_slice(&sums[first..]) / area);
+    let [direction, center] = [3, 6].map(|first| DVec3::from_slice(&sums[first..]) / area);
 
-    if opposed > OPPOSED_SHARE * f64::from(count) || 2.0 * unusable > f64::from(count) {
+    if opposed > OPPOSED_FRACTION * f64::from(count) || 2.0 * unusable > f64::from(count) {
         warnings.push("The normals are largely missing or inconsistent, so they were oriented afresh.".into());
         return mend(Some(&given), Orientation::Outward);
     }
@@ -129,7 +129,7 @@ pub fn repaired(
         given
     };
     // Only a shape that is scanned from all round has an inside that normals can point into.
-    if direction.length() < 0.3 && flux - area * direction.dot(centre) < -0.02 * radius {
+    if direction.length() < 0.3 && flux - area * direction.dot(center) < -0.02 * radius {
         warnings.push("The normals point inwards, so they were turned.".into());
         return flipped(device, &normals);
     }

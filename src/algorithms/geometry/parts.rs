@@ -26,7 +26,7 @@ pub struct Parts<'a> {
     pub owners: Vec<u32>,
 }
 
-/// Gives each of `parts` an equal share, by cuts across the longest side.
+/// Gives each of `parts` an equal fraction, by cuts across the longest side.
 fn divide(positions: &[Vec3], indices: &mut [u32], parts: std::ops::Range<u32>, owners: &mut [u32]) {
     if parts.len() == 1 || indices.is_empty() {
         return indices.iter().for_each(|&index| owners[index as usize] = parts.start);
@@ -62,9 +62,9 @@ fn add_cloud_halo(device: &Device, positions: &[Vec3], k: u32, held: &mut [bool]
 
 impl<'a> Parts<'a> {
     /// `k` is the size of a cloud's neighbourhoods.
-    pub fn new(team: &[&'a Device], positions: &[Vec3], triangles: Option<&[UVec3]>, k: u32) -> Result<Self> {
-        let (team, mut owners) = (&team[..team.len().min(positions.len())], vec![0; positions.len()]);
-        divide(positions, &mut (0..positions.len() as u32).collect::<Vec<_>>(), 0..team.len() as u32, &mut owners);
+    pub fn new(devices: &[&'a Device], positions: &[Vec3], triangles: Option<&[UVec3]>, k: u32) -> Result<Self> {
+        let (devices, mut owners) = (&devices[..devices.len().min(positions.len())], vec![0; positions.len()]);
+        divide(positions, &mut (0..positions.len() as u32).collect::<Vec<_>>(), 0..devices.len() as u32, &mut owners);
         let part = |(number, &device): (usize, &&'a Device)| {
             let mut held: Vec<bool> = owners.iter().map(|&owner| owner as usize == number).collect();
             let touches = |triangle: &&UVec3| triangle.to_array().iter().any(|&corner| held[corner as usize]);
@@ -84,7 +84,7 @@ impl<'a> Parts<'a> {
                 Shape { positions: device.upload(&pick(positions, &members))?, triangles: triangles.transpose()? };
             Ok(Part { device, shape, members })
         };
-        Ok(Self { parts: team.par_iter().enumerate().map(part).collect::<Result<_>>()?, owners })
+        Ok(Self { parts: devices.par_iter().enumerate().map(part).collect::<Result<_>>()?, owners })
     }
 
     /// The points that a part owns, each by its index in the part and in the whole.
@@ -94,7 +94,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// The table of neighbours (see `Table`), on the device and its partners.
+/// The table of neighbours (see `Table`), on the device and its peers.
 pub fn neighbor_table(
     device: &Device,
     positions: &Array<Vec3>,
@@ -102,11 +102,11 @@ pub fn neighbor_table(
     neighborhood: Neighborhood,
 ) -> Result<Array<u32>> {
     device.stage("neighbors")?;
-    let (team, k) = (device.team(), neighborhood.k as usize);
-    if team.len() == 1 {
+    let (devices, k) = (device.devices(), neighborhood.k as usize);
+    if devices.len() == 1 {
         return Ok(Shape::on(device, positions, triangles)?.table(device, neighborhood)?.entries.into());
     }
-    let split = Parts::new(&team, positions.host()?, triangles.map(Array::host).transpose()?, neighborhood.k)?;
+    let split = Parts::new(&devices, positions.host()?, triangles.map(Array::host).transpose()?, neighborhood.k)?;
     let tables = split.parts.par_iter().map(|part| part.shape.table(part.device, neighborhood)?.entries.to_vec());
     let mut table = vec![NONE; positions.len() * k];
     for (number, rows) in tables.collect::<Result<Vec<_>>>()?.iter().enumerate() {

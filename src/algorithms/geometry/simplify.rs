@@ -61,33 +61,33 @@ fn find_hubs(corners: &[u32], vertex_count: usize) -> BTreeMap<u32, Vec<usize>> 
         uses[corner as usize] += 1;
     }
     let mut hubs: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
-    for (place, &corner) in corners.iter().enumerate() {
+    for (index, &corner) in corners.iter().enumerate() {
         if uses[corner as usize] as usize > HUB_TRIANGLES {
-            hubs.entry(corner).or_default().push(place);
+            hubs.entry(corner).or_default().push(index);
         }
     }
     hubs
 }
 
 /// The vertex `steps` further round the triangle that a place belongs to.
-fn corner_after(corners: &[u32], place: usize, steps: usize) -> u32 {
-    corners[place - place % 3 + (place + steps) % 3]
+fn corner_after(corners: &[u32], index: usize, steps: usize) -> u32 {
+    corners[index - index % 3 + (index + steps) % 3]
 }
 
 /// Orders a hub's places so that neighbouring triangles follow one another.
-fn round_the_hub(corners: &[u32], places: &[usize]) -> Vec<usize> {
+fn round_the_hub(corners: &[u32], indices: &[usize]) -> Vec<usize> {
     let starting_at: HashMap<u32, usize> =
-        places.iter().map(|&place| (corner_after(corners, place, 1), place)).collect();
-    let ends: HashSet<u32> = places.iter().map(|&place| corner_after(corners, place, 2)).collect();
+        indices.iter().map(|&index| (corner_after(corners, index, 1), index)).collect();
+    let ends: HashSet<u32> = indices.iter().map(|&index| corner_after(corners, index, 2)).collect();
     // An open fan is walked from its first triangle.
-    let firsts = places.iter().filter(|&&place| !ends.contains(&corner_after(corners, place, 1)));
+    let firsts = indices.iter().filter(|&&index| !ends.contains(&corner_after(corners, index, 1)));
     let mut seen = HashSet::new();
     let mut ordered = Vec::new();
-    for &first in firsts.chain(places) {
+    for &first in firsts.chain(indices) {
         let mut next = Some(first);
-        while let Some(place) = next.filter(|&place| seen.insert(place)) {
-            ordered.push(place);
-            next = starting_at.get(&corner_after(corners, place, 2)).copied();
+        while let Some(index) = next.filter(|&index| seen.insert(index)) {
+            ordered.push(index);
+            next = starting_at.get(&corner_after(corners, index, 2)).copied();
         }
     }
     ordered
@@ -102,9 +102,9 @@ fn reduce_round_hubs(
     let mut with_copies = positions.to_vec();
     let mut is_locked = vec![false; positions.len()];
     let mut originals: Vec<u32> = (0..positions.len() as u32).collect();
-    let fans: Vec<_> = hubs.into_iter().map(|(hub, places)| (hub, round_the_hub(&corners, &places))).collect();
-    for (hub, places) in fans {
-        for (number, sector) in places.chunks(SECTOR_TRIANGLES).enumerate() {
+    let fans: Vec<_> = hubs.into_iter().map(|(hub, indices)| (hub, round_the_hub(&corners, &indices))).collect();
+    for (hub, indices) in fans {
+        for (number, sector) in indices.chunks(SECTOR_TRIANGLES).enumerate() {
             // The library welds equal positions, so each copy lies a few roundings from the others.
             let nudges = [number % 64 + 1, number / 64 % 64, number / 4096];
             let position = positions[hub as usize].to_array();
@@ -113,8 +113,8 @@ fn reduce_round_hubs(
             is_locked.push(true);
             originals.push(hub);
             is_locked[corner_after(&corners, sector[0], 1) as usize] = true;
-            for &place in sector {
-                corners[place] = with_copies.len() as u32 - 1;
+            for &index in sector {
+                corners[index] = with_copies.len() as u32 - 1;
             }
         }
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
-use tetrascope_core::compute::{Array, Buffer, Device, launch, record};
+use tetrascope_core::compute::{Array, Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::{Result, ensure};
 
 /// How often a watcher is shown the positions so far.
@@ -58,7 +58,8 @@ impl<'a> Smoother<'a> {
     fn step(&mut self, factor: f32, options: &Smoothing) -> Result<()> {
         let Graph { starts, targets, on_boundary, .. } = &self.graph;
         let pinned = on_boundary.as_ref().filter(|_| options.pin_boundary);
-        let step = record!(SmoothingStep { starts, targets, pinned, from: self.current, to: self.spare, factor });
+        let step =
+            kernel_struct!(SmoothingStep { starts, targets, pinned, from: self.current, to: self.spare, factor });
         match options.gaussian {
             true => launch!(self.device, self.current.count(), smooth_gaussian { step })?,
             false => launch!(self.device, self.current.count(), smooth_uniform { step })?,
@@ -68,7 +69,7 @@ impl<'a> Smoother<'a> {
     }
 
     fn positions(&self) -> Result<Buffer<Vec3>> {
-        self.device.gather(&self.current, &self.graph.places)
+        self.device.gather(&self.current, &self.graph.new_indices)
     }
 }
 
@@ -93,7 +94,7 @@ fn plan_exchange(split: &Parts, smoothers: &[Smoother]) -> Result<Vec<Exchange>>
             let locals: Vec<u32> = keys
                 .map(|(_, member)| split.parts[number].members.partition_point(|&own| own < member) as u32)
                 .collect();
-            smoother.device.gather(&smoother.graph.places, &smoother.device.upload(&locals)?)
+            smoother.device.gather(&smoother.graph.new_indices, &smoother.device.upload(&locals)?)
         };
         let sources = halo(number).map(|key| list.partition_point(|&other| other < key)).collect();
         Ok(Exchange {
@@ -125,9 +126,11 @@ pub fn smooth(
     watch: Option<&dyn Fn(Array<Vec3>) -> Result<()>>,
 ) -> Result<Array<Vec3>> {
     device.stage("neighbors")?;
-    let team = device.team();
-    let split = (team.len() > 1)
-        .then(|| Parts::new(&team, positions.host()?, triangles.map(Array::host).transpose()?, options.k.unwrap_or(1)))
+    let devices = device.devices();
+    let split = (devices.len() > 1)
+        .then(|| {
+            Parts::new(&devices, positions.host()?, triangles.map(Array::host).transpose()?, options.k.unwrap_or(1))
+        })
         .transpose()?;
     let mut smoothers = match &split {
         Some(split) => split
@@ -159,7 +162,7 @@ pub fn smooth(
         if iteration.is_multiple_of(16) {
             device.synchronize()?;
         }
-        device.progress().set_share(iteration as f32 / options.iterations as f32);
+        device.progress().set_fraction(iteration as f32 / options.iterations as f32);
         if let Some(watch) = watch.filter(|_| shown.elapsed() > GLIMPSE && iteration < options.iterations) {
             watch(collect(&smoothers)?)?;
             shown = Instant::now();

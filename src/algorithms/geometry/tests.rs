@@ -1,7 +1,7 @@
 use super::*;
 use glam::{DAffine3, DQuat, DVec3, IVec3, UVec3, Vec3};
 use tetrascope_core::compute::kernels::{BRICK_NEIGHBORS, NONE};
-use tetrascope_core::compute::{Backend, Device, record};
+use tetrascope_core::compute::{Backend, Device, kernel_struct};
 use tetrascope_core::data::Mesh;
 use tetrascope_core::data::{Bounds, Field, Points};
 use tetrascope_core::error::Result;
@@ -38,7 +38,7 @@ fn dunes(seed: u64, shift: f32) -> Points {
     cloud((0..8000).map(|_| point(random_vector(random) + Vec3::X * shift)).collect())
 }
 
-fn neighbours_are_exact_and_ties_go_to_the_lower_index(device: &Device) -> Result<()> {
+fn neighbors_are_exact_and_ties_go_to_the_lower_index(device: &Device) -> Result<()> {
     for (points, k) in awkward_clouds().into_iter().zip([16, 5, 128, 17, 16, 1]) {
         let table = neighbor_table(device, &points.clone().into(), None, Neighborhood { k, gabriel: None })?;
         for (own, row) in table.host()?.chunks(k as usize).enumerate() {
@@ -85,11 +85,11 @@ fn mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary(device: &Device) ->
     Ok(())
 }
 
-fn several_devices_each_hold_a_share_and_change_no_bit(device: &Device) -> Result<()> {
+fn several_devices_each_hold_a_fraction_and_change_no_bit(device: &Device) -> Result<()> {
     let (positions, triangles) = sheet(200);
     let backend = if device.is_cuda() { Backend::Cuda } else { Backend::Cpu };
     for (faces, options) in [(Some(triangles.into()), Smoothing::FOR_MESH), (None, Smoothing::FOR_CLOUD)] {
-        let (one, four) = (Device::open(backend, 0)?, Device::open(backend, 0)?.with_partners(&[0; 3])?);
+        let (one, four) = (Device::open(backend, 0)?, Device::open(backend, 0)?.with_peers(&[0; 3])?);
         let [whole, split] = [&one, &four].map(|device| {
             let table = neighbor_table(
                 device,
@@ -101,7 +101,7 @@ fn several_devices_each_hold_a_share_and_change_no_bit(device: &Device) -> Resul
             let smoothed = smooth(device, &positions.clone().into(), faces.as_ref(), &options, None).unwrap();
             (table.host().unwrap().to_vec(), smoothed.host().unwrap().to_vec())
         });
-        assert!(whole == split && four.team().iter().all(|part| part.peak_bytes() < one.peak_bytes() / 2));
+        assert!(whole == split && four.devices().iter().all(|part| part.peak_bytes() < one.peak_bytes() / 2));
     }
     Ok(())
 }
@@ -197,7 +197,7 @@ fn simplifying_meets_its_target_and_keeps_the_area(device: &Device) -> Result<()
 
 fn a_split_tree_orders_every_item_once_and_splits_at_medians(device: &Device) -> Result<()> {
     for points in awkward_clouds() {
-        let tree = SplitTree::build(device, &device.upload(&points)?, 1)?;
+        let tree = KdTree::build(device, &device.upload(&points)?, 1)?;
         let (order, links) = (tree.order.to_vec()?, tree.links.to_vec()?);
         let mut leaves: Vec<u32> =
             links.iter().filter(|link| link.first_child == NONE).map(|link| order[link.leaf as usize]).collect();
@@ -228,12 +228,12 @@ fn sample_areas_match_brute_force(device: &Device) -> Result<()> {
 fn contours_of_noise_are_closed_oriented_manifolds(device: &Device) -> Result<()> {
     let mut neighbors = [NONE; BRICK_NEIGHBORS as usize];
     neighbors[13] = 0;
-    let (places, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
+    let (coords, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
     let random = &mut fastrand::Rng::with_seed(4);
     for _ in 0..40 {
-        let on_a_face = |n: u32| [n / 81, n / 9 % 9, n % 9].iter().any(|place| place % 8 == 0);
+        let on_a_face = |n: u32| [n / 81, n / 9 % 9, n % 9].iter().any(|coords| coords % 8 == 0);
         let values: Vec<f32> = (0..729).map(|n| if on_a_face(n) { 0.0 } else { random.f32() }).collect();
-        let bricks = record!(Bricks { places, neighbors, count: 1, side: 8 });
+        let bricks = kernel_struct!(Bricks { coords, neighbors, count: 1, side: 8 });
         let (vertices, triangles) =
             marching_cubes::contour(device, bricks, &device.upload(&values)?, 0.5, IVec3::splat(7))?;
         let mut sides: Vec<[u32; 2]> =
@@ -256,10 +256,10 @@ fn small_pieces_are_dropped_and_vertices_renumbered(device: &Device) -> Result<(
 }
 
 on_both_backends!(
-    neighbours_are_exact_and_ties_go_to_the_lower_index,
+    neighbors_are_exact_and_ties_go_to_the_lower_index,
     the_gabriel_filter_drops_what_lies_behind_a_nearer_point,
     mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary,
-    several_devices_each_hold_a_share_and_change_no_bit,
+    several_devices_each_hold_a_fraction_and_change_no_bit,
     normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint,
     filters_keep_what_they_say,
     alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit,

@@ -42,9 +42,9 @@ pub fn topology(mesh: &Mesh) -> Result<Topology> {
     }
     let components = (0..kept.len()).filter(|&vertex| used[vertex] && parents[vertex] as usize == vertex).count();
 
-    let centre = mesh.vertices.bounds()?.centre() - mesh.vertices.origin;
+    let center = mesh.vertices.bounds()?.center() - mesh.vertices.origin;
     let tetrahedra = triangles.iter().map(|triangle| {
-        let [a, b, c] = triangle.to_array().map(|corner| positions[corner as usize].as_dvec3() - centre);
+        let [a, b, c] = triangle.to_array().map(|corner| positions[corner as usize].as_dvec3() - center);
         a.dot(b.cross(c)) / 6.0
     });
     Ok(Topology { boundary_edges, non_manifold_edges, components, volume: tetrahedra.sum() })

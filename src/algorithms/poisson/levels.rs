@@ -4,7 +4,7 @@ use super::MIN_DEPTH;
 use super::samples::Samples;
 use glam::IVec3;
 use tetrascope_core::compute::kernels::{self, BRICK_NEIGHBORS, NONE, Span};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::{Result, ensure};
 
 /// Levels down to this depth cover the whole cube, which is what fills holes.
@@ -12,7 +12,7 @@ pub const DENSE_DEPTH: u32 = 6;
 
 /// The bricks of one level; see `kernels/geometry/bricks.h`.
 pub struct Bricks {
-    places: Buffer<IVec3>,
+    coords: Buffer<IVec3>,
     neighbors: Buffer<u32>,
     /// For each brick, 8 x its parent + its number as a child.
     pub slots: Buffer<u32>,
@@ -25,16 +25,21 @@ impl Bricks {
     pub fn root(device: &Device) -> Result<Self> {
         let mut neighbors = [NONE; BRICK_NEIGHBORS as usize];
         neighbors[neighbors.len() / 2] = 0;
-        let (places, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
-        Ok(Self { places, neighbors, slots: device.buffer(0)?, from_slots: device.buffer(0)?, depth: MIN_DEPTH })
+        let (coords, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
+        Ok(Self { coords, neighbors, slots: device.buffer(0)?, from_slots: device.buffer(0)?, depth: MIN_DEPTH })
     }
 
     pub fn count(&self) -> u32 {
-        self.places.count()
+        self.coords.count()
     }
 
     pub fn view(&self) -> kernels::Bricks<'_> {
-        record!(Bricks { places: self.places, neighbors: self.neighbors, count: self.count(), side: 1 << self.depth })
+        kernel_struct!(Bricks {
+            coords: self.coords,
+            neighbors: self.neighbors,
+            count: self.count(),
+            side: 1 << self.depth
+        })
     }
 
     /// The next level, from eight flags a brick.
@@ -42,13 +47,13 @@ impl Bricks {
         let slots = device.compact(wanted)?;
         ensure!(slots.count() < u32::MAX / 64, "the surface fills too much of the cube at depth {}", self.depth + 1);
         let from_slots = device.invert(&slots, wanted.count())?;
-        let (places, neighbors) = (device.buffer(slots.len())?, device.buffer(slots.count() * BRICK_NEIGHBORS)?);
+        let (coords, neighbors) = (device.buffer(slots.len())?, device.buffer(slots.count() * BRICK_NEIGHBORS)?);
         launch!(
             device,
             neighbors.count(),
-            link_children { parents: self.view(), slots, children: from_slots, places, neighbors }
+            link_children { parents: self.view(), slots, children: from_slots, coords, neighbors }
         )?;
-        Ok(Self { places, neighbors, slots, from_slots, depth: self.depth + 1 })
+        Ok(Self { coords, neighbors, slots, from_slots, depth: self.depth + 1 })
     }
 }
 
@@ -86,7 +91,7 @@ pub fn near_samples(device: &Device, samples: Vec<Samples>, open: bool) -> Resul
             }
         };
         let (spans, count) = (device.buffer(bricks.count())?, samples.samples.count());
-        launch!(device, bricks.count(), find_spans { places: bricks.places, samples: samples.samples, count, spans })?;
+        launch!(device, bricks.count(), find_spans { coords: bricks.coords, samples: samples.samples, count, spans })?;
         levels.push(Level { bricks, samples, spans, open });
     }
     Ok(levels)

@@ -7,9 +7,9 @@ use tetrascope_core::compute::kernels::{BRICK_CELLS, BRICK_NODES};
 use tetrascope_core::error::{Result, bail};
 
 /// The solver's five vectors, and the function, its sources and its colours. Extraction needs less.
-const BYTES_A_BRICK: f64 = (4 * (5 * BRICK_CELLS + 3 * BRICK_NODES)) as f64;
+const BYTES_PER_BRICK: f64 = (4 * (5 * BRICK_CELLS + 3 * BRICK_NODES)) as f64;
 /// The cloud itself, and its samples on every level.
-const BYTES_A_POINT: f64 = 110.0;
+const BYTES_PER_POINT: f64 = 110.0;
 /// The band's bricks over those that a flat sheet of the same area would need.
 const BAND_THICKNESS: f64 = 1.7;
 
@@ -18,7 +18,7 @@ pub fn check(device: &Device, levels: &[Level]) -> Result<()> {
     // Coarser levels keep only their fields.
     let needed = |finest: usize| {
         let coarser: u32 = levels[..finest].iter().map(|level| level.bricks.count()).sum();
-        (f64::from(levels[finest].bricks.count()) + 0.4 * f64::from(coarser)) * BYTES_A_BRICK / f64::from(1 << 20)
+        (f64::from(levels[finest].bricks.count()) + 0.4 * f64::from(coarser)) * BYTES_PER_BRICK / f64::from(1 << 20)
     };
     let (free, finest) = (device.free_bytes()? as f64 / f64::from(1 << 20), levels.len() - 1);
     match (0..=finest).rev().find(|&level| needed(level) <= free) {
@@ -52,6 +52,6 @@ pub fn estimate(points: usize, spacing: f64, extent: f64, resolution: Resolution
     Estimate {
         depth,
         cell_size,
-        bytes: 1.15 * bricks.min(8f64.powi(depth as i32 - 3)) * BYTES_A_BRICK + points as f64 * BYTES_A_POINT,
+        bytes: 1.15 * bricks.min(8f64.powi(depth as i32 - 3)) * BYTES_PER_BRICK + points as f64 * BYTES_PER_POINT,
     }
 }

@@ -37,8 +37,8 @@ impl Weighted {
         Ok(Self { positions: cloud.positions.on(device)?, normals, colors, areas, typical_areas })
     }
 
-    fn area_quantile(&self, share: f32) -> f32 {
-        self.typical_areas.get((self.typical_areas.len() as f32 * share) as usize).copied().unwrap_or(f32::MAX)
+    fn area_quantile(&self, fraction: f32) -> f32 {
+        self.typical_areas.get((self.typical_areas.len() as f32 * fraction) as usize).copied().unwrap_or(f32::MAX)
     }
 
     pub fn fit_cube(&self, [low, high]: [Vec3; 2], resolution: Resolution, warnings: &mut Warnings) -> Result<Cube> {

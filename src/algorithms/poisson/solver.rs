@@ -3,7 +3,7 @@
 use super::levels::{DENSE_DEPTH, Level};
 use bytemuck::Pod;
 use tetrascope_core::compute::kernels::{BRICK_CELLS, BRICK_NODES, DENSITY_COARSER};
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::Result;
 
 /// Steps of conjugate gradients on a band. Eight times as many move the surface by a few percent of its error.
@@ -54,7 +54,7 @@ pub fn solve(device: &Device, levels: &[Level], point_weight: f32) -> Result<Sol
         correct(device, level, point_weight, &residual, &values)?;
         solution.values.push(values);
         done_bricks += count;
-        device.progress().set_share(0.1 + 0.7 * done_bricks as f32 / all_bricks as f32);
+        device.progress().set_fraction(0.1 + 0.7 * done_bricks as f32 / all_bricks as f32);
     }
     Ok(solution)
 }
@@ -86,7 +86,7 @@ fn correct(
     let (count, vector) = (level.bricks.count(), || per_brick::<f32>(device, level, BRICK_CELLS));
     let (direction, product, correction, inverse_diagonal) = (vector()?, vector()?, vector()?, vector()?);
     let (partials, scalars, level_view) = (device.buffer(count)?, device.filled(3, 0)?, level.view());
-    let system = record!(System {
+    let system = kernel_struct!(System {
         level: level_view,
         point_weight,
         residual,

@@ -40,8 +40,8 @@ pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cu
     let (positions, count) = (device.gather(&vertices, &used)?, used.count());
 
     let density = device.buffer(count)?;
-    let cells_a_unit = cube.scale / (1 << (depth(levels) - depth(&levels[..solution.density.len()]))) as f32;
-    let (density_levels, scale) = (stored(levels, &solution.density), cells_a_unit * cells_a_unit);
+    let cells_per_unit = cube.scale / (1 << (depth(levels) - depth(&levels[..solution.density.len()]))) as f32;
+    let (density_levels, scale) = (stored(levels, &solution.density), cells_per_unit * cells_per_unit);
     launch!(device, count, look_up_values { levels: density_levels, positions, to_root, scale, values: density })?;
     let colors = (!solution.colors.is_empty()).then(|| device.buffer(count)).transpose()?;
     if colors.is_some() {

@@ -98,7 +98,7 @@ fn uneven_sampling_and_holes_leave_no_cracks(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn density_counts_points_an_area_and_colours_follow_the_points(device: &Device) -> Result<()> {
+fn density_counts_points_an_area_and_colors_follow_the_points(device: &Device) -> Result<()> {
     let (cloud, paint) = (sphere(20_000), |point: Vec3| 127.5 + 120.0 * point);
     let colors: Vec<u32> = cloud.positions.host()?.iter().map(|&point| pack_color(paint(point))).collect();
     let vertices = surface(device, &Points { colors: Some(colors.into()), ..cloud }, 7, false)?.vertices;
@@ -123,7 +123,7 @@ on_both_backends!(
     a_job_too_large_for_the_device_says_which_depth_would_fit,
     a_sphere_comes_out_closed_round_and_the_same_every_time,
     uneven_sampling_and_holes_leave_no_cracks,
-    density_counts_points_an_area_and_colours_follow_the_points,
+    density_counts_points_an_area_and_colors_follow_the_points,
     an_open_boundary_lets_a_cap_run_out_and_a_closed_one_seals_it,
 );
 

@@ -18,8 +18,8 @@ fn usual_density(mut densities: Vec<f32>) -> f32 {
     densities.into_iter().find(passes_half).unwrap_or(0.0)
 }
 
-/// Keeps the triangles whose density is at least `share` of the usual.
-pub fn trim(device: &Device, mesh: &Mesh, share: f32) -> Result<Mesh> {
+/// Keeps the triangles whose density is at least `fraction` of the usual.
+pub fn trim(device: &Device, mesh: &Mesh, fraction: f32) -> Result<Mesh> {
     device.stage("trim")?;
     let field = mesh
         .vertices
@@ -27,7 +27,7 @@ pub fn trim(device: &Device, mesh: &Mesh, share: f32) -> Result<Mesh> {
         .iter()
         .find(|field| field.name == "density")
         .ok_or_else(|| failure!("the mesh has no density"))?;
-    let least_density = share * usual_density(device.sample(&field.values, 20_000)?);
+    let least_density = fraction * usual_density(device.sample(&field.values, 20_000)?);
     let (triangles, flags) = (mesh.triangles.on(device)?, device.filled(mesh.triangles.len(), 1)?);
     launch!(
         device,

@@ -7,7 +7,7 @@ use tetrascope_core::data::Splats;
 use tetrascope_core::error::{Result, failure};
 
 /// Keeps each launch short.
-const EYES_A_LAUNCH: usize = 16;
+const EYES_PER_LAUNCH: usize = 16;
 
 /// For each of a series of limits, keeps the lowest nodes that draw from any of the eyes; and the root and the leaves.
 /// The tree must be one that `build_hierarchy` made, in which parents come before their children.
@@ -16,7 +16,7 @@ pub fn compact(device: &Device, tree: &Splats, eyes: &[DVec3]) -> Result<Splats>
     let (device, host) = (&device.with_room_for(tree.node_count() * (size_of::<Node>() + 4))?, device.host());
     let nodes = tree.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy"))?;
     let (resident, marks) = (nodes.on(device)?, device.filled(nodes.len(), 0)?);
-    for some in eyes.chunks(EYES_A_LAUNCH) {
+    for some in eyes.chunks(EYES_PER_LAUNCH) {
         let eyes = device.upload(&some.iter().map(|eye| (eye - tree.origin).as_vec3()).collect::<Vec<_>>())?;
         launch!(device, marks.count(), mark_seen { nodes: resident, eyes, eye_count: eyes.count(), marks })?;
     }

@@ -1,7 +1,7 @@
 //! Changing a flat scene.
 
 use super::Resident;
-use crate::geometry::placement::Placement;
+use crate::geometry::transform::Transform;
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
@@ -21,10 +21,10 @@ pub struct Pruning {
     pub faintest: f32,
 }
 
-pub fn centres(device: &Device, splats: &Splats) -> Result<Buffer<Vec3>> {
-    let centres = device.buffer(splats.gaussians.len())?;
-    launch!(device, centres.count(), splat_centres { gaussians: splats.gaussians.on(device)?, centres })?;
-    Ok(centres)
+pub fn centers(device: &Device, splats: &Splats) -> Result<Buffer<Vec3>> {
+    let centers = device.buffer(splats.gaussians.len())?;
+    launch!(device, centers.count(), splat_centers { gaussians: splats.gaussians.on(device)?, centers })?;
+    Ok(centers)
 }
 
 /// The indices of the splats that are no floaters.
@@ -32,7 +32,7 @@ pub fn passing(device: &Device, splats: &Splats, pruning: &Pruning) -> Result<Bu
     let (gaussians, flags) = (splats.gaussians.on(device)?, device.filled(splats.leaves, 1)?);
     if let Some(crop) = pruning.crop {
         let [low, high] = [crop.low, crop.high].map(|corner| (corner - splats.origin).as_vec3());
-        launch!(device, flags.count(), keep_in_box { positions: centres(device, splats)?, low, high, flags })?;
+        launch!(device, flags.count(), keep_in_box { positions: centers(device, splats)?, low, high, flags })?;
     }
     let widest = pruning.largest.unwrap_or(f32::INFINITY);
     launch!(device, flags.count(), keep_sound_splats { gaussians, widest, faintest: pruning.faintest, flags })?;
@@ -45,22 +45,22 @@ pub fn cloud(device: &Device, splats: &Splats) -> Result<Points> {
     let (colors, opacities, sizes) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
     launch!(device, count as u32, splat_looks { splats: resident.view(), colors, opacities, sizes })?;
     let (positions, fields) =
-        (centres(device, splats)?.into(), vec![Field::new("opacity", opacities), Field::new("size", sizes)]);
+        (centers(device, splats)?.into(), vec![Field::new("opacity", opacities), Field::new("size", sizes)]);
     Ok(Points { origin: splats.origin, positions, colors: Some(colors.into()), fields, ..Points::default() })
 }
 
 /// Shapes and colours turn too.
-pub fn placed(device: &Device, splats: &Splats, placement: &Placement) -> Result<Splats> {
-    let before = Points { origin: splats.origin, positions: centres(device, splats)?.into(), ..Points::default() };
-    let (after, from) = (placement.apply(device, &before)?, Resident::new(device, splats)?);
+pub fn placed(device: &Device, splats: &Splats, transform: &Transform) -> Result<Splats> {
+    let before = Points { origin: splats.origin, positions: centers(device, splats)?.into(), ..Points::default() };
+    let (after, from) = (transform.apply(device, &before)?, Resident::new(device, splats)?);
     let to = Resident {
         gaussians: device.buffer(splats.leaves)?,
         harmonics: device.duplicate(&from.harmonics)?,
         ..from.clone()
     };
-    let (turn, mixing) = (Vec4::from(placement.rotation().as_quat()), device.buffer(256)?);
+    let (turn, mixing) = (Vec4::from(transform.rotation().as_quat()), device.buffer(256)?);
     let (positions, growth) =
-        (after.positions.on(device)?, (placement.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32);
+        (after.positions.on(device)?, (transform.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32);
     launch!(device, mixing.count(), turn_basis { turn, mixing })?;
     launch!(
         device,

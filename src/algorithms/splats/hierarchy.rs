@@ -1,7 +1,7 @@
 //! Builds the hierarchy of a flat scene, with no training.
 
 use super::Resident;
-use crate::geometry::SplitTree;
+use crate::geometry::KdTree;
 use rayon::prelude::*;
 use std::ops::Range;
 use tetrascope_core::compute::kernels::{NONE, Node, SIZE_KEY_BITS};
@@ -23,7 +23,7 @@ pub fn build_hierarchy(device: &Device, flat: &Splats, pool_bytes: usize) -> Res
 fn build(device: &Device, splats: &Splats) -> Result<Splats> {
     device.stage("tree")?;
     let leaves = Resident::new(device, splats)?;
-    let tree = SplitTree::build(device, &super::edit::centres(device, splats)?, 1)?;
+    let tree = KdTree::build(device, &super::edit::centers(device, splats)?, 1)?;
 
     device.stage("merge")?;
     let (count, degree) = (tree.links.len(), splats.degree);
@@ -70,8 +70,8 @@ fn for_streaming(device: &Device, tree: &Splats) -> Result<Splats> {
     launch!(device, count, size_keys { nodes, order: by_place, keys })?;
     let [_, parents] = device.sort(&keys, Some(&by_place), SIZE_KEY_BITS)?;
     launch!(device, count, list_children { nodes, parents, order })?;
-    let (nodes, places) = (device.gather(&nodes, &order)?, device.invert(&order, count)?);
-    launch!(device, count, relink_nodes { places, nodes })?;
+    let (nodes, new_indices) = (device.gather(&nodes, &order)?, device.invert(&order, count)?);
+    launch!(device, count, relink_nodes { new_indices, nodes })?;
     Ok(Splats { nodes: Some(nodes.into()), leaves: tree.leaves, ..tree.select(device, &order)? })
 }
 
@@ -91,14 +91,14 @@ fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats
     for (run, range) in order.chunks(grain).flat_map(|members| runs(2 * members.len() - 1).enumerate()) {
         starts[run + 1..].iter_mut().for_each(|later| *later += range.len());
     }
-    let mut place = |branch: &Branch, at: usize, relink: &(dyn Fn(Node) -> Node + Sync)| {
+    let mut copy_branch = |branch: &Branch, at: usize, relink: &(dyn Fn(Node) -> Node + Sync)| {
         nodes[at..].par_iter_mut().zip(&*branch.nodes).for_each(|(to, from)| *to = relink(*from));
         gaussians[at..].par_iter_mut().zip(&*branch.gaussians).for_each(|(to, from)| *to = *from);
         harmonics[at * words..].par_iter_mut().zip(&*branch.harmonics).for_each(|(to, from)| *to = *from);
     };
     let mut roots = Branch { nodes: Vec::new().into(), gaussians: Vec::new().into(), harmonics: Vec::new().into() };
     for (number, members) in order.chunks(grain).enumerate() {
-        device.progress().set_share(number as f32 / chunks as f32);
+        device.progress().set_fraction(number as f32 / chunks as f32);
         let chunk =
             for_streaming(device, &build(device, &flat.select(&host, &Array::from(members.to_vec()).on(&host)?)?)?)?;
         device.stage("chunks")?;
@@ -109,7 +109,7 @@ fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats
         };
         let relink = |node: Node| Node { parent: shift(node.parent), first_child: shift(node.first_child), ..node };
         for (start, range) in starts.iter_mut().zip(runs(chunk.node_count())) {
-            place(&chunk.branch(range.clone())?, *start, &relink);
+            copy_branch(&chunk.branch(range.clone())?, *start, &relink);
             *start += range.len();
         }
         let root = chunk.branch(0..1)?;
@@ -117,7 +117,7 @@ fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats
         roots.gaussians.to_mut().push(root.gaussians[0]);
         roots.harmonics.to_mut().extend_from_slice(&root.harmonics);
     }
-    place(&build(device, &flat.with_tree(roots))?.branch(0..2 * chunks - 1)?, 0, &|node| node);
+    copy_branch(&build(device, &flat.with_tree(roots))?.branch(0..2 * chunks - 1)?, 0, &|node| node);
     for parent in 0..2 * chunks - 1 {
         let first = nodes[parent].first_child as usize;
         nodes.iter_mut().skip(first).take(2).for_each(|child| child.parent = parent as u32);

@@ -17,8 +17,8 @@ mod tiles;
 pub use compaction::compact;
 pub use cuts::{Cut, Rule, cut};
 pub use hierarchy::build_hierarchy;
-pub use project::{Footprints, Placed, Sight};
-pub use switching::{Coverage, Detail, Switcher};
+pub use project::{Placed, ProjectedSplats, SplatView};
+pub use switching::{LodSelector, LodSettings, LodStats};
 pub use tiles::{Target, rasterize};
 
 use tetrascope_core::compute::kernels::{Gaussian, Node, Page, SplatArrays, Tree, Viewpoint};

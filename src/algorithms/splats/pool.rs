@@ -14,8 +14,8 @@ use tetrascope_core::error::{Result, failure};
 
 /// Few enough that a turn of the camera soon changes what is being loaded.
 const MOST_IN_FLIGHT: usize = 384;
-const PAGES_A_BATCH: usize = 32;
-/// Children are asked for when their parent has this share of the size at which it splits.
+const PAGES_PER_BATCH: usize = 32;
+/// Children are asked for when their parent has this fraction of the size at which it splits.
 const LEAD: f32 = 0.75;
 /// The bits of `LARGEST_SIZE` in `kernels/splats/node.h`.
 const MOST_URGENT: u32 = 3e38f32.to_bits();
@@ -42,8 +42,8 @@ pub struct Pool {
     round: u64,
     opened: Instant,
     last_arrival_ms: u32,
-    /// The share of the slots that the cut reads.
-    pub share_used: f32,
+    /// The fraction of the slots that the cut reads.
+    pub fraction_used: f32,
     requests: Option<Sender<Batch>>,
     arrivals: Receiver<Result<Batch>>,
     loader: Option<JoinHandle<()>>,
@@ -83,7 +83,7 @@ impl Pool {
         load(device, tree, &resident, &vec![[0, 0]])?;
 
         let ((requests, inbox), (outbox, arrivals)) = (channel::<Batch>(), channel());
-        let (device, tree, into) = (device.sibling()?, tree.clone(), resident.clone());
+        let (device, tree, into) = (device.new_stream()?, tree.clone(), resident.clone());
         let loader = std::thread::spawn(move || {
             for batch in inbox {
                 let _ = outbox.send(load(&device, &tree, &into, &batch).map(|()| batch));
@@ -98,7 +98,7 @@ impl Pool {
             round: 0,
             opened: Instant::now(),
             last_arrival_ms: 0,
-            share_used: 0.0,
+            fraction_used: 0.0,
             requests: Some(requests),
             arrivals,
             loader: Some(loader),
@@ -149,7 +149,7 @@ impl Pool {
     pub fn serve(&mut self, device: &Device, demand: &Demand) -> Result<f32> {
         let (mut needs, used) = (demand.needs.to_vec()?, demand.used.to_vec()?);
         (needs[0], self.round) = (u32::MAX, self.round + 1);
-        self.share_used = used.iter().filter(|&&used| used != 0).count() as f32 / used.len() as f32;
+        self.fraction_used = used.iter().filter(|&&used| used != 0).count() as f32 / used.len() as f32;
         let mut wanted: Vec<(u32, u32)> = needs.iter().copied().zip(0..).filter(|&(need, _)| need > 0).collect();
         let floor = match wanted.len().checked_sub(self.slots.len() + 1) {
             Some(first_left_out) => (wanted.select_nth_unstable(first_left_out).1.0 + 1).min(MOST_URGENT),
@@ -184,7 +184,7 @@ impl Pool {
         }
         self.in_flight += moves.len();
         self.publish(device)?;
-        for batch in moves.chunks(PAGES_A_BATCH) {
+        for batch in moves.chunks(PAGES_PER_BATCH) {
             let sent = self.requests.as_ref().and_then(|requests| requests.send(batch.to_vec()).ok());
             sent.ok_or_else(|| failure!("streaming has stopped"))?;
         }

@@ -1,8 +1,8 @@
 //! Projects the cuts of a picture's splat scenes, and sorts them as one from front to back.
 
-use super::{Coverage, Detail, Switcher};
+use super::{LodSelector, LodSettings, LodStats};
 use glam::{UVec2, Vec4};
-use tetrascope_core::compute::kernels::{Clipping, DEPTH_KEY_BITS, Footprint, Lens, Quad};
+use tetrascope_core::compute::kernels::{Clipping, DEPTH_KEY_BITS, Lens, ProjectedSplat, Quad};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::{Bounds, Camera, HalfSpace, Splats};
 use tetrascope_core::error::Result;
@@ -20,37 +20,37 @@ pub struct Placed<'a> {
     pub clip: Vec<HalfSpace>,
 }
 
-pub struct Sight<'a> {
+pub struct SplatView<'a> {
     pub camera: &'a Camera,
-    /// The size of the picture, of which the camera may see only a tile.
+    /// The size of the image, of which the camera may see only a tile.
     pub whole: UVec2,
     pub near: f64,
-    pub detail: &'a Detail,
+    pub detail: &'a LodSettings,
     /// Whether to wait for the complete cut.
     pub wait: bool,
 }
 
-pub struct Footprints {
-    pub(super) footprints: Buffer<Footprint>,
+pub struct ProjectedSplats {
+    pub(super) projected_splats: Buffer<ProjectedSplat>,
     pub(super) depths: Buffer<f32>,
     pub(super) tile_counts: Buffer<u32>,
     /// The visible ones, nearest first.
     pub(super) order: Buffer<u32>,
-    pub coverage: Coverage,
+    pub lod_stats: LodStats,
 }
 
-fn lens(&Sight { camera, whole, near, .. }: &Sight, splats: &Splats) -> Lens {
+fn lens(&SplatView { camera, whole, near, .. }: &SplatView, splats: &Splats) -> Lens {
     let axes = camera.world_from_camera();
-    let (focal, centre) = (camera.focal.as_vec2(), camera.centre.as_vec2());
-    // Splats far outside the picture are stretched no more than those a little outside it.
+    let (focal, center) = (camera.focal.as_vec2(), camera.principal_point.as_vec2());
+    // Splats far outside the image are stretched no more than those a little outside it.
     let slope = whole.as_vec2() / focal * if camera.parallel.is_some() { 0.0 } else { 0.65 };
     Lens {
         rows: [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.as_vec3()),
         eye: (camera.position - splats.origin).as_vec3(),
         fx: focal.x,
         fy: focal.y,
-        cx: centre.x,
-        cy: centre.y,
+        cx: center.x,
+        cy: center.y,
         slope_x: slope.x,
         slope_y: slope.y,
         near: near as f32,
@@ -60,14 +60,14 @@ fn lens(&Sight { camera, whole, near, .. }: &Sight, splats: &Splats) -> Lens {
     }
 }
 
-impl Footprints {
-    pub fn project(device: &Device, switcher: &mut Switcher, scenes: &[Placed], sight: &Sight) -> Result<Self> {
+impl ProjectedSplats {
+    pub fn project(device: &Device, selector: &mut LodSelector, scenes: &[Placed], sight: &SplatView) -> Result<Self> {
         device.stage("cut")?;
-        let (selections, coverage) = switcher.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
+        let (selections, lod_stats) = selector.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
 
         device.stage("project")?;
-        let (count, eye, mut first) = (coverage.splats, sight.camera.position, 0);
-        let (footprints, depths) = (device.buffer(count)?, device.buffer(count)?);
+        let (count, eye, mut first) = (lod_stats.splats, sight.camera.position, 0);
+        let (projected_splats, depths) = (device.buffer(count)?, device.buffer(count)?);
         let (tile_counts, seen) = (device.buffer(count)?, device.buffer(count)?);
         for (scene, selection) in scenes.iter().zip(&selections) {
             let own = first..first + selection.cut.as_ref().map_or(scene.splats.leaves, Buffer::len);
@@ -84,7 +84,7 @@ impl Footprints {
                     clipping: Clipping { planes: std::array::from_fn(|n| scene.clip.get(n).map_or(Vec4::ZERO, plane)) },
                     antialiased: u32::from(scene.splats.antialiased),
                     by_height: u32::from(scene.by_height),
-                    footprints: footprints.slice(own.clone()),
+                    projected_splats: projected_splats.slice(own.clone()),
                     depths: depths.slice(own.clone()),
                     tile_counts: tile_counts.slice(own.clone()),
                     seen: seen.slice(own.clone()),
@@ -95,20 +95,20 @@ impl Footprints {
 
         device.stage("depth sort")?;
         // However close the near plane is, the keys must reach well past the scenes.
-        let reach = scenes.iter().map(|scene| scene.focus.centre().distance(eye) + scene.focus.size().length());
+        let reach = scenes.iter().map(|scene| scene.focus.center().distance(eye) + scene.focus.size().length());
         let nearest = sight.near.max(1e-6 * reach.fold(0.0, f64::max)) as f32;
         let visible = device.compact(&seen)?;
         let keys = device.buffer(visible.len())?;
         launch!(device, visible.count(), depth_keys { depths, visible, nearest, keys })?;
         let [_, order] = device.sort(&keys, Some(&visible), DEPTH_KEY_BITS)?;
-        Ok(Self { footprints, depths, tile_counts, order, coverage })
+        Ok(Self { projected_splats, depths, tile_counts, order, lod_stats })
     }
 
     /// The visible splats from back to front, for hardware blending.
     pub fn quads(&self, device: &Device) -> Result<Buffer<Quad>> {
-        let (Self { footprints, depths, order, .. }, count) = (self, self.order.count());
+        let (Self { projected_splats, depths, order, .. }, count) = (self, self.order.count());
         let quads = device.buffer(count)?;
-        launch!(device, count, list_quads { footprints, depths, order, count, quads })?;
+        launch!(device, count, list_quads { projected_splats, depths, order, count, quads })?;
         Ok(quads)
     }
 }

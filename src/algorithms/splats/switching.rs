@@ -16,9 +16,9 @@ use tetrascope_core::data::{Camera, Splats};
 use tetrascope_core::error::Result;
 
 /// A frame that does not wait takes no further step once it has looked at this many nodes.
-const NODES_A_FRAME: usize = 2_000_000;
+const NODES_PER_FRAME: usize = 2_000_000;
 /// A step counts as at least this many, for its launches.
-const NODES_A_STEP: usize = 150_000;
+const NODES_PER_STEP: usize = 150_000;
 
 /// A GPU looks at this many nodes sooner than it takes the steps that a moving camera needs.
 const MOST_NODES_DIRECT: usize = 64 << 20;
@@ -26,7 +26,7 @@ const MOST_NODES_DIRECT: usize = 64 << 20;
 /// Limits on the detail of all splat scenes together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Detail {
+pub struct LodSettings {
     /// The most splats in the cuts.
     pub budget: Option<u32>,
     /// The most device memory for hierarchies; by default half of what is free.
@@ -35,7 +35,7 @@ pub struct Detail {
     pub frozen: Option<Camera>,
 }
 
-impl Detail {
+impl LodSettings {
     pub fn pool_bytes(&self, device: &Device) -> Result<usize> {
         self.pool_mb.map_or_else(|| Ok(device.free_bytes()? / 2), |megabytes| Ok((megabytes as usize) << 20))
     }
@@ -43,12 +43,12 @@ impl Detail {
 
 /// What the cuts of a frame came to.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Coverage {
+pub struct LodStats {
     /// Before culling.
     pub splats: usize,
     /// The largest in force, which the budget or a pool may have raised.
     pub tau: f32,
-    /// The share of the fullest pool that is in use; none where nothing is streamed.
+    /// The fraction of the fullest pool that is in use; none where nothing is streamed.
     pub pool: Option<f32>,
     /// Whether another frame from the same camera would differ.
     pub refining: bool,
@@ -62,7 +62,7 @@ pub(super) struct Selection {
     pub now_ms: u32,
 }
 
-struct Follower {
+struct LodState {
     of: Weak<dyn Any + Send + Sync>,
     resident: Resident,
     front: Front,
@@ -78,9 +78,9 @@ struct Follower {
     floor_is_fresh: bool,
 }
 
-impl Follower {
-    fn new(device: &Device, tree: &Splats, detail: &Detail, share: f64) -> Result<Self> {
-        let bytes = (detail.pool_bytes(device)? as f64 * share) as usize;
+impl LodState {
+    fn new(device: &Device, tree: &Splats, detail: &LodSettings, fraction: f64) -> Result<Self> {
+        let bytes = (detail.pool_bytes(device)? as f64 * fraction) as usize;
         let in_place = detail.pool_mb.is_none() && (!device.is_cuda() || tree.gaussians.resident(device).is_some());
         let streamed = tree.file.is_some() || (!in_place && tree.node_count() * (tree.node_bytes() + 1) > bytes);
         let pool = streamed.then(|| Pool::new(device, tree, bytes)).transpose()?;
@@ -128,49 +128,49 @@ impl Follower {
 }
 
 #[derive(Default)]
-pub struct Switcher {
-    followers: Vec<Follower>,
-    detail: Detail,
+pub struct LodSelector {
+    lod_states: Vec<LodState>,
+    detail: LodSettings,
     /// The least limit that keeps to the budget.
     budget_limit: f32,
     settled: bool,
 }
 
-impl Switcher {
+impl LodSelector {
     /// With `wait`, returns only once the cuts are complete.
     pub(super) fn select(
         &mut self,
         device: &Device,
         scenes: &[Placed],
         camera: &Camera,
-        detail: &Detail,
+        detail: &LodSettings,
         wait: bool,
-    ) -> Result<(Vec<Selection>, Coverage)> {
+    ) -> Result<(Vec<Selection>, LodStats)> {
         let camera = detail.frozen.as_ref().unwrap_or(camera);
         // Cuts that start from their roots would flash coarse where the flat scene has just been shown.
-        let at_once =
-            self.aim(device, scenes, camera, detail)? && self.followers.iter().all(|follower| follower.pool.is_none());
+        let at_once = self.aim(device, scenes, camera, detail)?
+            && self.lod_states.iter().all(|lod_state| lod_state.pool.is_none());
         let flat: usize =
             scenes.iter().filter(|scene| scene.splats.node_count() == 0).map(|scene| scene.splats.leaves).sum();
-        let room = detail.budget.map(|budget| (budget as usize).saturating_sub(flat + self.followers.len()));
+        let room = detail.budget.map(|budget| (budget as usize).saturating_sub(flat + self.lod_states.len()));
         // Steps that failed half way leave nothing to go on from.
         self.advance(device, room, wait || at_once).inspect_err(|_| *self = Self::default())?;
 
-        let mut coverage = Coverage { refining: !self.settled, ..Coverage::default() };
-        let (mut followers, mut selections) = (self.followers.iter_mut(), Vec::new());
+        let mut lod_stats = LodStats { refining: !self.settled, ..LodStats::default() };
+        let (mut lod_states, mut selections) = (self.lod_states.iter_mut(), Vec::new());
         for Placed { splats, .. } in scenes {
-            let selection = match (splats.node_count() > 0).then(|| followers.next()).flatten() {
+            let selection = match (splats.node_count() > 0).then(|| lod_states.next()).flatten() {
                 None => Selection {
                     resident: Resident::new(device, splats)?,
                     cut: None,
                     viewpoint: Viewpoint::default(),
                     now_ms: 0,
                 },
-                Some(Follower { resident, front, direct_cut, pool, used, .. }) => {
-                    coverage.tau = coverage.tau.max((used.limit * camera.focal.x as f32 - 1.0) / 2.0);
+                Some(LodState { resident, front, direct_cut, pool, used, .. }) => {
+                    lod_stats.tau = lod_stats.tau.max((used.limit * camera.focal.x as f32 - 1.0) / 2.0);
                     if let Some(pool) = pool {
-                        coverage.pool = Some(pool.share_used.max(coverage.pool.unwrap_or(0.0)));
-                        coverage.refining |= !wait && pool.is_fading();
+                        lod_stats.pool = Some(pool.fraction_used.max(lod_stats.pool.unwrap_or(0.0)));
+                        lod_stats.refining |= !wait && pool.is_fading();
                     }
                     let now_ms =
                         pool.as_ref().map_or(0, |pool| pool.now_ms().wrapping_add(if wait { 1 << 20 } else { 0 }));
@@ -178,35 +178,35 @@ impl Switcher {
                     Selection { resident: resident.clone(), cut: Some(cut), viewpoint: *used, now_ms }
                 }
             };
-            coverage.splats += selection.cut.as_ref().map_or(splats.leaves, Buffer::len);
+            lod_stats.splats += selection.cut.as_ref().map_or(splats.leaves, Buffer::len);
             selections.push(selection);
         }
-        Ok((selections, coverage))
+        Ok((selections, lod_stats))
     }
 
-    /// Gives each scene that has a hierarchy a follower, and that its viewpoint. Returns whether they are new.
-    fn aim(&mut self, device: &Device, scenes: &[Placed], camera: &Camera, detail: &Detail) -> Result<bool> {
+    /// Gives each scene that has a hierarchy a `LodState`, and that its viewpoint. Returns whether they are new.
+    fn aim(&mut self, device: &Device, scenes: &[Placed], camera: &Camera, detail: &LodSettings) -> Result<bool> {
         let trees: Vec<&Placed> = scenes.iter().filter(|scene| scene.splats.node_count() > 0).collect();
-        let same = |(follower, scene): (&Follower, &&Placed)| follower.of.ptr_eq(&scene.splats.gaussians.identity());
+        let same = |(lod_state, scene): (&LodState, &&Placed)| lod_state.of.ptr_eq(&scene.splats.gaussians.identity());
         let mut moved = self.detail != *detail;
         let renewed = self.detail.pool_mb != detail.pool_mb
             || self.detail.budget.is_some() != detail.budget.is_some()
-            || self.followers.len() != trees.len()
-            || !self.followers.iter().zip(&trees).all(same);
+            || self.lod_states.len() != trees.len()
+            || !self.lod_states.iter().zip(&trees).all(same);
         if renewed {
-            self.followers.clear();
+            self.lod_states.clear();
             let size = |scene: &Placed| (scene.splats.node_count() * scene.splats.node_bytes()) as f64;
             let total: f64 = trees.iter().map(|scene| size(scene)).sum();
-            let followers = trees.iter().map(|scene| Follower::new(device, scene.splats, detail, size(scene) / total));
-            (self.followers, moved) = (followers.collect::<Result<_>>()?, true);
+            let lod_states = trees.iter().map(|scene| LodState::new(device, scene.splats, detail, size(scene) / total));
+            (self.lod_states, moved) = (lod_states.collect::<Result<_>>()?, true);
         }
-        for (follower, scene) in self.followers.iter_mut().zip(trees) {
+        for (lod_state, scene) in self.lod_states.iter_mut().zip(trees) {
             let asked = viewpoint(scene.splats, camera, scene.tau);
-            moved |= std::mem::replace(&mut follower.asked, asked) != asked;
+            moved |= std::mem::replace(&mut lod_state.asked, asked) != asked;
         }
         if moved {
             (self.detail, self.budget_limit, self.settled) = (*detail, 0.0, false);
-            self.followers.iter_mut().for_each(|follower| follower.floor_is_fresh = false);
+            self.lod_states.iter_mut().for_each(|lod_state| lod_state.floor_is_fresh = false);
         }
         Ok(renewed)
     }
@@ -214,20 +214,21 @@ impl Switcher {
     /// `room` is how many splats the cuts may have besides their roots.
     fn advance(&mut self, device: &Device, room: Option<usize>, wait: bool) -> Result<()> {
         let mut nodes_seen = 0;
-        while !self.settled && (wait || nodes_seen < NODES_A_FRAME) {
-            self.followers
+        while !self.settled && (wait || nodes_seen < NODES_PER_FRAME) {
+            self.lod_states
                 .iter_mut()
-                .flat_map(|follower| &mut follower.pool)
+                .flat_map(|lod_state| &mut lod_state.pool)
                 .try_for_each(|pool| pool.take_in(device, wait))?;
             if let Some(room) = room {
                 self.budget_limit = self.budget_limit.max(self.least_limit(device, room)?);
             }
             let mut changed = false;
-            for follower in &mut self.followers {
-                changed |= follower.step(device, self.budget_limit)?;
-                nodes_seen += follower.front.active_count().max(NODES_A_STEP);
+            for lod_state in &mut self.lod_states {
+                changed |= lod_state.step(device, self.budget_limit)?;
+                nodes_seen += lod_state.front.active_count().max(NODES_PER_STEP);
             }
-            self.settled = !changed && !self.followers.iter().flat_map(|follower| &follower.pool).any(Pool::is_loading);
+            self.settled =
+                !changed && !self.lod_states.iter().flat_map(|lod_state| &lod_state.pool).any(Pool::is_loading);
             if !changed && !wait {
                 break;
             }
@@ -237,8 +238,8 @@ impl Switcher {
 
     fn least_limit(&self, device: &Device, mut room: usize) -> Result<f32> {
         let gains = device.filled(1u32 << (31 - SIZE_BIN_SHIFT), 0)?;
-        for follower in &self.followers {
-            follower.front.count_gains(device, &follower.resident, follower.affordable(0.0), &gains)?;
+        for lod_state in &self.lod_states {
+            lod_state.front.count_gains(device, &lod_state.resident, lod_state.affordable(0.0), &gains)?;
         }
         for (bin, gain) in gains.to_vec()?.into_iter().enumerate().rev() {
             let Some(left) = room.checked_sub(gain as usize) else {

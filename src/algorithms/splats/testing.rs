@@ -1,6 +1,6 @@
 //! Splats as plain pixels, for the tests of this crate and of those above it.
 
-use super::{Detail, Footprints, Placed, Sight, Switcher, Target, rasterize};
+use super::{LodSelector, LodSettings, Placed, ProjectedSplats, SplatView, Target, rasterize};
 use glam::{DVec3, Vec4};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Bounds, Camera, Splats};
@@ -8,37 +8,41 @@ use tetrascope_core::error::Result;
 
 pub fn project(
     device: &Device,
-    switcher: &mut Switcher,
+    selector: &mut LodSelector,
     splats: &Splats,
     tau: f32,
     camera: &Camera,
-    detail: Detail,
+    detail: LodSettings,
     wait: bool,
-) -> Result<Footprints> {
+) -> Result<ProjectedSplats> {
     let placed = Placed { splats, focus: Bounds::of([DVec3::ZERO]), tau, by_height: false, clip: Vec::new() };
-    Footprints::project(
+    ProjectedSplats::project(
         device,
-        switcher,
+        selector,
         &[placed],
-        &Sight { camera, whole: camera.size, near: 0.01, detail: &detail, wait },
+        &SplatView { camera, whole: camera.size, near: 0.01, detail: &detail, wait },
     )
 }
 
 /// Premultiplied RGBA from the tile rasteriser, and the size of the cut.
-pub fn tile_picture(device: &Device, splats: &Splats, tau: f32, camera: &Camera) -> Result<(Vec<Vec4>, usize)> {
-    paint(device, &project(device, &mut Switcher::default(), splats, tau, camera, Detail::default(), true)?, camera)
+pub fn tile_image(device: &Device, splats: &Splats, tau: f32, camera: &Camera) -> Result<(Vec<Vec4>, usize)> {
+    paint(
+        device,
+        &project(device, &mut LodSelector::default(), splats, tau, camera, LodSettings::default(), true)?,
+        camera,
+    )
 }
 
-pub fn paint(device: &Device, footprints: &Footprints, camera: &Camera) -> Result<(Vec<Vec4>, usize)> {
-    let picture = device.buffer::<u64>(camera.size.element_product())?;
+pub fn paint(device: &Device, projected_splats: &ProjectedSplats, camera: &Camera) -> Result<(Vec<Vec4>, usize)> {
+    let image = device.buffer::<u64>(camera.size.element_product())?;
     rasterize(
         device,
-        footprints,
-        &Target { picture: &picture, occluders: None, size: camera.size, pitch: camera.size.x },
+        projected_splats,
+        &Target { image: &image, occluders: None, size: camera.size, pitch: camera.size.x },
     )?;
     let pixels =
-        picture.cast::<[half::f16; 4]>().to_vec()?.iter().map(|pixel| Vec4::from_array(pixel.map(f32::from))).collect();
-    Ok((pixels, footprints.coverage.splats))
+        image.cast::<[half::f16; 4]>().to_vec()?.iter().map(|pixel| Vec4::from_array(pixel.map(f32::from))).collect();
+    Ok((pixels, projected_splats.lod_stats.splats))
 }
 
 pub fn largest_difference(a: &[Vec4], b: &[Vec4]) -> f32 {

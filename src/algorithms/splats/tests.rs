@@ -1,6 +1,6 @@
-use super::testing::{largest_difference, paint, project, tile_picture};
+use super::testing::{largest_difference, paint, project, tile_image};
 use super::*;
-use crate::geometry::placement::Placement;
+use crate::geometry::transform::Transform;
 use glam::{DMat2, DMat3, DQuat, DVec2, DVec3, Vec3, Vec4};
 use tetrascope_core::compute::kernels::{LOG_SCALE_STEPS, NONE};
 use tetrascope_core::data::{Bounds, Camera, SH_C0, Splat};
@@ -15,7 +15,7 @@ fn covariance(rotation: Vec4, log_scale: Vec3) -> DMat3 {
 }
 
 /// Every splat at every pixel, in double precision, for degree 0 and a camera that looks along z.
-fn plain_picture(splats: &[Splat], camera: &Camera) -> Vec<Vec4> {
+fn plain_image(splats: &[Splat], camera: &Camera) -> Vec<Vec4> {
     let mut sorted = splats.to_vec();
     sorted.sort_by(|a, b| a.position.z.total_cmp(&b.position.z));
     let mut pixels = vec![Vec4::ZERO; camera.size.element_product() as usize];
@@ -32,8 +32,9 @@ fn plain_picture(splats: &[Splat], camera: &Camera) -> Vec<Vec4> {
         ])
         .inverse();
         for (index, pixel) in pixels.iter_mut().enumerate() {
-            let place = DVec2::new((index as u32 % camera.size.x).into(), (index as u32 / camera.size.x).into()) + 0.5;
-            let offset = place - camera.focal * seen.truncate() / seen.z - camera.centre;
+            let pixel_position =
+                DVec2::new((index as u32 % camera.size.x).into(), (index as u32 / camera.size.x).into()) + 0.5;
+            let offset = pixel_position - camera.focal * seen.truncate() / seen.z - camera.principal_point;
             let alpha = (splat.opacity * (-0.5 * offset.dot(inverse * offset)).exp() as f32).min(0.99);
             if alpha >= 1.0 / 255.0 {
                 *pixel += (0.5 + SH_C0 * splat.harmonics[0]).max(Vec3::ZERO).extend(1.0) * alpha * (1.0 - pixel.w);
@@ -82,7 +83,7 @@ fn steps_from_the_root_reach_the_cut_that_the_nodes_choose_alone(device: &Device
             direct.splats.gaussians.host()? == stepped.splats.gaussians.host()?
                 && direct.mean_blend == stepped.mean_blend
         );
-        assert_eq!(tile_picture(device, tree, tau, &camera_at(6.0))?.1, direct.splats.leaves);
+        assert_eq!(tile_image(device, tree, tau, &camera_at(6.0))?.1, direct.splats.leaves);
     }
     assert_eq!([0, 11, 12].map(|depth| cut(device, &binary, Rule::Depth(depth)).unwrap().splats.leaves), [3000, 2, 1]);
     Ok(())
@@ -94,43 +95,50 @@ fn a_scene_built_in_chunks_keeps_to_its_memory_and_has_every_leaf(device: &Devic
         let tree = build_hierarchy(device, &flat, 200_000)?;
         check_tree(&tree)?;
         assert!(count > 257 || device.peak_bytes() < 200_000);
-        let [ours, all] = [&tree, &flat].map(|splats| tile_picture(device, splats, 0.0, &camera_at(3.2)).unwrap());
+        let [ours, all] = [&tree, &flat].map(|splats| tile_image(device, splats, 0.0, &camera_at(3.2)).unwrap());
         assert!(ours.1 == count && largest_difference(&ours.0, &all.0) < 0.02);
     }
     Ok(())
 }
 
 fn the_budget_is_held_and_used_and_tau_comes_back_down(device: &Device) -> Result<()> {
-    let (tree, switcher) =
-        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut Switcher::default());
-    let mut coverage = |distance, wait| {
+    let (tree, selector) =
+        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut LodSelector::default());
+    let mut lod_stats = |distance, wait| {
         project(
             device,
-            switcher,
+            selector,
             &tree,
             1.0,
             &camera_at(distance),
-            Detail { budget: Some(900), ..Detail::default() },
+            LodSettings { budget: Some(900), ..LodSettings::default() },
             wait,
         )
         .unwrap()
-        .coverage
+        .lod_stats
     };
-    assert!((0..30).all(|frame| coverage(3.0 + f64::from(frame % 7), false).splats <= 900));
-    let (near, far) = (coverage(3.0, true), coverage(30.0, true));
+    assert!((0..30).all(|frame| lod_stats(3.0 + f64::from(frame % 7), false).splats <= 900));
+    let (near, far) = (lod_stats(3.0, true), lod_stats(30.0, true));
     assert!((700..=900).contains(&near.splats) && near.tau > 2.0 && !near.refining);
-    assert!(far.splats == tile_picture(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
+    assert!(far.splats == tile_image(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
     Ok(())
 }
 
 fn the_cut_follows_the_camera_as_a_budget_comes_and_goes(device: &Device) -> Result<()> {
-    let (tree, switcher) =
-        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut Switcher::default());
+    let (tree, selector) =
+        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut LodSelector::default());
     for (distance, budget) in [(3.0, None), (9.0, None), (4.0, Some(9000)), (20.0, Some(9000)), (5.0, None)] {
-        let frame =
-            project(device, switcher, &tree, 1.0, &camera_at(distance), Detail { budget, ..Detail::default() }, true)?;
+        let frame = project(
+            device,
+            selector,
+            &tree,
+            1.0,
+            &camera_at(distance),
+            LodSettings { budget, ..LodSettings::default() },
+            true,
+        )?;
         assert_eq!(
-            frame.coverage.splats,
+            frame.lod_stats.splats,
             cut(device, &tree, Rule::Size { camera: camera_at(distance), tau: 1.0, incremental: true })?.splats.leaves
         );
     }
@@ -138,25 +146,25 @@ fn the_cut_follows_the_camera_as_a_budget_comes_and_goes(device: &Device) -> Res
 }
 
 fn a_small_pool_streams_in_what_the_camera_rests_on(device: &Device) -> Result<()> {
-    let (tree, switcher) = (build_hierarchy(device, &clusters(), 2 << 20)?, &mut Switcher::default());
+    let (tree, selector) = (build_hierarchy(device, &clusters(), 2 << 20)?, &mut LodSelector::default());
     for cluster in [0.0, 3.0, 5.0, 0.0] {
         let camera = Camera { position: DVec3::new(40.0 * cluster, 0.0, -3.0), ..camera_at(3.0) };
         let live = loop {
             let frame = project(
                 device,
-                switcher,
+                selector,
                 &tree,
                 0.5,
                 &camera,
-                Detail { pool_mb: Some(3), ..Detail::default() },
+                LodSettings { pool_mb: Some(3), ..LodSettings::default() },
                 false,
             )?;
-            assert!(frame.coverage.splats > 0 && frame.coverage.pool.is_some());
-            if !frame.coverage.refining {
+            assert!(frame.lod_stats.splats > 0 && frame.lod_stats.pool.is_some());
+            if !frame.lod_stats.refining {
                 break paint(device, &frame, &camera)?;
             }
         };
-        let whole = tile_picture(device, &tree, 0.5, &camera)?;
+        let whole = tile_image(device, &tree, 0.5, &camera)?;
         assert!(live.1 == whole.1 && live.1 > 2500 && largest_difference(&live.0, &whole.0) < 0.002);
     }
     Ok(())
@@ -164,8 +172,9 @@ fn a_small_pool_streams_in_what_the_camera_rests_on(device: &Device) -> Result<(
 
 fn the_first_live_frame_of_a_resident_scene_has_its_full_cut(device: &Device) -> Result<()> {
     let tree = build_hierarchy(device, &splats_of(&random_splats(40_000), 0), ROOMY)?;
-    let frame = project(device, &mut Switcher::default(), &tree, 0.0, &camera_at(3.0), Detail::default(), false)?;
-    assert_eq!((frame.coverage.splats, frame.coverage.refining), (40_000, false));
+    let frame =
+        project(device, &mut LodSelector::default(), &tree, 0.0, &camera_at(3.0), LodSettings::default(), false)?;
+    assert_eq!((frame.lod_stats.splats, frame.lod_stats.refining), (40_000, false));
     Ok(())
 }
 
@@ -173,36 +182,36 @@ fn a_full_pool_coarsens_the_cut_and_leaves_no_holes(device: &Device) -> Result<(
     let (tree, camera) = (build_hierarchy(device, &clusters(), 2 << 20)?, camera_at(60.0));
     let frame = project(
         device,
-        &mut Switcher::default(),
+        &mut LodSelector::default(),
         &tree,
         0.0,
         &camera,
-        Detail { pool_mb: Some(1), ..Detail::default() },
+        LodSettings { pool_mb: Some(1), ..LodSettings::default() },
         true,
     )?;
-    let Coverage { splats, tau, refining, .. } = frame.coverage;
+    let LodStats { splats, tau, refining, .. } = frame.lod_stats;
     assert!((500..6000).contains(&splats) && !refining, "{splats}");
     let limit = (2.0 * tau + 1.0) / camera.focal.x as f32;
     let same = Camera { focal: DVec2::splat(3.0 / f64::from(limit)), ..camera };
-    assert!(tau == 0.0 || tile_picture(device, &tree, 1.0, &same)?.1.abs_diff(splats) <= 2);
+    assert!(tau == 0.0 || tile_image(device, &tree, 1.0, &same)?.1.abs_diff(splats) <= 2);
     Ok(())
 }
 
 fn a_moved_scene_looks_the_same_from_a_camera_that_moved_with_it(device: &Device) -> Result<()> {
     let (flat, camera) = (splats_of(&random_splats(400), 3), camera_at(3.5));
-    let placement = Placement {
+    let transform = Transform {
         pivot: DVec3::X,
         degrees: DVec3::new(70.0, -25.0, 140.0),
         scale: 3.0,
         shift: DVec3::new(5e5, 5e6, 9.0),
     };
     let moved = Camera {
-        position: placement.pose().transform_point3(camera.position),
-        rotation: placement.rotation(),
+        position: transform.pose().transform_point3(camera.position),
+        rotation: transform.rotation(),
         ..camera
     };
-    let after = tile_picture(device, &edit::placed(device, &flat, &placement)?, 0.0, &moved)?.0;
-    assert!(largest_difference(&after, &tile_picture(device, &flat, 0.0, &camera)?.0) < 0.012);
+    let after = tile_image(device, &edit::placed(device, &flat, &transform)?, 0.0, &moved)?.0;
+    assert!(largest_difference(&after, &tile_image(device, &flat, 0.0, &camera)?.0) < 0.012);
     Ok(())
 }
 
@@ -218,8 +227,8 @@ fn floaters_go_by_box_size_and_opacity(device: &Device) -> Result<()> {
 
 fn tiles_match_a_plain_renderer(device: &Device) -> Result<()> {
     let (splats, camera) = (random_splats(1500), camera_at(3.2));
-    let (picture, _) = tile_picture(device, &splats_of(&splats, 0), 0.0, &camera)?;
-    assert!(largest_difference(&picture, &plain_picture(&splats, &camera)) < 0.01);
+    let (image, _) = tile_image(device, &splats_of(&splats, 0), 0.0, &camera)?;
+    assert!(largest_difference(&image, &plain_image(&splats, &camera)) < 0.01);
     Ok(())
 }
 
@@ -228,8 +237,8 @@ fn a_frame_with_too_many_pairs_is_drawn_in_batches(device: &Device) -> Result<()
         .iter()
         .map(|splat| round_splat(splat.position, 30.0, 0.0045, splat.position.as_vec3().abs()))
         .collect();
-    let (picture, _) = tile_picture(device, &splats_of(&fog, 0), 0.0, &camera_at(4.0))?;
-    assert!(largest_difference(&picture, &plain_picture(&fog, &camera_at(4.0))) < 0.01);
+    let (image, _) = tile_image(device, &splats_of(&fog, 0), 0.0, &camera_at(4.0))?;
+    assert!(largest_difference(&image, &plain_image(&fog, &camera_at(4.0))) < 0.01);
     Ok(())
 }
 
@@ -268,10 +277,10 @@ fn parents_match_the_moments_of_their_children(device: &Device) -> Result<()> {
 fn the_cut_holds_every_leaf_at_tau_0_and_shrinks_to_the_root(device: &Device) -> Result<()> {
     let flat = splats_of(&random_splats(900), 3);
     let tree = build_hierarchy(device, &flat, ROOMY)?;
-    let (leaves, count) = tile_picture(device, &tree, 0.0, &camera_at(3.2))?;
-    assert!(count == 900 && largest_difference(&leaves, &tile_picture(device, &flat, 0.0, &camera_at(3.2))?.0) < 0.006);
+    let (leaves, count) = tile_image(device, &tree, 0.0, &camera_at(3.2))?;
+    assert!(count == 900 && largest_difference(&leaves, &tile_image(device, &flat, 0.0, &camera_at(3.2))?.0) < 0.006);
     let counts =
-        [4.0, 8.0, 14.0, 500.0].map(|distance| tile_picture(device, &tree, 3.0, &camera_at(distance)).unwrap().1);
+        [4.0, 8.0, 14.0, 500.0].map(|distance| tile_image(device, &tree, 3.0, &camera_at(distance)).unwrap().1);
     assert!(counts.is_sorted_by(|a, b| a > b) && counts[3] == 1, "{counts:?}");
     Ok(())
 }
@@ -280,11 +289,11 @@ fn nothing_pops_as_the_camera_recedes(device: &Device) -> Result<()> {
     let row = [-1.5, -0.5, 0.5, 1.5]
         .map(|x| round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(x as f32, -x as f32, 0.5).abs() / 1.5));
     let tree = build_hierarchy(device, &splats_of(&row, 0), ROOMY)?;
-    let film = (0..150)
-        .map(|n| tile_picture(device, &tree, 7.0, &camera_at(5.5 * 4f64.powf(f64::from(n) / 149.0))))
+    let video = (0..150)
+        .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 4f64.powf(f64::from(n) / 149.0))))
         .collect::<Result<Vec<_>>>()?;
-    assert_eq!((film[0].1, film[149].1), (4, 1));
-    assert!(film.windows(2).all(|pair| largest_difference(&pair[0].0, &pair[1].0) < 0.08));
+    assert_eq!((video[0].1, video[149].1), (4, 1));
+    assert!(video.windows(2).all(|pair| largest_difference(&pair[0].0, &pair[1].0) < 0.08));
     Ok(())
 }
 

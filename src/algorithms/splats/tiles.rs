@@ -1,17 +1,17 @@
 //! The tile rasteriser. The splats are already in depth order, so a stable sort by tile alone orders every tile.
 
-use super::Footprints;
+use super::ProjectedSplats;
 use glam::UVec2;
 use tetrascope_core::compute::kernels::TILE_SIDE;
-use tetrascope_core::compute::{Buffer, Device, launch, record};
+use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::Result;
 
 /// Splat-tile pairs in memory at once. A frame with more is drawn in batches, until every pixel is opaque.
-const PAIRS_A_BATCH: u32 = 1 << 25;
+const PAIRS_PER_BATCH: u32 = 1 << 25;
 
 pub struct Target<'a> {
     /// Premultiplied RGBA as halves.
-    pub picture: &'a Buffer<u64>,
+    pub image: &'a Buffer<u64>,
     /// The depth at which each pixel meets an opaque surface.
     pub occluders: Option<&'a Buffer<f32>>,
     pub size: UVec2,
@@ -19,28 +19,37 @@ pub struct Target<'a> {
     pub pitch: u32,
 }
 
-pub fn rasterize(device: &Device, splats: &Footprints, target: &Target) -> Result<()> {
-    let Footprints { footprints, depths, tile_counts, .. } = splats;
-    let (&Target { picture, occluders, pitch, .. }, [width, height]) = (target, target.size.to_array());
+pub fn rasterize(device: &Device, splats: &ProjectedSplats, target: &Target) -> Result<()> {
+    let ProjectedSplats { projected_splats, depths, tile_counts, .. } = splats;
+    let (&Target { image, occluders, pitch, .. }, [width, height]) = (target, target.size.to_array());
     let tile_count = width.div_ceil(TILE_SIDE) * height.div_ceil(TILE_SIDE);
     let (starts, fitted, unfinished) = (device.buffer(tile_count + 1)?, device.buffer(2)?, device.buffer(1)?);
     let (mut order, mut progress) = (splats.order.clone(), None);
     if order.is_empty() {
-        return device.fill(picture, 0);
+        return device.fill(image, 0);
     }
     loop {
         device.stage("tile sort")?;
         let first_pairs = device.buffer(order.len() + 1)?;
         launch!(device, order.count(), gather_counts { tile_counts, order, counts: first_pairs })?;
         device.scan(&first_pairs)?;
-        let room = device.page_size(PAIRS_A_BATCH, 1 << 14);
+        let room = device.page_size(PAIRS_PER_BATCH, 1 << 14);
         launch!(device, 1, fit_batch { first_pairs, count: order.count(), room, splats_and_pairs: fitted })?;
         let [taken, pairs] = fitted.cast::<[u32; 2]>().get(0)?;
         let (tiles, listed) = (device.buffer(pairs)?, device.buffer(pairs)?);
         launch!(
             device,
             taken,
-            list_pairs { footprints, order, first_pairs, width, height, spare_tile: tile_count, tiles, splats: listed }
+            list_pairs {
+                projected_splats,
+                order,
+                first_pairs,
+                width,
+                height,
+                spare_tile: tile_count,
+                tiles,
+                splats: listed
+            }
         )?;
         let [tiles, listed] = device.sort(&tiles, Some(&listed), tile_count.ilog2() + 1)?;
         launch!(device, tile_count + 1, find_tile_starts { tiles, pairs, starts })?;
@@ -52,8 +61,8 @@ pub fn rasterize(device: &Device, splats: &Footprints, target: &Target) -> Resul
             progress = Some(progress.map_or_else(|| device.buffer(pitch * height), Ok)?);
             device.fill(&unfinished, 0)?;
         }
-        let canvas = record!(Canvas { picture, occluders, progress, unfinished, width, height, pitch, resumed });
-        launch!(device, tile_count, blend_tiles { canvas, footprints, depths, splats: listed, starts })?;
+        let canvas = kernel_struct!(Canvas { image, occluders, progress, unfinished, width, height, pitch, resumed });
+        launch!(device, tile_count, blend_tiles { canvas, projected_splats, depths, splats: listed, starts })?;
         if order.is_empty() || unfinished.get(0)? == 0 {
             return Ok(());
         }

@@ -69,7 +69,7 @@ fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device: &Devic
         click(window, "Undo");
         window.key_press_modifiers(Modifiers::COMMAND, Key::N);
         settle(window);
-        if window.state().sheet.is_some() {
+        if window.state().dialog.is_some() {
             click(window, "Don't save");
         }
         let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());

@@ -5,7 +5,7 @@ use glam::{DVec3, UVec2, Vec3};
 use tetrascope_core::data::Points;
 use tetrascope_core::testing::{cube_of_tets, flow_on, random_splats, round_splat, splats_of};
 use tetrascope_formats::json::Versioned;
-use tetrascope_scene::{Document, Flight};
+use tetrascope_scene::{CameraPath, Document};
 
 fn pixels(path: &Path) -> (UVec2, Vec<[u8; 4]>) {
     let mut reader = ::png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
@@ -35,7 +35,7 @@ fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
     )?;
 
     click(window, "Lasso");
-    let stray = place(window, scan[14_400]);
+    let stray = screen_position(window, scan[14_400]);
     drag(
         window,
         &[[-15.0, -15.0], [15.0, -15.0], [15.0, 15.0], [-15.0, 15.0]].map(|offset| stray + egui::Vec2::from(offset)),
@@ -99,19 +99,17 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
         click(window, label);
         answer(window, &folder.path().join(name), "Save");
     }
-    let (Document { mut scene, outlook }, (size, saved)) =
+    let (Document { mut scene, view_state }, (size, saved)) =
         (Document::open(&folder.path().join("figure.tscope"))?, pixels(&folder.path().join("figure.png")));
     tetrascope_scene::complete(device, &mut scene, true, &mut Vec::new())?;
-    let view = tetrascope_render::View::of(&outlook, scene.figure.size, &scene.figure);
+    let view = tetrascope_render::View::of(&view_state, scene.figure.size, &scene.figure);
     let again = Renderer::new(Gpu::open(device)?, device)?.still(
         &scene.shown(),
         &view,
         &scene.figure,
-        Some(outlook.orbit.target),
+        Some(view_state.orbit.target),
     )?;
-    assert!(
-        size == UVec2::new(330, 250) && saved[0] == [255; 4] && again.picture.unwrap().rgba == saved.as_flattened()
-    );
+    assert!(size == UVec2::new(330, 250) && saved[0] == [255; 4] && again.image.unwrap().rgba == saved.as_flattened());
     Ok(())
 }
 
@@ -155,7 +153,7 @@ fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
             && frames.windows(2).all(|pair| pair[0] != pair[1])
             && std::fs::read_dir(folder.path().join("film"))?.count() == 5
     );
-    assert_eq!(Flight::read(&folder.path().join("flight.tpath"))?, *window.state().scene.flight);
+    assert_eq!(CameraPath::read(&folder.path().join("flight.tpath"))?, *window.state().scene.camera_path);
     let drawn = splats_drawn(window);
     ["Layer", "Take the present cut", "Export layer"].into_iter().for_each(|label| click(window, label));
     answer(window, &folder.path().join("light.spz"), "Save");

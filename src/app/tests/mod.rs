@@ -15,7 +15,7 @@ use std::path::Path;
 use std::time::Duration;
 use tetrascope_core::data::Data;
 use tetrascope_core::testing::{on_both_backends, sphere};
-use tetrascope_formats::png::{self, Picture};
+use tetrascope_formats::png::{self, Image};
 
 type Window = Harness<'static, App>;
 
@@ -70,7 +70,7 @@ fn look(window: &mut Window, name: &str) -> Vec<[u8; 4]> {
     let image = window.render().unwrap();
     if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_PICTURES") {
         let name = format!("{name}-{}.png", window.state().runner.device().backend_name());
-        png::write(&Path::new(&folder).join(name), &Picture { size: image.dimensions().into(), rgba: image.to_vec() })
+        png::write(&Path::new(&folder).join(name), &Image { size: image.dimensions().into(), rgba: image.to_vec() })
             .unwrap();
     }
     let middle: Vec<[u8; 4]> =
@@ -118,7 +118,7 @@ fn press(window: &mut Window, key: Key) {
 }
 
 /// Where the view shows a point.
-fn place(window: &Window, point: glam::DVec3) -> egui::Pos2 {
+fn screen_position(window: &Window, point: glam::DVec3) -> egui::Pos2 {
     let (area, pixel) = (
         window.get_by_role_and_label(Role::Image, "View").rect(),
         window.state().view.camera().project(point).unwrap(),
@@ -127,7 +127,7 @@ fn place(window: &Window, point: glam::DVec3) -> egui::Pos2 {
 }
 
 fn click_on(window: &mut Window, point: glam::DVec3) {
-    let pos = place(window, point);
+    let pos = screen_position(window, point);
     window.hover_at(pos);
     window.step();
     [true, false].into_iter().for_each(|pressed| {

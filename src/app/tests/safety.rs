@@ -124,7 +124,7 @@ fn delete_takes_what_the_lasso_holds_and_removing_the_result_shows_the_input_aga
     let window = &mut with_ball(folder.path(), &Device::cpu());
     click(window, "Lasso");
     press(window, Key::Delete);
-    let middle = place(window, glam::DVec3::ZERO);
+    let middle = screen_position(window, glam::DVec3::ZERO);
     drag(window, &[[-50.0, -50.0], [50.0, -50.0], [0.0, 50.0]].map(|offset| middle + egui::Vec2::from(offset)));
     press(window, Key::Delete);
     assert_eq!(names(window), ["ball.ply", "ball cut out"]);

@@ -65,7 +65,7 @@ impl User {
             let path = user.folder.path().join(format!("{name}.tscope"));
             user.saved.insert(path.clone(), lineages(&scene));
             user.homes.insert(name.into(), path.clone());
-            Document { scene, outlook: Default::default() }.save(&path).unwrap();
+            Document { scene, view_state: Default::default() }.save(&path).unwrap();
         }
         user.open();
         user.wait_for(|app| !app.scene.layers.is_empty());
@@ -90,9 +90,11 @@ impl User {
         let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(600.0, 200.0)));
         let input = egui::RawInput { screen_rect, ..Default::default() };
         self.context.run_ui(input, |ui| self.app.frame(ui, None)).textures_delta.clear();
-        if self.app.sheet.is_some() {
+        if self.app.dialog.is_some() {
             self.app.answer = None;
-            let Some(sheets::Sheet::Leaving(departure)) = self.app.sheet.take() else { panic!("an unknown question") };
+            let Some(dialogs::Dialog::Leaving(departure)) = self.app.dialog.take() else {
+                panic!("an unknown question")
+            };
             self.app.take_answer(leaving::Answer::Leave, departure, &self.context);
         }
     }
@@ -128,7 +130,7 @@ impl User {
     /// At once, so that no scene that is being opened can come between.
     fn save(&mut self) {
         self.saved.insert(self.homes[&self.app.scene.layers[0].name].clone(), lineages(&self.app.scene));
-        self.app.carry_out(Command::Save, &self.context);
+        self.app.execute(Command::Save, &self.context);
     }
 
     fn export(&mut self) {

@@ -18,8 +18,8 @@ pub fn names(window: &Window) -> Vec<&str> {
 
 #[test]
 fn no_two_commands_share_a_name_or_keys() {
-    for (place, entry) in commands::entries().enumerate() {
-        assert!(commands::entries().take(place).all(|other| other.name != entry.name
+    for (index, entry) in commands::entries().enumerate() {
+        assert!(commands::entries().take(index).all(|other| other.name != entry.name
             && other.command != entry.command
             && (entry.keys.is_none() || other.keys != entry.keys)));
     }
@@ -53,12 +53,12 @@ fn escape_closes_a_menu_and_the_wheel_zooms_over_a_handle() {
     assert!(window.query_by_label("Align by point pairs").is_none());
 
     click(window, "Box");
-    let before = window.state().view.outlook.orbit.distance;
+    let before = window.state().view.view_state.orbit.distance;
     window.hover_at(window.get_by_label("Move the box").rect().center());
     settle(window);
     window.event(egui::Event::Zoom(2.0));
     settle(window);
-    assert!((window.state().view.outlook.orbit.distance / before - 0.5).abs() < 1e-6);
+    assert!((window.state().view.view_state.orbit.distance / before - 0.5).abs() < 1e-6);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn point_pairs_bring_a_layer_near_another() {
     let files = [("a.ply", corners), ("b.ply", moved)]
         .map(|(name, points)| written(folder.path().join(name), &Data::Points(Points::from_fn(4, |n| points[n]))));
     let window = &mut open(&Device::cpu(), Start { files: files.into(), ..Start::default() }).unwrap();
-    let color = |place: usize| window.state().scene.layers[place].style.as_ref().unwrap().color;
+    let color = |index: usize| window.state().scene.layers[index].style.as_ref().unwrap().color;
     assert_ne!(color(0), color(1));
     choose(window, "Tools", "Align by point pairs");
     (0..3).flat_map(|n| [moved[n], corners[n]]).for_each(|point| click_on(window, point));
@@ -85,7 +85,7 @@ fn splats_open_with_the_up_axis_of_their_format() {
     for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::Y)] {
         let files = vec![written(folder.path().join(name), &Data::Splats(splats.clone()))];
         let window = open(&Device::cpu(), Start { files, ..Start::default() }).unwrap();
-        assert_eq!(window.state().view.outlook.orbit.up.vector(), up);
+        assert_eq!(window.state().view.view_state.orbit.up.vector(), up);
     }
 }
 
@@ -113,7 +113,7 @@ fn a_capture_camera_is_looked_through_and_a_frozen_cut_stays() {
     assert!(window.state().view.camera().position == DVec3::new(0.5, 0.0, -1.6) && splats_drawn(window) == frozen);
     tick(window, "Freeze the cut");
     choose(window, "Film", "Path through the capture cameras");
-    assert!(splats_drawn(window) != frozen && window.state().scene.flight.keys.len() == 2);
+    assert!(splats_drawn(window) != frozen && window.state().scene.camera_path.keys.len() == 2);
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub fn rust(sources: &[Source], has_avx2_build: bool) -> String {
             };
             let fields: String = record.fields.iter().map(|field| rust_field(field, &records)).collect();
             code += &format!(" #[derive(Clone, Copy)]\npub struct {name}{life} {{ {fields}}}\n");
-            if let Role::Kernel { threads, team } = &record.role {
+            if let Role::Kernel { threads, per_block } = &record.role {
                 let module = modules.len();
                 let signature = "(args: *const c_void, first: u32, end: u32)";
                 code += &format!("unsafe extern \"C\" {{ fn tetrascope_{name}{signature}; }}\n");
@@ -30,7 +30,7 @@ pub fn rust(sources: &[Source], has_avx2_build: bool) -> String {
                 }
                 code += &format!(
                     "impl{life} Kernel for {name}{life} {{ const INFO: KernelInfo = KernelInfo {{ name: c\"{name}\", \
-                     index: {kernels}, module: {module}, threads: {threads}, team: {team}, host: tetrascope_{name}, \
+                     index: {kernels}, module: {module}, threads: {threads}, per_block: {per_block}, host: tetrascope_{name}, \
                      host_avx2: {avx2_prefix}_{name} }}; }}\n"
                 );
                 kernels += 1;

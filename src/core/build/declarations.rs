@@ -18,7 +18,7 @@ pub struct Record {
 
 pub enum Role {
     Struct { alignment: String },
-    Kernel { threads: String, team: bool },
+    Kernel { threads: String, per_block: bool },
 }
 
 pub struct Field {
@@ -58,12 +58,12 @@ fn parse(path: String, text: &str) -> Source {
         code.split(&format!("\n{name}(")).skip(1).map(arguments).collect()
     };
     let mut records = Vec::new();
-    for form in ["SHARED_STRUCT", "KERNEL", "TUNED_KERNEL", "TEAM_KERNEL"] {
+    for form in ["SHARED_STRUCT", "KERNEL", "TUNED_KERNEL", "BLOCK_KERNEL"] {
         for arguments in calls(form) {
             let role = match form {
                 "SHARED_STRUCT" => Role::Struct { alignment: arguments[1].clone() },
-                "KERNEL" => Role::Kernel { threads: "256".into(), team: false },
-                _ => Role::Kernel { threads: arguments[1].clone(), team: form == "TEAM_KERNEL" },
+                "KERNEL" => Role::Kernel { threads: "256".into(), per_block: false },
+                _ => Role::Kernel { threads: arguments[1].clone(), per_block: form == "BLOCK_KERNEL" },
             };
             let fields = arguments[arguments.len() - 1].split_terminator(';').map(parse_field).collect();
             records.push(Record { name: arguments[0].clone(), role, fields });

@@ -93,13 +93,13 @@ impl<T: Pod + Send + Sync> Array<T> {
 }
 
 /// An array of any element type.
-pub trait Movable {
+pub trait AnyArray {
     fn bytes(&self) -> usize;
     fn to_device(&self, device: &Device) -> Result<()>;
     fn to_host(&self) -> Result<()>;
 }
 
-impl<T: Pod + Send + Sync> Movable for Array<T> {
+impl<T: Pod + Send + Sync> AnyArray for Array<T> {
     fn bytes(&self) -> usize {
         self.len() * size_of::<T>()
     }

@@ -135,16 +135,16 @@ impl Stream {
             modules: Mutex::new([0; MODULES.len()]),
             functions: [const { OnceLock::new() }; KERNEL_COUNT],
         });
-        library.module(0).map_err(|error| error.about("the kernels need driver 525 and compute capability 7.0"))?;
+        library.module(0).map_err(|error| error.context("the kernels need driver 525 and compute capability 7.0"))?;
         Ok(Self { stream, library })
     }
 
-    pub fn sibling(&self) -> Result<Self> {
+    pub fn new_stream(&self) -> Result<Self> {
         Ok(Self { stream: self.context().new_stream()?, library: self.library.clone() })
     }
 
     /// Another stream on the same GPU, whose work goes ahead of this one's.
-    pub fn urgent_sibling(&self) -> Result<Self> {
+    pub fn new_urgent_stream(&self) -> Result<Self> {
         self.context().bind_to_thread()?;
         let (_, highest) = result::stream::get_priority_range()?;
         Ok(Self { stream: self.context().new_stream_with_priority(highest)?, library: self.library.clone() })
@@ -209,7 +209,7 @@ impl Stream {
     pub fn launch<K: Kernel>(&self, mut indices: Range<u32>, kernel: &K) -> Result<()> {
         let stream = self.bind()?;
         let count = indices.end - indices.start;
-        let blocks = if K::INFO.team { count } else { count.div_ceil(K::INFO.threads) };
+        let blocks = if K::INFO.per_block { count } else { count.div_ceil(K::INFO.threads) };
         let arguments = std::ptr::from_ref(kernel).cast_mut();
         let mut parameters = [arguments.cast(), (&raw mut indices.start).cast(), (&raw mut indices.end).cast()];
         let function = self.library.function(&K::INFO)?;

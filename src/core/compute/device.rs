@@ -1,7 +1,7 @@
 //! A queue of work on a GPU or on the CPU's threads.
 
 use super::cuda::Stream;
-use super::memory::Ledger;
+use super::memory::MemoryTracker;
 use super::stopwatch::Stopwatch;
 use super::{Buffer, Kernel, Progress, Threads, Timings, host};
 use crate::error::Result;
@@ -33,7 +33,7 @@ pub struct Device {
     /// None on the CPU.
     stream: Option<Stream>,
     pub(super) pool: Arc<host::Pool>,
-    pub(super) ledger: Arc<Ledger>,
+    pub(super) tracker: Arc<MemoryTracker>,
     /// See `break_down`.
     broken: Arc<AtomicBool>,
     /// See `stressed`.
@@ -41,7 +41,7 @@ pub struct Device {
     progress: Arc<Progress>,
     stopwatch: Mutex<Stopwatch>,
     /// Further devices, for the work that can be shared.
-    partners: Vec<Device>,
+    peers: Vec<Device>,
     threads: Arc<Threads>,
     /// Why this is the CPU, if CUDA was tried first.
     fallback_cause: Option<Arc<str>>,
@@ -52,12 +52,12 @@ impl Device {
         Self {
             stream: None,
             pool: Arc::default(),
-            ledger: Arc::default(),
+            tracker: Arc::default(),
             broken: Arc::default(),
             is_stressed: false,
             progress: Arc::default(),
             stopwatch: Mutex::default(),
-            partners: Vec::new(),
+            peers: Vec::new(),
             threads: Arc::default(),
             fallback_cause: None,
         }
@@ -99,47 +99,47 @@ impl Device {
         self.fallback_cause.as_deref()
     }
 
-    /// Adds a partner on the same back end for each of these GPUs. On the CPU, each is a partition of the work.
-    pub fn with_partners(mut self, ordinals: &[usize]) -> Result<Self> {
+    /// Adds a peer on the same back end for each of these GPUs. On the CPU, each is a partition of the work.
+    pub fn with_peers(mut self, ordinals: &[usize]) -> Result<Self> {
         let backend = if self.is_cuda() { Backend::Cuda } else { Backend::Cpu };
         for &ordinal in ordinals {
-            self.partners.push(Self { is_stressed: self.is_stressed, ..Self::open(backend, ordinal)? });
+            self.peers.push(Self { is_stressed: self.is_stressed, ..Self::open(backend, ordinal)? });
         }
         Ok(self)
     }
 
-    /// This device and its partners.
-    pub fn team(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(&self.partners).collect()
+    /// This device and its peers.
+    pub fn devices(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(&self.peers).collect()
     }
 
     /// The same queue, reporting to `progress` and with timings of its own.
     pub fn reporting_to(&self, progress: Arc<Progress>) -> Self {
-        let (pool, ledger) = (self.pool.clone(), self.ledger.clone());
-        let partners = self.partners.iter().map(|partner| partner.reporting_to(progress.clone())).collect();
+        let (pool, tracker) = (self.pool.clone(), self.tracker.clone());
+        let peers = self.peers.iter().map(|peer| peer.reporting_to(progress.clone())).collect();
         Self {
             stream: self.stream.clone(),
             pool,
-            ledger,
+            tracker,
             broken: self.broken.clone(),
             is_stressed: self.is_stressed,
             progress,
             stopwatch: Mutex::default(),
-            partners,
+            peers,
             threads: self.threads.clone(),
             fallback_cause: self.fallback_cause.clone(),
         }
     }
 
     /// A second queue that goes ahead of this one, for work that a frame waits for.
-    pub fn urgent_sibling(&self) -> Result<Self> {
-        let stream = self.stream.as_ref().map(Stream::urgent_sibling).transpose()?;
+    pub fn new_urgent_stream(&self) -> Result<Self> {
+        let stream = self.stream.as_ref().map(Stream::new_urgent_stream).transpose()?;
         Ok(Self { stream, ..self.reporting_to(Arc::default()) })
     }
 
     /// Another queue on the same device, for transfers that must not hold this one up.
-    pub fn sibling(&self) -> Result<Self> {
-        let stream = self.stream.as_ref().map(Stream::sibling).transpose()?;
+    pub fn new_stream(&self) -> Result<Self> {
+        let stream = self.stream.as_ref().map(Stream::new_stream).transpose()?;
         Ok(Self { stream, ..self.reporting_to(Arc::default()) })
     }
 
@@ -217,7 +217,7 @@ impl Device {
         match &self.stream {
             Some(stream) => {
                 let blocks = per_multiprocessor.div_ceil(K::INFO.threads) * stream.multiprocessors();
-                let indices = if K::INFO.team { blocks } else { blocks * K::INFO.threads };
+                let indices = if K::INFO.per_block { blocks } else { blocks * K::INFO.threads };
                 for first in (0..count).step_by(indices as usize) {
                     if first > 0 {
                         // What is already queued could not be cancelled.
@@ -253,7 +253,7 @@ impl Device {
         self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    /// Makes every launch on this device and its siblings fail, as on a GPU after a fault.
+    /// Makes every launch on all streams of this device fail, as on a GPU after a fault.
     pub fn break_down(&self) {
         self.broken.store(true, Relaxed);
     }

@@ -75,14 +75,14 @@ impl Device {
 
     /// Maps a whole Vulkan allocation of `bytes`.
     pub fn import_memory(&self, exported: OwnedFd, bytes: usize) -> Result<Buffer<u8>> {
-        let (stream, claim) = (self.cuda_stream()?, self.claim(bytes)?);
+        let (stream, reserve) = (self.cuda_stream()?, self.reserve(bytes)?);
         // SAFETY: the driver takes over the descriptor, and checks the size against the allocation.
         unsafe {
             let handle =
                 result::external_memory::import_external_memory_opaque_fd(exported.into_raw_fd(), bytes as u64)?;
             let mut memory = ImportedMemory { handle: handle as usize, address: 0, stream: stream.clone() };
             memory.address = result::external_memory::get_mapped_buffer(handle, 0, bytes as u64)?;
-            Ok(Buffer::new(memory.address, bytes, Some(stream), (memory, claim)))
+            Ok(Buffer::new(memory.address, bytes, Some(stream), (memory, reserve)))
         }
     }
 

@@ -79,7 +79,7 @@ fn has_avx2() -> bool {
 pub fn launch<K: Kernel>(count: u32, kernel: &K, progress: &Progress) -> Result<()> {
     let entry = if has_avx2() { K::INFO.host_avx2 } else { K::INFO.host };
     let threads = rayon::current_num_threads() as u32;
-    let (smallest, largest) = if K::INFO.team { (1, 64) } else { (32, 4096) };
+    let (smallest, largest) = if K::INFO.per_block { (1, 64) } else { (32, 4096) };
     let chunk = (count / (8 * threads)).clamp(smallest, largest);
     let run = |index: u32| {
         progress.check()?;

@@ -13,7 +13,7 @@ pub struct KernelInfo {
     pub module: usize,
     pub threads: u32,
     /// Whether an index is a whole block rather than one thread.
-    pub team: bool,
+    pub per_block: bool,
     pub host: HostEntry,
     /// The build for processors with AVX2 and FMA; `host` again on other architectures.
     pub host_avx2: HostEntry,
@@ -26,7 +26,7 @@ pub trait Kernel: Sync {
     const INFO: KernelInfo;
 }
 
-/// What may be written for a field of type `T` in `launch!` and `record!`.
+/// What may be written for a field of type `T` in `launch!` and `kernel_struct!`.
 pub trait Argument<'a, T> {
     fn argument(&'a self) -> T;
 }
@@ -63,10 +63,10 @@ impl<'a, T> Argument<'a, Ptr<'a, T>> for Option<&Buffer<T>> {
 
 /// A struct literal from `kernels` in which buffers stand for their pointers, and `None` for a null one.
 #[macro_export]
-macro_rules! record {
+macro_rules! kernel_struct {
     ($name:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
         $crate::compute::kernels::$name {
-            $($field: $crate::compute::Argument::argument(&$crate::compute::record!(@value $field $($value)?))),*
+            $($field: $crate::compute::Argument::argument(&$crate::compute::kernel_struct!(@value $field $($value)?))),*
         }
     };
     (@value $field:ident) => { $field };
@@ -77,8 +77,8 @@ macro_rules! record {
 #[macro_export]
 macro_rules! launch {
     ($device:expr, $count:expr, $($kernel:tt)+) => {
-        $device.launch($count, &$crate::compute::record!($($kernel)+))
+        $device.launch($count, &$crate::compute::kernel_struct!($($kernel)+))
     };
 }
 
-pub use {launch, record};
+pub use {kernel_struct, launch};

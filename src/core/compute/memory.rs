@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct MemoryTracker {
     live_bytes: AtomicUsize,
     peak_bytes: AtomicUsize,
     /// Zero for none.
@@ -16,37 +16,37 @@ pub struct Ledger {
 }
 
 /// Counts some bytes as in use until it is dropped.
-pub struct Claim(Arc<Ledger>, usize);
+pub struct Reservation(Arc<MemoryTracker>, usize);
 
-impl Drop for Claim {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.0.live_bytes.fetch_sub(self.1, Relaxed);
     }
 }
 
 impl Device {
-    pub(super) fn claim(&self, bytes: usize) -> Result<Claim> {
-        let live = self.ledger.live_bytes.fetch_add(bytes, Relaxed) + bytes;
-        let claim = Claim(self.ledger.clone(), bytes);
-        if (1..live).contains(&self.ledger.limit_bytes.load(Relaxed)) {
+    pub(super) fn reserve(&self, bytes: usize) -> Result<Reservation> {
+        let live = self.tracker.live_bytes.fetch_add(bytes, Relaxed) + bytes;
+        let reserve = Reservation(self.tracker.clone(), bytes);
+        if (1..live).contains(&self.tracker.limit_bytes.load(Relaxed)) {
             return Err(Error::out_of_memory(self.is_cuda(), bytes));
         }
-        self.ledger.peak_bytes.fetch_max(live, Relaxed);
-        Ok(claim)
+        self.tracker.peak_bytes.fetch_max(live, Relaxed);
+        Ok(reserve)
     }
 
     pub fn peak_bytes(&self) -> usize {
-        self.ledger.peak_bytes.load(Relaxed)
+        self.tracker.peak_bytes.load(Relaxed)
     }
 
-    /// Makes allocations fail once this device and its siblings hold `bytes`.
+    /// Makes allocations fail once this device's streams together hold `bytes`.
     pub fn limit_memory(&self, bytes: usize) {
-        self.ledger.limit_bytes.store(bytes, Relaxed);
+        self.tracker.limit_bytes.store(bytes, Relaxed);
     }
 
     /// The bytes that are allocated now.
     pub fn live_bytes(&self) -> usize {
-        self.ledger.live_bytes.load(Relaxed)
+        self.tracker.live_bytes.load(Relaxed)
     }
 
     /// About how much more could be allocated now.
@@ -55,9 +55,9 @@ impl Device {
             Some(stream) => stream.free_bytes()?,
             None => super::host_memory::available_bytes(),
         };
-        Ok(match self.ledger.limit_bytes.load(Relaxed) {
+        Ok(match self.tracker.limit_bytes.load(Relaxed) {
             0 => free,
-            limit => free.min(limit.saturating_sub(self.ledger.live_bytes.load(Relaxed))),
+            limit => free.min(limit.saturating_sub(self.tracker.live_bytes.load(Relaxed))),
         })
     }
 
@@ -76,11 +76,11 @@ impl Device {
             Ok(match self.stream() {
                 Some(stream) => {
                     let allocation = stream.allocate(bytes)?;
-                    Buffer::new(allocation.address, len, Some(stream.clone()), (allocation, self.claim(bytes)?))
+                    Buffer::new(allocation.address, len, Some(stream.clone()), (allocation, self.reserve(bytes)?))
                 }
                 None => {
                     let mut block = self.pool.allocate(bytes, self.is_stressed)?;
-                    Buffer::new(block.address(), len, None, (block, self.claim(bytes)?))
+                    Buffer::new(block.address(), len, None, (block, self.reserve(bytes)?))
                 }
             })
         }

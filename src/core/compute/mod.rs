@@ -20,13 +20,13 @@ mod tests;
 mod threads;
 mod timings;
 
-pub use array::{Array, Movable};
+pub use array::{AnyArray, Array};
 pub use buffer::{Buffer, Ptr};
 pub use cuda::device_names as cuda_device_names;
 pub use device::{Backend, Device};
 pub use host_memory::{Allocator, ensure_room, reserve, zeroed_vec};
 pub use launch::{Argument, Kernel, KernelInfo};
-pub use launch::{launch, record};
+pub use launch::{kernel_struct, launch};
 pub use progress::Progress;
 pub use threads::Threads;
 pub use timings::{Summary, Timings};

@@ -1,7 +1,7 @@
 //! Sort, scan, reduce, compact and gather. None depends on the order in which threads run.
 
 use super::kernels::{REDUCE_TILE, SCAN_TILE, SORT_DIGIT_BITS, SORT_TILE};
-use super::{Array, Buffer, Device, Ptr, launch, record};
+use super::{Array, Buffer, Device, Ptr, kernel_struct, launch};
 use crate::error::Result;
 use bytemuck::Pod;
 use glam::Vec3;
@@ -18,7 +18,7 @@ impl Device {
             let shift = bits * pass / passes;
             let bits = bits * (pass + 1) / passes - shift;
             let (sorted_keys, sorted_values) = (self.buffer(count)?, self.buffer(count)?);
-            let pass = record!(SortPass { keys, counts, count, tiles, shift, bits });
+            let pass = kernel_struct!(SortPass { keys, counts, count, tiles, shift, bits });
             launch!(self, tiles, sort_count { pass })?;
             launch!(self, 1 << bits, sort_offsets { pass })?;
             launch!(self, tiles, sort_scatter { pass, values, sorted_keys, sorted_values })?;
@@ -109,9 +109,9 @@ impl Device {
 
     /// For each of `0..len`, its place in `indices`, or `NONE`.
     pub fn invert(&self, indices: &Buffer<u32>, len: u32) -> Result<Buffer<u32>> {
-        let places = if len == indices.count() { self.buffer(len)? } else { self.filled(len, 0xFF)? };
-        launch!(self, indices.count(), invert_indices { indices, places })?;
-        Ok(places)
+        let new_indices = if len == indices.count() { self.buffer(len)? } else { self.filled(len, 0xFF)? };
+        launch!(self, indices.count(), invert_indices { indices, new_indices })?;
+        Ok(new_indices)
     }
 
     /// The numbers `0..len`.

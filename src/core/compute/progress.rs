@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[derive(Default)]
 struct State {
     stage: &'static str,
-    share: Option<f32>,
-    /// The number of the part that the stage and the share are of, and how many parts there are.
+    fraction: Option<f32>,
+    /// The number of the part that the stage and the fraction are of, and how many parts there are.
     part: Option<[usize; 2]>,
 }
 
@@ -31,12 +31,12 @@ impl Progress {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What is being done, and the share of the job that is done, where the job knows it.
+    /// What is being done, and the fraction of the job that is done, where the job knows it.
     pub fn state(&self) -> (String, Option<f32>) {
         let state = self.lock();
         match state.part {
             Some([number, count]) => (format!("{} of {count}", number + 1), Some(number as f32 / count as f32)),
-            None => (state.stage.into(), state.share),
+            None => (state.stage.into(), state.fraction),
         }
     }
 
@@ -44,11 +44,11 @@ impl Progress {
         self.lock().stage = name;
     }
 
-    pub fn set_share(&self, share: f32) {
-        self.lock().share = Some(share);
+    pub fn set_fraction(&self, fraction: f32) {
+        self.lock().fraction = Some(fraction);
     }
 
-    /// For a job of many like parts, such as the frames of a film. Fails if the job was cancelled.
+    /// For a job of many like parts, such as the frames of a video. Fails if the job was cancelled.
     pub fn start_part(&self, number: usize, count: usize) -> Result<()> {
         self.lock().part = Some([number, count]);
         self.check()

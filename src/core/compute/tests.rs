@@ -207,7 +207,7 @@ fn threads_have_ended_once_their_device_is_gone() {
 #[test]
 fn both_host_builds_of_a_kernel_are_linked() {
     let indices = Device::cpu().filled::<u32>(100, 0).unwrap();
-    let arguments = record!(count_up { indices });
+    let arguments = kernel_struct!(count_up { indices });
     // SAFETY: the buffer holds the range, and the baseline build runs on any processor.
     unsafe { (kernels::count_up::INFO.host)(std::ptr::from_ref(&arguments).cast(), 0, 100) };
     assert!(indices.to_vec().unwrap().into_iter().eq(0..100));
@@ -218,14 +218,14 @@ fn both_host_builds_of_a_kernel_are_linked() {
 fn a_launch_in_many_ranges_reaches_every_index_once(device: &Device) -> Result<()> {
     let count = 1_000_003;
     let indices = device.filled::<u32>(count, 0xFF)?;
-    device.launch_in_ranges(count, &record!(count_up { indices }), 256)?;
+    device.launch_in_ranges(count, &kernel_struct!(count_up { indices }), 256)?;
     assert!(indices.to_vec()?.into_iter().eq(0..count));
 
     let tiles = count.div_ceil(kernels::SCAN_TILE);
     let totals = device.filled::<u32>(tiles, 0)?;
     device.launch_in_ranges(
         tiles,
-        &record!(scan_totals { values: device.upload(&vec![1u32; count as usize])?, count, totals }),
+        &kernel_struct!(scan_totals { values: device.upload(&vec![1u32; count as usize])?, count, totals }),
         1,
     )?;
     assert_eq!(totals.to_vec()?.iter().sum::<u32>(), count);

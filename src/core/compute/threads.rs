@@ -61,7 +61,7 @@ impl Threads {
             Ok(())
         };
         let built = ThreadPoolBuilder::new().num_threads(self.count).spawn_handler(spawn).build();
-        let rayon = built.map_err(|cause| Error::from_display(cause).about("the threads cannot be started"))?;
+        let rayon = built.map_err(|cause| Error::from_display(cause).context("the threads cannot be started"))?;
         Ok(Pool { rayon, _workers: workers })
     }
 }

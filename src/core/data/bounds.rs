@@ -25,7 +25,7 @@ impl Bounds {
         !self.low.cmple(self.high).all()
     }
 
-    pub fn centre(&self) -> DVec3 {
+    pub fn center(&self) -> DVec3 {
         self.low.midpoint(self.high)
     }
 
@@ -47,12 +47,12 @@ impl Bounds {
     /// The origin for `f32` offsets. It is zero where that loses little, so that `f32` files keep their exact values.
     pub fn origin(&self) -> DVec3 {
         let reach = self.size().max_element();
-        if self.is_empty() || self.centre().abs().max_element() <= 2.0 * reach {
+        if self.is_empty() || self.center().abs().max_element() <= 2.0 * reach {
             return DVec3::ZERO;
         }
         // A round origin leaves offsets that are exact for `f32` input.
         let grain = (reach / 16.0).max(f64::MIN_POSITIVE).log2().floor().exp2();
-        if reach > 0.0 { (self.centre() / grain).round() * grain } else { self.low }
+        if reach > 0.0 { (self.center() / grain).round() * grain } else { self.low }
     }
 }
 

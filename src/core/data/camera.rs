@@ -11,7 +11,7 @@ pub struct Camera {
     /// In pixels, as are the principal point and the size.
     pub focal: DVec2,
     #[serde(rename = "centre")]
-    pub centre: DVec2,
+    pub principal_point: DVec2,
     pub size: UVec2,
     /// Makes the view orthographic: everything is as large as it would be at this depth.
     pub parallel: Option<f64>,
@@ -22,8 +22,8 @@ impl Camera {
     /// An orthographic camera stands this many times `parallel` from what it looks at, and sees as far again.
     pub const STANDOFF: f64 = 50.0;
 
-    pub fn centred(position: DVec3, rotation: DQuat, focal: DVec2, size: UVec2) -> Self {
-        Self { position, rotation, focal, centre: size.as_dvec2() / 2.0, size, parallel: None }
+    pub fn centered(position: DVec3, rotation: DQuat, focal: DVec2, size: UVec2) -> Self {
+        Self { position, rotation, focal, principal_point: size.as_dvec2() / 2.0, size, parallel: None }
     }
 
     pub fn world_from_camera(&self) -> DMat3 {
@@ -33,14 +33,14 @@ impl Camera {
     /// The same vertical field of view at another size.
     pub fn resized(&self, size: UVec2) -> Self {
         let scale = f64::from(size.y) / f64::from(self.size.y);
-        let centre = (self.centre - self.size.as_dvec2() / 2.0) * scale + size.as_dvec2() / 2.0;
-        Self { focal: self.focal * scale, centre, size, ..*self }
+        let principal_point = (self.principal_point - self.size.as_dvec2() / 2.0) * scale + size.as_dvec2() / 2.0;
+        Self { focal: self.focal * scale, principal_point, size, ..*self }
     }
 
     /// The pixel that shows a point, unless that is behind the camera.
     pub fn project(&self, point: DVec3) -> Option<DVec2> {
         let seen = self.sees(point);
-        (seen.z > 0.0).then(|| seen.truncate() / self.parallel.unwrap_or(seen.z) * self.focal + self.centre)
+        (seen.z > 0.0).then(|| seen.truncate() / self.parallel.unwrap_or(seen.z) * self.focal + self.principal_point)
     }
 
     /// A point in the camera's own axes.
@@ -54,7 +54,7 @@ impl Camera {
     }
 
     pub fn check(&self) -> Result<()> {
-        ensure!(self.position.is_finite() && self.centre.is_finite(), "its position is not finite");
+        ensure!(self.position.is_finite() && self.principal_point.is_finite(), "its position is not finite");
         ensure!((self.rotation.length() - 1.0).abs() < 1e-3, "its rotation is not one");
         ensure!(self.focal.is_finite() && self.focal.min_element() > 0.0, "it needs focal lengths above zero");
         ensure!(self.parallel.is_none_or(|depth| depth > 0.0), "its orthographic depth must be above zero");
@@ -66,7 +66,8 @@ impl Camera {
     /// The point that a pixel shows at a depth.
     pub fn unproject(&self, pixel: DVec2, depth: f64) -> DVec3 {
         self.position
-            + self.rotation * ((pixel - self.centre) / self.focal * self.parallel.unwrap_or(depth)).extend(depth)
+            + self.rotation
+                * ((pixel - self.principal_point) / self.focal * self.parallel.unwrap_or(depth)).extend(depth)
     }
 }
 

@@ -1,6 +1,6 @@
 use super::{Bounds, Field, Grid, Lattice, MAX_ELEMENTS, Mesh, UniqueNames};
 use crate::compute::Array;
-use crate::compute::kernels::End;
+use crate::compute::kernels::ParticleEnd;
 use crate::error::{Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -38,7 +38,7 @@ impl Frame {
 
 /// A flat mesh, which is traced as a slab of tetrahedra that has it in its middle.
 #[derive(Clone)]
-pub struct Sheet {
+pub struct PlanarMesh {
     pub mesh: Mesh,
     pub normal: DVec3,
 }
@@ -73,7 +73,7 @@ pub struct TetFlow {
     pub vector_names: Vec<String>,
     /// Those that do not change.
     pub fields: Vec<Field>,
-    pub sheet: Option<Sheet>,
+    pub planar_mesh: Option<PlanarMesh>,
     pub job: Option<JobSettings>,
 }
 
@@ -84,10 +84,10 @@ impl TetFlow {
         ensure!(tets.len() <= MAX_ELEMENTS, "{} cells are past the limit of {MAX_ELEMENTS}", tets.len());
         ensure!(points.iter().all(|point| point.as_vec3().is_finite()), "a point's position is not finite");
         let bounds = Bounds::of(points.iter().copied());
-        points.par_iter_mut().for_each(|point| *point -= bounds.centre());
+        points.par_iter_mut().for_each(|point| *point -= bounds.center());
         let (points, tets) = (points.into(), tets.into());
-        let (top_speeds, velocity_name, array_names, vector_names, fields, sheet, job) = Default::default();
-        let origin = bounds.centre();
+        let (top_speeds, velocity_name, array_names, vector_names, fields, planar_mesh, job) = Default::default();
+        let origin = bounds.center();
         Self {
             origin,
             bounds,
@@ -99,7 +99,7 @@ impl TetFlow {
             array_names,
             vector_names,
             fields,
-            sheet,
+            planar_mesh,
             job,
         }
         .with_frames(frames)
@@ -167,7 +167,7 @@ impl TetFlow {
 
     /// Of a flat flow's plane; else zero.
     pub fn normal(&self) -> DVec3 {
-        self.sheet.as_ref().map_or(DVec3::ZERO, |sheet| sheet.normal)
+        self.planar_mesh.as_ref().map_or(DVec3::ZERO, |planar_mesh| planar_mesh.normal)
     }
 
     pub fn volume(&self) -> Result<f64> {
@@ -217,7 +217,7 @@ pub struct Particles {
     /// The flow's origin.
     pub origin: DVec3,
     pub seeds: Seeds,
-    pub ends: Array<End>,
+    pub ends: Array<ParticleEnd>,
     pub start: f64,
     /// Negative for a run backward in time.
     pub duration: f64,

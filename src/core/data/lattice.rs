@@ -17,7 +17,7 @@ impl Lattice {
         ensure!(traced <= MAX_ELEMENTS as f64, "a lattice of {counts} is past the limit of {MAX_ELEMENTS} seeds");
         let single = counts.cmpeq(UVec3::ONE);
         ensure!((bounds.low.cmplt(bounds.high) | single).all(), "the lattice's box has no extent where it needs one");
-        let [low, high] = [bounds.low, bounds.high].map(|end| DVec3::select(single, bounds.centre(), end));
+        let [low, high] = [bounds.low, bounds.high].map(|end| DVec3::select(single, bounds.center(), end));
         Ok(Self { bounds: Bounds { low, high }, counts })
     }
 
@@ -33,13 +33,13 @@ impl Lattice {
         self.bounds.size() / (self.counts - 1).max(UVec3::ONE).as_dvec3()
     }
 
-    pub fn place(&self, index: usize) -> UVec3 {
+    pub fn coords(&self, index: usize) -> UVec3 {
         let (index, UVec3 { y, z, .. }) = (index as u32, self.counts);
         UVec3::new(index / z / y, index / z % y, index % z)
     }
 
-    pub fn point(&self, place: UVec3) -> DVec3 {
-        self.bounds.low + place.as_dvec3() * self.spacing()
+    pub fn point(&self, coords: UVec3) -> DVec3 {
+        self.bounds.low + coords.as_dvec3() * self.spacing()
     }
 }
 

@@ -46,7 +46,7 @@ fn warn_of_differences(all: &[&Data], parts: &[&Points], merged: &Points, warnin
     if meshes > 0 && meshes < all.len() {
         warnings.push("Not every part is a mesh, so the triangles were left out.".into());
     }
-    if parts.iter().any(|part| part.projection.is_some() && part.projection != merged.projection) {
+    if parts.iter().any(|part| part.crs.is_some() && part.crs != merged.crs) {
         let advice = "Nothing was reprojected, so check that they belong together.";
         warnings.push(format!("The parts name different coordinate systems, and the first one's is kept. {advice}"));
     }
@@ -86,7 +86,7 @@ pub fn merge(all: &[&Data], warnings: &mut Warnings) -> Result<Data> {
         normals: joined(&parts, Vec3::ZERO, |part| part.normals.as_ref())?,
         colors: joined(&parts, 0xFFB4_B4B4, |part| part.colors.as_ref())?,
         fields,
-        projection: parts.iter().find_map(|part| part.projection.clone()),
+        crs: parts.iter().find_map(|part| part.crs.clone()),
     };
     warn_of_differences(all, &parts, &vertices, warnings);
     let meshes = all.iter().all(|data| matches!(data, Data::Mesh(_)));

@@ -12,15 +12,15 @@ mod tree;
 
 pub use bounds::{Bounds, HalfSpace};
 pub use camera::{Camera, NamedCamera};
-pub use flow::{Frame, JobSettings, Particles, Seeds, Sheet, TetFlow, VELOCITY_FIELDS, tet_volume};
+pub use flow::{Frame, JobSettings, Particles, PlanarMesh, Seeds, TetFlow, VELOCITY_FIELDS, tet_volume};
 pub use lattice::{Grid, Lattice};
 pub use merge::merge;
 pub use names::UniqueNames;
-pub use points::{Field, Lines, Mesh, Points, ProjectionRecord, pack_color, weld};
+pub use points::{CrsRecord, Field, Lines, Mesh, Points, pack_color, weld};
 pub use splats::{SH_C0, Splat, Splats};
 pub use tree::{Branch, NodeFile};
 
-use crate::compute::{Array, Movable};
+use crate::compute::{AnyArray, Array};
 use crate::error::Result;
 
 /// The most points, triangles, cells, splats or seeds in one data set. Kernels count up to five things for each in 32 bits.
@@ -91,7 +91,7 @@ impl Data {
     /// A flat flow as the mesh that it was read as; anything else as it is.
     pub fn as_read(&self) -> Self {
         match self {
-            Self::Flow(TetFlow { sheet: Some(sheet), .. }) => Self::Mesh(sheet.mesh.clone()),
+            Self::Flow(TetFlow { planar_mesh: Some(planar_mesh), .. }) => Self::Mesh(planar_mesh.mesh.clone()),
             other => other.clone(),
         }
     }
@@ -124,8 +124,8 @@ impl Data {
 
     /// The arrays that a computation reads or a file needs, so that their transfers can be timed apart.
     /// A flow's frames are not among them, since they may not all fit.
-    pub fn arrays(&self) -> Vec<&dyn Movable> {
-        let mut arrays: Vec<&dyn Movable> = match self {
+    pub fn arrays(&self) -> Vec<&dyn AnyArray> {
+        let mut arrays: Vec<&dyn AnyArray> = match self {
             Self::Mesh(mesh) => vec![&mesh.triangles],
             Self::Lines(lines) => vec![&lines.starts],
             Self::Flow(flow) => vec![&flow.points, &flow.tets, &flow.top_speeds],
@@ -136,15 +136,15 @@ impl Data {
 
         if let Some(points) = self.points() {
             arrays.push(&points.positions);
-            arrays.extend(points.normals.iter().map(|normals| normals as &dyn Movable));
-            arrays.extend(points.colors.iter().map(|colors| colors as &dyn Movable));
+            arrays.extend(points.normals.iter().map(|normals| normals as &dyn AnyArray));
+            arrays.extend(points.colors.iter().map(|colors| colors as &dyn AnyArray));
         }
-        arrays.extend(self.fields().iter().map(|field| &field.values as &dyn Movable));
+        arrays.extend(self.fields().iter().map(|field| &field.values as &dyn AnyArray));
         arrays
     }
 
     /// Every array that it keeps alive.
-    pub fn all_arrays(&self) -> Vec<&dyn Movable> {
+    pub fn all_arrays(&self) -> Vec<&dyn AnyArray> {
         let mut arrays = self.arrays();
         if let Some(particles) = self.particles() {
             if !matches!(self, Self::Particles(_)) {
@@ -170,9 +170,9 @@ impl Data {
             for field in flow.solver_fields() {
                 arrays.push(&field.values);
             }
-            if let Some(sheet) = &flow.sheet {
-                arrays.push(&sheet.mesh.vertices.positions);
-                arrays.push(&sheet.mesh.triangles);
+            if let Some(planar_mesh) = &flow.planar_mesh {
+                arrays.push(&planar_mesh.mesh.vertices.positions);
+                arrays.push(&planar_mesh.mesh.triangles);
             }
         }
         arrays

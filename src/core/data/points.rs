@@ -41,12 +41,12 @@ pub struct Points {
     pub colors: Option<Array<u32>>,
     pub fields: Vec<Field>,
     /// The map coordinate system, where a LAS file gave one.
-    pub projection: Option<std::sync::Arc<[ProjectionRecord]>>,
+    pub crs: Option<std::sync::Arc<[CrsRecord]>>,
 }
 
 /// GeoTIFF keys or well-known text, as LAS numbers and stores them.
 #[derive(Debug, PartialEq)]
-pub struct ProjectionRecord {
+pub struct CrsRecord {
     pub id: u16,
     pub bytes: Vec<u8>,
 }

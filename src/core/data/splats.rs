@@ -63,8 +63,8 @@ impl Splats {
         let mut gaussians = zeroed_vec::<Gaussian>(count)?;
         let mut harmonics = zeroed_vec::<u64>(count * words)?;
         gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
-            |(index, (gaussian, colour))| {
-                *gaussian = splat(index).pack(origin, degree, colour).unwrap_or(Gaussian { kin: INVALID, ..*gaussian });
+            |(index, (gaussian, color))| {
+                *gaussian = splat(index).pack(origin, degree, color).unwrap_or(Gaussian { kin: INVALID, ..*gaussian });
             },
         );
 
@@ -105,9 +105,9 @@ impl Splats {
 
     /// The indices of the splats, in an order in which each run of `grain` is compact.
     pub fn grouped(&self, grain: usize) -> Result<Vec<u32>> {
-        let mut centres: Vec<_> = self.gaussians.host()?.iter().map(|splat| splat.position).zip(0..).collect();
-        group_by_place(&mut centres, grain);
-        Ok(centres.iter().map(|&(_, index)| index).collect())
+        let mut centers: Vec<_> = self.gaussians.host()?.iter().map(|splat| splat.position).zip(0..).collect();
+        group_by_place(&mut centers, grain);
+        Ok(centers.iter().map(|&(_, index)| index).collect())
     }
 
     /// Gives each splat by its index, as files describe it.

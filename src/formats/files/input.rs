@@ -17,7 +17,7 @@ const SMALL_BYTES: usize = 16 << 20;
 const CHUNK_BYTES: usize = 4 << 20;
 
 /// A file's bytes, unpacked if its name ends in `.gz`.
-pub type Contents = Vec<u8>;
+pub type FileBytes = Vec<u8>;
 
 /// Opens the files of one job. It stops when the job is cancelled, and remembers what it opened, so that no output
 /// replaces an input.
@@ -47,7 +47,7 @@ impl Opener {
         self.opened.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub fn read(&self, path: &Path) -> Result<Contents> {
+    pub fn read(&self, path: &Path) -> Result<FileBytes> {
         let file = self.open_file(path)?;
         let mut bytes = zeroed_vec(file.len)?;
         bytes.par_chunks_mut(CHUNK_BYTES).enumerate().try_for_each(|(index, chunk)| {
@@ -128,7 +128,7 @@ fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
 /// A file of which any thread can read any part.
 pub enum RandomAccess {
     OnDisk(OpenFile),
-    Unpacked(Contents),
+    Unpacked(FileBytes),
 }
 
 impl RandomAccess {

@@ -158,7 +158,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
 }
 
 /// The file appears whole or not at all, and a failure leaves an older one untouched.
-pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub fn write_atomic(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let attempt = || -> Result<()> {
         let pending = PendingFile::create(path)?;
         let mut out = BufWriter::with_capacity(1 << 20, pending.file.as_file());

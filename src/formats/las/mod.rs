@@ -8,11 +8,11 @@ use glam::{DVec3, Vec3};
 use las::point::{Classification, Format};
 use std::io::Cursor;
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::{Bounds, Data, Field, MAX_ELEMENTS, Points, ProjectionRecord, pack_color};
+use tetrascope_core::data::{Bounds, CrsRecord, Data, Field, MAX_ELEMENTS, Points, pack_color};
 use tetrascope_core::error::{Error, Result, ensure, failure};
 
 const FIELDS: [&str; 5] = ["classification", "intensity", "return_number", "number_of_returns", "point_source_id"];
-const PROJECTION_USER: &str = "LASF_Projection";
+const CRS_USER: &str = "LASF_Projection";
 const WKT_RECORD: u16 = 2112;
 /// Older point formats mark overlap by this class; newer ones, and the las crate, by a flag.
 const OVERLAP_CLASS: u8 = 12;
@@ -45,20 +45,20 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let color = |color: &[u16; 3]| {
         pack_color(Vec3::from_array(color.map(f32::from)) / if brightest > 255 { 257.0 } else { 1.0 })
     };
-    let records = reader.header().all_vlrs().filter(|record| record.user_id == PROJECTION_USER);
+    let records = reader.header().all_vlrs().filter(|record| record.user_id == CRS_USER);
     let records: Vec<_> =
-        records.map(|record| ProjectionRecord { id: record.record_id, bytes: record.data.clone() }).collect();
+        records.map(|record| CrsRecord { id: record.record_id, bytes: record.data.clone() }).collect();
     let points = Points {
         colors: (brightest > 0).then(|| colors.iter().map(color).collect::<Vec<_>>().into()),
         fields: FIELDS.into_iter().zip(fields).map(|(name, values)| Field::new(name, values)).collect(),
-        projection: (!records.is_empty()).then(|| records.into()),
+        crs: (!records.is_empty()).then(|| records.into()),
         ..Points::from_fn(positions.len(), |index| positions[index])
     };
     columns::cloud(points, source.warnings)
 }
 
 fn header(points: &Points, bounds: Bounds, extended: bool, compressed: bool) -> las::Result<las::Header> {
-    let records = points.projection.as_deref().unwrap_or_default();
+    let records = points.crs.as_deref().unwrap_or_default();
     // LAS 1.4's own point formats require the coordinate system as text, so GeoTIFF keys stay with the older ones.
     let has_wkt = records.iter().any(|record| record.id == WKT_RECORD);
     let extended = extended || (has_wkt && records.len() == 1);
@@ -70,12 +70,12 @@ fn header(points: &Points, bounds: Bounds, extended: bool, compressed: bool) -> 
     // The power of ten next above the precision of the offsets.
     let scale = 10f64.powf((bounds.size().max_element().max(1e-3) * 1e-7).log10().ceil());
     let [x, y, z] = bounds
-        .centre()
+        .center()
         .to_array()
-        .map(|centre| las::Transform { scale, offset: (centre / scale / 1e4).round() * scale * 1e4 });
+        .map(|center| las::Transform { scale, offset: (center / scale / 1e4).round() * scale * 1e4 });
     builder.transforms = las::Vector { x, y, z };
-    let record = |record: &ProjectionRecord| las::Vlr {
-        user_id: PROJECTION_USER.into(),
+    let record = |record: &CrsRecord| las::Vlr {
+        user_id: CRS_USER.into(),
         record_id: record.id,
         data: record.bytes.clone(),
         ..Default::default()

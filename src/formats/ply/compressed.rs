@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tetrascope_core::data::{Data, Splat, Splats, Warnings};
 use tetrascope_core::error::{Result, ensure, failure};
 
-const SPLATS_A_CHUNK: usize = 256;
+const SPLATS_PER_CHUNK: usize = 256;
 
 /// Splits a word, from its top bit down, into fractions with these numbers of bits.
 fn fractions<const N: usize>(word: u32, widths: [u32; N]) -> [f64; N] {
@@ -31,14 +31,14 @@ impl<'a> Ranges<'a> {
     }
 
     fn at(&self, row: usize, fractions: [f64; 3]) -> DVec3 {
-        let [low, high] = self.0.each_ref().map(|columns| vector(columns, row / SPLATS_A_CHUNK));
+        let [low, high] = self.0.each_ref().map(|columns| vector(columns, row / SPLATS_PER_CHUNK));
         low + (high - low) * DVec3::from_array(fractions)
     }
 }
 
 pub fn read(ply: &Ply, vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
     let chunks = ply.element("chunk").ok_or_else(|| failure!("there is no chunk element"))?;
-    ensure!(chunks.count >= vertices.count.div_ceil(SPLATS_A_CHUNK), "there are too few chunks for the splats");
+    ensure!(chunks.count >= vertices.count.div_ceil(SPLATS_PER_CHUNK), "there are too few chunks for the splats");
     let (positions, scales) =
         (Ranges::new(chunks, ["x", "y", "z"])?, Ranges::new(chunks, ["scale_x", "scale_y", "scale_z"])?);
     let colors = Ranges::new(chunks, ["r", "g", "b"]).ok();
@@ -83,11 +83,11 @@ fn word<const N: usize>(first: u32, fractions: [f32; N], widths: [u32; N]) -> u3
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let splats = leaves_to_write(data)?;
     warn_of_losses(sink, &splats, float_grain(&splats))?;
-    let (order, unpack, count) = (splats.grouped(SPLATS_A_CHUNK)?, splats.unpacker()?, splats.leaves);
+    let (order, unpack, count) = (splats.grouped(SPLATS_PER_CHUNK)?, splats.unpacker()?, splats.leaves);
     // A flat splat's scale would take up its chunk's whole range.
     let ranged =
         |splat: &Splat| [splat.position.as_vec3(), splat.log_scale.max(Vec3::splat(-20.0)), splat.base_color()];
-    let chunks = order.par_chunks(SPLATS_A_CHUNK).map(|members| {
+    let chunks = order.par_chunks(SPLATS_PER_CHUNK).map(|members| {
         let all = members.iter().map(|&index| ranged(&unpack(index as usize)));
         all.fold([[Vec3::INFINITY, Vec3::NEG_INFINITY]; 3], |ends, own| {
             [0, 1, 2].map(|n| [ends[n][0].min(own[n]), ends[n][1].max(own[n])])
@@ -112,8 +112,8 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     }
     writeln!(out, "end_header")?;
     out.write_all(bytemuck::cast_slice(&chunks))?;
-    write_rows(out, count, |place, row| {
-        let (splat, ends) = (unpack(order[place] as usize), chunks[place / SPLATS_A_CHUNK]);
+    write_rows(out, count, |slot, row| {
+        let (splat, ends) = (unpack(order[slot] as usize), chunks[slot / SPLATS_PER_CHUNK]);
         let [position, scale, color] = [0, 1, 2].map(|n| (ranged(&splat)[n] - ends[n][0]) / (ends[n][1] - ends[n][0]));
         let (largest, others) = without_largest(splat.rotation);
         let words = [
@@ -125,9 +125,9 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
         row.extend_from_slice(bytemuck::bytes_of(&words));
         Ok(())
     })?;
-    write_rows(out, count, |place, row| {
+    write_rows(out, count, |slot, row| {
         row.extend(
-            higher_values(&unpack(order[place] as usize), splats.degree)
+            higher_values(&unpack(order[slot] as usize), splats.degree)
                 .map(|value| ((value / 8.0 + 0.5) * 256.0) as u8),
         );
         Ok(())

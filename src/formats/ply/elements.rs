@@ -31,7 +31,7 @@ impl<'a> Ply<'a> {
         let mut elements = Vec::new();
         for declared in &header.elements {
             let element = Element::read(declared, header.encoding, &mut body, progress);
-            elements.push(element.map_err(|error| error.about(format!("element {}", declared.name)))?);
+            elements.push(element.map_err(|error| error.context(format!("element {}", declared.name)))?);
         }
         let excess = body.len();
         ensure!(
@@ -81,15 +81,14 @@ impl<'a> Element<'a> {
             _ => {
                 let wanted = properties.iter().position(|p| p.list.is_some() && p.name.starts_with("vertex_ind"));
                 let mut rows = Vec::with_capacity(count * scalars.len());
-                for (place, property) in std::iter::repeat_n(properties, *count).flat_map(|row| row.iter().enumerate())
-                {
+                for (slot, property) in std::iter::repeat_n(properties, *count).flat_map(|row| row.iter().enumerate()) {
                     progress.check()?;
                     let first = next_number(body, property.list.unwrap_or(property.scalar), encoding)?;
                     if property.list.is_none() {
                         rows.push(first);
                         continue;
                     }
-                    let keep = wanted == Some(place);
+                    let keep = wanted == Some(slot);
                     indices.extend(keep.then_some(index(first)));
                     for _ in 0..index(first) {
                         let value = next_number(body, property.scalar, encoding)?;

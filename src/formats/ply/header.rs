@@ -59,13 +59,13 @@ impl Header {
                     elements.push(Declared { name: name.into(), count, properties: Vec::new() });
                 }
                 (&["property", "list", length, scalar, name], Some(element)) => {
-                    let list = Some(Scalar::named(length)?);
-                    element.properties.push(Property { name: name.into(), scalar: Scalar::named(scalar)?, list });
+                    let list = Some(Scalar::data_array(length)?);
+                    element.properties.push(Property { name: name.into(), scalar: Scalar::data_array(scalar)?, list });
                 }
                 (["property", scalar, name @ ..], Some(element)) if !name.is_empty() => {
                     element.properties.push(Property {
                         name: name.join("_"),
-                        scalar: Scalar::named(scalar)?,
+                        scalar: Scalar::data_array(scalar)?,
                         list: None,
                     });
                 }

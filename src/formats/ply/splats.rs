@@ -78,7 +78,7 @@ pub fn write_preamble(out: &mut dyn Write, splats: &Splats, ascii: bool) -> std:
 /// A logit cannot hold the opacities above 1 that merged splats have, so those files get `opacity_linear` too.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let splats = leaves_to_write(data)?;
-    let (dense, wide, ascii, unpack) =
+    let (dense, is_f64, ascii, unpack) =
         (count_dense(&splats)?, splats.origin != DVec3::ZERO, sink.options.ascii, splats.unpacker()?);
     if dense > 0 {
         sink.warnings.push(format!(
@@ -90,7 +90,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(out, "element vertex {}", splats.leaves)?;
     ["x", "y", "z"]
         .iter()
-        .try_for_each(|name| writeln!(out, "property {} {name}", if wide { "double" } else { "float" }))?;
+        .try_for_each(|name| writeln!(out, "property {} {name}", if is_f64 { "double" } else { "float" }))?;
     let numbered = |name: &'static str, count| (0..count).map(move |n| format!("{name}_{n}"));
     let names = numbered("f_dc", 3).chain(numbered("f_rest", higher_values(&Splat::default(), splats.degree).count()));
     let names = names.chain(["opacity".into()]).chain(numbered("scale", 3)).chain(numbered("rot", 4));
@@ -100,7 +100,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(out, "end_header")?;
     write_rows(out, splats.leaves, |index, row| {
         let splat = unpack(index);
-        if wide {
+        if is_f64 {
             put!(row, ascii, splat.position.to_array());
         } else {
             put!(row, ascii, splat.position.as_vec3().to_array());

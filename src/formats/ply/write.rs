@@ -29,7 +29,7 @@ pub fn end_row(row: &mut Vec<u8>, ascii: bool) {
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = crate::columns::points_to_write(data)?;
     let triangles = data.triangles().map(Array::host).transpose()?;
-    let (positions, ascii, wide) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
+    let (positions, ascii, is_f64) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
     let normals = points.normals.as_ref().map(Array::host).transpose()?;
     let colors = points.colors.as_ref().map(Array::host).transpose()?;
     let fields = points.fields.iter().map(|field| field.values.host()).collect::<Result<Vec<_>>>()?;
@@ -38,7 +38,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(out, "ply\nformat {} 1.0", if ascii { "ascii" } else { "binary_little_endian" })?;
     writeln!(out, "element vertex {}", positions.len())?;
     let triples = [
-        (true, if wide { "double" } else { "float" }, "x y z"),
+        (true, if is_f64 { "double" } else { "float" }, "x y z"),
         (normals.is_some(), "float", "nx ny nz"),
         (colors.is_some(), "uchar", "red green blue"),
     ];
@@ -62,7 +62,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(out, "end_header")?;
 
     write_rows(out, positions.len(), |index, row| {
-        if wide {
+        if is_f64 {
             put!(row, ascii, (points.origin + positions[index].as_dvec3()).to_array());
         } else {
             put!(row, ascii, positions[index].to_array());

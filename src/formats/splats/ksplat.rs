@@ -28,13 +28,13 @@ impl<'a> Section<'a> {
         let (count, capacity, full, partial) = (word(0), word(4), word(32), word(36));
         let degree = usize::from(item::<u16>(header, 20));
         ensure!(count <= capacity && degree <= 3, "a section's header is corrupt");
-        let (sizes, centres) = (take(rest, partial, 4)?, take(rest, word(12), 12)?);
+        let (sizes, centers) = (take(rest, partial, 4)?, take(rest, word(12), 12)?);
         let record_bytes = if level == 0 { 44 } else { 24 } + 3 * ((degree + 1).pow(2) - 1) * (4 >> level);
         let records = &take(rest, capacity, record_bytes)?[..count * record_bytes];
         let (mut buckets, mut end) = (Vec::new(), 0);
         for bucket in 0..word(12).min(full + partial) {
-            buckets.push((end, item(centres, bucket)));
-            end += bucket.checked_sub(full).map_or(word(8), |place| item::<u32>(sizes, place) as usize);
+            buckets.push((end, item(centers, bucket)));
+            end += bucket.checked_sub(full).map_or(word(8), |index| item::<u32>(sizes, index) as usize);
         }
         ensure!(level == 0 || end >= count, "a section has too few buckets for its splats");
         let range = if word(24) == 0 { 32767.0 } else { word(24) as f32 };
@@ -48,8 +48,8 @@ impl<'a> Section<'a> {
         let position = if level == 0 {
             item(record, 0)
         } else {
-            let (_, centre) = self.buckets[self.buckets.partition_point(|&(first, _)| first <= index) - 1];
-            centre + (item::<U16Vec3>(record, 0).as_vec3() - self.range) * self.step
+            let (_, center) = self.buckets[self.buckets.partition_point(|&(first, _)| first <= index) - 1];
+            center + (item::<U16Vec3>(record, 0).as_vec3() - self.range) * self.step
         };
         let (color, higher) = record[if level == 0 { 40 } else { 20 }..].split_at(4);
         let color = item::<U8Vec4>(color, 0).as_vec4() / 255.0;

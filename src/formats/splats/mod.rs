@@ -29,24 +29,24 @@ pub fn kept_degree(degree: usize, warnings: &mut Warnings) -> usize {
 }
 
 /// From 0 to 1 as a byte.
-pub fn byte(share: f32) -> u8 {
-    (share * 255.0).round() as u8
+pub fn byte(fraction: f32) -> u8 {
+    (fraction * 255.0).round() as u8
 }
 
-/// A unit quaternion from all its parts but the largest, each as a share of the range that they can have.
-pub fn with_largest(place: usize, shares: Vec3) -> Vec4 {
-    let others = (shares - 0.5) * SQRT_2;
+/// A unit quaternion from all its parts but the largest, each as a fraction of the range that they can have.
+pub fn with_largest(index: usize, fractions: Vec3) -> Vec4 {
+    let others = (fractions - 0.5) * SQRT_2;
     let mut parts = others.extend((1.0 - others.length_squared()).max(0.0).sqrt()).to_array();
-    parts[place..].rotate_right(1);
+    parts[index..].rotate_right(1);
     Vec4::from_array(parts)
 }
 
 /// The inverse of `with_largest`.
 pub fn without_largest(rotation: Vec4) -> (usize, Vec3) {
-    let place = rotation.abs().max_position();
-    let mut parts = (rotation * rotation[place].signum()).to_array();
-    parts[place..].rotate_left(1);
-    (place, Vec3::from_slice(&parts) / SQRT_2 + 0.5)
+    let index = rotation.abs().max_position();
+    let mut parts = (rotation * rotation[index].signum()).to_array();
+    parts[index..].rotate_left(1);
+    (index, Vec3::from_slice(&parts) / SQRT_2 + 0.5)
 }
 
 pub fn leaves_to_write(data: &Data) -> Result<Splats> {

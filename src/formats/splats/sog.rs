@@ -95,13 +95,13 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
     ensure!((1..=3).contains(&version), "SOG version {version} is unknown");
     let mut wanted = vec![(&meta.means, 0), (&meta.means, 1), (&meta.scales, 0), (&meta.quats, 0), (&meta.sh0, 0)];
     wanted.extend(meta.higher.iter().flat_map(|higher| [(higher, 1), (higher, 0)]));
-    let packed = wanted.into_iter().map(|(attribute, place)| {
-        let name = attribute.files.get(place).ok_or_else(|| failure!("{META} names too few images"))?;
-        Ok((name, fetch(name).map_err(|error| error.about(name))?))
+    let packed = wanted.into_iter().map(|(attribute, slot)| {
+        let name = attribute.files.get(slot).ok_or_else(|| failure!("{META} names too few images"))?;
+        Ok((name, fetch(name).map_err(|error| error.context(name))?))
     });
     let packed = packed.collect::<Result<Vec<_>>>()?;
     let limit = files::expansion_limit(packed.iter().map(|(_, bytes)| bytes.len()).sum());
-    let images = packed.par_iter().map(|(name, bytes)| decode(bytes, limit).map_err(|error| error.about(name)));
+    let images = packed.par_iter().map(|(name, bytes)| decode(bytes, limit).map_err(|error| error.context(name)));
     let images = images.collect::<Result<Vec<_>>>()?;
     ensure!(
         images.iter().take(6).all(|image| image.pixels.len() >= count),
@@ -118,7 +118,7 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
     let [low, high] = [0, 1].map(|end| DVec3::from_array(ranges.map(|range| range[end])));
     let splat = |index: usize| {
         let pixel = |image: usize| images[image].pixels[index];
-        let share = (pixel(0).as_dvec4() + 256.0 * pixel(1).as_dvec4()).truncate() / 65535.0;
+        let fraction = (pixel(0).as_dvec4() + 256.0 * pixel(1).as_dvec4()).truncate() / 65535.0;
         let (turn, alpha) = (pixel(3).truncate().as_vec3(), f32::from(pixel(4).w));
         let rotation = if version == 3 {
             let (axis, angle) =
@@ -139,7 +139,7 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
             let set = |n| sets.pixels.get(label / 64 * sets.width + label % 64 * bands + n);
             (0..bands).for_each(|n| harmonics[n + 1] = set(n).map_or(Vec3::NAN, |&pixel| value(pixel)));
         }
-        let position = (low + (high - low) * share).map(|log| log.abs().exp_m1().copysign(log));
+        let position = (low + (high - low) * fraction).map(|log| log.abs().exp_m1().copysign(log));
         Splat { position, log_scale: scale(pixel(2)), rotation, opacity, harmonics }
     };
     let antialiased = meta.antialias || meta.model.as_deref() == Some("antialiased");
@@ -152,7 +152,7 @@ pub fn read_zip(source: &mut Source) -> Result<Data> {
     let mut fetch = |name: &str| {
         files::unpack(archive.by_name(name).map_err(Error::from_display)?, bytes.len(), &source.opener.progress)
     };
-    read(&fetch(META).map_err(|error| error.about(META))?, fetch, source.warnings)
+    read(&fetch(META).map_err(|error| error.context(META))?, fetch, source.warnings)
 }
 
 /// From the `meta.json` of a folder.

@@ -86,10 +86,10 @@ pub fn read(source: &mut Source) -> Result<Data> {
             axis.extend((1.0 - axis.length_squared()).max(0.0).sqrt())
         } else {
             let word: u32 = item(rotations, index);
-            let share = |shift: u32| {
+            let fraction = |shift: u32| {
                 0.5 + (word >> shift & 511) as f32 / if word >> shift & 512 == 0 { 1022.0 } else { -1022.0 }
             };
-            with_largest(word as usize >> 30, [20, 10, 0].map(share).into())
+            with_largest(word as usize >> 30, [20, 10, 0].map(fraction).into())
         };
         let mut harmonics = [(triple(colors, index) / 255.0 - 0.5) / COLOR_SCALE; 16];
         (0..bands.min(15)).for_each(|n| harmonics[n + 1] = triple(higher, index * bands + n) / 128.0 - 1.0);
@@ -102,9 +102,10 @@ pub fn read(source: &mut Source) -> Result<Data> {
 }
 
 fn pack_rotation(rotation: Vec4) -> u32 {
-    let (place, shares) = without_largest(rotation.yzwx());
-    let part = |share: f32| (((share - 0.5).abs() * 1022.0).round() as u32).min(511) | u32::from(share < 0.5) << 9;
-    shares.to_array().into_iter().fold(place as u32, |word, share| word << 10 | part(share))
+    let (index, fractions) = without_largest(rotation.yzwx());
+    let part =
+        |fraction: f32| (((fraction - 0.5).abs() * 1022.0).round() as u32).min(511) | u32::from(fraction < 0.5) << 9;
+    fractions.to_array().into_iter().fold(index as u32, |word, fraction| word << 10 | part(fraction))
 }
 
 /// A flat splat's thinnest side may grow unseen, so that alone does not count.

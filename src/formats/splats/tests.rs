@@ -4,7 +4,7 @@ use bytemuck::{bytes_of, cast_slice};
 use glam::{DVec3, Vec3, Vec4};
 use half::f16;
 use std::io::Write;
-use tetrascope_algorithms::splats::testing::{largest_difference, tile_picture};
+use tetrascope_algorithms::splats::testing::{largest_difference, tile_image};
 use tetrascope_algorithms::splats::{Rule, build_hierarchy, cut};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Splat, Splats};
@@ -186,14 +186,14 @@ fn every_version_of_ksplat_sog_and_spz_gives_the_same_splat() {
 
 #[test]
 fn what_is_written_looks_the_same_when_read() {
-    let picture = |splats: &Splats| tile_picture(&Device::cpu(), splats, 0.0, &camera_at(3.2)).unwrap().0;
+    let image = |splats: &Splats| tile_image(&Device::cpu(), splats, 0.0, &camera_at(3.2)).unwrap().0;
     for (name, degree, tolerance) in
         [("a.ply", 3, 0.002), ("a.COMPRESSED.ply", 2, 0.2), ("a.spz", 3, 0.1), ("a.splat", 0, 0.04)]
     {
         let original = Splats { antialiased: degree > 0, ..scene(300, degree) };
         let back = splats(parse(name, saved(name, &Data::Splats(original.clone()), false)).unwrap());
         assert_eq!((back.leaves, back.degree, back.antialiased), (300, degree, degree > 0));
-        assert!(largest_difference(&picture(&back), &picture(&original)) < tolerance, "{name}");
+        assert!(largest_difference(&image(&back), &image(&original)) < tolerance, "{name}");
     }
 }
 
@@ -228,7 +228,7 @@ fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
             (count > 40, count, 1, original.origin)
         );
         let camera = tetrascope_core::data::Camera { position: original.origin - DVec3::Z * 6.0, ..camera_at(6.0) };
-        let [ours, theirs] = [&back, &original].map(|tree| tile_picture(&device, tree, 3.0, &camera).unwrap());
+        let [ours, theirs] = [&back, &original].map(|tree| tile_image(&device, tree, 3.0, &camera).unwrap());
         assert!(ours.1 == theirs.1 && largest_difference(&ours.0, &theirs.0) < 0.004);
     }
 }

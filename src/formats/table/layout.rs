@@ -157,30 +157,30 @@ impl<'a> Layout<'a> {
     }
 
     fn fitted(header: &Header, positions: [usize; 3], sample: &Sample<'a>) -> Result<Option<Self>> {
-        let named = header.names.len();
+        let data_array = header.names.len();
         let blanks = sample.separator == Separator::BLANKS;
         // R gives its column of row names no name.
-        let quotes_label = sample.first_row.starts_with('"') && sample.first_row.matches('"').count() < 2 * named;
+        let quotes_label = sample.first_row.starts_with('"') && sample.first_row.matches('"').count() < 2 * data_array;
         let starts_with_label = sample.first(0) == Cell::Text && positions.contains(&0);
-        if sample.least_width() == named + 1 && (quotes_label || starts_with_label || sample.counts_rows()) {
+        if sample.least_width() == data_array + 1 && (quotes_label || starts_with_label || sample.counts_rows()) {
             let shifted = Header { names: [&[String::new()], &header.names[..]].concat() };
-            return Ok(Self::new(&shifted, named + 1, positions.map(|column| column + 1), sample));
+            return Ok(Self::new(&shifted, data_array + 1, positions.map(|column| column + 1), sample));
         }
-        if blanks && sample.width() < named {
+        if blanks && sample.width() < data_array {
             // Names with blanks in them, or a title that speaks of x, y and z.
             let is_plain = positions == [0, 1, 2] || sample.width() == 3;
             let layout = Self::new(&Header { names: Vec::new() }, sample.width(), [0, 1, 2], sample);
             let width = sample.width();
-            ensure!(is_plain || layout.is_none(), "the header has {named} names, but the rows have {width} cells");
+            ensure!(is_plain || layout.is_none(), "the header has {data_array} names, but the rows have {width} cells");
             return Ok(layout);
         }
         // Cells past the names are columns if every row has them. Otherwise their rows are refused when they are parsed.
-        let width = named.max(if blanks { sample.width() } else { sample.least_width() });
+        let width = data_array.max(if blanks { sample.width() } else { sample.least_width() });
         let layout = Self::new(header, width, positions, sample);
         let may_be_fractions = sample.separator == Separator::COMMA && !sample.first_row.contains('.');
         ensure!(
-            layout.is_none() || width == named || !may_be_fractions,
-            "the header has {named} names, but the rows have {width} cells; are their commas decimal marks too?"
+            layout.is_none() || width == data_array || !may_be_fractions,
+            "the header has {data_array} names, but the rows have {width} cells; are their commas decimal marks too?"
         );
         Ok(layout)
     }

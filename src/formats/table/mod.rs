@@ -39,7 +39,7 @@ fn broken_row(text: &str, line: &str) -> Error {
 
 /// What has been seen in one column.
 #[derive(Clone, Copy, Default)]
-struct ColumnFacts<'a> {
+struct ColumnStats<'a> {
     numbers: usize,
     texts: usize,
     marks: Marks<'a>,
@@ -49,7 +49,7 @@ struct ColumnFacts<'a> {
 #[derive(Default)]
 struct Rows<'a> {
     values: Vec<f64>,
-    columns: Vec<ColumnFacts<'a>>,
+    columns: Vec<ColumnStats<'a>>,
     /// Rows of blank-separated cells that have fewer or more numbers than there are columns.
     uneven: usize,
     /// The sum of the lines that hold only a count.
@@ -102,7 +102,7 @@ impl<'a> Parser<'a> {
     }
 
     fn parse_chunk(&self, chunk: &'a str) -> Result<Rows<'a>> {
-        let mut rows = Rows { columns: vec![ColumnFacts::default(); self.layout.names.len()], ..Rows::default() };
+        let mut rows = Rows { columns: vec![ColumnStats::default(); self.layout.names.len()], ..Rows::default() };
         for line in chunk.split(['\n', '\r']).filter(|line| self.is_row(line)) {
             if self.has_counts
                 && let Ok(count) = line.trim().parse::<u64>()

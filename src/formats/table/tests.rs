@@ -111,7 +111,7 @@ fn a_table_reads_the_same_in_any_dialect() {
             lines.insert(0, "Survey of 3 May 2020".into());
         }
         let text = lines.join(line_end);
-        let place = names.iter().position(|name| *name == "y").unwrap();
-        assert_eq!(column(&text, "y"), rows.iter().map(|row| row[place]).collect::<Vec<_>>(), "{text}");
+        let index = names.iter().position(|name| *name == "y").unwrap();
+        assert_eq!(column(&text, "y"), rows.iter().map(|row| row[index]).collect::<Vec<_>>(), "{text}");
     }
 }

@@ -3,7 +3,7 @@
 use super::*;
 use std::fs;
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{ProjectionRecord, Splats, merge};
+use tetrascope_core::data::{CrsRecord, Splats, merge};
 use tetrascope_core::testing::{random_splats, round_splat, splats_of};
 
 fn read_with_warnings(path: &Path) -> Result<(Data, String)> {
@@ -105,8 +105,7 @@ fn what_has_no_place_is_named() {
     let (_, warnings) = parse_with_warnings("a.ply", text_ply(3, faces, "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 7\n"));
     assert!(warnings.contains("face part"), "{warnings}");
 
-    let in_system =
-        |id| Data::Points(Points { projection: Some([ProjectionRecord { id, bytes: vec![1] }].into()), ..sphere(3) });
+    let in_system = |id| Data::Points(Points { crs: Some([CrsRecord { id, bytes: vec![1] }].into()), ..sphere(3) });
     for (second, differs) in [(1, false), (2, true)] {
         let mut warnings = Warnings::new();
         merge(&[&in_system(1), &in_system(second)], &mut warnings).unwrap();
@@ -119,7 +118,7 @@ fn what_has_no_place_is_named() {
 }
 
 #[test]
-fn vtk_colours_stay_colours_and_blanked_points_take_their_cells_along() {
+fn vtk_colors_stay_colors_and_blanked_points_take_their_cells_along() {
     let start = "# vtk DataFile Version 3.0\n\nASCII\nDATASET";
     let cloud = format!("{start} POLYDATA\nPOINTS 1 float\n0 0 0\nPOINT_DATA 1\n");
     for array in ["COLOR_SCALARS paint 4\n1 0.2 0 1\n", "SCALARS RGB unsigned_char 3\n255 51 0\n"] {
@@ -158,7 +157,7 @@ fn e57_keeps_its_intensities_and_counts_its_invalid_points() {
 }
 
 #[test]
-fn gltf_may_be_sparse_and_need_material_extensions_and_its_colours_are_linear() {
+fn gltf_may_be_sparse_and_need_material_extensions_and_its_colors_are_linear() {
     // An index, a position, and two colours. sRGB's grey 15 is 0.004777 in linear light.
     let words: [f32; 10] = [f32::from_bits(1), 4.0, 5.0, 6.0, 0.004_777, 0.004_777, 0.004_777, 1.0, 1.0, 1.0];
     let sparse = serde_json::json!({
@@ -237,7 +236,7 @@ fn a_hierarchy_takes_only_its_own_description_and_says_when_it_has_none() {
     assert_eq!(read_with_warnings(&site).unwrap().1, "");
     fs::copy(&local, &site).unwrap();
     let (data, warnings) = read_with_warnings(&site).unwrap();
-    assert!(data.bounds().unwrap().centre().length() < 1.0 && warnings.contains("describes another"));
+    assert!(data.bounds().unwrap().center().length() < 1.0 && warnings.contains("describes another"));
     fs::remove_file(local.with_added_extension("json")).unwrap();
     assert!(read_with_warnings(&local).unwrap().1.contains("local.hier.json is not there"));
 }

@@ -221,7 +221,7 @@ fn colors(data: &Data) -> Vec<u32> {
 }
 
 #[test]
-fn every_format_but_stl_keeps_map_coordinates_and_colours() {
+fn every_format_but_stl_keeps_map_coordinates_and_colors() {
     for name in ["a.obj", "a.glb", "a.xyz", "a.las", "a.laz"] {
         let back = parse(name, saved(name, &rich_mesh(), false)).unwrap();
         assert_near(&coordinates(&back), &coordinates(&rich_mesh()), name);
@@ -250,10 +250,10 @@ fn stl_is_welded_and_warns_of_lost_digits() {
 #[test]
 fn las_keeps_its_coordinate_system_and_classes() {
     for (id, class) in [(34735, 12.0), (2112, 40.0)] {
-        let projection = Some([tetrascope_core::data::ProjectionRecord { id, bytes: vec![1; 8] }].into());
-        let points = Points { projection, fields: vec![Field::new("classification", vec![class; 9])], ..sphere(9) };
+        let crs = Some([tetrascope_core::data::CrsRecord { id, bytes: vec![1; 8] }].into());
+        let points = Points { crs, fields: vec![Field::new("classification", vec![class; 9])], ..sphere(9) };
         let back = parse("a.laz", saved("a.laz", &Data::Points(points.clone()), false)).unwrap();
-        assert_eq!(back.points().unwrap().projection, points.projection);
+        assert_eq!(back.points().unwrap().crs, points.crs);
         assert_eq!(back.field("classification").unwrap().values.host().unwrap(), [class; 9]);
     }
 }
@@ -364,8 +364,8 @@ fn cut_and_mutated_files_never_panic() {
         assert!(parse(name, &bytes).is_ok() && parse(name, "").is_err());
         for _ in 0..150 {
             let mut spoilt = bytes[..if random.bool() { bytes.len() } else { random.usize(1..bytes.len()) }].to_vec();
-            let place = random.usize(..spoilt.len());
-            spoilt[place] = if random.bool() { random.u8(..) } else { b'9' };
+            let index = random.usize(..spoilt.len());
+            spoilt[index] = if random.bool() { random.u8(..) } else { b'9' };
             if let Err(error) = parse(name, spoilt) {
                 assert!(matches!(&error, Error::Failed(text) if text.contains(name)), "{name}: {error:?}");
             }
@@ -378,7 +378,7 @@ fn a_failed_write_leaves_the_older_file_and_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.ply");
     std::fs::write(&path, "older").unwrap();
-    assert!(files::write_whole(&path, |out| Ok(out.write_all(b"half")?).and(Err(failure!("stop")))).is_err());
+    assert!(files::write_atomic(&path, |out| Ok(out.write_all(b"half")?).and(Err(failure!("stop")))).is_err());
     assert_eq!(
         (std::fs::read_to_string(&path).unwrap().as_str(), std::fs::read_dir(folder.path()).unwrap().count()),
         ("older", 1)
@@ -430,10 +430,10 @@ fn layered_laz() -> Vec<u8> {
 #[test]
 fn no_length_in_a_laz_file_is_believed() {
     for bytes in [saved("a.laz", &rich_mesh(), false), layered_laz()] {
-        for place in 0..bytes.len() - 4 {
+        for index in 0..bytes.len() - 4 {
             let mut spoilt = bytes.clone();
-            spoilt[place..][..4].copy_from_slice(&0x7FFF_FFF0u32.to_le_bytes());
-            assert!(parse("a.laz", spoilt).ok().is_none_or(|data| data.point_count() < 100), "at {place}");
+            spoilt[index..][..4].copy_from_slice(&0x7FFF_FFF0u32.to_le_bytes());
+            assert!(parse("a.laz", spoilt).ok().is_none_or(|data| data.point_count() < 100), "at {index}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! VTK's legacy `.vtk` files up to version 5.1: lines of keywords, each followed by text or big-endian values.
 use super::arrays::{cut_short, decode, parse};
-use super::named::Named;
+use super::data_array::DataArray;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
 use crate::columns::{Scalar, index};
 use glam::{DMat3, DVec3};
@@ -11,19 +11,19 @@ pub fn is_legacy(bytes: &[u8]) -> bool {
     memchr::memmem::find(&bytes[..bytes.len().min(64)].to_ascii_lowercase(), b"# vtk datafile").is_some()
 }
 
-struct Words(Vec<String>);
+struct CliArgs(Vec<String>);
 
-impl Words {
-    fn text(&self, place: usize) -> Result<&str> {
-        self.0.get(place).map(String::as_str).ok_or_else(|| failure!("the line `{}` is cut short", self.0.join(" ")))
+impl CliArgs {
+    fn text(&self, index: usize) -> Result<&str> {
+        self.0.get(index).map(String::as_str).ok_or_else(|| failure!("the line `{}` is cut short", self.0.join(" ")))
     }
 
-    fn count(&self, place: usize) -> Result<usize> {
-        self.text(place)?.parse().map_err(|_| failure!("expected a count in `{}`", self.0.join(" ")))
+    fn count(&self, index: usize) -> Result<usize> {
+        self.text(index)?.parse().map_err(|_| failure!("expected a count in `{}`", self.0.join(" ")))
     }
 
     fn vector(&self) -> Result<DVec3> {
-        let [x, y, z] = [1, 2, 3].map(|place| parse(self.text(place)?.as_bytes()));
+        let [x, y, z] = [1, 2, 3].map(|index| parse(self.text(index)?.as_bytes()));
         Ok(DVec3::new(x?, y?, z?))
     }
 }
@@ -60,16 +60,16 @@ impl<'a> Reader<'a> {
         self.rest.is_empty()
     }
 
-    fn words(&mut self) -> Result<Words> {
+    fn words(&mut self) -> Result<CliArgs> {
         ensure!(!self.is_at_end(), "the data is cut short");
         let line = self.line()?;
         let words = line[..line.len().min(1024)].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        Ok(Words(words.map(|word| percent_encoding::percent_decode(word).decode_utf8_lossy().into()).collect()))
+        Ok(CliArgs(words.map(|word| percent_encoding::percent_decode(word).decode_utf8_lossy().into()).collect()))
     }
 
     fn values<T: Send>(&mut self, count: usize, kind: &str, convert: impl Fn(f64) -> T + Sync) -> Result<Vec<T>> {
         if self.binary {
-            let scalar = Scalar::named(kind)?;
+            let scalar = Scalar::data_array(kind)?;
             return Ok(decode(self.take(count.saturating_mul(scalar.size()))?, scalar, true, convert));
         }
         let mut next = || {
@@ -98,7 +98,7 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    fn cells(&mut self, header: &Words, piece: &mut Piece) -> Result<()> {
+    fn cells(&mut self, header: &CliArgs, piece: &mut Piece) -> Result<()> {
         let (count, size) = (header.count(1)?, header.count(2)?);
         if self.comes_next("OFFSETS") {
             let kind = self.words()?;
@@ -135,10 +135,10 @@ pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
                 Some(mut values) if section.is_some() => {
                     // Text gives colours from 0 to 1.
                     if keyword == "COLOR_SCALARS" && !reader.binary {
-                        values = values.iter().map(|share| (255.0 * share).round()).collect();
+                        values = values.iter().map(|fraction| (255.0 * fraction).round()).collect();
                     }
                     let is_bytes = keyword == "COLOR_SCALARS" || kind.eq_ignore_ascii_case("unsigned_char");
-                    piece.arrays.push(Named { name: name.into(), width, values, is_bytes, on_cells })
+                    piece.arrays.push(DataArray { name: name.into(), width, values, is_bytes, on_cells })
                 }
                 Some(values) if ["TimeValue", "TIME"].contains(&name) => piece.time = values.first().copied(),
                 _ => {}

@@ -1,8 +1,8 @@
 //! VTK's files. `xml` and `legacy` give pieces, `snapshot` makes one file's pieces into data, and `series` joins files.
 mod arrays;
+mod data_array;
 mod folder;
 mod legacy;
-mod named;
 mod piece;
 mod series;
 mod slab;

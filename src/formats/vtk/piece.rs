@@ -1,5 +1,5 @@
 //! One piece of a data set as a file holds it, whatever the encoding.
-use super::named::Named;
+use super::data_array::DataArray;
 use glam::{DMat3, DVec3, UVec3};
 use tetrascope_core::data::{Bounds, Lattice, MAX_ELEMENTS};
 use tetrascope_core::error::{Result, ensure};
@@ -24,7 +24,7 @@ pub struct Piece {
     pub counts: Option<UVec3>,
     /// Where those points are evenly spaced along the axes.
     pub lattice: Option<Lattice>,
-    pub arrays: Vec<Named>,
+    pub arrays: Vec<DataArray>,
     pub time: Option<f64>,
 }
 
@@ -81,15 +81,15 @@ impl Piece {
         let counts = self.counts.unwrap_or(UVec3::ONE);
         ensure!(!self.arrays.is_empty(), "the grid has no values");
         self.check_arrays(counts.element_product() as usize)?;
-        let places = (0..counts.element_product())
+        let coords = (0..counts.element_product())
             .map(|n| UVec3::new(n % counts.x, n / counts.x % counts.y, n / counts.x / counts.y));
-        self.points = places.map(point).collect();
+        self.points = coords.map(point).collect();
         Ok(())
     }
 
     /// `steps` has a column for each axis of the grid.
     pub fn place_evenly(&mut self, first: DVec3, steps: DMat3) -> Result<()> {
-        self.place_points(|place| first + steps * place.as_dvec3())?;
+        self.place_points(|coords| first + steps * coords.as_dvec3())?;
         let (counts, high) = (self.counts.unwrap_or(UVec3::ONE), self.points[self.points.len() - 1]);
         let upright = steps == DMat3::from_diagonal(steps.diagonal());
         self.lattice = Lattice::new(Bounds { low: first, high }, counts).ok().filter(|_| upright);
@@ -99,11 +99,11 @@ impl Piece {
     pub fn place_on_axes(&mut self, axes: [Vec<f64>; 3]) -> Result<()> {
         let counts = self.counts.unwrap_or_default().to_array();
         ensure!(axes.iter().map(Vec::len).eq(counts.map(|count| count as usize)), "the grid's coordinates are missing");
-        self.place_points(|place| DVec3::from_array([0, 1, 2].map(|axis| axes[axis][place[axis] as usize])))
+        self.place_points(|coords| DVec3::from_array([0, 1, 2].map(|axis| axes[axis][coords[axis] as usize])))
     }
 
     fn check_arrays(&self, points: usize) -> Result<()> {
-        for Named { name, width, values, on_cells, .. } in &self.arrays {
+        for DataArray { name, width, values, on_cells, .. } in &self.arrays {
             let count = if *on_cells { self.cell_count() } else { points };
             ensure!(
                 *width > 0 && count.checked_mul(*width) == Some(values.len()),

@@ -84,7 +84,7 @@ fn times(
     };
     Ok(from(0).unwrap_or_else(|| {
         warn_of_step_numbers(options, warnings);
-        (1..3).find_map(from).unwrap_or_else(|| (0..members.len()).map(|place| place as f64).collect())
+        (1..3).find_map(from).unwrap_or_else(|| (0..members.len()).map(|index| index as f64).collect())
     }))
 }
 
@@ -120,8 +120,8 @@ pub fn read_members(
             _ => bail!("a series needs a velocity in a volume or a plane, or values on one lattice, in every file"),
         }
     };
-    let parts = members.par_iter().enumerate().map(|(place, member)| {
-        let own = if place == 0 { &first } else { &load(member, options, opener, &mut Warnings::new())? };
+    let parts = members.par_iter().enumerate().map(|(index, member)| {
+        let own = if index == 0 { &first } else { &load(member, options, opener, &mut Warnings::new())? };
         Ok((own.times, part_of(&own.data).in_file(&member.paths[0])?))
     });
     let (stated, parts): (Vec<_>, Vec<_>) = parts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
@@ -167,12 +167,12 @@ fn collection_members(bytes: &[u8], list: &Path) -> Result<Vec<Member>> {
         let path = beside(list, set.attribute("file").ok_or_else(|| failure!("a data set names no file"))?);
         let time = set.attribute("timestep").map(|_| number(set, "timestep")).transpose()?;
         let starts_moment = time.is_none() && set.attribute("part").is_none_or(|part| part == "0");
-        let place = latest.entry(time.map(f64::to_bits)).or_insert(members.len());
-        if starts_moment || *place == members.len() {
-            *place = members.len();
+        let index = latest.entry(time.map(f64::to_bits)).or_insert(members.len());
+        if starts_moment || *index == members.len() {
+            *index = members.len();
             members.push(Member { paths: Vec::new(), time });
         }
-        members[*place].paths.extend(listed.insert((*place, path.clone())).then_some(path));
+        members[*index].paths.extend(listed.insert((*index, path.clone())).then_some(path));
     }
     Ok(members)
 }

@@ -1,5 +1,5 @@
 //! Makes the pieces of one moment into data: a flow, a lattice, a mesh, lines or a cloud.
-use super::named::Named;
+use super::data_array::DataArray;
 use super::piece::Piece;
 use super::slab::slab;
 use super::split::{Split, has_volume};
@@ -9,7 +9,7 @@ use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use tetrascope_core::data::{
-    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, Points, Sheet, TetFlow, Warnings, pack_color,
+    Data, Field, Frame, Grid, Lattice, Lines, MAX_ELEMENTS, Mesh, PlanarMesh, Points, TetFlow, Warnings, pack_color,
     tet_volume, weld,
 };
 use tetrascope_core::error::{Result, ensure};
@@ -27,13 +27,13 @@ pub struct Snapshot {
 }
 
 /// The arrays that every piece has, end to end. One on points hides one of its name on cells.
-fn joined_arrays(pieces: &mut [Piece], warnings: &mut Warnings) -> Vec<Named> {
+fn joined_arrays(pieces: &mut [Piece], warnings: &mut Warnings) -> Vec<DataArray> {
     let mut left_out: BTreeSet<String> =
         pieces.iter().flat_map(|piece| &piece.arrays).map(|array| array.name.clone()).collect();
     let mut arrays = std::mem::take(&mut pieces[0].arrays);
     arrays.retain_mut(|array| {
         pieces[1..].iter().all(|piece| {
-            let same = |other: &&Named| {
+            let same = |other: &&DataArray| {
                 (&other.name, other.width, other.on_cells) == (&array.name, array.width, array.on_cells)
             };
             piece.arrays.iter().find(same).map(|other| array.values.extend(&other.values)).is_some()
@@ -56,7 +56,7 @@ fn joined_arrays(pieces: &mut [Piece], warnings: &mut Warnings) -> Vec<Named> {
     arrays
 }
 
-fn ghost_array(piece: &Piece, on_cells: bool) -> Option<&Named> {
+fn ghost_array(piece: &Piece, on_cells: bool) -> Option<&DataArray> {
     piece
         .arrays
         .iter()
@@ -95,7 +95,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     let hidden = hidden_points(&pieces[0]);
     let mut arrays = joined_arrays(&mut pieces, warnings);
     // A lattice with a mask is a sample of a flow, whose velocity has holes and is not for tracing.
-    if pieces[0].lattice.is_none() || options.velocity.is_some() || !arrays.iter().any(Named::is_mask) {
+    if pieces[0].lattice.is_none() || options.velocity.is_some() || !arrays.iter().any(DataArray::is_mask) {
         velocity::join_components(&mut arrays);
     }
     let choice = velocity::choose(&arrays, options.velocity.as_deref())?;
@@ -172,7 +172,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
             let mesh = Mesh { vertices: vertices(&points, &[], warnings), triangles: split.triangles.into() };
             Data::Flow(TetFlow {
                 bounds: tetrascope_core::data::Bounds::of(points),
-                sheet: Some(Sheet { mesh, normal: slab.normal }),
+                planar_mesh: Some(PlanarMesh { mesh, normal: slab.normal }),
                 ..flow
             })
         }
@@ -184,7 +184,7 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     Ok(Snapshot { data, times })
 }
 
-fn vertices(points: &[DVec3], arrays: &[Named], warnings: &mut Warnings) -> Points {
+fn vertices(points: &[DVec3], arrays: &[DataArray], warnings: &mut Warnings) -> Points {
     let mut vertices = Points::from_fn(points.len(), |index| points[index]);
     for array in arrays {
         let vectors = (0..points.len()).map(|n| array.vector(n).as_vec3());
@@ -225,13 +225,14 @@ fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
 }
 
 /// An array `valid` masks the first field, and blanked points have no value in any.
-fn grid(lattice: Lattice, arrays: &[Named], hidden: &[bool]) -> Grid {
+fn grid(lattice: Lattice, arrays: &[DataArray], hidden: &[bool]) -> Grid {
     let (UVec3 { x: nx, y: ny, .. }, on_points) = (lattice.counts, arrays.iter().filter(|array| !array.on_cells));
-    let (masks, others): (Vec<&Named>, Vec<&Named>) = on_points.partition(|array| array.is_mask() && arrays.len() > 1);
-    let turned = |(place, array): (usize, &&Named)| {
+    let (masks, others): (Vec<&DataArray>, Vec<&DataArray>) =
+        on_points.partition(|array| array.is_mask() && arrays.len() > 1);
+    let turned = |(index, array): (usize, &&DataArray)| {
         let values = (0..lattice.len()).into_par_iter().map(|node| {
-            let row = lattice.place(node).dot(UVec3::new(1, nx, nx * ny)) as usize;
-            let is_masked = place == 0 && masks.iter().any(|mask| mask.row(row)[0] == 0.0);
+            let row = lattice.coords(node).dot(UVec3::new(1, nx, nx * ny)) as usize;
+            let is_masked = index == 0 && masks.iter().any(|mask| mask.row(row)[0] == 0.0);
             if is_masked || hidden.get(row) == Some(&true) { f32::NAN } else { array.size(row) }
         });
         Field::new(&array.name, values.collect::<Vec<_>>())
@@ -243,7 +244,7 @@ fn grid(lattice: Lattice, arrays: &[Named], hidden: &[bool]) -> Grid {
 fn flow(
     points: Vec<DVec3>,
     tets: Vec<[u32; 4]>,
-    arrays: &[Named],
+    arrays: &[DataArray],
     choice: Option<Choice>,
     normal: DVec3,
     warnings: &mut Warnings,
@@ -251,19 +252,19 @@ fn flow(
     let (copies, members) =
         (if normal == DVec3::ZERO { 1 } else { 2 }, choice.as_ref().map_or(&[][..], |choice| &choice.members));
     let mut frames = Vec::new();
-    for &(place, time) in members {
+    for &(index, time) in members {
         let velocities: Vec<DVec3> = (0..points.len() / copies)
             .into_par_iter()
-            .map(|n| arrays[place].vector(n))
+            .map(|n| arrays[index].vector(n))
             .map(|v| v - normal * v.dot(normal))
             .collect();
         frames.push(Frame::new(time.unwrap_or(0.0), &velocities.repeat(copies))?);
     }
-    if let Some(velocity) = members.first().map(|&(place, _)| &arrays[place]).filter(|velocity| velocity.on_cells) {
+    if let Some(velocity) = members.first().map(|&(index, _)| &arrays[index]).filter(|velocity| velocity.on_cells) {
         warnings.push(format!("`{}` is given on cells, and was averaged to the points by volume.", velocity.name));
     }
     let mut fields = Vec::new();
-    for (_, array) in arrays.iter().enumerate().filter(|(place, _)| members.iter().all(|member| member.0 != *place)) {
+    for (_, array) in arrays.iter().enumerate().filter(|(index, _)| members.iter().all(|member| member.0 != *index)) {
         let (stem, time) = split_suffix(&array.name);
         match members.iter().position(|member| time.is_some() && member.1 == time) {
             Some(frame) => frames[frame].fields.push(array.field(stem, copies)),

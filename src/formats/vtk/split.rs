@@ -36,7 +36,7 @@ pub fn has_volume(kind: u8) -> bool {
     matches!(kind, 10..=16 | 24..=27 | 29 | 31..=33 | 37 | 42 | 71..=74 | 78..=81)
 }
 
-fn is_sound(tet: &[u32; 4]) -> bool {
+fn is_valid(tet: &[u32; 4]) -> bool {
     (1..4).all(|n| !tet[..n].contains(&tet[n]))
 }
 
@@ -45,7 +45,7 @@ fn cone(tip: u32, len: usize, corner: impl Fn(usize) -> u32) -> impl Iterator<It
     let first = (0..len).min_by_key(|&n| corner(n)).unwrap_or(0);
     (2..len)
         .map(move |n| [tip, corner(first), corner((first + n - 1) % len), corner((first + n) % len)])
-        .filter(is_sound)
+        .filter(is_valid)
 }
 
 pub fn split_convex(corners: &[u32], faces: Faces) -> impl Iterator<Item = [u32; 4]> {
@@ -61,10 +61,10 @@ impl Split {
         };
         let before = self.tets.len();
         match kind {
-            10 | 71 | 78 => self.tets.extend(first(4)?.first_chunk().copied().filter(is_sound)),
+            10 | 71 | 78 => self.tets.extend(first(4)?.first_chunk().copied().filter(is_valid)),
             24 => {
                 let nodes = first(10)?;
-                self.tets.extend(TEN_NODES.map(|tet| tet.map(|n| nodes[n])).into_iter().filter(is_sound));
+                self.tets.extend(TEN_NODES.map(|tet| tet.map(|n| nodes[n])).into_iter().filter(is_valid));
             }
             VOXEL => self.tets.extend(split_convex(first(8)?, BOX)),
             12 | 25 | 29 | 33 | 72 | 79 => self.tets.extend(split_convex(first(8)?, HEXAHEDRON)),
@@ -159,7 +159,7 @@ impl Split {
                 } else {
                     let hub = middle(face.clone());
                     self.tets.extend(
-                        (0..face.len()).map(|n| [tip, hub, face[n], face[(n + 1) % face.len()]]).filter(is_sound),
+                        (0..face.len()).map(|n| [tip, hub, face[n], face[(n + 1) % face.len()]]).filter(is_valid),
                     );
                 }
             }

@@ -1,6 +1,6 @@
 use crate::{self as formats, ReadOptions};
 use glam::DVec3;
-use tetrascope_algorithms::flow::{CellTable, Precision};
+use tetrascope_algorithms::flow::{CellLocator, Precision};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, TetFlow, Warnings};
 use tetrascope_core::error::Result;
@@ -32,7 +32,7 @@ fn times(flow: &TetFlow) -> Vec<f64> {
 }
 
 fn boundary_faces(flow: &TetFlow) -> usize {
-    let table = CellTable::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
+    let table = CellLocator::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
     table.boundary(&Device::cpu(), flow).unwrap().triangles.len()
 }
 
@@ -69,7 +69,7 @@ fn tet_with(vectors: &[(&str, i32)]) -> String {
 #[test]
 fn mixed_cells_split_without_cracks_however_their_points_are_numbered() {
     // A row of cubes: a hexahedron, a voxel, two wedges, and three pyramids that meet at a far corner.
-    let places: Vec<[i32; 3]> = (0..20).map(|n| [n / 4, n % 2, n / 2 % 2]).collect();
+    let coords: Vec<[i32; 3]> = (0..20).map(|n| [n / 4, n % 2, n / 2 % 2]).collect();
     let cells = [
         (12, vec![0, 1, 3, 2, 4, 5, 7, 6]),
         (11, vec![4, 5, 6, 7, 8, 9, 10, 11]),
@@ -86,7 +86,7 @@ fn mixed_cells_split_without_cracks_however_their_points_are_numbered() {
         let renumbered = cells.clone().map(|(kind, corners)| {
             (kind, corners.iter().map(|old| order.iter().position(|n| n == old).unwrap()).collect())
         });
-        let file = vtu(&order.iter().map(|&old| places[old]).collect::<Vec<_>>(), &renumbered, "");
+        let file = vtu(&order.iter().map(|&old| coords[old]).collect::<Vec<_>>(), &renumbered, "");
         let (Data::Flow(mesh), warnings) = read(&[("a.vtu", file)], "a", &ReadOptions::default()).unwrap() else {
             panic!()
         };

@@ -1,5 +1,5 @@
 //! Finds the velocity among a file's arrays, under the names that solvers give it.
-use super::named::Named;
+use super::data_array::DataArray;
 use tetrascope_core::error::{Result, bail};
 
 const USUAL_NAMES: [&str; 4] = ["velocity", "u", "v", "vel"];
@@ -22,7 +22,7 @@ pub fn split_suffix(name: &str) -> (&str, Option<f64>) {
 }
 
 /// Adds a vector for each set of scalars named like `Ux`, `x_velocity` or `u`, with those for y and perhaps z.
-pub fn join_components(arrays: &mut Vec<Named>) {
+pub fn join_components(arrays: &mut Vec<DataArray>) {
     for first in 0..arrays.len() {
         let (lower, on_cells) = (arrays[first].name.to_lowercase(), arrays[first].on_cells);
         let (stem, names) = match (lower.strip_suffix('x'), lower.strip_prefix('x')) {
@@ -41,16 +41,16 @@ pub fn join_components(arrays: &mut Vec<Named>) {
         if let (Some(x), Some(y), true) = (x, y, is_new) {
             let values =
                 (0..x.values.len()).flat_map(|n| [x.values[n], y.values[n], z.map_or(0.0, |z| z.values[n])]).collect();
-            arrays.push(Named { name: name.into(), width: 3, values, is_bytes: false, on_cells });
+            arrays.push(DataArray { name: name.into(), width: 3, values, is_bytes: false, on_cells });
         }
     }
 }
 
 /// The vectors' names. Those that differ only in their number are one name.
-pub fn vector_names(arrays: &[Named]) -> Vec<String> {
+pub fn vector_names(arrays: &[DataArray]) -> Vec<String> {
     let vectors = || arrays.iter().filter(|array| array.is_vector());
     let mut names: Vec<String> = Vec::new();
-    for Named { name, .. } in vectors() {
+    for DataArray { name, .. } in vectors() {
         let stem = split_suffix(name).0;
         let is_series = USUAL_NAMES.iter().any(|usual| stem.eq_ignore_ascii_case(usual))
             || vectors().any(|other| other.name != *name && split_suffix(&other.name).0 == stem);
@@ -62,7 +62,7 @@ pub fn vector_names(arrays: &[Named]) -> Vec<String> {
     names
 }
 
-pub fn choose(arrays: &[Named], wanted: Option<&str>) -> Result<Option<Choice>> {
+pub fn choose(arrays: &[DataArray], wanted: Option<&str>) -> Result<Option<Choice>> {
     let names = vector_names(arrays);
     let called = |wanted: &str| {
         names
@@ -85,11 +85,11 @@ pub fn choose(arrays: &[Named], wanted: Option<&str>) -> Result<Option<Choice>> 
     };
     let vectors = || arrays.iter().enumerate().filter(|(_, array)| array.is_vector());
     let mut members: Vec<_> =
-        vectors().filter(|(_, array)| array.name == name).map(|(place, _)| (place, None)).take(1).collect();
+        vectors().filter(|(_, array)| array.name == name).map(|(coordinate, _)| (coordinate, None)).take(1).collect();
     if members.is_empty() {
         members = vectors()
             .filter(|(_, array)| split_suffix(&array.name).0 == name)
-            .map(|(place, array)| (place, split_suffix(&array.name).1))
+            .map(|(coordinate, array)| (coordinate, split_suffix(&array.name).1))
             .collect();
     }
     if members.is_empty() {

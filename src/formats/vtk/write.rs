@@ -104,12 +104,12 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), Vec::new());
     let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
     let mut taken = UniqueNames::besides(&[Grid::MASK]);
-    for (place, Field { name, values }) in grid.fields.iter().enumerate() {
+    for (index, Field { name, values }) in grid.fields.iter().enumerate() {
         // VTK runs x fastest.
         let values = values.host()?;
         let turned: Vec<f32> =
             (0..nx * ny * nz).map(|n| values[((n % nx * ny + n / nx % ny) * nz + n / nx / ny) as usize]).collect();
-        if place == 0 {
+        if index == 0 {
             valid = turned.iter().map(|value| u8::from(value.is_finite())).collect();
         }
         arrays += &appended.array("Float32", &taken.claim(name), 1, &turned);
@@ -152,10 +152,11 @@ pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
     let mut piece =
         format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n", flow.points.len(), tets.len());
     for frame in &flow.frames {
-        let named = |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
-        piece += &appended.array("Float32", &named(velocity), 3, frame.velocities.host()?);
+        let data_array =
+            |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
+        piece += &appended.array("Float32", &data_array(velocity), 3, frame.velocities.host()?);
         for Field { name, values } in &frame.fields {
-            piece += &appended.array("Float32", &named(name), 1, values.host()?);
+            piece += &appended.array("Float32", &data_array(name), 1, values.host()?);
         }
     }
     for Field { name, values } in &flow.fields {

@@ -10,7 +10,7 @@ use tetrascope_scene::controls::{AXES, Controls, segments, slider};
 use tetrascope_scene::{Content, Style};
 use wgpu::VertexStepMode::Vertex;
 
-/// The transfer function gives the opacity of a layer this share of the lattice's diagonal thick.
+/// The transfer function gives the opacity of a layer this fraction of the lattice's diagonal thick.
 const UNIT_THICKNESS: f64 = 0.03;
 
 /// Every adapter can bind from a multiple of this many values.
@@ -32,7 +32,7 @@ fn pages(context: &Context, counts: UVec3) -> Result<Vec<Page>> {
     let layers_in =
         |bytes: u64| ((bytes / 4).saturating_sub(ALIGNMENT.into()) / u64::from(layer_size)).min(1 << 31) as u32;
     ensure!(layers_in(limit) >= 2, "this graphics adapter cannot bind two layers of a lattice of {counts}");
-    let page_bytes = context.bridge.device.page_size(limit, 1 << 12);
+    let page_bytes = context.interop.device.page_size(limit, 1 << 12);
     let step = layers_in(page_bytes).max(2) - 1;
     let last = counts[axis as usize] - 1;
     let page = |first_layer: u32| Page {
@@ -55,7 +55,7 @@ fn prepare(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Op
     let (Some((first, _)), Some((second, colormap))) = (fields.first(), fields.last()) else { return Ok(None) };
     let second_color = if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO };
     let placed = Draw::layer(context, content, style, grid.lattice.bounds.low, grid.lattice.spacing());
-    let [first, second] = [first, second].map(|field| context.mirrors.get(context.bridge, &field.values));
+    let [first, second] = [first, second].map(|field| context.buffer_cache.get(context.interop, &field.values));
     Ok(Some((Draw { counts: grid.lattice.counts, second_color, ..placed }, [first?, second?])))
 }
 
@@ -73,21 +73,21 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     slider(ui, "Slice position", tip, &mut style.slice_position, 0.0..=1.0);
 }
 
-/// Draws a slice. Volumes are left to the veil.
+/// Draws a slice. Volumes are left to the transparency buffer.
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
     let Data::Grid(grid) = &content.data else { return Ok(()) };
     let Some(axis) = style.slice_across(&grid.lattice) else { return Ok(()) };
     let Some((draw, values)) = prepare(context, item, grid)? else { return Ok(()) };
-    let painter = context.painter(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
+    let draw_pipeline = context.draw_pipeline(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
     for page in pages(context, grid.lattice.counts)? {
         let draw = Draw { mode: axis as u32, width: style.slice_position, page, ..draw };
-        painter.select(context.gpu, pass, &draw, &values.each_ref().map(|values| bind(values, &draw)), &[]);
+        draw_pipeline.select(context.gpu, pass, &draw, &values.each_ref().map(|values| bind(values, &draw)), &[]);
         pass.draw(0..4, 0..1);
     }
     Ok(())
 }
 
-/// Adds a stretch of a volume to the veil; see `shaders/volume.wgsl` for the mode.
+/// Adds a stretch of a volume to the transparency buffer; see `shaders/volume.wgsl` for the mode.
 pub fn march(
     context: &Context,
     encoder: &mut wgpu::CommandEncoder,
@@ -98,7 +98,7 @@ pub fn march(
     let (Context { gpu, targets, .. }, Some((draw, [first, second]))) = (context, prepare(context, item, grid)?) else {
         return Ok(());
     };
-    let kernel = context.kernel(shader!("lattice", "volume"), "main");
+    let dispatch_pipeline = context.dispatch_pipeline(shader!("lattice", "volume"), "main");
     let width = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
     let draw = Draw { camera_from_local: draw.camera_from_local.as_dmat4().inverse().as_mat4(), width, mode, ..draw };
     let pages = pages(context, grid.lattice.counts)?;
@@ -120,7 +120,7 @@ pub fn march(
             Binding::Buffer(&targets.points),
             Binding::Buffer(&targets.occluders.graphics),
         ];
-        kernel.run(gpu, encoder, &draw, &bindings, (targets.size + 7) / 8);
+        dispatch_pipeline.run(gpu, encoder, &draw, &bindings, (targets.size + 7) / 8);
     }
     Ok(())
 }

@@ -13,8 +13,8 @@ use wgpu::VertexFormat::{Float32, Float32x3};
 const WHOLE: u32 = 0;
 const TRAILS: u32 = 1;
 const HEADS: u32 = 2;
-/// A trail covers this share of the duration.
-const TRAIL_SHARE: f64 = 0.06;
+/// A trail covers this fraction of the duration.
+const TRAIL_FRACTION: f64 = 0.06;
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     let Data::Lines(lines) = &content.data else { return };
@@ -26,12 +26,17 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 }
 
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
-    let (Context { gpu, bridge, mirrors, .. }, Data::Lines(lines)) = (context, &content.data) else { return Ok(()) };
+    let (Context { gpu, interop, buffer_cache, .. }, Data::Lines(lines)) = (context, &content.data) else {
+        return Ok(());
+    };
     let buffers: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Float32], &[Float32], &[Float32], &[Float32]];
-    let painter = context.painter(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
-    let (positions, starts) = (mirrors.get(bridge, &lines.vertices.positions)?, mirrors.get(bridge, &lines.starts)?);
+    let draw_pipeline =
+        context.draw_pipeline(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
+    let (positions, starts) =
+        (buffer_cache.get(interop, &lines.vertices.positions)?, buffer_cache.get(interop, &lines.starts)?);
     let values = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
-    let ages = content.data.field("age").map_or(Ok(positions.clone()), |ages| mirrors.get(bridge, &ages.values))?;
+    let ages =
+        content.data.field("age").map_or(Ok(positions.clone()), |ages| buffer_cache.get(interop, &ages.values))?;
     let ends = [
         positions.slice(..),
         positions.slice(12..),
@@ -48,11 +53,11 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     if let (Some(run), Some(time), Paths::Particles | Paths::Both) = (&lines.particles, context.view.time, style.paths)
     {
         let age = (time - run.start) * run.duration.signum();
-        draw.second_color = Vec4::new(age as f32, (TRAIL_SHARE * run.duration.abs()) as f32, 0.0, 0.0);
+        draw.second_color = Vec4::new(age as f32, (TRAIL_FRACTION * run.duration.abs()) as f32, 0.0, 0.0);
         modes = if style.paths == Paths::Both { &[WHOLE, HEADS] } else { &[TRAILS, HEADS] };
     }
     for &mode in modes {
-        painter.select(gpu, pass, &Draw { mode, ..draw }, &[Binding::Buffer(&starts)], &ends);
+        draw_pipeline.select(gpu, pass, &Draw { mode, ..draw }, &[Binding::Buffer(&starts)], &ends);
         pass.draw(0..4, 0..lines.vertices.len() as u32 - 1);
     }
     Ok(())

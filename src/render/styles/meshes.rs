@@ -33,7 +33,7 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     }
 }
 
-/// Translucent meshes are left to the veil.
+/// Translucent meshes are left to the transparency buffer.
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
     match &content.surface {
         Some(mesh) if style.shading == Shading::Wireframe => draw_faces(context, pass, item, mesh, Faces::Edges),
@@ -49,7 +49,7 @@ pub fn draw_faces(
     mesh: &Mesh,
     faces: Faces,
 ) -> Result<()> {
-    let Context { gpu, bridge, mirrors, .. } = context;
+    let Context { gpu, interop, buffer_cache, .. } = context;
     let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
     let (source, layering, polygon_mode) = match faces {
         Faces::Edges if has_lines => (SOLID, Layering::Opaque, wgpu::PolygonMode::Line),
@@ -57,10 +57,15 @@ pub fn draw_faces(
         Faces::Peeled { .. } => (PEELED, Layering::Peel, wgpu::PolygonMode::Fill),
     };
     let primitive = wgpu::PrimitiveState { polygon_mode, ..Default::default() };
-    let painter =
-        context.painter(source, layering, primitive, Vertex, &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]]);
-    let positions = mirrors.get(bridge, &mesh.vertices.positions)?;
-    let normals = mirrors.get(bridge, mesh.vertices.normals.as_ref().unwrap_or(&mesh.vertices.positions))?;
+    let draw_pipeline = context.draw_pipeline(
+        source,
+        layering,
+        primitive,
+        Vertex,
+        &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]],
+    );
+    let positions = buffer_cache.get(interop, &mesh.vertices.positions)?;
+    let normals = buffer_cache.get(interop, mesh.vertices.normals.as_ref().unwrap_or(&mesh.vertices.positions))?;
     let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
     let mut draw = Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
     draw.mode = u32::from(style.shading == Shading::Flat);
@@ -69,8 +74,14 @@ pub fn draw_faces(
         draw.mode |= u32::from(!is_first) << 1;
         depths.extend([&context.targets.multisampled(gpu)[1], previous].map(Binding::Texture));
     }
-    painter.select(gpu, pass, &draw, &depths, &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)));
-    pass.set_index_buffer(mirrors.get(bridge, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
+    draw_pipeline.select(
+        gpu,
+        pass,
+        &draw,
+        &depths,
+        &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)),
+    );
+    pass.set_index_buffer(buffer_cache.get(interop, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
     pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
     Ok(())
 }

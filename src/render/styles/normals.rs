@@ -25,19 +25,19 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     else {
         return Ok(());
     };
-    let Context { gpu, bridge, mirrors, .. } = context;
+    let Context { gpu, interop, buffer_cache, .. } = context;
     let primitive = wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::LineList, ..Default::default() };
-    let painter =
-        context.painter(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
+    let draw_pipeline =
+        context.draw_pipeline(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
     let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
     let (counts, width) = (UVec3::new(0, every, 0), 1.5 * content.spacing as f32 * (every as f32).sqrt());
     let draw = Draw { counts, width, ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE) };
-    painter.select(
+    draw_pipeline.select(
         gpu,
         pass,
         &draw,
         &[],
-        &[mirrors.get(bridge, &cloud.positions)?.slice(..), mirrors.get(bridge, normals)?.slice(..)],
+        &[buffer_cache.get(interop, &cloud.positions)?.slice(..), buffer_cache.get(interop, normals)?.slice(..)],
     );
     pass.draw(0..2, 0..cloud.len() as u32);
     Ok(())

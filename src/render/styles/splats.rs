@@ -3,7 +3,7 @@
 use crate::draw::Draw;
 use crate::pipeline::{self, Binding, Layering, STRIP, shader};
 use crate::{Context, Item, targets};
-use tetrascope_algorithms::splats::{Footprints, Placed, Sight, Switcher, Target, rasterize};
+use tetrascope_algorithms::splats::{LodSelector, Placed, ProjectedSplats, SplatView, Target, rasterize};
 use tetrascope_core::compute::kernels::Quad;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
@@ -13,7 +13,7 @@ use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
 use wgpu::util::DeviceExt;
 
 /// 96 MB, well under any adapter's largest buffer.
-const QUADS_A_PAGE: usize = 1 << 21;
+const QUADS_PER_PAGE: usize = 1 << 21;
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data {
@@ -28,7 +28,7 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 }
 
 /// None if there are no splat layers.
-pub fn project(context: &Context, items: &[Item], switcher: &mut Switcher) -> Result<Option<Footprints>> {
+pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) -> Result<Option<ProjectedSplats>> {
     let placed = items.iter().filter_map(|(content, style)| {
         let Data::Splats(splats) = &content.data else { return None };
         Some(Placed {
@@ -41,22 +41,27 @@ pub fn project(context: &Context, items: &[Item], switcher: &mut Switcher) -> Re
     });
     let (placed, view): (Vec<Placed>, _) = (placed.collect(), context.view);
     if placed.is_empty() {
-        *switcher = Switcher::default();
+        *selector = LodSelector::default();
         return Ok(None);
     }
-    let sight =
-        Sight { camera: &view.camera, whole: view.whole, near: context.near, detail: &view.detail, wait: !view.live };
-    Footprints::project(&context.bridge.device, switcher, &placed, &sight).map(Some)
+    let sight = SplatView {
+        camera: &view.camera,
+        whole: view.whole,
+        near: context.near,
+        detail: &view.detail,
+        wait: !view.live,
+    };
+    ProjectedSplats::project(&context.interop.device, selector, &placed, &sight).map(Some)
 }
 
 /// Fills the targets' `occluders` from the opaque depth, and from a peeled layer's.
 pub fn find_occluders(context: &Context, encoder: &mut wgpu::CommandEncoder, layer: Option<&wgpu::Texture>) {
     let Context { gpu, targets, .. } = context;
-    let kernel = context.kernel(shader!("occluders"), "main");
+    let dispatch_pipeline = context.dispatch_pipeline(shader!("occluders"), "main");
     let [opaque, peeled] =
         [&targets.multisampled(gpu)[1], layer.unwrap_or(&targets.peeled(gpu)[0])].map(Binding::Texture);
     let draw = Draw { mode: layer.is_some().into(), ..Draw::screen(context) };
-    kernel.run(
+    dispatch_pipeline.run(
         gpu,
         encoder,
         &draw,
@@ -68,39 +73,44 @@ pub fn find_occluders(context: &Context, encoder: &mut wgpu::CommandEncoder, lay
 /// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
 pub fn draw(
     context: &Context,
-    footprints: &Footprints,
+    projected_splats: &ProjectedSplats,
     occluded: bool,
     encoder: &mut wgpu::CommandEncoder,
 ) -> Result<()> {
-    let Context { gpu, bridge, targets, .. } = context;
-    if !bridge.device.is_cuda() {
-        let quads = footprints.quads(&bridge.device)?;
+    let Context { gpu, interop, targets, .. } = context;
+    if !interop.device.is_cuda() {
+        let quads = projected_splats.quads(&interop.device)?;
         blend_quads(context, quads.as_host().unwrap_or_default(), occluded, encoder);
-        return bridge.device.stage("composite");
+        return interop.device.stage("composite");
     }
     if occluded {
         gpu.flush(encoder);
-        bridge.to_compute(&targets.occluders)?;
+        interop.to_compute(&targets.occluders)?;
     }
-    let (picture, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
-    let target =
-        Target { picture, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
-    rasterize(&bridge.device, footprints, &target)?;
-    bridge.device.stage("composite")?;
-    bridge.to_graphics(&targets.splats)
+    let (image, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
+    let target = Target { image, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
+    rasterize(&interop.device, projected_splats, &target)?;
+    interop.device.stage("composite")?;
+    interop.to_graphics(&targets.splats)
 }
 
 fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut wgpu::CommandEncoder) {
     let Context { gpu, targets, .. } = context;
     let attributes: &[&[_]] = &[&[Float32x2, Float32x3, Uint32x3, Float32x4]];
-    let painter =
-        context.painter(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
+    let draw_pipeline =
+        context.draw_pipeline(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
     let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
     let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
-    for page in quads.chunks(context.bridge.device.page_size(QUADS_A_PAGE, 1 << 8)) {
+    for page in quads.chunks(context.interop.device.page_size(QUADS_PER_PAGE, 1 << 8)) {
         let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
         let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
-        painter.select(gpu, &mut pass, &draw, &[Binding::Buffer(&targets.occluders.graphics)], &[buffer.slice(..)]);
+        draw_pipeline.select(
+            gpu,
+            &mut pass,
+            &draw,
+            &[Binding::Buffer(&targets.occluders.graphics)],
+            &[buffer.slice(..)],
+        );
         pass.draw(0..4, 0..page.len() as u32);
     }
     drop(pass);

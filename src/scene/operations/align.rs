@@ -1,7 +1,7 @@
 //! Moves the first input onto the second.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::Words;
+use super::{OpContext, Operate, Outcome, Preset, Selection};
+use crate::CliArgs;
 use glam::DMat4;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -14,23 +14,24 @@ use tetrascope_core::error::Result;
 pub struct Align {}
 
 impl Operate for Align {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let (source, target) = (job.points(0)?, job.points(1)?);
-        let found = geometry::align::align(job.device, source, target)?;
-        let moved = geometry::align::transformed(job.device, source, found.target_from_source, target.origin)?;
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let (source, target) = (context.points(0)?, context.points(1)?);
+        let found = geometry::align::align(context.device, source, target)?;
+        let moved = geometry::align::transformed(context.device, source, found.target_from_source, target.origin)?;
         let rows = DMat4::from(found.target_from_source).transpose().to_cols_array_2d();
-        let data = job.with_points(Points { projection: target.projection.clone(), ..moved });
-        Ok(Outcome { data, facts: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
+        let data = context.with_points(Points { crs: target.crs.clone(), ..moved });
+        Ok(Outcome { data, stats: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let offer = Offer::new("Align to", "Move this layer onto another that is roughly in place", "aligned", Self {})
-            .taking_second();
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(offer))
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let preset =
+            Preset::new("Align to", "Move this layer onto another that is roughly in place", "aligned", Self {})
+                .taking_second();
+        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("align", Words::default()))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("align", CliArgs::default()))
     }
 
     fn input_count(&self) -> RangeInclusive<usize> {

@@ -1,8 +1,8 @@
 //! An iso-surface of a lattice's field.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, menu, slider};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::marching_cubes::iso_surface;
 use tetrascope_core::data::{Data, Field};
@@ -15,26 +15,26 @@ pub struct Contour {
 }
 
 impl Operate for Contour {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let data = job.inputs[0].data;
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let data = context.inputs[0].data;
         let Data::Grid(grid) = data else {
             bail!("an iso-surface needs values on a lattice, not data of the kind {}", data.kind())
         };
         let mesh = iso_surface(
-            job.device,
+            context.device,
             &grid.lattice,
-            &Field::find(&grid.fields, &self.field)?.values.on(job.device)?,
+            &Field::find(&grid.fields, &self.field)?.values.on(context.device)?,
             self.level,
         )?;
         Ok(Outcome::counted(Data::Mesh(mesh)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         match &content.data {
             Data::Grid(grid) if grid.lattice.counts.min_element() > 1 && !grid.fields.is_empty() => {
                 let [low, high] = content.ranges[0];
                 let contour = Self { field: grid.fields[0].name.clone(), level: low + 0.65 * (high - low) };
-                vec![Offer::new("Iso-surface", "Where a field has one value", "iso-surface", contour)]
+                vec![Preset::new("Iso-surface", "Where a field has one value", "iso-surface", contour)]
             }
             _ => Vec::new(),
         }
@@ -49,8 +49,8 @@ impl Operate for Contour {
         slider(ui, "Level", "", &mut self.level, low..=high);
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("contour", Words::default().with("--field", &self.field).with("--level", self.level)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("contour", CliArgs::default().with("--field", &self.field).with("--level", self.level)))
     }
 
     fn result_kind(&self, _: &[&Data]) -> &'static str {

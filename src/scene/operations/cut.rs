@@ -1,6 +1,6 @@
 //! One level of detail of splats, as a flat scene. Flat splats get their hierarchy first.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::Content;
 use crate::controls::{Controls, open_slider};
 use serde_json::json;
@@ -9,22 +9,22 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Rule {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let (device, splats) = (job.device, job.splats()?);
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let (device, splats) = (context.device, context.splats()?);
         let built = (splats.node_count() == 0)
-            .then(|| splats::build_hierarchy(device, splats, splats::Detail::default().pool_bytes(device)?));
+            .then(|| splats::build_hierarchy(device, splats, splats::LodSettings::default().pool_bytes(device)?));
         let splats::Cut { splats, mean_blend, steps } =
             splats::cut(device, built.transpose()?.as_ref().unwrap_or(splats), *self)?;
         Ok(Outcome {
-            facts: json!({ "splats": splats.leaves, "mean_blend": mean_blend, "steps": steps }),
+            stats: json!({ "splats": splats.leaves, "mean_blend": mean_blend, "steps": steps }),
             data: Data::Splats(splats),
         })
     }
 
-    fn offers(&Selection { content, camera, tau, .. }: &Selection) -> Vec<Offer> {
+    fn presets(&Selection { content, camera, tau, .. }: &Selection) -> Vec<Preset> {
         let tip = "The detail that is drawn now, as a lighter scene to export";
-        let offer = Offer::new("Take the present cut", tip, "cut", Self::Size { camera, tau, incremental: false });
-        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(offer))
+        let preset = Preset::new("Take the present cut", tip, "cut", Self::Size { camera, tau, incremental: false });
+        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
@@ -33,7 +33,7 @@ impl Operate for Rule {
         }
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         !matches!(self, Self::Size { camera, .. } if camera.check().is_err())
     }
 }

@@ -1,7 +1,7 @@
 //! Gives the first input a field: its distance from the second.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::{Style, Words};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
+use crate::{CliArgs, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use tetrascope_algorithms::geometry;
@@ -14,22 +14,22 @@ const FIELD: &str = "distance";
 pub struct Distance {}
 
 impl Operate for Distance {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let mut points = job.points(0)?.clone();
-        let distances = geometry::align::distances(job.device, &points, job.points(1)?)?;
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let mut points = context.points(0)?.clone();
+        let distances = geometry::align::distances(context.device, &points, context.points(1)?)?;
         points.fields.retain(|field| field.name != FIELD);
         points.fields.push(Field::new(FIELD, distances));
-        Ok(Outcome::counted(job.with_points(points)))
+        Ok(Outcome::counted(context.with_points(points)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let tip = "Colour this layer by its distance to the nearest point of another";
-        let offer = Offer::new("Distance to", tip, "distance", Self {}).taking_second();
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(offer))
+        let preset = Preset::new("Distance to", tip, "distance", Self {}).taking_second();
+        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("distance", Words::default()))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("distance", CliArgs::default()))
     }
 
     fn input_count(&self) -> RangeInclusive<usize> {

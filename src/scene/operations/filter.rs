@@ -1,32 +1,32 @@
 //! Crops, thins and cleans a cloud or a mesh.
 
-use super::{Handles, Job, Offer, Operate, Outcome, Selection};
+use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use tetrascope_algorithms::geometry;
 use tetrascope_algorithms::geometry::filters::{Filter, passing};
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Filter {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let (device, points) = (job.device, job.points(0)?);
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let (device, points) = (context.device, context.points(0)?);
         let kept = passing(device, points, self)?;
-        Ok(Outcome::counted(match job.mesh() {
+        Ok(Outcome::counted(match context.mesh() {
             // Thinning leaves hardly a triangle whole, so it gives a cloud.
             Ok(mesh) if self.voxel.is_none() => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
             _ => Data::Points(points.select(device, &kept)?),
         }))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let offer = Offer::new(
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let preset = Preset::new(
             "Crop and clean",
             "Crop, keep a field's range, thin, and drop outliers",
             "cleaned",
             Self::default(),
         );
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(offer))
+        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -69,17 +69,17 @@ impl Operate for Filter {
         self.crop.as_mut().map(Handles::Box)
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
         let range = self.range.as_ref().map(|(name, [low, high])| format!("{name}={low},{high}"));
-        let words = Words::default().with("--crop", self.crop).with("--where", range);
-        Some(("filter", words.with("--voxel", self.voxel).with("--outliers", self.outliers)))
+        let args = CliArgs::default().with("--crop", self.crop).with("--where", range);
+        Some(("filter", args.with("--voxel", self.voxel).with("--outliers", self.outliers)))
     }
 
     fn result_kind(&self, inputs: &[&Data]) -> &'static str {
         if self.voxel.is_some() { "points" } else { inputs[0].kind() }
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.voxel.is_none_or(|size| size > 0.0)
     }
 }

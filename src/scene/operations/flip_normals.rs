@@ -1,6 +1,6 @@
 //! Turns every normal round.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::Style;
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::normals::flipped;
@@ -11,17 +11,18 @@ use tetrascope_core::error::{Result, failure};
 pub struct FlipNormals {}
 
 impl Operate for FlipNormals {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let points = job.points(0)?;
-        let normals = points.normals.as_ref().ok_or_else(|| failure!("there are no normals to flip"))?.on(job.device)?;
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let points = context.points(0)?;
+        let normals =
+            points.normals.as_ref().ok_or_else(|| failure!("there are no normals to flip"))?.on(context.device)?;
         Ok(Outcome::counted(
-            job.with_points(Points { normals: Some(flipped(job.device, &normals)?.into()), ..points.clone() }),
+            context.with_points(Points { normals: Some(flipped(context.device, &normals)?.into()), ..points.clone() }),
         ))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let offer = Offer::new("Flip normals", "Turn every normal round", "flipped", Self {});
-        Vec::from_iter(matches!(content.data, Data::Points(Points { normals: Some(_), .. })).then_some(offer))
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let preset = Preset::new("Flip normals", "Turn every normal round", "flipped", Self {});
+        Vec::from_iter(matches!(content.data, Data::Points(Points { normals: Some(_), .. })).then_some(preset))
     }
 
     fn first_style(&self, style: &mut Style) {

@@ -1,9 +1,9 @@
 //! Finite-time Lyapunov exponents of a flow.
 
 use super::tracing::{Tracing, flow_of, middle_plane, outcome, with_cells};
-use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
+use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection, tracing_controls};
 use crate::controls::{Controls, segments};
-use crate::{Content, Seeding, Words, seed_controls};
+use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::flow::{self, Method, Timing, Tracer};
 use tetrascope_core::data::{Data, Field, TetFlow};
@@ -25,37 +25,37 @@ impl Ftle {
 }
 
 impl Operate for Ftle {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
         let &Self { ref tracing, method, both } = self;
-        let seeds = tracing.seeding.seeds(flow_of(job.inputs[0].data)?)?;
-        with_cells(job, tracing.precision, &tracing.boundaries, |flow, cells| {
-            let tracer = |timing| Tracer::new(job.device, flow, cells, &timing, tracing.grouping);
+        let seeds = tracing.seeding.seeds(flow_of(context.inputs[0].data)?)?;
+        with_cells(context, tracing.precision, &tracing.boundaries, |flow, cells| {
+            let tracer = |timing| Tracer::new(context.device, flow, cells, &timing, tracing.grouping);
             let forward = Timing { duration: tracing.timing.duration.map(f64::abs), ..tracing.timing };
             let duration = || forward.duration.ok_or_else(|| failure!("both directions need a duration"));
             let backward = both.then(|| tracer(Timing { duration: Some(-duration()?), ..forward })).transpose()?;
-            let (particles, mut tally) =
+            let (particles, mut trace_stats) =
                 flow::ftle(&tracer(if both { forward } else { tracing.timing })?, &seeds, method)?;
             let mut fields = Vec::from_iter(particles.ftle.clone().map(|values| Field::new("ftle", values)));
             if let Some(backward) = backward {
                 let (particles, more) = flow::ftle(&backward, &seeds, method)?;
                 fields.extend(particles.ftle.map(|values| Field::new("ftle_backward", values)));
-                tally.steps += more.steps;
+                trace_stats.steps += more.steps;
             }
-            outcome(job, particles, fields, tally)
+            outcome(context, particles, fields, trace_stats)
         })
     }
 
-    fn offers(selection: &Selection) -> Vec<Offer> {
+    fn presets(selection: &Selection) -> Vec<Preset> {
         let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
         let plane = Tracing::suggested(flow, middle_plane(flow, selection.on_gpu), selection.time, 1.0);
-        let offers = [
+        let presets = [
             ("Compute FTLE", "How fast neighbouring particles part, and how long they stay", "FTLE", plane),
             ("Run the job", "With the job file's seeds, times and integrator", "job", Tracing::of_job(flow, None)),
         ];
-        let offer = |(label, tip, result, tracing): (_, _, _, Option<Tracing>)| {
-            Some(Offer::new(label, tip, result, Self::new(tracing?)).beside_input())
+        let preset = |(label, tip, result, tracing): (_, _, _, Option<Tracing>)| {
+            Some(Preset::new(label, tip, result, Self::new(tracing?)).beside_input())
         };
-        offers.into_iter().filter_map(offer).collect()
+        presets.into_iter().filter_map(preset).collect()
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -76,12 +76,12 @@ impl Operate for Ftle {
         Some(Handles::Seeds(&mut self.tracing.seeding))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("ftle", self.tracing.words()?.with("--method", self.method).with("--both-directions", self.both)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("ftle", self.tracing.args()?.with("--method", self.method).with("--both-directions", self.both)))
     }
 
-    fn is_sound(&self) -> bool {
-        self.tracing.is_sound()
+    fn is_valid(&self) -> bool {
+        self.tracing.is_valid()
     }
 
     fn result_kind(&self, _: &[&Data]) -> &'static str {

@@ -1,6 +1,6 @@
 //! Keeps what is seen inside or outside an outline.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::Content;
 use crate::controls::{Controls, segments};
 use tetrascope_algorithms::geometry;
@@ -10,22 +10,22 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, ensure};
 
 impl Operate for Lasso {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        if job.splats().is_ok() {
-            return job
-                .keep_leaves(|device, leaves| self.passing(device, leaves.origin, &edit::centres(device, leaves)?));
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        if context.splats().is_ok() {
+            return context
+                .keep_leaves(|device, leaves| self.passing(device, leaves.origin, &edit::centers(device, leaves)?));
         }
-        let (device, points) = (job.device, job.points(0)?);
+        let (device, points) = (context.device, context.points(0)?);
         let kept = self.passing(device, points.origin, &points.positions.on(device)?)?;
         ensure!(!kept.is_empty(), "no point would be left");
-        Ok(Outcome::counted(match job.mesh() {
+        Ok(Outcome::counted(match context.mesh() {
             Ok(mesh) => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
             Err(_) => Data::Points(points.select(device, &kept)?),
         }))
     }
 
     /// It starts from a tool instead.
-    fn offers(_: &Selection) -> Vec<Offer> {
+    fn presets(_: &Selection) -> Vec<Preset> {
         Vec::new()
     }
 
@@ -33,7 +33,7 @@ impl Operate for Lasso {
         segments(ui, "Keep", "", &mut self.keep_inside, &[(true, "Inside"), (false, "Outside")]);
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.camera.check().is_ok()
     }
 }

@@ -1,7 +1,7 @@
 //! Joins clouds or meshes into one.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
-use crate::Words;
+use super::{OpContext, Operate, Outcome, Preset, Selection};
+use crate::CliArgs;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use tetrascope_core::data::{self, Data};
@@ -11,18 +11,18 @@ use tetrascope_core::error::Result;
 pub struct Merge {}
 
 impl Operate for Merge {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let parts: Vec<&Data> = job.inputs.iter().map(|input| input.data).collect();
-        Ok(Outcome::counted(data::merge(&parts, job.warnings)?))
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let parts: Vec<&Data> = context.inputs.iter().map(|input| input.data).collect();
+        Ok(Outcome::counted(data::merge(&parts, context.warnings)?))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let offer = Offer::new("Merge with", "One layer from two", "merged", Self {}).taking_second();
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(offer))
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let preset = Preset::new("Merge with", "One layer from two", "merged", Self {}).taking_second();
+        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("merge", Words::default()))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("merge", CliArgs::default()))
     }
 
     fn input_count(&self) -> RangeInclusive<usize> {

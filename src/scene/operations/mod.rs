@@ -3,18 +3,18 @@
 //! Each has a file in which it implements `Operate`, and a line in the table at the end of this one.
 
 pub mod align;
-mod centres;
+mod centers;
+mod context;
 pub mod contour;
 mod cut;
 pub mod distance;
 mod filter;
 mod flip_normals;
 pub mod ftle;
-mod job;
 mod lasso;
 pub mod merge;
 pub mod normals;
-mod offer;
+mod preset;
 mod prune;
 mod reconstruct;
 pub mod sample;
@@ -26,31 +26,31 @@ mod tracing_controls;
 mod transform;
 pub mod trim;
 
-pub use job::{Input, Job, Outcome};
-pub use offer::{Offer, Selection};
+pub use context::{Input, OpContext, Outcome};
+pub use preset::{Preset, Selection};
 pub use tracing::{Tracing, flow_of};
 
 use super::controls::Controls;
-use super::{Content, Seeding, Style, Words};
+use super::{CliArgs, Content, Seeding, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
-use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_core::data::{Bounds, Data, TetFlow};
 use tetrascope_core::error::{Result, ensure};
 
 /// What can be dragged in the view.
 pub enum Handles<'a> {
     Box(&'a mut Bounds),
-    Shift(&'a mut Placement),
+    Shift(&'a mut Transform),
     Seeds(&'a mut Seeding),
 }
 
-/// All that the program knows about an operation. Only `compute` and `offers` have no default.
+/// All that the program knows about an operation. Only `compute` and `presets` have no default.
 pub trait Operate {
-    fn compute(&self, job: &mut Job) -> Result<Outcome>;
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome>;
 
     /// Its buttons for the selected layer, with the values to start from.
-    fn offers(selection: &Selection) -> Vec<Offer>
+    fn presets(selection: &Selection) -> Vec<Preset>
     where
         Self: Sized;
 
@@ -61,12 +61,12 @@ pub trait Operate {
     }
 
     /// The command that does the same, and its options. Without one, scripts use `apply`.
-    fn command(&self) -> Option<(&'static str, Words)> {
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
         None
     }
 
     /// False for the values that the window and the command line cannot give, but a file could.
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         true
     }
 
@@ -114,13 +114,13 @@ impl Operation {
     pub fn check(&self, inputs: usize) -> Result<()> {
         let count = self.input_count();
         ensure!(count.contains(&inputs), "this operation takes {} inputs, not {inputs}", count.start());
-        ensure!(self.is_sound(), "a value of the operation is out of range");
+        ensure!(self.is_valid(), "a value of the operation is out of range");
         Ok(())
     }
 
-    pub fn run(&self, job: &mut Job) -> Result<Outcome> {
-        self.check(job.inputs.len())?;
-        self.compute(job)
+    pub fn run(&self, context: &mut OpContext) -> Result<Outcome> {
+        self.check(context.inputs.len())?;
+        self.compute(context)
     }
 }
 
@@ -134,8 +134,8 @@ macro_rules! operations {
 
         impl Operation {
             /// All that can be made from a layer.
-            pub fn offers(selection: &Selection) -> Vec<Offer> {
-                [$(<$values>::offers(selection)),+].into_iter().flatten().collect()
+            pub fn presets(selection: &Selection) -> Vec<Preset> {
+                [$(<$values>::presets(selection)),+].into_iter().flatten().collect()
             }
         }
 
@@ -180,7 +180,7 @@ operations! {
     Prune(tetrascope_algorithms::splats::edit::Pruning),
     Cut(tetrascope_algorithms::splats::Rule),
     #[serde(rename = "centres")]
-    Centres(centres::Centres),
-    Transform(Placement),
+    Centers(centers::Centers),
+    Transform(Transform),
     Lasso(tetrascope_algorithms::geometry::lasso::Lasso),
 }

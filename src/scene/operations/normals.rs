@@ -1,8 +1,8 @@
 //! Estimates and orients the normals of a cloud.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, optional, slider, vector};
-use crate::{Content, Style, Words};
+use crate::{CliArgs, Content, Style};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::PointTree;
@@ -26,8 +26,8 @@ impl Default for Normals {
 }
 
 impl Operate for Normals {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let (device, points) = (job.device, job.points(0)?);
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let (device, points) = (context.device, context.points(0)?);
         device.stage("neighbors")?;
         let (positions, orientation) = (
             points.positions.on(device)?,
@@ -35,22 +35,22 @@ impl Operate for Normals {
         );
         let normals = estimate(device, &PointTree::build(device, &positions)?, &positions, None, self.k, orientation)?;
         let normals = if self.flip { flipped(device, &normals)? } else { normals };
-        Ok(Outcome::counted(job.with_points(Points { normals: Some(normals.into()), ..points.clone() })))
+        Ok(Outcome::counted(context.with_points(Points { normals: Some(normals.into()), ..points.clone() })))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let offer = Offer::new(
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let preset = Preset::new(
             "Estimate normals",
             "Fit a plane at each point, and orient them consistently",
             "normals",
             Self::default(),
         );
-        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(offer))
+        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         slider(ui, "Neighbours", "More give steadier normals, and rounder edges", &mut self.k, 3..=MAX_NEIGHBORS);
-        let above = input.focus.centre() + input.up.vector() * 10.0 * input.focus.size().length();
+        let above = input.focus.center() + input.up.vector() * 10.0 * input.focus.size().length();
         let tip = "Turn each normal towards where the scanner stood";
         optional(ui, "Face scanner", tip, &mut self.viewpoint, above, |ui, at| {
             vector(ui, "Scanner at", at, input.spacing * 10.0)
@@ -58,14 +58,14 @@ impl Operate for Normals {
         ui.switch("Flip", "Turn every normal round", &mut self.flip);
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
         Some((
             "normals",
-            Words::default().with("-k", self.k).with("--viewpoint", self.viewpoint).with("--flip", self.flip),
+            CliArgs::default().with("-k", self.k).with("--viewpoint", self.viewpoint).with("--flip", self.flip),
         ))
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         (1..=MAX_NEIGHBORS).contains(&self.k)
     }
 

@@ -1,21 +1,21 @@
 //! Removes floaters from splats.
 
-use super::{Handles, Job, Offer, Operate, Outcome, Selection};
+use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, bounds, log_slider, optional, slider};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use tetrascope_algorithms::splats::edit::{Pruning, passing};
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Pruning {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        job.keep_leaves(|device, leaves| passing(device, leaves, self))
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        context.keep_leaves(|device, leaves| passing(device, leaves, self))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let cropping = Self { crop: Some(content.focus.padded(0.05 * content.extent())), ..Self::default() };
-        let offer = Offer::new("Remove floaters", "By box, size and opacity", "pruned", cropping);
-        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(offer))
+        let preset = Preset::new("Remove floaters", "By box, size and opacity", "pruned", cropping);
+        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -33,8 +33,8 @@ impl Operate for Pruning {
         self.crop.as_mut().map(Handles::Box)
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        let words = Words::default().with("--crop", self.crop);
-        Some(("prune", words.with("--largest", self.largest).with("--faintest", self.faintest)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        let args = CliArgs::default().with("--crop", self.crop);
+        Some(("prune", args.with("--largest", self.largest).with("--faintest", self.faintest)))
     }
 }

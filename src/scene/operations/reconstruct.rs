@@ -1,28 +1,28 @@
 //! Turns points into a mesh, by screened Poisson.
 
-use super::{Job, Offer, Operate, Operation, Outcome, Selection};
+use super::{OpContext, Operate, Operation, Outcome, Preset, Selection};
 use crate::controls::{Controls, log_slider, open_slider, segments, slider};
 use crate::numbers::{count, number};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Options {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
         let poisson::Reconstruction { mesh, depth } =
-            poisson::reconstruct(job.device, job.points(0)?, self, job.warnings)?;
+            poisson::reconstruct(context.device, context.points(0)?, self, context.warnings)?;
         let mut outcome = Outcome::counted(Data::Mesh(mesh));
-        outcome.facts["depth"] = depth.into();
+        outcome.stats["depth"] = depth.into();
         Ok(outcome)
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         // A survey is seen from above only, so it has no inside to close.
         let options = Self { open: content.is_survey(), ..Self::default() };
-        let offer =
-            Offer::new("Reconstruct surface", "Screened Poisson; estimates normals if it must", "surface", options);
-        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(offer))
+        let preset =
+            Preset::new("Reconstruct surface", "Screened Poisson; estimates normals if it must", "surface", options);
+        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -61,18 +61,18 @@ impl Operate for Options {
         );
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        let words = match self.resolution {
-            Resolution::Depth(depth) => Words::default().with("--depth", depth),
-            Resolution::CellSize(size) => Words::default().with("--cell-size", size),
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        let args = match self.resolution {
+            Resolution::Depth(depth) => CliArgs::default().with("--depth", depth),
+            Resolution::CellSize(size) => CliArgs::default().with("--cell-size", size),
         };
         Some((
             "reconstruct",
-            words.with("--point-weight", self.point_weight).with("--boundary", self.open.then_some("open")),
+            args.with("--point-weight", self.point_weight).with("--boundary", self.open.then_some("open")),
         ))
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.point_weight >= 0.0
             && match self.resolution {
                 Resolution::Depth(depth) => (MIN_DEPTH..=MAX_DEPTH).contains(&depth),

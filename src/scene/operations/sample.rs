@@ -1,9 +1,9 @@
 //! A flow's own fields on a lattice, at one time.
 
 use super::tracing::{flow_of, middle_plane, with_cells};
-use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection};
+use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection};
 use crate::controls::Controls;
-use crate::{Content, Seeding, Words, seed_controls};
+use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tetrascope_algorithms::flow::{self, Boundaries, Precision};
@@ -17,26 +17,27 @@ pub struct Sample {
 }
 
 impl Operate for Sample {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let Seeds::Lattice(lattice) = self.seeding.seeds(flow_of(job.inputs[0].data)?)? else {
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let Seeds::Lattice(lattice) = self.seeding.seeds(flow_of(context.inputs[0].data)?)? else {
             bail!("fields are sampled on a lattice")
         };
-        let grid = with_cells(job, Precision::F32, &Boundaries::default(), |flow, cells| {
-            flow::sample(job.device, flow, cells, lattice, self.time)
+        let grid = with_cells(context, Precision::F32, &Boundaries::default(), |flow, cells| {
+            flow::sample(context.device, flow, cells, lattice, self.time)
         })?;
         if grid.fields.is_empty() {
             bail!("there are no fields to sample");
         }
-        Ok(Outcome { data: Data::Grid(grid), facts: json!({ "points": lattice.len() }) })
+        Ok(Outcome { data: Data::Grid(grid), stats: json!({ "points": lattice.len() }) })
     }
 
-    fn offers(selection: &Selection) -> Vec<Offer> {
+    fn presets(selection: &Selection) -> Vec<Preset> {
         let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
         let time = selection.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0);
         let sample = Self { seeding: middle_plane(flow, selection.on_gpu), time };
-        let offer = Offer::new("Slice fields", "Speed, or any other field, on a plane or in a volume", "slice", sample)
-            .beside_input();
-        Vec::from_iter((!flow.sampled_names().is_empty()).then_some(offer))
+        let preset =
+            Preset::new("Slice fields", "Speed, or any other field, on a plane or in a volume", "slice", sample)
+                .beside_input();
+        Vec::from_iter((!flow.sampled_names().is_empty()).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -48,8 +49,8 @@ impl Operate for Sample {
         Some(Handles::Seeds(&mut self.seeding))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("sample", self.seeding.words()?.with("--time", self.time)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("sample", self.seeding.args()?.with("--time", self.time)))
     }
 
     fn result_kind(&self, _: &[&Data]) -> &'static str {

@@ -1,8 +1,8 @@
 //! Decimates a mesh.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, log_slider};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry;
 use tetrascope_core::data::Data;
@@ -13,13 +13,13 @@ use tetrascope_core::error::Result;
 pub struct Simplify(pub usize);
 
 impl Operate for Simplify {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        Ok(Outcome::counted(Data::Mesh(geometry::simplify(job.device, job.mesh()?, self.0, job.warnings)?)))
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        Ok(Outcome::counted(Data::Mesh(geometry::simplify(context.device, context.mesh()?, self.0, context.warnings)?)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let Some(all) = content.data.triangles() else { return Vec::new() };
-        vec![Offer::new("Simplify", "Fewer triangles for the same shape", "simplified", Self(all.len().div_ceil(4)))]
+        vec![Preset::new("Simplify", "Fewer triangles for the same shape", "simplified", Self(all.len().div_ceil(4)))]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -27,7 +27,7 @@ impl Operate for Simplify {
         log_slider(ui, "Triangles", "At most", &mut self.0, 4..=most);
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("simplify", Words::default().with("--triangles", self.0)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("simplify", CliArgs::default().with("--triangles", self.0)))
     }
 }

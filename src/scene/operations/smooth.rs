@@ -1,8 +1,8 @@
 //! Taubin's filter on a mesh or a cloud.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, log_slider, optional, segments, slider};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use glam::Vec3;
 use tetrascope_algorithms::geometry::{self, Smoothing};
 use tetrascope_core::compute::Array;
@@ -11,33 +11,33 @@ use tetrascope_core::data::{Data, Points};
 use tetrascope_core::error::Result;
 
 impl Operate for Smoothing {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        let (points, triangles) = (job.points(0)?, job.inputs[0].data.triangles());
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        let (points, triangles) = (context.points(0)?, context.inputs[0].data.triangles());
         // A mesh's stored normals would no longer fit it. A cloud's still give its orientation.
         let placed = |positions| {
-            job.with_points(Points {
+            context.with_points(Points {
                 positions,
                 normals: points.normals.clone().filter(|_| triangles.is_none()),
                 ..points.clone()
             })
         };
-        let show = |positions: Array<Vec3>| job.watch.map_or(Ok(()), |watch| watch(placed(positions)));
+        let show = |positions: Array<Vec3>| context.watch.map_or(Ok(()), |watch| watch(placed(positions)));
         Ok(Outcome::counted(placed(geometry::smooth(
-            job.device,
+            context.device,
             &points.positions,
             triangles,
             self,
-            job.watch.map(|_| &show as _),
+            context.watch.map(|_| &show as _),
         )?)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let (label, usual) = match content.data {
             Data::Points(_) => ("Smooth points", Self::FOR_CLOUD),
             Data::Mesh(_) => ("Smooth surface", Self::FOR_MESH),
             _ => return Vec::new(),
         };
-        vec![Offer::new(label, "Taubin's filter, which does not shrink", "smoothed", usual)]
+        vec![Preset::new(label, "Taubin's filter, which does not shrink", "smoothed", usual)]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -59,14 +59,16 @@ impl Operate for Smoothing {
         optional(ui, "Gabriel filter", "Ignore neighbours that lie behind nearer ones", &mut self.gabriel, 0.65, width);
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        let words =
-            Words::default().with("--iterations", self.iterations).with("--lambda", self.lambda).with("--mu", self.mu);
-        let words = words.with("--weights", if self.gaussian { "gaussian" } else { "uniform" }).with("-k", self.k);
-        Some(("smooth", words.with("--gabriel", self.gabriel.unwrap_or(0.0)).with("--pin-boundary", self.pin_boundary)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        let args = CliArgs::default()
+            .with("--iterations", self.iterations)
+            .with("--lambda", self.lambda)
+            .with("--mu", self.mu);
+        let args = args.with("--weights", if self.gaussian { "gaussian" } else { "uniform" }).with("-k", self.k);
+        Some(("smooth", args.with("--gabriel", self.gabriel.unwrap_or(0.0)).with("--pin-boundary", self.pin_boundary)))
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.k.is_none_or(|k| (1..=MAX_NEIGHBORS).contains(&k)) && self.gabriel.is_none_or(|width| width > 0.0)
     }
 }

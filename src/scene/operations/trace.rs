@@ -1,9 +1,9 @@
 //! Follows particles through a flow.
 
 use super::tracing::{Tracing, flow_of, outcome, with_cells};
-use super::{Handles, Job, Offer, Operate, Operation, Outcome, Selection, tracing_controls};
+use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection, tracing_controls};
 use crate::controls::Controls;
-use crate::{Content, Seeding, Words, seed_controls};
+use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tetrascope_algorithms::flow::{self, Tracer};
@@ -18,25 +18,25 @@ pub struct Trace {
 }
 
 impl Operate for Trace {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
         let &Self { ref tracing, lines } = self;
-        let seeds = tracing.seeding.seeds(flow_of(job.inputs[0].data)?)?;
-        with_cells(job, tracing.precision, &tracing.boundaries, |flow, cells| {
-            let tracer = Tracer::new(job.device, flow, cells, &tracing.timing, tracing.grouping)?;
+        let seeds = tracing.seeding.seeds(flow_of(context.inputs[0].data)?)?;
+        with_cells(context, tracing.precision, &tracing.boundaries, |flow, cells| {
+            let tracer = Tracer::new(context.device, flow, cells, &tracing.timing, tracing.grouping)?;
             if lines {
                 return flow::path_lines(&tracer, &seeds)
-                    .map(|(lines, tally)| Outcome { data: Data::Lines(lines), facts: json!(tally) });
+                    .map(|(lines, trace_stats)| Outcome { data: Data::Lines(lines), stats: json!(trace_stats) });
             }
-            let (particles, tally) = tracer.trace(&seeds)?;
-            outcome(job, particles, Vec::new(), tally)
+            let (particles, trace_stats) = tracer.trace(&seeds)?;
+            outcome(context, particles, Vec::new(), trace_stats)
         })
     }
 
-    fn offers(selection: &Selection) -> Vec<Offer> {
+    fn presets(selection: &Selection) -> Vec<Preset> {
         let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
         let tracing = Tracing::suggested(flow, Seeding::lattice(flow.bounds, 14), selection.time, 4.0);
         Vec::from_iter(tracing.map(|tracing| {
-            Offer::new("Trace path lines", "Follow particles from their seeds", "paths", Self { tracing, lines: true })
+            Preset::new("Trace path lines", "Follow particles from their seeds", "paths", Self { tracing, lines: true })
                 .beside_input()
         }))
     }
@@ -51,12 +51,12 @@ impl Operate for Trace {
         Some(Handles::Seeds(&mut self.tracing.seeding))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        Some(("trace", self.tracing.words()?))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        Some(("trace", self.tracing.args()?))
     }
 
-    fn is_sound(&self) -> bool {
-        self.tracing.is_sound()
+    fn is_valid(&self) -> bool {
+        self.tracing.is_valid()
     }
 
     fn result_kind(&self, _: &[&Data]) -> &'static str {

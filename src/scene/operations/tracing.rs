@@ -1,10 +1,10 @@
 //! What the operations on a flow share.
 
-use super::{Job, Outcome};
-use crate::{Seeding, Words};
+use super::{OpContext, Outcome};
+use crate::{CliArgs, Seeding};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tetrascope_algorithms::flow::{self, Boundaries, CellTable, Grouping, Integrator, Precision, Tally, Timing};
+use tetrascope_algorithms::flow::{self, Boundaries, CellLocator, Grouping, Integrator, Precision, Timing, TraceStats};
 use tetrascope_core::data::{Bounds, Data, Field, Grid, Particles, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
@@ -67,18 +67,18 @@ impl Tracing {
         if self.seeding.is_lattice() { "grid" } else { "particles" }
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_valid(&self) -> bool {
         let sizes = [self.timing.step, self.timing.tolerance, self.timing.period, self.grouping.block_size];
         sizes.into_iter().flatten().all(|size| size > 0.0) && self.grouping.margin >= 0.0
     }
 
     /// As options of the command line.
-    pub(super) fn words(&self) -> Option<Words> {
+    pub(super) fn args(&self) -> Option<CliArgs> {
         let Self { seeding, timing, precision, boundaries, grouping } = self;
         let boxes =
-            |words: Words, name, boxes: &[Bounds]| boxes.iter().fold(words, |words, bounds| words.with(name, bounds));
-        let words = seeding
-            .words()?
+            |args: CliArgs, name, boxes: &[Bounds]| boxes.iter().fold(args, |args, bounds| args.with(name, bounds));
+        let args = seeding
+            .args()?
             .with("--start", timing.start)
             .with("--duration", timing.duration)
             .with("--step", timing.step)
@@ -89,7 +89,7 @@ impl Tracing {
             .with("--regroup", grouping.regroup)
             .with("--block-size", grouping.block_size)
             .with("--margin", Some(grouping.margin).filter(|&margin| margin > 0.0));
-        Some(boxes(boxes(words, "--wall", &boundaries.walls), "--outlet", &boundaries.openings))
+        Some(boxes(boxes(args, "--wall", &boundaries.walls), "--outlet", &boundaries.openings))
     }
 }
 
@@ -108,29 +108,34 @@ pub(super) fn crossing_time(flow: &TetFlow) -> f64 {
 /// A plane through the middle of the mesh, as fine as can follow a slider.
 pub(super) fn middle_plane(flow: &TetFlow, on_gpu: bool) -> Seeding {
     let (mut section, axis) = (flow.bounds, flow.bounds.size().min_position());
-    (section.low[axis], section.high[axis]) = (flow.bounds.centre()[axis], flow.bounds.centre()[axis]);
+    (section.low[axis], section.high[axis]) = (flow.bounds.center()[axis], flow.bounds.center()[axis]);
     Seeding::lattice(section, if on_gpu { 512 } else { 256 })
 }
 
 /// Runs `work` on the input's table of cells, or on a new one where that does not suit.
 pub(super) fn with_cells<T>(
-    job: &Job,
+    context: &OpContext,
     precision: Precision,
     boundaries: &Boundaries,
-    work: impl FnOnce(&TetFlow, &CellTable) -> Result<T>,
+    work: impl FnOnce(&TetFlow, &CellLocator) -> Result<T>,
 ) -> Result<T> {
-    let flow = flow_of(job.inputs[0].data)?;
-    match job.inputs[0].cells.filter(|cells| cells.precision == precision && cells.boundaries == *boundaries) {
+    let flow = flow_of(context.inputs[0].data)?;
+    match context.inputs[0].cells.filter(|cells| cells.precision == precision && cells.boundaries == *boundaries) {
         Some(cells) => work(flow, cells),
-        None => work(flow, &CellTable::build(job.device, flow, precision, boundaries)?),
+        None => work(flow, &CellLocator::build(context.device, flow, precision, boundaries)?),
     }
 }
 
 /// Particles from a lattice become a grid, with their residence times after `fields`.
-pub(super) fn outcome(job: &Job, particles: Particles, mut fields: Vec<Field>, tally: Tally) -> Result<Outcome> {
+pub(super) fn outcome(
+    context: &OpContext,
+    particles: Particles,
+    mut fields: Vec<Field>,
+    trace_stats: TraceStats,
+) -> Result<Outcome> {
     let Seeds::Lattice(lattice) = particles.seeds else {
-        return Ok(Outcome { data: Data::Particles(particles), facts: json!(tally) });
+        return Ok(Outcome { data: Data::Particles(particles), stats: json!(trace_stats) });
     };
-    fields.push(flow::residence_times(job.device, &particles)?);
-    Ok(Outcome { data: Data::Grid(Grid { lattice, fields, particles: Some(particles) }), facts: json!(tally) })
+    fields.push(flow::residence_times(context.device, &particles)?);
+    Ok(Outcome { data: Data::Grid(Grid { lattice, fields, particles: Some(particles) }), stats: json!(trace_stats) })
 }

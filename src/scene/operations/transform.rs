@@ -1,26 +1,26 @@
 //! Moves, turns and scales a cloud, a mesh or splats.
 
-use super::{Handles, Job, Offer, Operate, Outcome, Selection};
+use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
 use crate::controls::{Controls, slider, vector};
-use crate::{Content, Words};
+use crate::{CliArgs, Content};
 use glam::{DQuat, DVec3};
-use tetrascope_algorithms::geometry::placement::Placement;
+use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_algorithms::splats::edit;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
-impl Operate for Placement {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        if job.splats().is_ok() {
-            return job.with_leaves(|device, leaves| edit::placed(device, leaves, self).map(Data::Splats));
+impl Operate for Transform {
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        if context.splats().is_ok() {
+            return context.with_leaves(|device, leaves| edit::placed(device, leaves, self).map(Data::Splats));
         }
-        Ok(Outcome::counted(job.with_points(self.apply(job.device, job.points(0)?)?)))
+        Ok(Outcome::counted(context.with_points(self.apply(context.device, context.points(0)?)?)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
-        let unmoved = Self::new(content.focus.centre(), DQuat::IDENTITY, DVec3::ZERO);
-        let offer = Offer::new("Move, turn and scale", "By handles in the view, or by numbers", "moved", unmoved);
-        Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data, Data::Splats(_))).then_some(offer))
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
+        let unmoved = Self::new(content.focus.center(), DQuat::IDENTITY, DVec3::ZERO);
+        let preset = Preset::new("Move, turn and scale", "By handles in the view, or by numbers", "moved", unmoved);
+        Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data, Data::Splats(_))).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -35,8 +35,8 @@ impl Operate for Placement {
         Some(Handles::Shift(self))
     }
 
-    fn command(&self) -> Option<(&'static str, Words)> {
-        let words = Words::default().with("--pivot", self.pivot).with("--rotate", self.degrees);
-        Some(("transform", words.with("--scale", self.scale).with("--translate", self.shift)))
+    fn command(&self) -> Option<(&'static str, CliArgs)> {
+        let args = CliArgs::default().with("--pivot", self.pivot).with("--rotate", self.degrees);
+        Some(("transform", args.with("--scale", self.scale).with("--translate", self.shift)))
     }
 }

@@ -1,6 +1,6 @@
 //! Removes the surface that few points support.
 
-use super::{Job, Offer, Operate, Outcome, Selection};
+use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::Content;
 use crate::controls::{Controls, slider};
 use serde::{Deserialize, Serialize};
@@ -8,19 +8,19 @@ use tetrascope_algorithms::poisson;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
-/// The least density, as a share of the usual.
+/// The least density, as a fraction of the usual.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Trim(pub f32);
 
 impl Operate for Trim {
-    fn compute(&self, job: &mut Job) -> Result<Outcome> {
-        Ok(Outcome::counted(Data::Mesh(poisson::trim(job.device, job.mesh()?, self.0)?)))
+    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+        Ok(Outcome::counted(Data::Mesh(poisson::trim(context.device, context.mesh()?, self.0)?)))
     }
 
-    fn offers(Selection { content, .. }: &Selection) -> Vec<Offer> {
+    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let has_density = content.data.triangles().and(content.data.field("density")).is_some();
-        let offer = Offer::new("Trim by density", "Remove surface that few points support", "trimmed", Self(0.2));
-        Vec::from_iter(has_density.then_some(offer))
+        let preset = Preset::new("Trim by density", "Remove surface that few points support", "trimmed", Self(0.2));
+        Vec::from_iter(has_density.then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {

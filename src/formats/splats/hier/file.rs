@@ -215,7 +215,7 @@ impl HierFile {
                 for (n, harmonics) in harmonics.chunks_mut(words).enumerate() {
                     let index = range.start + (task * NODES_PER_TASK + n) * stride;
                     let read = cursor.node(index, harmonics);
-                    (nodes[n], gaussians[n]) = read.map_err(|error| error.about(format!("node {index}")))?;
+                    (nodes[n], gaussians[n]) = read.map_err(|error| error.context(format!("node {index}")))?;
                 }
                 Ok(())
             });

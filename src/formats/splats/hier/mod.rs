@@ -59,8 +59,8 @@ impl Description {
         let tag = Some(last.first_child).filter(|&tag| tag < -1 && last.is_leaf());
         let cause = if own_path.exists() {
             let found = Self::read(&own_path)?;
-            let is_sound = found.leaves <= found.nodes && found.sh_degree <= 3;
-            if is_sound && found.nodes == file.node_count && found.tag == tag {
+            let is_valid = found.leaves <= found.nodes && found.sh_degree <= 3;
+            if is_valid && found.nodes == file.node_count && found.tag == tag {
                 return Ok(Some(found));
             }
             "describes another hierarchy"

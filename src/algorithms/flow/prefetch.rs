@@ -32,16 +32,16 @@ pub fn bring<T: bytemuck::Pod + Send + Sync>(device: &Device, array: &Array<T>, 
     if keep || array.resident(device).is_some() { array.on(device) } else { device.upload(array.host()?) }
 }
 
-pub type Feed<'a> = Box<dyn Iterator<Item = Result<[Resident; 2]>> + 'a>;
+pub type FramePrefetcher<'a> = Box<dyn Iterator<Item = Result<[Resident; 2]>> + 'a>;
 
 /// Each of the pairs of frames in turn. Kernels that read one must have ended before it is dropped.
-pub fn feed<'a>(
+pub fn prefetch<'a>(
     scope: &'a Scope<'a, '_>,
     device: &'a Device,
     flow: &'a TetFlow,
     pairs: Vec<[usize; 2]>,
-    wide: bool,
-) -> Result<Feed<'a>> {
+    is_f64: bool,
+) -> Result<FramePrefetcher<'a>> {
     let (keep, mut held) = (frames_fit(device, flow)?, Vec::<Resident>::new());
     let mut load = move |device: &Device, pair: [usize; 2]| {
         held.retain(|frame| pair.contains(&frame.index));
@@ -51,7 +51,7 @@ pub fn feed<'a>(
             }
             let frame = &flow.frames[index];
             let remainders =
-                frame.remainders.as_ref().filter(|_| wide).map(|values| bring(device, values, keep)).transpose()?;
+                frame.remainders.as_ref().filter(|_| is_f64).map(|values| bring(device, values, keep)).transpose()?;
             held.push(Resident { index, velocities: bring(device, &frame.velocities, keep)?, remainders });
             Ok(held[held.len() - 1].clone())
         };
@@ -60,7 +60,7 @@ pub fn feed<'a>(
     if keep {
         return Ok(Box::new(pairs.into_iter().map(move |pair| load(device, pair))));
     }
-    let (loader, (sender, loaded)) = (device.urgent_sibling()?, std::sync::mpsc::sync_channel(0));
+    let (loader, (sender, loaded)) = (device.new_urgent_stream()?, std::sync::mpsc::sync_channel(0));
     scope.spawn(move || {
         // Sending fails once the tracing has ended early.
         pairs.into_iter().try_for_each(|pair| {

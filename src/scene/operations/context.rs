@@ -1,7 +1,7 @@
 //! What an operation is given, and what it gives back.
 
 use serde_json::{Value, json};
-use tetrascope_algorithms::flow::CellTable;
+use tetrascope_algorithms::flow::CellLocator;
 use tetrascope_core::compute::{Buffer, Device};
 use tetrascope_core::data::{Data, Mesh, Points, Splats, Warnings};
 use tetrascope_core::error::{Result, bail, ensure};
@@ -10,11 +10,11 @@ use tetrascope_core::error::{Result, bail, ensure};
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub data: &'a Data,
-    pub cells: Option<&'a CellTable>,
+    pub cells: Option<&'a CellLocator>,
 }
 
 /// What an operation works with.
-pub struct Job<'a> {
+pub struct OpContext<'a> {
     pub device: &'a Device,
     pub inputs: &'a [Input<'a>],
     pub warnings: &'a mut Warnings,
@@ -25,21 +25,21 @@ pub struct Job<'a> {
 pub struct Outcome {
     pub data: Data,
     /// Counts and measures, under the names that the command line reports.
-    pub facts: Value,
+    pub stats: Value,
 }
 
 impl Outcome {
     /// With the numbers of points and triangles as its facts.
     pub(super) fn counted(data: Data) -> Self {
-        let mut facts = json!({ "points": data.point_count() });
+        let mut stats = json!({ "points": data.point_count() });
         if let Some(triangles) = data.triangles() {
-            (facts["vertices"], facts["triangles"]) = (data.point_count().into(), triangles.len().into());
+            (stats["vertices"], stats["triangles"]) = (data.point_count().into(), triangles.len().into());
         }
-        Self { data, facts }
+        Self { data, stats }
     }
 }
 
-impl<'a> Job<'a> {
+impl<'a> OpContext<'a> {
     pub(super) fn points(&self, input: usize) -> Result<&'a Points> {
         match self.inputs[input].data {
             Data::Points(points) | Data::Mesh(Mesh { vertices: points, .. }) => Ok(points),

@@ -1,19 +1,19 @@
-//! The commands that use a graphics adapter: `render`, `fly`, `doctor`, and the demos as pictures.
+//! The commands that use a graphics adapter: `render`, `fly`, `doctor`, and the demos as images.
 
+use super::scene_options::{DEFAULT_SIZE, SceneOptions, framing};
 use super::session::Session;
-use super::staging::{DEFAULT_SIZE, Staging, framing};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::cuda_device_names;
 use tetrascope_core::error::{InFile, Result, ensure};
-use tetrascope_formats::reel::{self, Reel};
+use tetrascope_formats::video::{self, VideoWriter};
 use tetrascope_formats::{cameras, files, png};
-use tetrascope_render::Film;
+use tetrascope_render::Video;
 use tetrascope_render::{Gpu, Renderer, View};
 use tetrascope_scene::add_demo;
 use tetrascope_scene::complete;
-use tetrascope_scene::{Document, Flight, Outlook, Scene, focus};
+use tetrascope_scene::{CameraPath, Document, Scene, ViewState, focus};
 
 const ORBIT_SECONDS: f64 = 4.0;
 
@@ -24,15 +24,15 @@ pub fn renderer(session: &Session) -> Result<Renderer> {
 fn draw(
     session: &mut Session,
     renderer: &mut Renderer,
-    Document { scene, outlook }: &Document,
+    Document { scene, view_state }: &Document,
     path: Option<&Path>,
 ) -> Result<()> {
-    let view = View::of(outlook, scene.figure.size, &scene.figure);
-    let still = renderer.still(&scene.shown(), &view, &scene.figure, path.map(|_| outlook.orbit.target))?;
+    let view = View::of(view_state, scene.figure.size, &scene.figure);
+    let still = renderer.still(&scene.shown(), &view, &scene.figure, path.map(|_| view_state.orbit.target))?;
     session.timings.add("compute", still.ms);
     session.timings.add_all(&still.timings);
-    session.tell(json!({ "splats": still.coverage.splats }));
-    session.timed("write", |_| path.zip(still.picture).map_or(Ok(()), |(path, picture)| png::write(path, &picture)))
+    session.tell(json!({ "splats": still.lod_stats.splats }));
+    session.timed("write", |_| path.zip(still.image).map_or(Ok(()), |(path, image)| png::write(path, &image)))
 }
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub struct Render {
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    staging: Staging,
+    scene_options: SceneOptions,
 }
 
 impl Render {
@@ -58,11 +58,11 @@ impl Render {
         }
         let read_camera =
             |path| cameras::read_one(path, self.camera.as_deref(), &session.opener, &mut session.warnings);
-        let chosen = self.staging.cameras.as_deref().map(read_camera).transpose()?;
-        let mut document = self.staging.load(session, chosen.map(|camera| camera.size), 0.0)?;
+        let chosen = self.scene_options.cameras.as_deref().map(read_camera).transpose()?;
+        let mut document = self.scene_options.load(session, chosen.map(|camera| camera.size), 0.0)?;
         if let Some(camera) = chosen {
-            document.outlook =
-                Outlook { orbit: document.outlook.orbit.through(&camera), camera: chosen, ..document.outlook };
+            document.view_state =
+                ViewState { orbit: document.view_state.orbit.through(&camera), camera: chosen, ..document.view_state };
         }
         draw(session, &mut renderer(session)?, &document, self.output.as_deref())?;
         self.save_scene.map_or(Ok(()), |path| document.save(&path))
@@ -78,7 +78,7 @@ pub struct Fly {
     #[arg(long, value_name = "FILE", conflicts_with = "cameras")]
     path: Option<PathBuf>,
     /// This many frames along the spline [default: one a camera, or from the path's length and rate]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=Flight::MAX_FRAMES as i64))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=CameraPath::MAX_FRAMES as i64))]
     frames: Option<u32>,
     /// Frames a second [default: the path's, or 30]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240))]
@@ -93,50 +93,57 @@ pub struct Fly {
     #[arg(short, long, value_name = "DIR|OUT.mp4")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    staging: Staging,
+    scene_options: SceneOptions,
 }
 
 impl Fly {
     pub fn run(self, session: &mut Session) -> Result<()> {
         if let Some(path) = self.output.as_ref().filter(|path| files::extension(path) == "mp4") {
-            reel::check_encoder().in_file(path)?;
+            video::check_encoder().in_file(path)?;
         }
-        let saved = self.path.as_deref().map(Flight::open).transpose()?;
+        let saved = self.path.as_deref().map(CameraPath::open).transpose()?;
         let read_cameras = |path| cameras::read(path, &session.opener, &mut session.warnings);
-        let cameras = self.staging.cameras.as_deref().map(read_cameras).transpose()?;
-        let through = cameras.map(|cameras| Flight::through(cameras.into_iter().map(|named| named.camera), 1.0));
-        let one_each = through.as_ref().map(|flight| flight.keys.len());
+        let cameras = self.scene_options.cameras.as_deref().map(read_cameras).transpose()?;
+        let through = cameras.map(|cameras| CameraPath::through(cameras.into_iter().map(|named| named.camera), 1.0));
+        let one_each = through.as_ref().map(|camera_path| camera_path.keys.len());
         let given = through.or(saved);
-        let size = given.as_ref().and_then(|flight| Some(flight.keys.first()?.camera.size));
-        let Document { scene, outlook } = self.staging.load(session, size, 3.0)?;
+        let size = given.as_ref().and_then(|camera_path| Some(camera_path.keys.first()?.camera.size));
+        let Document { scene, view_state } = self.scene_options.load(session, size, 3.0)?;
 
-        let circle = || Flight::orbit(outlook.orbit, Some(focus(&scene.shown())), scene.figure.size, ORBIT_SECONDS);
-        let mut flight = given.or(self.orbit.then(circle)).unwrap_or_else(|| Flight::clone(&scene.flight));
-        if flight.keys.is_empty() {
+        let circle =
+            || CameraPath::orbit(view_state.orbit, Some(focus(&scene.shown())), scene.figure.size, ORBIT_SECONDS);
+        let mut camera_path =
+            given.or(self.orbit.then(circle)).unwrap_or_else(|| CameraPath::clone(&scene.camera_path));
+        if camera_path.keys.is_empty() {
             clap::Error::raw(
                 clap::error::ErrorKind::MissingRequiredArgument,
                 "give the flight by --cameras, --path or --orbit\n",
             )
             .exit();
         }
-        (flight.rate, flight.advances_time) =
-            (self.rate.unwrap_or(flight.rate), flight.advances_time | self.advance_time);
-        let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(flight.frame_count());
-        let mut film = Film { live: self.live, ..Film::along(&flight, count, &scene, outlook.time)? };
-        let reel =
-            self.output.as_ref().map(|path| Reel::start(path, scene.figure.size, count, flight.rate)).transpose()?;
+        (camera_path.rate, camera_path.advances_time) =
+            (self.rate.unwrap_or(camera_path.rate), camera_path.advances_time | self.advance_time);
+        let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(camera_path.frame_count());
+        let mut video = Video { live: self.live, ..Video::along(&camera_path, count, &scene, view_state.time)? };
+        let writer = self
+            .output
+            .as_ref()
+            .map(|path| VideoWriter::start(path, scene.figure.size, count, camera_path.rate))
+            .transpose()?;
         if self.frames.is_none() && one_each.is_some() {
-            // Photos keep their own sizes, unless one is asked for or they are to be one film.
-            let size = self.staging.size.or(reel.as_ref().filter(|reel| reel.is_mp4()).map(|_| scene.figure.size));
-            film.frames
+            // Photos keep their own sizes, unless one is asked for or they are to be one video.
+            let size =
+                self.scene_options.size.or(writer.as_ref().filter(|writer| writer.is_mp4()).map(|_| scene.figure.size));
+            video
+                .frames
                 .iter_mut()
-                .zip(&flight.keys)
+                .zip(&camera_path.keys)
                 .for_each(|(frame, key)| frame.0 = key.camera.resized(size.unwrap_or(key.camera.size)));
         }
-        let (facts, timings) =
-            film.shoot(&session.device, &mut renderer(session)?, scene, reel, &mut session.warnings)?;
+        let (stats, timings) =
+            video.shoot(&session.device, &mut renderer(session)?, scene, writer, &mut session.warnings)?;
         session.timings.add_all(&timings);
-        session.tell(facts);
+        session.tell(stats);
         Ok(())
     }
 }
@@ -149,8 +156,8 @@ pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()>
         add_demo(&mut scene, demo);
         scene.figure.size = DEFAULT_SIZE;
         complete(&session.device, &mut scene, false, &mut session.warnings)?;
-        let outlook = Outlook { orbit: framing(&scene), ..Outlook::default() };
-        draw(session, &mut renderer, &Document { scene, outlook }, Some(&path))?;
+        let view_state = ViewState { orbit: framing(&scene), ..ViewState::default() };
+        draw(session, &mut renderer, &Document { scene, view_state }, Some(&path))?;
         paths.push(path.display().to_string());
     }
     session.tell(json!({ "pictures": paths }));
@@ -158,7 +165,7 @@ pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()>
 }
 
 pub fn doctor(session: &mut Session) -> Result<()> {
-    let ffmpeg = reel::check_encoder().is_ok();
+    let ffmpeg = video::check_encoder().is_ok();
     let computes_on =
         format!("{} ({})", if session.device.is_cuda() { "CUDA" } else { "the CPU" }, session.device.description());
     session.tell(json!({ "computes_on": computes_on, "cuda_devices": cuda_device_names(), "ffmpeg": ffmpeg }));

@@ -4,8 +4,8 @@ use egui::{Key, PointerButton, Response, Ui};
 use glam::{DVec2, DVec3, UVec2};
 use tetrascope_scene::Orbit;
 
-const RADIANS_A_POINT: f64 = 0.006;
-const ZOOM_A_POINT: f64 = 0.004;
+const RADIANS_PER_POINT: f64 = 0.006;
+const ZOOM_PER_POINT: f64 = 0.004;
 /// In distances to the target a second.
 const FLIGHT_SPEED: f64 = 0.6;
 const FLIGHT_KEYS: [(Key, DVec3); 6] = [
@@ -19,22 +19,22 @@ const FLIGHT_KEYS: [(Key, DVec3); 6] = [
 
 /// The keys that are held, by their place on the keyboard, whatever its layout.
 #[derive(Default)]
-pub struct Steering(Vec<Key>);
+pub struct Navigation(Vec<Key>);
 
-impl Steering {
+impl Navigation {
     /// Without `turns`, the left button is left to a tool.
-    pub fn steer(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, turns: bool) {
+    pub fn navigate(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, turns: bool) {
         let (camera, scale) = (orbit.camera(size), f64::from(ui.pixels_per_point()));
         let to_glam = |points: egui::Vec2| DVec2::new(points.x.into(), points.y.into());
         let (drag, modifiers) = (to_glam(response.drag_delta()), ui.input(|input| input.modifiers));
         match response.dragged_by(PointerButton::Primary) {
             true if !turns => {}
-            true if !modifiers.shift => orbit.turn(drag * RADIANS_A_POINT),
+            true if !modifiers.shift => orbit.turn(drag * RADIANS_PER_POINT),
             _ if response.dragged() => orbit.travel((-drag * scale / camera.focal).extend(0.0)),
             _ => {}
         }
         let factor = ui.input(|input| {
-            (-f64::from(input.smooth_scroll_delta.y) * ZOOM_A_POINT).exp() / f64::from(input.zoom_delta())
+            (-f64::from(input.smooth_scroll_delta.y) * ZOOM_PER_POINT).exp() / f64::from(input.zoom_delta())
         });
         // A handle under the pointer takes the hover, but not the wheel.
         if let Some(cursor) =

@@ -9,7 +9,7 @@ use tetrascope_core::error::{Result, ensure};
 
 /// Turns and scales about the pivot, and then shifts.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Placement {
+pub struct Transform {
     pub pivot: DVec3,
     /// About the fixed x axis, then y, then z.
     pub degrees: DVec3,
@@ -17,7 +17,7 @@ pub struct Placement {
     pub shift: DVec3,
 }
 
-impl Placement {
+impl Transform {
     pub fn new(pivot: DVec3, rotation: DQuat, shift: DVec3) -> Self {
         let (z, y, x) = rotation.to_euler(EulerRot::ZYX);
         Self { pivot, degrees: DVec3::new(x, y, z).map(f64::to_degrees), scale: 1.0, shift }

@@ -6,7 +6,7 @@ CONSTANT(TILE_SIDE, 16);
 
 // At pixel offset d from the centre the splat's alpha is opacity x exp(-(xx dx^2 + 2 xy dx dy + yy dy^2) / 2).
 // `shade` holds halves: red, green, blue, opacity, the blend weight, and one over the number of siblings.
-SHARED_STRUCT(Footprint, 16, float x; float y; float xx; float xy; float yy; u16 shade[6];);
+SHARED_STRUCT(ProjectedSplat, 16, float x; float y; float xx; float xy; float yy; u16 shade[6];);
 
 constexpr float FAINTEST = 1 / 255.f, STRONGEST = 0.99f;
 
@@ -14,7 +14,7 @@ constexpr float FAINTEST = 1 / 255.f, STRONGEST = 0.99f;
 struct Ellipse {
     float x, y, xx, xy, yy, level, determinant, half_width, half_height;
 
-    INLINE Ellipse(const Footprint& f) : x(f.x), y(f.y), xx(f.xx), xy(f.xy), yy(f.yy) {
+    INLINE Ellipse(const ProjectedSplat& f) : x(f.x), y(f.y), xx(f.xx), xy(f.xy), yy(f.yy) {
         level = 2 * most(quick_log(from_half(f.shade[3]) / FAINTEST), 0.f);
         determinant = most(fmaf(xx, yy, -xy * xy), 1e-7f * xx * yy);
         half_width = sqrtf(level * yy / determinant), half_height = sqrtf(level * xx / determinant);

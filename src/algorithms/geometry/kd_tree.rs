@@ -8,7 +8,7 @@ use tetrascope_core::compute::kernels::{Aabb, BoxNode, Link, Split, TreeShape};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::error::Result;
 
-pub struct SplitTree {
+pub struct KdTree {
     /// The items in spatial order. Leaf `n` holds those from `n * grain`.
     pub order: Buffer<u32>,
     /// One for each node; see `kernels/geometry/tree.h`.
@@ -16,7 +16,7 @@ pub struct SplitTree {
     pub leaves: u32,
 }
 
-impl SplitTree {
+impl KdTree {
     /// There must be at least one point.
     pub fn build(device: &Device, points: &Buffer<Vec3>, grain: u32) -> Result<Self> {
         // Each level looks up a mark for every item. Numbered roughly by place, those lookups stay in the cache.

@@ -1,8 +1,8 @@
 //! Translucent meshes and volumes, from front to back: the meshes by depth peeling (Everitt, 2001), and the volumes
 //! between their layers.
 
-use super::bridge::USAGE;
 use super::draw::Draw;
+use super::interop::USAGE;
 use super::pipeline::{self, Binding, shader};
 use super::styles::meshes::{Faces, draw_faces};
 use super::styles::{lattices, splats};
@@ -15,7 +15,7 @@ use tetrascope_scene::Shading;
 const MOST_LAYERS: usize = 32;
 
 /// Fills the targets' `points`, and returns whether there was anything to draw. With splats, the targets'
-/// `occluders` get the distance at which the veil begins. May submit the encoder's work so far.
+/// `occluders` get the distance at which the transparency buffer begins. May submit the encoder's work so far.
 pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
     let (Context { gpu, targets, view, .. }, mut meshes, mut volumes) = (context, Vec::new(), Vec::new());
     for item @ (content, style) in items {
@@ -28,9 +28,10 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
     if meshes.is_empty() && volumes.is_empty() {
         return Ok(false);
     }
-    let distance = |grid: &Grid| grid.lattice.bounds.centre().distance(view.camera.position);
+    let distance = |grid: &Grid| grid.lattice.bounds.center().distance(view.camera.position);
     volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
-    let (kernel, found) = (context.kernel(shader!("veil"), "main"), gpu.buffer(4, USAGE)?);
+    let (dispatch_pipeline, found) =
+        (context.dispatch_pipeline(shader!("transparency"), "main"), gpu.buffer(4, USAGE)?);
     encoder.clear_buffer(&targets.points, 0, None);
 
     for layer in 0..MOST_LAYERS {
@@ -57,7 +58,7 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
             Binding::Buffer(&found),
         ];
         encoder.clear_buffer(&found, 0, None);
-        kernel.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
+        dispatch_pipeline.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
         gpu.flush(encoder);
         if gpu.read_back(4, |encoder, staging| encoder.copy_buffer_to_buffer(&found, 0, staging, 0, 4))? == [0; 4] {
             break;

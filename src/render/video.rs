@@ -6,32 +6,32 @@ use std::time::{Duration, Instant};
 use tetrascope_core::compute::{Device, Summary, Timings};
 use tetrascope_core::data::{Camera, Warnings};
 use tetrascope_core::error::{Result, ensure, failure};
-use tetrascope_formats::reel::Reel;
+use tetrascope_formats::video::VideoWriter;
 use tetrascope_scene::complete;
-use tetrascope_scene::{Background, Flight, Scene, focus};
+use tetrascope_scene::{Background, CameraPath, Scene, focus};
 
 const LIVE_FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
-pub struct Film {
+pub struct Video {
     /// Each frame's camera, and what the clock shows.
     pub frames: Vec<(Camera, Option<f64>)>,
     /// Whether frames come 60 a second and take the splats that there are, as in the window.
     pub live: bool,
 }
 
-impl Film {
-    /// `count` frames along a flight, at the figure's size. The clock stays at `time` unless the flight advances it.
-    pub fn along(flight: &Flight, count: usize, scene: &Scene, time: Option<f64>) -> Result<Self> {
-        ensure!(count <= Flight::MAX_FRAMES, "{count} frames are past the limit of {}", Flight::MAX_FRAMES);
-        let route = flight.route().ok_or_else(|| failure!("the path has no keys"))?;
-        let span = scene.time_span().filter(|_| flight.advances_time);
-        let frame = |share: f64| {
+impl Video {
+    /// `count` frames along a camera path, at the figure's size. The clock stays at `time` unless the camera path advances it.
+    pub fn along(camera_path: &CameraPath, count: usize, scene: &Scene, time: Option<f64>) -> Result<Self> {
+        ensure!(count <= CameraPath::MAX_FRAMES, "{count} frames are past the limit of {}", CameraPath::MAX_FRAMES);
+        let spline = camera_path.spline().ok_or_else(|| failure!("the path has no keys"))?;
+        let span = scene.time_span().filter(|_| camera_path.advances_time);
+        let frame = |fraction: f64| {
             (
-                route.at(share).resized(scene.figure.size),
-                span.map(|[first, last]| first + share * (last - first)).or(time),
+                spline.at(fraction).resized(scene.figure.size),
+                span.map(|[first, last]| first + fraction * (last - first)).or(time),
             )
         };
-        Ok(Self { frames: route.shares(count).map(frame).collect(), live: false })
+        Ok(Self { frames: spline.shares_memory(count).map(frame).collect(), live: false })
     }
 
     /// Returns each frame's facts and their summary, and the timings: each stage's median, and each phase's sum.
@@ -40,10 +40,10 @@ impl Film {
         device: &Device,
         renderer: &mut Renderer,
         mut scene: Scene,
-        mut reel: Option<Reel>,
+        mut writer: Option<VideoWriter>,
         warnings: &mut Warnings,
     ) -> Result<(Value, Timings)> {
-        if scene.figure.background == Background::Transparent && reel.as_ref().is_some_and(Reel::is_mp4) {
+        if scene.figure.background == Background::Transparent && writer.as_ref().is_some_and(VideoWriter::is_mp4) {
             warnings.push("An MP4 cannot be transparent, so its background is black.".into());
             scene.figure.background = Background::Solid([0; 3]);
         }
@@ -58,22 +58,22 @@ impl Film {
             complete(device, &mut scene, true, warnings)?;
             let (items, mut view) = (scene.shown(), View::new(camera, &scene.figure, time));
             view.live = self.live;
-            let pivot = reel.as_ref().map(|_| focus(&items).centre());
-            let Still { picture, coverage, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;
+            let pivot = writer.as_ref().map(|_| focus(&items).center());
+            let Still { image, lod_stats, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;
             let drawn = Instant::now();
-            reel.iter_mut().zip(picture).try_for_each(|(reel, picture)| reel.push(&picture))?;
+            writer.iter_mut().zip(image).try_for_each(|(writer, image)| writer.push(&image))?;
             [("compute", ms), ("download", timings.get("download")), ("write", drawn.elapsed().as_secs_f64() * 1e3)]
                 .into_iter()
                 .for_each(|(phase, ms)| phases.add(phase, ms));
             timings.0.retain(|(name, _)| *name != "download");
-            facts.push(json!({ "ms": ms, "splats": coverage.splats }));
+            facts.push(json!({ "ms": ms, "splats": lod_stats.splats }));
             times.push(ms);
             stages.push(timings);
             if self.live {
                 std::thread::sleep(LIVE_FRAME.saturating_sub(started.elapsed()));
             }
         }
-        reel.map_or(Ok(()), Reel::finish)?;
+        writer.map_or(Ok(()), VideoWriter::finish)?;
 
         phases.0.extend(Timings::median(&stages).0);
         let Summary { median_ms, p99_ms, .. } = Summary::of(times);

@@ -15,12 +15,12 @@ pub const USAGE: BufferUsages = BufferUsages::STORAGE
     .union(BufferUsages::COPY_DST);
 
 /// CUDA's view comes first, so that it is dropped before the memory is.
-pub struct Crossing {
+pub struct SharedBuffer {
     pub compute: Buffer<u8>,
     pub graphics: wgpu::Buffer,
 }
 
-pub struct Bridge {
+pub struct Interop {
     /// Signalled by CUDA, and by Vulkan.
     #[cfg(target_os = "linux")]
     timelines: Option<[Timeline; 2]>,
@@ -30,20 +30,20 @@ pub struct Bridge {
     pub device: Device,
 }
 
-impl Bridge {
+impl Interop {
     /// It copies wherever sharing cannot be set up.
     pub fn new(gpu: Arc<Gpu>, device: Device) -> Self {
-        let mut bridge = Self {
+        let mut interop = Self {
             #[cfg(target_os = "linux")]
             timelines: None,
             copy_cause: None,
             gpu,
             device,
         };
-        if bridge.device.is_cuda() {
-            bridge.copy_cause = bridge.start_sharing().err();
+        if interop.device.is_cuda() {
+            interop.copy_cause = interop.start_sharing().err();
         }
-        bridge
+        interop
     }
 
     fn start_sharing(&mut self) -> Result<()> {
@@ -58,21 +58,21 @@ impl Bridge {
         Ok(())
     }
 
-    pub fn shares(&self) -> bool {
+    pub fn shares_memory(&self) -> bool {
         self.device.is_cuda() && self.copy_cause.is_none()
     }
 
     pub fn kind(&self) -> &'static str {
-        match (self.shares(), self.device.is_cuda()) {
+        match (self.shares_memory(), self.device.is_cuda()) {
             (true, _) => "shared",
             (_, true) => "copy",
             _ => "none",
         }
     }
 
-    pub fn crossing(&self, bytes: usize) -> Result<Crossing> {
+    pub fn shared_buffer(&self, bytes: usize) -> Result<SharedBuffer> {
         #[cfg(target_os = "linux")]
-        if self.shares() {
+        if self.shares_memory() {
             let limit = self.gpu.device.limits().max_buffer_size;
             ensure!(
                 bytes as u64 <= limit,
@@ -80,51 +80,52 @@ impl Bridge {
                 limit >> 20
             );
             let (compute, graphics) = shared_memory::buffer(&self.gpu, &self.device, bytes.max(16) as u64, USAGE)?;
-            return Ok(Crossing { compute: compute.slice(0..bytes), graphics });
+            return Ok(SharedBuffer { compute: compute.slice(0..bytes), graphics });
         }
-        Ok(Crossing { compute: self.device.buffer(bytes)?, graphics: self.gpu.buffer(bytes as u64, USAGE)? })
+        Ok(SharedBuffer { compute: self.device.buffer(bytes)?, graphics: self.gpu.buffer(bytes as u64, USAGE)? })
     }
 
     /// Lets wgpu's next submission see what kernels wrote.
-    pub fn to_graphics(&self, crossing: &Crossing) -> Result<()> {
+    pub fn to_graphics(&self, shared_buffer: &SharedBuffer) -> Result<()> {
         #[cfg(target_os = "linux")]
         if let Some([timeline, _]) = &self.timelines {
             return timeline.graphics_after_compute(&self.device);
         }
-        self.gpu.queue.write_buffer(&crossing.graphics, 0, &crossing.compute.to_vec()?);
+        self.gpu.queue.write_buffer(&shared_buffer.graphics, 0, &shared_buffer.compute.to_vec()?);
         Ok(())
     }
 
     /// Lets the next kernels see what wgpu's submissions wrote.
-    pub fn to_compute(&self, crossing: &Crossing) -> Result<()> {
+    pub fn to_compute(&self, shared_buffer: &SharedBuffer) -> Result<()> {
         #[cfg(target_os = "linux")]
         if let Some([_, timeline]) = &self.timelines {
             return timeline.compute_after_graphics();
         }
-        self.device.write(&self.read(crossing)?, &crossing.compute)
+        self.device.write(&self.read(shared_buffer)?, &shared_buffer.compute)
     }
 
-    fn read(&self, crossing: &Crossing) -> Result<Vec<u8>> {
-        let size = crossing.compute.len() as u64;
-        self.gpu
-            .read_back(size, |encoder, staging| encoder.copy_buffer_to_buffer(&crossing.graphics, 0, staging, 0, size))
+    fn read(&self, shared_buffer: &SharedBuffer) -> Result<Vec<u8>> {
+        let size = shared_buffer.compute.len() as u64;
+        self.gpu.read_back(size, |encoder, staging| {
+            encoder.copy_buffer_to_buffer(&shared_buffer.graphics, 0, staging, 0, size)
+        })
     }
 
     /// Sends numbers across in each direction, and fails unless they arrive.
     pub fn check(&self) -> Result<()> {
         const COUNT: u32 = 1 << 16;
-        let (crossing, device) = (self.crossing(4 * COUNT as usize)?, &self.device);
-        tetrascope_core::compute::launch!(device, COUNT, count_up { indices: crossing.compute.cast() })?;
-        self.to_graphics(&crossing)?;
-        let seen: Vec<u32> = bytemuck::pod_collect_to_vec(&self.read(&crossing)?);
+        let (shared_buffer, device) = (self.shared_buffer(4 * COUNT as usize)?, &self.device);
+        tetrascope_core::compute::launch!(device, COUNT, count_up { indices: shared_buffer.compute.cast() })?;
+        self.to_graphics(&shared_buffer)?;
+        let seen: Vec<u32> = bytemuck::pod_collect_to_vec(&self.read(&shared_buffer)?);
         ensure!(seen.into_iter().eq(0..COUNT), "wgpu did not see what a kernel wrote");
 
         let mut encoder = self.gpu.encoder();
-        encoder.clear_buffer(&crossing.graphics, 0, None);
+        encoder.clear_buffer(&shared_buffer.graphics, 0, None);
         self.gpu.submit(encoder);
-        self.to_compute(&crossing)?;
+        self.to_compute(&shared_buffer)?;
         ensure!(
-            crossing.compute.to_vec()?.iter().all(|&byte| byte == 0),
+            shared_buffer.compute.to_vec()?.iter().all(|&byte| byte == 0),
             "the compute device did not see what wgpu wrote"
         );
         Ok(())

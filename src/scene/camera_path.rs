@@ -14,17 +14,17 @@ const ORBIT_KEYS: u32 = 12;
 const PIECES: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Key {
+pub struct Keyframe {
     pub second: f64,
     pub camera: Camera,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Flight {
+pub struct CameraPath {
     /// In order of time.
     #[serde(rename = "keys")]
-    pub keys: Vec<Key>,
+    pub keys: Vec<Keyframe>,
     /// Whether it goes on from the last key to the first, in the keys' mean interval.
     pub looping: bool,
     /// Whether it covers equal distances in equal times, whatever the times of the keys between.
@@ -35,35 +35,36 @@ pub struct Flight {
     pub rate: u32,
 }
 
-impl Default for Flight {
+impl Default for CameraPath {
     fn default() -> Self {
         Self { keys: Vec::new(), looping: false, even_speed: false, advances_time: false, rate: 30 }
     }
 }
 
-impl Versioned for Flight {
+impl Versioned for CameraPath {
     const VERSION: u32 = 1;
     const WHAT: &str = "a camera path";
 }
 
-impl Flight {
+impl CameraPath {
     pub const EXTENSION: &str = "tpath";
     pub const MAX_FRAMES: usize = 1_000_000;
 
     pub fn open(path: &std::path::Path) -> Result<Self> {
-        Self::read(path).and_then(|flight| flight.check().map(|()| flight).in_file(path))
+        Self::read(path).and_then(|camera_path| camera_path.check().map(|()| camera_path).in_file(path))
     }
 
     pub fn check(&self) -> Result<()> {
         ensure!(self.keys.is_sorted_by(|a, b| a.second < b.second), "the keys' times must rise");
         ensure!((1..=240).contains(&self.rate), "there cannot be {} frames a second", self.rate);
         ensure!(self.frame_count() <= Self::MAX_FRAMES, "the path is past the limit of {} frames", Self::MAX_FRAMES);
-        self.keys.iter().try_for_each(|key| key.camera.check().map_err(|error| error.about("a key")))
+        self.keys.iter().try_for_each(|key| key.camera.check().map_err(|error| error.context("a key")))
     }
 
     /// Through cameras, `interval` seconds apart.
     pub fn through(cameras: impl IntoIterator<Item = Camera>, interval: f64) -> Self {
-        let keys = cameras.into_iter().zip(0u32..).map(|(camera, n)| Key { second: f64::from(n) * interval, camera });
+        let keys =
+            cameras.into_iter().zip(0u32..).map(|(camera, n)| Keyframe { second: f64::from(n) * interval, camera });
         Self { keys: keys.collect(), ..Self::default() }
     }
 
@@ -78,11 +79,11 @@ impl Flight {
     }
 
     /// Adds a key, or replaces the one at that time. Returns its place.
-    pub fn set_key(&mut self, key: Key) -> usize {
+    pub fn set_key(&mut self, key: Keyframe) -> usize {
         self.keys.retain(|other| (other.second - key.second).abs() > 1e-3);
-        let place = self.keys.partition_point(|other| other.second < key.second);
-        self.keys.insert(place, key);
-        place
+        let index = self.keys.partition_point(|other| other.second < key.second);
+        self.keys.insert(index, key);
+        index
     }
 
     pub fn seconds(&self) -> f64 {
@@ -95,36 +96,36 @@ impl Flight {
     }
 
     /// None without keys.
-    pub fn route(&self) -> Option<Route> {
+    pub fn spline(&self) -> Option<CameraSpline> {
         let (first, mut keys) = (*self.keys.first()?, self.keys.clone());
         let (seconds, count) = (self.seconds(), keys.len());
         // One more key at each end gives the ends their tangents.
         if self.looping && count > 1 {
-            let shifted = |place: usize, by: f64| Key { second: self.keys[place].second + by, ..self.keys[place] };
+            let shifted = |index: usize, by: f64| Keyframe { second: self.keys[index].second + by, ..self.keys[index] };
             keys = [vec![shifted(count - 1, -seconds)], keys, vec![shifted(0, seconds), shifted(1, seconds)]].concat();
         } else {
             keys = [&[first], &keys[..], &keys[count - 1..]].concat();
         }
-        for place in 1..keys.len() {
-            let (before, camera) = (keys[place - 1].camera.rotation, keys[place].camera.resized(first.camera.size));
-            keys[place].camera =
+        for index in 1..keys.len() {
+            let (before, camera) = (keys[index - 1].camera.rotation, keys[index].camera.resized(first.camera.size));
+            keys[index].camera =
                 Camera { rotation: camera.rotation * 1f64.copysign(camera.rotation.dot(before)), ..camera };
         }
         let seconds = keys[1..keys.len() - 1].iter().map(|key| key.second).collect();
-        let mut route = Route { keys, seconds, lengths: Vec::new(), looping: self.looping };
+        let mut spline = CameraSpline { keys, seconds, lengths: Vec::new(), looping: self.looping };
         if self.even_speed {
-            route.lengths.push(0.0);
-            for (piece, pair) in route.outline().windows(2).enumerate() {
-                route.lengths.push(route.lengths[piece] + pair[0].distance(pair[1]));
+            spline.lengths.push(0.0);
+            for (piece, pair) in spline.outline().windows(2).enumerate() {
+                spline.lengths.push(spline.lengths[piece] + pair[0].distance(pair[1]));
             }
         }
-        Some(route)
+        Some(spline)
     }
 }
 
 /// A Catmull-Rom spline through the keys' positions and rotations.
-pub struct Route {
-    keys: Vec<Key>,
+pub struct CameraSpline {
+    keys: Vec<Keyframe>,
     /// Of the keys that the path passes through.
     seconds: Vec<f64>,
     /// Up to each point of the outline, if the speed is to be even.
@@ -132,7 +133,7 @@ pub struct Route {
     looping: bool,
 }
 
-impl Route {
+impl CameraSpline {
     fn segments(&self) -> usize {
         self.keys.len() - 3
     }
@@ -160,7 +161,7 @@ impl Route {
                 hermite(keys.map(|key| DVec4::from(key.camera.rotation)), times, t).normalize_or(DVec4::W),
             ),
             focal: from.focal.lerp(to.focal, t),
-            centre: from.centre.lerp(to.centre, t),
+            principal_point: from.principal_point.lerp(to.principal_point, t),
             parallel: from.parallel.map(|depth| depth + (to.parallel.unwrap_or(depth) - depth) * t),
             ..from
         }
@@ -171,11 +172,11 @@ impl Route {
         (0..=self.segments() * PIECES).map(|piece| self.camera(piece as f64 / PIECES as f64).position).collect()
     }
 
-    /// The camera after this share of the flight's time.
-    pub fn at(&self, share: f64) -> Camera {
-        // How many intervals of a rising list lie before that share of its range.
+    /// The camera after this fraction of the path's time.
+    pub fn at(&self, fraction: f64) -> Camera {
+        // How many intervals of a rising list lie before that fraction of its range.
         let intervals = |marks: &[f64]| {
-            let wanted = marks[0] + share.clamp(0.0, 1.0) * (marks[marks.len() - 1] - marks[0]);
+            let wanted = marks[0] + fraction.clamp(0.0, 1.0) * (marks[marks.len() - 1] - marks[0]);
             let before = marks.partition_point(|&mark| mark <= wanted).max(1) - 1;
             before as f64 + marks.get(before + 1).map_or(0.0, |next| (wanted - marks[before]) / (next - marks[before]))
         };
@@ -185,8 +186,8 @@ impl Route {
         })
     }
 
-    /// The shares of `count` frames. A loop stops a frame short of its start.
-    pub fn shares(&self, count: usize) -> impl Iterator<Item = f64> + use<> {
+    /// The fractions of `count` frames. A loop stops a frame short of its start.
+    pub fn shares_memory(&self, count: usize) -> impl Iterator<Item = f64> + use<> {
         let intervals = (count - usize::from(!self.looping)).max(1);
         (0..count).map(move |frame| frame as f64 / intervals as f64)
     }

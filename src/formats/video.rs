@@ -1,7 +1,7 @@
-//! Films: numbered PNGs in a folder, or an MP4 that ffmpeg encodes. Either appears only once it is finished.
+//! Videos: numbered PNGs in a folder, or an MP4 that ffmpeg encodes. Either appears only once it is finished.
 
 use super::files::{self, PendingFile, PendingFolder};
-use super::png::{self, Picture};
+use super::png::{self, Image};
 use glam::UVec2;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ const FILTERS: &str = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt70
 const OUTPUT_OPTIONS: &str = "-c:v libx264 -crf 17 -pix_fmt yuv420p -movflags +faststart -f mp4 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
-pub struct Reel {
+pub struct VideoWriter {
     path: PathBuf,
     target: Target,
 }
@@ -34,7 +34,7 @@ enum Target {
 struct Encoder {
     ffmpeg: Child,
     messages: std::fs::File,
-    film: Option<PendingFile>,
+    video: Option<PendingFile>,
 }
 
 /// Fails unless ffmpeg is there, and can encode H.264.
@@ -46,7 +46,7 @@ pub fn check_encoder() -> Result<()> {
     Ok(())
 }
 
-/// The frames that an earlier film left in a folder.
+/// The frames that an earlier video left in a folder.
 pub fn frames_in(folder: &Path) -> Vec<PathBuf> {
     let is_frame = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -60,20 +60,20 @@ impl Encoder {
     fn start(path: &Path, size: UVec2, rate: u32) -> Result<Self> {
         ensure!(size.max_element() <= MAX_MP4_SIDE, "an MP4 is at most {MAX_MP4_SIDE} pixels a side");
         check_encoder()?;
-        let film = PendingFile::create(path)?;
+        let video = PendingFile::create(path)?;
         let messages = tempfile::tempfile()?;
         let mut command = Command::new("ffmpeg");
         command.args(INPUT_OPTIONS.split(' '));
         command.args(["-s", &format!("{}x{}", size.x, size.y), "-r", &rate.to_string(), "-i", "-", "-vf", FILTERS]);
         // An absolute path is neither an option nor a protocol to ffmpeg, whatever is in it.
-        command.args(OUTPUT_OPTIONS.split(' ')).arg(std::path::absolute(film.path())?);
+        command.args(OUTPUT_OPTIONS.split(' ')).arg(std::path::absolute(video.path())?);
         let ffmpeg = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(messages.try_clone()?).spawn()?;
-        Ok(Self { ffmpeg, messages, film: Some(film) })
+        Ok(Self { ffmpeg, messages, video: Some(video) })
     }
 
-    fn push(&mut self, picture: &Picture) -> Result<()> {
+    fn push(&mut self, image: &Image) -> Result<()> {
         let Some(pipe) = &mut self.ffmpeg.stdin else { return Ok(()) };
-        if let Err(broken) = pipe.write_all(&picture.rgba) {
+        if let Err(broken) = pipe.write_all(&image.rgba) {
             self.wait()?;
             return Err(broken.into());
         }
@@ -92,7 +92,7 @@ impl Encoder {
 
     fn finish(mut self) -> Result<()> {
         self.wait()?;
-        self.film.take().map_or(Ok(()), PendingFile::commit)
+        self.video.take().map_or(Ok(()), PendingFile::commit)
     }
 }
 
@@ -114,8 +114,8 @@ impl Target {
     }
 }
 
-impl Reel {
-    /// Fails now if the film could not be saved. `rate` is in frames a second.
+impl VideoWriter {
+    /// Fails now if the video could not be saved. `rate` is in frames a second.
     pub fn start(path: &Path, size: UVec2, frames: usize, rate: u32) -> Result<Self> {
         Ok(Self { path: path.into(), target: Target::start(path, size, frames, rate).in_file(path)? })
     }
@@ -124,18 +124,18 @@ impl Reel {
         matches!(self.target, Target::Mp4(_))
     }
 
-    pub fn push(&mut self, picture: &Picture) -> Result<()> {
+    pub fn push(&mut self, image: &Image) -> Result<()> {
         match &mut self.target {
-            Target::Mp4(encoder) => encoder.push(picture).in_file(&self.path),
+            Target::Mp4(encoder) => encoder.push(image).in_file(&self.path),
             Target::Frames { folder, digits, written } => {
                 let name = format!("frame_{written:0digits$}.png", digits = *digits);
                 *written += 1;
-                png::write(&folder.path().join(name), picture)
+                png::write(&folder.path().join(name), image)
             }
         }
     }
 
-    /// Replaces the older film, with all its frames.
+    /// Replaces the older video, with all its frames.
     pub fn finish(self) -> Result<()> {
         match self.target {
             Target::Mp4(encoder) => encoder.finish(),

@@ -14,7 +14,7 @@ pub struct Selection<'a> {
     pub on_gpu: bool,
 }
 
-pub struct Offer {
+pub struct Preset {
     pub label: &'static str,
     pub tip: &'static str,
     /// Ends the new layer's name.
@@ -26,7 +26,7 @@ pub struct Offer {
     pub replaces: bool,
 }
 
-impl Offer {
+impl Preset {
     pub fn new(label: &'static str, tip: &'static str, result: &'static str, operation: impl Into<Operation>) -> Self {
         Self { label, tip, result, operation: operation.into(), takes_second: false, replaces: true }
     }

@@ -9,7 +9,7 @@ use tetrascope_core::data::{Camera, Data, Field, Grid};
 use tetrascope_core::error::{InFile, Result, ensure};
 use tetrascope_formats::files;
 use tetrascope_scene::complete;
-use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Outlook, Scene, focus};
+use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Scene, ViewState, focus};
 
 pub const DEFAULT_SIZE: UVec2 = UVec2::new(1600, 1000);
 
@@ -45,7 +45,7 @@ const COLORMAPS: &[(&str, Colormap)] = &[
 
 /// With a scene file, whatever is not given is as it was saved.
 #[derive(clap::Args)]
-pub struct Staging {
+pub struct SceneOptions {
     /// Data, a .tscope scene, or both
     #[arg(required = true)]
     files: Vec<PathBuf>,
@@ -107,7 +107,7 @@ pub fn framing(scene: &Scene) -> Orbit {
     Orbit { up, ..Orbit::default() }.framing(focus(&items), scene.figure.size)
 }
 
-impl Staging {
+impl SceneOptions {
     /// Makes the scene's layers. `camera_size` and `tau` hold where neither the options nor a scene file say otherwise.
     pub fn load(&self, session: &mut Session, camera_size: Option<UVec2>, tau: f32) -> Result<Document> {
         let (documents, data): (Vec<_>, Vec<_>) =
@@ -116,8 +116,8 @@ impl Staging {
         let saved = documents.first().map(|path| Document::open(path)).transpose()?;
         let fresh =
             Scene { figure: Figure { size: DEFAULT_SIZE, legend: false, ..Figure::default() }, ..Scene::default() };
-        let (outlook, mut scene) =
-            (saved.as_ref().map(|saved| saved.outlook), saved.map_or(fresh, |saved| saved.scene));
+        let (view_state, mut scene) =
+            (saved.as_ref().map(|saved| saved.view_state), saved.map_or(fresh, |saved| saved.scene));
         let added = scene.add_files(&data, &self.reading.options());
 
         let figure = &mut scene.figure;
@@ -129,7 +129,7 @@ impl Staging {
         (figure.detail.budget, figure.detail.pool_mb) =
             (self.budget.or(figure.detail.budget), self.pool_mb.or(figure.detail.pool_mb));
         // A hierarchy would change nothing where every leaf is drawn.
-        let hierarchies = outlook.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
+        let hierarchies = view_state.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
         self.time.into_iter().for_each(|time| scene.follow(time));
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
@@ -146,10 +146,10 @@ impl Staging {
                 session.upload(&content.data)?;
             }
         }
-        let mut outlook = outlook.unwrap_or_else(|| Outlook { orbit: framing(&scene), ..Outlook::default() });
-        (outlook.orbit.orthographic, outlook.time) =
-            (outlook.orbit.orthographic | self.orthographic, self.time.or(outlook.time));
-        Ok(Document { scene, outlook })
+        let mut view_state = view_state.unwrap_or_else(|| ViewState { orbit: framing(&scene), ..ViewState::default() });
+        (view_state.orbit.orthographic, view_state.time) =
+            (view_state.orbit.orthographic | self.orthographic, self.time.or(view_state.time));
+        Ok(Document { scene, view_state })
     }
 
     fn restyle(&self, scene: &mut Scene, tau: impl Fn(tetrascope_scene::LayerId) -> Option<f32>) -> Result<()> {
@@ -160,9 +160,9 @@ impl Staging {
         };
         let wanted = self.color_by.as_ref().map(find).transpose().in_file(&self.files[0])?;
         for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
-            let (Some(made), Some(style)) = (&layer.results.made, &mut layer.style) else { continue };
+            let (Some(evaluated), Some(style)) = (&layer.results.evaluated, &mut layer.style) else { continue };
             style.tau = tau(layer.id).unwrap_or(style.tau);
-            if wanted.is_none_or(|field| made.content.data.field(&field.name).is_some()) {
+            if wanted.is_none_or(|field| evaluated.content.data.field(&field.name).is_some()) {
                 style.field = wanted.map(|field| field.name.clone()).or(style.field.take());
                 (style.range, style.colormap) = (self.range.or(style.range), self.colormap.unwrap_or(style.colormap));
             }

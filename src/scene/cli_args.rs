@@ -4,9 +4,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 #[derive(Default, Clone)]
-pub struct Words(pub(super) Vec<String>);
+pub struct CliArgs(pub(super) Vec<String>);
 
-impl Words {
+impl CliArgs {
     /// Adds `name=value`, with lists separated by commas. True adds the name alone, and false and null add nothing.
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
         fn text(value: &Value) -> String {

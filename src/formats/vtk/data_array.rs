@@ -4,7 +4,7 @@ use glam::DVec3;
 use tetrascope_core::data::{Field, Grid};
 
 #[derive(Clone)]
-pub struct Named {
+pub struct DataArray {
     pub name: String,
     pub width: usize,
     pub values: Vec<f64>,
@@ -13,7 +13,7 @@ pub struct Named {
     pub on_cells: bool,
 }
 
-impl Named {
+impl DataArray {
     /// VTK takes three or four bytes for a colour, whatever the array's name.
     pub fn is_color(&self) -> bool {
         self.is_bytes && (3..=4).contains(&self.width)

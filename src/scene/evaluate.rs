@@ -1,87 +1,94 @@
-//! Turns a layer's order into content.
+//! Turns a layer's request into content.
 
 use crate::operations::ftle::Ftle;
-use crate::{Content, Input, Job, LayerId, Made, Operation, Order, Recipe, Scene, Seeding, Tracing, Up};
+use crate::{
+    Content, EvalRequest, Evaluated, Input, LayerId, OpContext, Operation, Recipe, Scene, Seeding, Tracing, Up,
+};
 use glam::UVec3;
 use std::sync::Arc;
 use std::time::Instant;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_algorithms::flow::Timing;
-use tetrascope_algorithms::splats::{Detail, build_hierarchy};
+use tetrascope_algorithms::splats::{LodSettings, build_hierarchy};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Warnings};
 use tetrascope_core::error::Result;
 use tetrascope_formats::files::Opener;
 
 /// Makes the content. Without `detail`, flat splats stay flat. With `preview`, a rough or flat version is handed to it first, where there is one.
-pub fn make(
+pub fn evaluate(
     device: &Device,
-    order: &Order,
-    detail: Option<Detail>,
-    preview: Option<&dyn Fn(Made)>,
+    request: &EvalRequest,
+    detail: Option<LodSettings>,
+    preview: Option<&dyn Fn(Evaluated)>,
     warnings: &mut Warnings,
-) -> Result<Made> {
+) -> Result<Evaluated> {
     let begun = Instant::now();
     let opener = Opener::new(device.progress());
-    let finish = |data: Data, note: String, recipe: &Recipe, is_rough: bool| -> Result<Made> {
+    let finish = |data: Data, note: String, recipe: &Recipe, is_rough: bool| -> Result<Evaluated> {
         let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
-        content.is_preview = is_rough || order.has_preview_input();
+        content.is_preview = is_rough || request.has_preview_input();
         content.files = opener.opened().iter().filter_map(|path| path.canonicalize().ok()).collect();
-        content.up = match (&order.recipe, order.inputs.first()) {
+        content.up = match (&request.recipe, request.inputs.first()) {
             (Recipe::Demo(_), _) => Up::Z,
 
             (_, input) => input.map_or(content.up, |input| input.up),
         };
-        if let (Recipe::Derived(_, operation), [input]) = (recipe, &order.inputs[..])
+        if let (Recipe::Derived(_, operation), [input]) = (recipe, &request.inputs[..])
             && operation.keeps_ranges()
         {
             content.ranges = input.ranges.clone();
         }
-        Ok(Made { order: Order { recipe: recipe.clone(), ..order.clone() }, content: Arc::new(content) })
+        Ok(Evaluated { request: EvalRequest { recipe: recipe.clone(), ..request.clone() }, content: Arc::new(content) })
     };
     device.stage("read")?;
     let mut note = String::new();
-    let data = match &order.recipe {
+    let data = match &request.recipe {
         Recipe::Files(paths, options) => tetrascope_formats::read(paths, options, &opener, warnings)?,
         Recipe::Demo(demo) => tetrascope_algorithms::demo::generate(*demo)?,
         Recipe::Derived(ids, operation) => {
             let inputs: Vec<Input> =
-                order.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
+                request.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
             let show = |data: Data, recipe: &Recipe| {
                 finish(data, "Preview".into(), recipe, true)
-                    .map(|made| preview.into_iter().for_each(|show| show(made.clone())))
+                    .map(|evaluated| preview.into_iter().for_each(|show| show(evaluated.clone())))
             };
             if let Some(rough) = operation.preview().filter(|_| preview.is_some()) {
                 // The real result may well exist where a rough one does not.
-                match rough.run(&mut Job { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None }) {
+                match rough.run(&mut OpContext { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None })
+                {
                     Ok(outcome) => show(outcome.data, &Recipe::Derived(ids.clone(), rough))?,
                     Err(_) => device.progress().check()?,
                 }
             }
-            let (started, watch) = (Instant::now(), |data| show(data, &order.recipe));
-            let outcome =
-                operation.run(&mut Job { device, inputs: &inputs, warnings, watch: preview.map(|_| &watch as _) })?;
+            let (started, watch) = (Instant::now(), |data| show(data, &request.recipe));
+            let outcome = operation.run(&mut OpContext {
+                device,
+                inputs: &inputs,
+                warnings,
+                watch: preview.map(|_| &watch as _),
+            })?;
             device.synchronize()?;
             note = format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3);
-            if let (Some(overlap), Some(rmse)) = (outcome.facts["overlap"].as_f64(), outcome.facts["rmse"].as_f64()) {
+            if let (Some(overlap), Some(rmse)) = (outcome.stats["overlap"].as_f64(), outcome.stats["rmse"].as_f64()) {
                 note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
             }
             outcome.data
         }
     };
-    let Some(detail) = detail else { return finish(data, note, &order.recipe, false) };
+    let Some(detail) = detail else { return finish(data, note, &request.recipe, false) };
     if let (Data::Splats(flat), Some(show)) = (&data, preview)
         && flat.node_count() == 0
         && flat.leaves * flat.node_bytes() < detail.pool_bytes(device)?
     {
-        show(finish(data.clone(), "Building the hierarchy".into(), &order.recipe, true)?);
+        show(finish(data.clone(), "Building the hierarchy".into(), &request.recipe, true)?);
     }
     let data = with_hierarchy(device, data, detail)?;
-    finish(data, note, &order.recipe, false)
+    finish(data, note, &request.recipe, false)
 }
 
 /// Gives flat splats a hierarchy, and leaves anything else as it is.
-pub fn with_hierarchy(device: &Device, data: Data, detail: Detail) -> Result<Data> {
+pub fn with_hierarchy(device: &Device, data: Data, detail: LodSettings) -> Result<Data> {
     match data {
         Data::Splats(flat) if flat.node_count() == 0 => {
             build_hierarchy(device, &flat, detail.pool_bytes(device)?).map(Data::Splats)
@@ -95,8 +102,8 @@ pub fn complete(device: &Device, scene: &mut Scene, hierarchies: bool, warnings:
     let detail = hierarchies.then_some(scene.figure.detail);
     for index in scene.evaluation_order() {
         let layer = &scene.layers[index];
-        if let Some(order) = scene.work_for(layer) {
-            scene.deliver(layer.id, make(device, &order, detail, None, warnings)?);
+        if let Some(request) = scene.work_for(layer) {
+            scene.deliver(layer.id, evaluate(device, &request, detail, None, warnings)?);
         }
     }
     Ok(())

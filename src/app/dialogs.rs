@@ -1,4 +1,4 @@
-//! The search for commands and operations, the help sheet, and the question about unsaved work.
+//! The search for commands and operations, the help dialog, and the question about unsaved work.
 
 use super::commands::{self, MENUS};
 use super::leaving::Departure;
@@ -15,7 +15,7 @@ const GESTURES: [(&str, &str); 6] = [
     ("Fly faster, slower", "Shift, Alt"),
 ];
 
-pub enum Sheet {
+pub enum Dialog {
     /// The text so far, and the row that Enter would take.
     Search(String, usize),
     Help,
@@ -37,8 +37,8 @@ fn help(ui: &mut Ui) {
     ui.set_width(room.x.min(920.0));
     egui::ScrollArea::both().max_height(room.y).min_scrolled_height(room.y.min(460.0)).show(ui, |ui| {
         ui.horizontal_top(|ui| {
-            for (place, column) in columns.into_iter().enumerate() {
-                egui::Grid::new(place).spacing([16.0, 0.0]).show(ui, |ui| {
+            for (index, column) in columns.into_iter().enumerate() {
+                egui::Grid::new(index).spacing([16.0, 0.0]).show(ui, |ui| {
                     for (name, how) in column {
                         ui.label(name);
                         ui.label(theme::quiet(how));
@@ -58,9 +58,11 @@ impl App {
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let title = ui.label(theme::quiet("Find a command or an operation"));
         ui.add(egui::TextEdit::singleline(text).desired_width(420.0).margin(6)).labelled_by(title.id).request_focus();
-        let (wanted, offers) = (text.to_lowercase(), self.offers());
-        let operations =
-            offers.iter().filter(|offer| !offer.takes_second).map(|offer| (offer.label, String::new(), Err(offer)));
+        let (wanted, presets) = (text.to_lowercase(), self.presets());
+        let operations = presets
+            .iter()
+            .filter(|preset| !preset.takes_second)
+            .map(|preset| (preset.label, String::new(), Err(preset)));
         let allowed = commands::entries().filter(|entry| self.allows(entry.command));
         let all = operations.chain(allowed.map(|entry| (entry.name, entry.shortcut(ui.ctx()), Ok(entry.command))));
         let found: Vec<_> = all
@@ -70,13 +72,13 @@ impl App {
             .take(MOST_FOUND)
             .collect();
         *row = (*row + usize::from(down)).saturating_sub(up.into()).min(found.len().saturating_sub(1));
-        for (place, (name, keys, what)) in found.into_iter().enumerate() {
+        for (index, (name, keys, what)) in found.into_iter().enumerate() {
             let button =
-                egui::Button::selectable(place == *row, name).shortcut_text(keys).min_size(egui::vec2(420.0, 24.0));
-            if forms::labelled(ui, name, button).clicked() || (enter && place == *row) {
+                egui::Button::selectable(index == *row, name).shortcut_text(keys).min_size(egui::vec2(420.0, 24.0));
+            if forms::labelled(ui, name, button).clicked() || (enter && index == *row) {
                 match what {
                     Ok(command) => self.commands.push(command),
-                    Err(offer) => self.accept(None, offer),
+                    Err(preset) => self.accept(None, preset),
                 }
                 return true;
             }
@@ -84,23 +86,23 @@ impl App {
         false
     }
 
-    pub(super) fn show_sheet(&mut self, context: &egui::Context) {
-        let Some(mut sheet) = self.sheet.take() else { return };
-        let shown = match &mut sheet {
-            Sheet::Leaving(departure) => theme::modal(context, "leaving").show(context, |ui| {
+    pub(super) fn show_dialog(&mut self, context: &egui::Context) {
+        let Some(mut dialog) = self.dialog.take() else { return };
+        let shown = match &mut dialog {
+            Dialog::Leaving(departure) => theme::modal(context, "leaving").show(context, |ui| {
                 self.answer = self.leaving_question(ui, departure);
                 false
             }),
-            Sheet::Search(text, row) => {
+            Dialog::Search(text, row) => {
                 let top =
                     egui::Modal::default_area(egui::Id::unique("search")).anchor(egui::Align2::CENTER_TOP, [0.0, 50.0]);
                 theme::modal(context, "search").area(top).show(context, |ui| self.search(ui, text, row))
             }
-            Sheet::Help => theme::modal(context, "help").show(context, |ui| {
+            Dialog::Help => theme::modal(context, "help").show(context, |ui| {
                 help(ui);
                 false
             }),
         };
-        self.sheet = (!shown.should_close() && !shown.inner).then_some(sheet);
+        self.dialog = (!shown.should_close() && !shown.inner).then_some(dialog);
     }
 }
