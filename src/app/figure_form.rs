@@ -25,12 +25,12 @@ impl App {
         let solid = if let Background::Solid(color) = figure.background { color } else { [255; 3] };
         let choices =
             [(Background::Studio, "Dark"), (Background::Solid(solid), "Plain"), (Background::Transparent, "Clear")];
-        segments(ui, "Background", "Clear is transparent in saved pictures", &mut figure.background, &choices);
+        segments(ui, "Background", "Clear is transparent in saved images", &mut figure.background, &choices);
         if let Background::Solid(color) = &mut figure.background {
             row(ui, "Colour", "", |ui| ui.color_edit_button_srgb(color));
         }
         ui.switch("Legends", "", &mut figure.legend);
-        ui.switch("Axes", "In saved pictures; the window always has them", &mut figure.axes);
+        ui.switch("Axes", "In saved images; the window always has them", &mut figure.axes);
         ui.switch("Scale bar", "True at the pivot, and everywhere in an orthographic view", &mut figure.scale_bar);
         unit_field(ui, "Length unit", "Of the data's coordinates", &mut figure.length_unit, "such as m");
         unit_field(ui, "Time unit", "Of a flow's times", &mut figure.time_unit, "such as s");
@@ -41,7 +41,7 @@ impl App {
             self.view.turn_to(orbit);
         }
 
-        heading(ui, "Pictures and films");
+        heading(ui, "Images and videos");
         let own = SIZES.iter().all(|(size, _)| *size != figure.size).then_some((figure.size, "Your own"));
         menu(ui, "Format", &mut figure.size, &SIZES.into_iter().chain(own).collect::<Vec<_>>());
         for (side, label) in [(0, "Width"), (1, "Height")] {

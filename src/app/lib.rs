@@ -228,7 +228,7 @@ impl App {
                     image.size.as_usizevec2().into(),
                     &image.rgba,
                 ));
-                self.messages.push(Tone::Note, "The picture is on the clipboard.".into());
+                self.messages.push(Tone::Note, "The image is on the clipboard.".into());
             }
             Event::Picked(found) => self.take_pick(found),
             Event::Done => {}

@@ -46,7 +46,7 @@ fn content_of(scene: &Scene, id: LayerId) -> Result<&Arc<Content>> {
 
 impl Output {
     fn name(&self) -> String {
-        self.path.as_ref().map_or("The picture".into(), |path| path.display().to_string())
+        self.path.as_ref().map_or("The image".into(), |path| path.display().to_string())
     }
 
     fn title(&self) -> &'static str {

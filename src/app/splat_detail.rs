@@ -69,7 +69,7 @@ impl App {
         plot(ui, format!("{ms:.1} ms a frame"), &series(|frame| frame.0 as f32), 1.0);
         plot(
             ui,
-            format!("{} splats, merged below {:.1} px", count(lod_stats.splats), lod_stats.tau),
+            format!("{} splats, LOD threshold {:.1} px", count(lod_stats.splats), lod_stats.tau),
             &series(|frame| frame.1.splats as f32),
             1.0,
         );

@@ -113,18 +113,20 @@ impl App {
     }
 
     fn camera_path_controls(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) {
-        ui.add_enabled_ui(self.plays_camera_path(), |ui| play_button(ui, "the flight", &mut self.timeline.playing));
+        ui.add_enabled_ui(self.plays_camera_path(), |ui| {
+            play_button(ui, "the camera path", &mut self.timeline.playing)
+        });
         self.command_button(ui, Command::AddKey, true);
         ui.checkbox(&mut camera_path.looping, "Loop");
         ui.checkbox(&mut camera_path.even_speed, "Even speed")
-            .on_hover_text("Cover equal distances in equal times, whatever the times of the keys between");
+            .on_hover_text("Cover equal distances in equal times, whatever the times of the keyframes between");
         if self.clock.time.is_some() {
             ui.checkbox(&mut camera_path.advances_time, "Run the clock")
                 .on_hover_text("From the flow's first frame to its last");
         }
         let label = ui.label(theme::quiet("Rate"));
         count_field(ui, "The rate", &mut camera_path.rate, 1..=240, "fps").labelled_by(label.id);
-        ui.menu_button("Path and film", |ui| {
+        ui.menu_button("Path and video", |ui| {
             [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveVideo, Command::SaveFrames]
                 .into_iter()
                 .for_each(|command| self.command_item(ui, command));
@@ -134,7 +136,7 @@ impl App {
     /// The keys and the playhead. Returns whether that was moved.
     fn strip(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) -> bool {
         let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), 34.0), Sense::click_and_drag());
-        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Keys"));
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Keyframes"));
         let end = camera_path.keys.first().map_or(0.0, |first| first.second + camera_path.seconds());
         let (area, span) = (outer.shrink2(vec2(12.0, 0.0)), ((end + KEY_SECONDS) / 10.0).ceil() * 10.0);
         let x_of = |second: f64| egui::lerp(area.x_range(), (second / span) as f32);
@@ -158,7 +160,8 @@ impl App {
                 response.id.with(index),
                 Sense::click_and_drag(),
             );
-            handle.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Key {}", index + 1)));
+            handle
+                .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Keyframe {}", index + 1)));
             if let Some(pointer) = handle.interact_pointer_pos() {
                 if handle.dragged() {
                     retime(camera_path, index, second_at(pointer.x));
@@ -177,7 +180,9 @@ impl App {
 
     fn key_controls(&mut self, ui: &mut Ui, camera_path: &mut CameraPath) {
         let Some(index) = self.timeline.key.filter(|&index| index < camera_path.keys.len()) else {
-            ui.label(theme::quiet("Steer to a view and add a key. Click a key to edit it, and drag it to retime it."));
+            ui.label(theme::quiet(
+                "Navigate to a view and add a keyframe. Click one to edit it, and drag it to retime it.",
+            ));
             return;
         };
         let (Keyframe { mut second, camera }, mut number) =
@@ -190,7 +195,7 @@ impl App {
         if number("Second", &mut second, 0.02) {
             retime(camera_path, index, second);
         }
-        if number("Key's field of view", &mut degrees, 0.2) | number("Key's roll", &mut roll, 0.2) {
+        if number("Keyframe's field of view", &mut degrees, 0.2) | number("Keyframe's roll", &mut roll, 0.2) {
             camera_path.keys[index].camera =
                 Orbit { field_of_view: degrees.clamp(1.0, 150.0), roll: roll.to_radians(), ..orbit }
                     .camera(camera.size);
@@ -214,7 +219,7 @@ impl App {
         points.windows(2).for_each(|pair| overlay.line([pair[0], pair[1]], PATH_COLOR));
         for (index, Keyframe { camera, .. }) in camera_path.keys.iter().enumerate().filter(|_| editable) {
             overlay.frustum(camera, PATH_COLOR);
-            if let Some(moved) = overlay.drag(&format!("Move key {}", index + 1), camera.position, None) {
+            if let Some(moved) = overlay.drag(&format!("Move keyframe {}", index + 1), camera.position, None) {
                 Arc::make_mut(&mut self.scene.camera_path).keys[index].camera.position += moved;
                 self.timeline.key = Some(index);
             }

@@ -117,7 +117,7 @@ impl Fly {
         if camera_path.keys.is_empty() {
             clap::Error::raw(
                 clap::error::ErrorKind::MissingRequiredArgument,
-                "give the flight by --cameras, --path or --orbit\n",
+                "give the camera path by --cameras, --path or --orbit\n",
             )
             .exit();
         }

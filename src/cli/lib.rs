@@ -85,7 +85,7 @@ enum Command {
     Smooth(surface::Smooth),
     /// Estimate and orient the normals of a cloud
     Normals(surface::Normals),
-    /// Crop, thin and clean a cloud
+    /// Crop, downsample and clean a cloud
     Filter(surface::Filter),
     /// Decimate a mesh
     Simplify(surface::Simplify),

@@ -109,7 +109,7 @@ impl Target {
             return Encoder::start(path, size, rate).map(Self::Mp4);
         }
         let names_format = OTHER_FORMATS.split(' ').any(|other| other == extension);
-        ensure!(path.is_dir() || !names_format, "a film is saved as .mp4, or as PNG frames in a folder");
+        ensure!(path.is_dir() || !names_format, "a video is saved as .mp4, or as PNG frames in a folder");
         Ok(Self::Frames { folder: PendingFolder::create(path)?, digits: frames.to_string().len().max(4), written: 0 })
     }
 }

@@ -1,4 +1,4 @@
-//! The textures and buffers that have the picture's size. Those that only some frames need are made on first use.
+//! The textures and buffers that have the image's size. Those that only some frames need are made on first use.
 
 use super::Gpu;
 use super::interop::{Interop, SharedBuffer, USAGE};

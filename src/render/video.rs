@@ -23,7 +23,7 @@ impl Video {
     /// `count` frames along a camera path, at the figure's size. The clock stays at `time` unless the camera path advances it.
     pub fn along(camera_path: &CameraPath, count: usize, scene: &Scene, time: Option<f64>) -> Result<Self> {
         ensure!(count <= CameraPath::MAX_FRAMES, "{count} frames are past the limit of {}", CameraPath::MAX_FRAMES);
-        let spline = camera_path.spline().ok_or_else(|| failure!("the path has no keys"))?;
+        let spline = camera_path.spline().ok_or_else(|| failure!("the path has no keyframes"))?;
         let span = scene.time_span().filter(|_| camera_path.advances_time);
         let frame = |fraction: f64| {
             (

@@ -59,7 +59,7 @@ impl Figure {
         let Self { size, supersampling, .. } = *self;
         ensure!(
             size.min_element() > 0 && size.max_element() <= Camera::MAX_SIDE,
-            "a picture cannot have a size of {size}"
+            "an image cannot have a size of {size}"
         );
         ensure!((1..=Self::MAX_SUPERSAMPLING).contains(&supersampling), "supersampling cannot be {supersampling}");
         ensure!(self.near.is_none_or(|near| near > 0.0), "the near plane must be in front of the camera");

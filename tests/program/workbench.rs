@@ -28,7 +28,7 @@ fn a_saved_scene_draws_the_same_image() {
 #[test]
 fn a_path_becomes_an_mp4_whatever_its_name() {
     let desk = Desk::with_fixtures();
-    let video = "'./-é: a film; 1.mp4'";
+    let video = "'./-é: a video; 1.mp4'";
     let done = desk.shell(&format!("tetrascope fly ball.csv --path path.tpath --size 65x49 -o {video} >/dev/null; ffprobe -v error -count_frames -show_entries stream=codec_name,width,pix_fmt,nb_read_frames -of csv=p=0 {video}"));
     assert_eq!(
         String::from_utf8_lossy(&done.stdout).trim(),

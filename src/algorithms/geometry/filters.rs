@@ -39,7 +39,7 @@ pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buff
     let mut kept = device.compact(&flags)?;
     ensure!(!kept.is_empty(), "no point passes the filter");
     if let Some(size) = filter.voxel {
-        kept = device.gather(&kept, &thin(device, &device.gather(&positions, &kept)?, points, size)?)?;
+        kept = device.gather(&kept, &downsample(device, &device.gather(&positions, &kept)?, points, size)?)?;
     }
     if let Some(sigmas) = filter.outliers {
         kept = device.gather(&kept, &inliers(device, &device.gather(&positions, &kept)?, sigmas)?)?;
@@ -48,7 +48,7 @@ pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buff
 }
 
 /// Voxels start at multiples of their size, so tiles that are thinned apart agree.
-fn thin(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f64) -> Result<Buffer<u32>> {
+fn downsample(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f64) -> Result<Buffer<u32>> {
     let (count, [low, high]) = (positions.count(), device.bounds(positions)?.map(|corner| corner.as_dvec3()));
     let corner = (((cloud.origin + low) / size).floor() - 1.0) * size - cloud.origin;
     let spans = (high - corner) / size + 1.0;

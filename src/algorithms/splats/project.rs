@@ -1,4 +1,4 @@
-//! Projects the cuts of a picture's splat scenes, and sorts them as one from front to back.
+//! Projects the cuts of an image's splat scenes, and sorts them as one from front to back.
 
 use super::{LodSelector, LodSettings, LodStats};
 use glam::{UVec2, Vec4};

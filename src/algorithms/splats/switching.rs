@@ -1,4 +1,4 @@
-//! Keeps the cuts of a picture's splat scenes up with its camera, within a budget of splats and of device memory.
+//! Keeps the cuts of an image's splat scenes up with its camera, within a budget of splats and of device memory.
 //!
 //! A step sees only the nodes that are active, so what it finds about the budget or a pool is a lower bound. While the
 //! camera rests, those bounds only rise, and so settle; when it moves they are found afresh, and can come down.

@@ -95,7 +95,7 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
     ["Done", "Figure", "Plain"].into_iter().for_each(|label| click(window, label));
     set_size(window, [330.0, 250.0]);
     look(window, "researcher");
-    for (label, name) in [("Save picture", "figure.png"), ("Save scene", "figure.tscope")] {
+    for (label, name) in [("Save image", "figure.png"), ("Save scene", "figure.tscope")] {
         click(window, label);
         answer(window, &folder.path().join(name), "Save");
     }
@@ -131,19 +131,19 @@ fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
     click(window, "Timeline");
     for side in [Key::Num1, Key::Num3] {
         press(window, side);
-        click(window, "Add key");
+        click(window, "Add keyframe");
     }
     window.get_by_role_and_label(Role::SpinButton, "Rate").set_value_accesskit(2.0);
-    click(window, "Play the flight");
+    click(window, "Play the camera path");
     while window.state().timeline.playing {
         window.step();
     }
     click(window, "Figure");
     set_size(window, [60.0, 100.0]);
     look(window, "creator");
-    click(window, "Save film as PNG frames");
+    click(window, "Save video as PNG frames");
     answer(window, &folder.path().join("film"), "Save");
-    choose(window, "Film", "Save path");
+    choose(window, "Video", "Save path");
     answer(window, &folder.path().join("flight"), "Save");
 
     let frames: Vec<_> =

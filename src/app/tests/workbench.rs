@@ -106,13 +106,13 @@ fn a_capture_camera_is_looked_through_and_a_frozen_cut_stays() {
     let window =
         &mut open(&Device::cpu(), Start { files: vec![scene, folder.path().join("cameras.json")], ..Start::default() })
             .unwrap();
-    slide(window, "Merge below", 30.0);
+    slide(window, "LOD threshold", 30.0);
     tick(window, "Freeze the cut");
     let frozen = splats_drawn(window);
     click(window, "Look through right");
     assert!(window.state().view.camera().position == DVec3::new(0.5, 0.0, -1.6) && splats_drawn(window) == frozen);
     tick(window, "Freeze the cut");
-    choose(window, "Film", "Path through the capture cameras");
+    choose(window, "Video", "Path through the capture cameras");
     assert!(splats_drawn(window) != frozen && window.state().scene.camera_path.keys.len() == 2);
 }
 

@@ -18,7 +18,7 @@ const QUADS_PER_PAGE: usize = 1 << 21;
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data {
         let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
-        open_slider(ui, "Merge below", tip, &mut style.tau, 0.0..=30.0);
+        open_slider(ui, "LOD threshold", tip, &mut style.tau, 0.0..=30.0);
         ui.switch(
             "Show levels",
             "Colour splats by their depth in the hierarchy; leaves are blue",

@@ -22,7 +22,7 @@ impl Operate for Filter {
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let preset = Preset::new(
             "Crop and clean",
-            "Crop, keep a field's range, thin, and drop outliers",
+            "Crop, keep a field's range, downsample, and drop outliers",
             "cleaned",
             Self::default(),
         );
@@ -50,7 +50,7 @@ impl Operate for Filter {
                 },
             );
         }
-        optional(ui, "Thin", "Keep one point a voxel", &mut self.voxel, 2.0 * input.spacing, |ui, size| {
+        optional(ui, "Voxel downsample", "Keep one point a voxel", &mut self.voxel, 2.0 * input.spacing, |ui, size| {
             log_slider(ui, "Voxel size", "In the data's units", size, input.spacing / 4.0..=extent / 10.0);
         });
         optional(

@@ -19,7 +19,7 @@ impl Operate for Transform {
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let unmoved = Self::new(content.focus.center(), DQuat::IDENTITY, DVec3::ZERO);
-        let preset = Preset::new("Move, turn and scale", "By handles in the view, or by numbers", "moved", unmoved);
+        let preset = Preset::new("Transform", "By handles in the view, or by numbers", "moved", unmoved);
         Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data, Data::Splats(_))).then_some(preset))
     }
 
