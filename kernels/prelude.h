@@ -2,7 +2,7 @@
 //
 // A kernel is a struct of arguments with a body. nvcc wraps it in a grid launch, the host compiler in a loop over a
 // range of indices. The build script reads the CONSTANT, SHARED_STRUCT, KERNEL and BLOCK_KERNEL declarations and writes
-// their Rust twins, so each must start a line and give one `type name;` a field.
+// their Rust twins, so each must start a line and list its fields as `type name`.
 #pragma once
 #include <math.h>
 #include <stdint.h>
@@ -16,8 +16,18 @@ typedef int32_t i32;
 typedef unsigned long long u64;
 typedef long long i64;
 
+// Turns a list of up to twenty declarations into a struct's members.
+#define MEMBERS(...) TWENTY_MEMBERS(__VA_ARGS__, , , , , , , , , , , , , , , , , , , , )
+// clang-format off
+#define TWENTY_MEMBERS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, ...) \
+    a; b; c; d; e; f; g; h; i; j; k; l; m; n; o; p; q; r; s; t;
+// clang-format on
+
 #define CONSTANT(name, value) [[maybe_unused]] constexpr u32 name = value
-#define SHARED_STRUCT(name, alignment, ...) struct alignas(alignment) name { __VA_ARGS__ }
+#define SHARED_STRUCT(name, alignment, ...) \
+    struct alignas(alignment) name {        \
+        MEMBERS(__VA_ARGS__)                \
+    }
 
 CONSTANT(NONE, 0xFFFFFFFF);
 
@@ -35,20 +45,27 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define KERNEL(name, ...) TUNED_KERNEL(name, 256, 1, __VA_ARGS__)
 
 // The same, in blocks of `threads`, with registers rationed so that `blocks` of them fit on a multiprocessor.
-#define TUNED_KERNEL(name, threads, blocks, ...)                                                              \
-    struct name##_args { __VA_ARGS__ INLINE void run(u32 i) const; };                                         \
-    extern "C" __global__ void __launch_bounds__(threads, blocks)                                             \
-    name(const __grid_constant__ name##_args args, u32 first, u32 end) {                                      \
-        u32 i = first + blockIdx.x * threads + threadIdx.x;                                                   \
-        if (i < end) args.run(i);                                                                             \
-    }                                                                                                         \
+#define TUNED_KERNEL(name, threads, blocks, ...)                             \
+    struct name##_args {                                                     \
+        MEMBERS(__VA_ARGS__) INLINE void run(u32 i) const;                   \
+    };                                                                       \
+    extern "C" __global__ void __launch_bounds__(threads, blocks)            \
+        name(const __grid_constant__ name##_args args, u32 first, u32 end) { \
+        u32 i = first + blockIdx.x * threads + threadIdx.x;                  \
+        if (i < end)                                                         \
+            args.run(i);                                                     \
+    }                                                                        \
     INLINE void name##_args::run(u32 i) const
 
 // The body runs once for each index `block`: on a block of `threads` on the GPU, and on one thread on the host.
-#define BLOCK_KERNEL(name, threads, ...)                                                                       \
-    struct name##_args { __VA_ARGS__ INLINE void run(u32 block) const; };                                      \
-    extern "C" __global__ void __launch_bounds__(threads)                                                     \
-    name(const __grid_constant__ name##_args args, u32 first, u32) { args.run(first + blockIdx.x); }          \
+#define BLOCK_KERNEL(name, threads, ...)                                 \
+    struct name##_args {                                                 \
+        MEMBERS(__VA_ARGS__) INLINE void run(u32 block) const;           \
+    };                                                                   \
+    extern "C" __global__ void __launch_bounds__(threads)                \
+        name(const __grid_constant__ name##_args args, u32 first, u32) { \
+        args.run(first + blockIdx.x);                                    \
+    }                                                                    \
     INLINE void name##_args::run(u32 block) const
 
 // Shares the items 0..count among the block.
@@ -81,12 +98,19 @@ INLINE void atomic_store(u32* at, u32 value) { *(volatile u32*)at = value; }
 // Folds every thread's value in a fixed order. Only the leader's result counts.
 template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
     __shared__ T of_warp[32];
-    for (u32 gap = 16; gap; gap /= 2) value = fold(value, __shfl_down_sync(ALL_LANES, value, gap));
+    for (u32 gap = 16; gap; gap /= 2) {
+        value = fold(value, __shfl_down_sync(ALL_LANES, value, gap));
+    }
     __syncthreads();
-    if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = value;
+    if (threadIdx.x % 32 == 0) {
+        of_warp[threadIdx.x / 32] = value;
+    }
     __syncthreads();
-    if (threadIdx.x == 0)
-        for (u32 warp = 1; warp < blockDim.x / 32; warp++) value = fold(value, of_warp[warp]);
+    if (threadIdx.x == 0) {
+        for (u32 warp = 1; warp < blockDim.x / 32; warp++) {
+            value = fold(value, of_warp[warp]);
+        }
+    }
     return value;
 }
 
@@ -102,12 +126,15 @@ template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
 
 // The build script defines HOST_ENTRY. On x86-64 it compiles each kernel twice under two names, for any processor and
 // for those with AVX2 and FMA, since without that instruction every fma is a call into the maths library.
-#define HOST_LOOP(name, index, ...)                                                                           \
-    struct name##_args { __VA_ARGS__ INLINE void run(u32 index) const; };                                     \
-    extern "C" void HOST_ENTRY(name)(const name##_args* given, u32 first, u32 end) {                          \
-        const name##_args args = *given;                                                                      \
-        for (u32 index = first; index < end; index++) args.run(index);                                        \
-    }                                                                                                         \
+#define HOST_LOOP(name, index, ...)                                                  \
+    struct name##_args {                                                             \
+        MEMBERS(__VA_ARGS__) INLINE void run(u32 index) const;                       \
+    };                                                                               \
+    extern "C" void HOST_ENTRY(name)(const name##_args* given, u32 first, u32 end) { \
+        const name##_args args = *given;                                             \
+        for (u32 index = first; index < end; index++)                                \
+            args.run(index);                                                         \
+    }                                                                                \
     INLINE void name##_args::run([[maybe_unused]] u32 index) const
 #define KERNEL(name, ...) HOST_LOOP(name, i, __VA_ARGS__)
 #define TUNED_KERNEL(name, threads, blocks, ...) HOST_LOOP(name, i, __VA_ARGS__)
@@ -120,8 +147,16 @@ INLINE bool any_lane(bool condition) { return condition; }
 INLINE u32 count_bits(u32 word) { return __builtin_popcount(word); }
 INLINE u32 lowest_bit(u32 word) { return __builtin_ctz(word); }
 INLINE u32 highest_bit(u32 word) { return 31 - __builtin_clz(word); }
-INLINE u32 bits_of(float value) { u32 bits; memcpy(&bits, &value, 4); return bits; }
-INLINE float float_of(u32 bits) { float value; memcpy(&value, &bits, 4); return value; }
+INLINE u32 bits_of(float value) {
+    u32 bits;
+    memcpy(&bits, &value, 4);
+    return bits;
+}
+INLINE float float_of(u32 bits) {
+    float value;
+    memcpy(&value, &bits, 4);
+    return value;
+}
 
 // Kernels keep only finite values in halves, so infinities and NaN are not carried over.
 INLINE float from_half(u16 bits) { return float_of((bits & 0x8000u) << 16 | (bits & 0x7FFFu) << 13) * 0x1p112f; }
@@ -134,15 +169,21 @@ INLINE float quick_log(float value) { return logf(value); }
 INLINE float inverse_sqrt(float value) { return 1 / sqrtf(value); }
 
 template <class T> INLINE T atomic_add(T* at, T value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
-template <class T> INLINE T block_add(T* in_shared, T value) { T old = *in_shared; *in_shared += value; return old; }
+template <class T> INLINE T block_add(T* in_shared, T value) {
+    T old = *in_shared;
+    *in_shared += value;
+    return old;
+}
 template <class T> INLINE T atomic_min(T* at, T value) {
     T old = __atomic_load_n(at, __ATOMIC_RELAXED);
-    while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
+    while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
     return old;
 }
 template <class T> INLINE T atomic_max(T* at, T value) {
     T old = __atomic_load_n(at, __ATOMIC_RELAXED);
-    while (value > old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
+    while (value > old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
     return old;
 }
 INLINE u32 atomic_swap_if(u32* at, u32 expected, u32 value) {
@@ -163,16 +204,25 @@ INLINE float most(float a, float b) { return fmaxf(a, b); }
 #endif
 // NaN becomes `low`.
 template <class T> INLINE T clamp(T value, T low, T high) { return least(high, most(low, value)); }
-template <class T> INLINE void exchange(T& a, T& b) { T kept = a; a = b; b = kept; }
-template <class T> INLINE T block_sum(T value) { return block_fold(value, [](T a, T b) { return a + b; }); }
+template <class T> INLINE void exchange(T& a, T& b) {
+    T kept = a;
+    a = b;
+    b = kept;
+}
+template <class T> INLINE T block_sum(T value) {
+    return block_fold(value, [](T a, T b) { return a + b; });
+}
 
 // How many of some sorted values are below `wanted`.
 template <class T> INLINE u32 lower_bound(const T* sorted, u32 count, T wanted) {
     u32 low = 0;
     while (low < count) {
         u32 middle = low + (count - low) / 2;
-        if (sorted[middle] < wanted) low = middle + 1;
-        else count = middle;
+        if (sorted[middle] < wanted) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
     }
     return low;
 }

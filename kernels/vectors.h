@@ -18,35 +18,42 @@ struct alignas(16) Vec4 {
 };
 INLINE Vec4 extend(Vec3 v, float w) { return {v.x, v.y, v.z, w}; }
 
-#define ON_TRIPLES template <class T> INLINE
-ON_TRIPLES Triple<T> operator+(Triple<T> a, Triple<T> b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-ON_TRIPLES Triple<T> operator-(Triple<T> a, Triple<T> b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-ON_TRIPLES Triple<T> operator-(Triple<T> a) { return {-a.x, -a.y, -a.z}; }
-ON_TRIPLES Triple<T> operator*(Triple<T> a, Triple<T> b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
-ON_TRIPLES Triple<T> operator*(Triple<T> a, T s) { return {a.x * s, a.y * s, a.z * s}; }
-ON_TRIPLES Triple<T> operator/(Triple<T> a, T s) { return {a.x / s, a.y / s, a.z / s}; }
-ON_TRIPLES void operator+=(Triple<T>& a, Triple<T> b) { a = a + b; }
-ON_TRIPLES bool operator==(Triple<T> a, Triple<T> b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
-ON_TRIPLES Triple<T> all_three(T s) { return {s, s, s}; }
-ON_TRIPLES Triple<T> along(u32 axis, T s) { return {axis == 0 ? s : 0, axis == 1 ? s : 0, axis == 2 ? s : 0}; }
-ON_TRIPLES T dot(Triple<T> a, Triple<T> b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-ON_TRIPLES T length(Triple<T> a) { return sqrt(dot(a, a)); }
-ON_TRIPLES Triple<T> cross(Triple<T> a, Triple<T> b) {
+template <class T> INLINE Triple<T> operator+(Triple<T> a, Triple<T> b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+template <class T> INLINE Triple<T> operator-(Triple<T> a, Triple<T> b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+template <class T> INLINE Triple<T> operator-(Triple<T> a) { return {-a.x, -a.y, -a.z}; }
+template <class T> INLINE Triple<T> operator*(Triple<T> a, Triple<T> b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
+template <class T> INLINE Triple<T> operator*(Triple<T> a, T s) { return {a.x * s, a.y * s, a.z * s}; }
+template <class T> INLINE Triple<T> operator/(Triple<T> a, T s) { return {a.x / s, a.y / s, a.z / s}; }
+template <class T> INLINE void operator+=(Triple<T>& a, Triple<T> b) { a = a + b; }
+template <class T> INLINE bool operator==(Triple<T> a, Triple<T> b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+template <class T> INLINE Triple<T> all_three(T s) { return {s, s, s}; }
+template <class T> INLINE Triple<T> along(u32 axis, T s) {
+    return {axis == 0 ? s : 0, axis == 1 ? s : 0, axis == 2 ? s : 0};
+}
+template <class T> INLINE T dot(Triple<T> a, Triple<T> b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+template <class T> INLINE T length(Triple<T> a) { return sqrt(dot(a, a)); }
+template <class T> INLINE Triple<T> cross(Triple<T> a, Triple<T> b) {
     return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
-ON_TRIPLES Triple<T> least(Triple<T> a, Triple<T> b) { return {least(a.x, b.x), least(a.y, b.y), least(a.z, b.z)}; }
-ON_TRIPLES Triple<T> most(Triple<T> a, Triple<T> b) { return {most(a.x, b.x), most(a.y, b.y), most(a.z, b.z)}; }
-ON_TRIPLES T smallest(Triple<T> a) { return least(a.x, least(a.y, a.z)); }
-ON_TRIPLES T largest(Triple<T> a) { return most(a.x, most(a.y, a.z)); }
-ON_TRIPLES Triple<T> absolute(Triple<T> a) { return most(a, -a); }
-ON_TRIPLES u32 largest_axis(Triple<T> a) { return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2; }
-ON_TRIPLES Triple<T> mix(Triple<T> a, Triple<T> b, T t) { return a + (b - a) * t; }
+template <class T> INLINE Triple<T> least(Triple<T> a, Triple<T> b) {
+    return {least(a.x, b.x), least(a.y, b.y), least(a.z, b.z)};
+}
+template <class T> INLINE Triple<T> most(Triple<T> a, Triple<T> b) {
+    return {most(a.x, b.x), most(a.y, b.y), most(a.z, b.z)};
+}
+template <class T> INLINE T smallest(Triple<T> a) { return least(a.x, least(a.y, a.z)); }
+template <class T> INLINE T largest(Triple<T> a) { return most(a.x, most(a.y, a.z)); }
+template <class T> INLINE Triple<T> absolute(Triple<T> a) { return most(a, -a); }
+template <class T> INLINE u32 largest_axis(Triple<T> a) { return a.x >= a.y && a.x >= a.z ? 0 : a.y >= a.z ? 1 : 2; }
+template <class T> INLINE Triple<T> mix(Triple<T> a, Triple<T> b, T t) { return a + (b - a) * t; }
 // a x s + b with one rounding, whatever the compiler would choose.
-ON_TRIPLES Triple<T> fused(Triple<T> a, T s, Triple<T> b) { return {fma(a.x, s, b.x), fma(a.y, s, b.y), fma(a.z, s, b.z)}; }
-ON_TRIPLES T fused_dot(Triple<T> a, Triple<T> b) { return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x)); }
+template <class T> INLINE Triple<T> fused(Triple<T> a, T s, Triple<T> b) {
+    return {fma(a.x, s, b.x), fma(a.y, s, b.y), fma(a.z, s, b.z)};
+}
+template <class T> INLINE T fused_dot(Triple<T> a, Triple<T> b) { return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x)); }
 
 // Zero for a vector with no direction. Scaling first keeps the squares of tiny and huge vectors in range.
-ON_TRIPLES Triple<T> unit(Triple<T> a) {
+template <class T> INLINE Triple<T> unit(Triple<T> a) {
     T scale = largest(absolute(a));
     Triple<T> scaled = a / scale;
     T size = length(scaled);
@@ -55,14 +62,14 @@ ON_TRIPLES Triple<T> unit(Triple<T> a) {
 
 // Three vectors; the user says whether they are rows or columns.
 template <class T> using Matrix = Triple<Triple<T>>;
-ON_TRIPLES Triple<T> rows_times(const Matrix<T>& rows, Triple<T> v) {
+template <class T> INLINE Triple<T> rows_times(const Matrix<T>& rows, Triple<T> v) {
     return {dot(rows.x, v), dot(rows.y, v), dot(rows.z, v)};
 }
-ON_TRIPLES Triple<T> columns_times(const Matrix<T>& columns, Triple<T> v) {
+template <class T> INLINE Triple<T> columns_times(const Matrix<T>& columns, Triple<T> v) {
     return columns.x * v.x + columns.y * v.y + columns.z * v.z;
 }
 
-SHARED_STRUCT(Aabb, 4, Vec3 low; Vec3 high;);
+SHARED_STRUCT(Aabb, 4, Vec3 low, Vec3 high);
 INLINE Aabb empty_box() { return {all_three(INFINITY), all_three(-INFINITY)}; }
 INLINE Aabb join(Aabb a, Aabb b) { return {least(a.low, b.low), most(a.high, b.high)}; }
 // From a point to the nearest point of a box; zero inside.

@@ -5,35 +5,38 @@
 
 // `carry` is what rounding has dropped from `position` so far (Kahan's sum). `cell` is NONE once it has finished.
 template <class Real> struct alignas(16) Particle {
-    Triple<Real> position, carry;
-    u32 cell, seed;
+    Triple<Real> position;
+    Triple<Real> carry;
+    u32 cell;
+    u32 seed;
 };
 CONSTANT(PARTICLE_BYTES, 32);
 static_assert(sizeof(Particle<float>) == PARTICLE_BYTES && sizeof(Particle<double>) == 2 * PARTICLE_BYTES);
 
 // Times at which to sample positions, in order: `per_seed` of them for each seed, `stride` apart, so that a stride of
 // zero shares one list. `next` counts each seed's samples so far. A particle stops at the first infinite time.
-SHARED_STRUCT(PathSamples, 8, const double* times; u32* next; DVec3* positions; u32 per_seed; u32 stride;);
+SHARED_STRUCT(PathSamples, 8, const double* times, u32* next, DVec3* positions, u32 per_seed, u32 stride);
 
 // An adaptive particle's own clock, the step that it will try next, and those that it has taken.
-SHARED_STRUCT(StepState, 8, double elapsed; double step; u64 steps;);
+SHARED_STRUCT(StepState, 8, double elapsed, double step, u64 steps);
 
 // Limits on adaptive steps. One that meets the boundary is shortened to `careful` before the boundary is believed.
-SHARED_STRUCT(Control, 8, double tolerance; double shortest; double careful; double longest;);
+SHARED_STRUCT(Control, 8, double tolerance, double shortest, double careful, double longest);
 
 // `gradients`, `samples.times` and `step_states` are null unless they are wanted.
-SHARED_STRUCT(ParticleState, 8, CellLocator locator; ParticleEnd* ends; FlowMapGradient* gradients; PathSamples samples; StepState* step_states; Control control;);
+SHARED_STRUCT(ParticleState, 8, CellLocator locator, ParticleEnd* ends, FlowMapGradient* gradients, PathSamples samples,
+              StepState* step_states, Control control);
 
 // The time from `elapsed` to `until`, between two frames, in equal steps. `step` is negative backward in time; `blend`
 // runs from 0 at the earlier frame to 1. One launch takes the steps `first..end`, or tries that many adaptive ones.
 // `last` says that a particle which gets to the end of the interval has finished.
-SHARED_STRUCT(Interval, 8, double elapsed; double until; double step; double blend; double blend_step; u32 first; u32 end;
-              u32 steps_before; u32 method; u32 last; u32 steps;);
+SHARED_STRUCT(Interval, 8, double elapsed, double until, double step, double blend, double blend_step, u32 first,
+              u32 end, u32 steps_before, u32 method, u32 last, u32 steps);
 
 // Particle `order[i]` of `from` becomes particle `i` of `to`. `keys` receives its cell, for the next regrouping.
 // `counts` gains the particles that finished early, and the adaptive ones that are not yet at the end of the interval.
-SHARED_STRUCT(Advance, 8, ParticleState particle_state; Interval interval; const u8* flows; const u8* from; const u32* order; u8* to; u32* keys;
-              u32* counts;);
+SHARED_STRUCT(Advance, 8, ParticleState particle_state, Interval interval, const u8* flows, const u8* from,
+              const u32* order, u8* to, u32* keys, u32* counts);
 
 // Whether to keep an adaptive step of this length. Sets the next to try.
 INLINE bool accept_step(const Control& control, StepState& step_state, double length, double error, bool lost) {
@@ -44,8 +47,10 @@ INLINE bool accept_step(const Control& control, StepState& step_state, double le
     float ratio = error / control.tolerance;
     bool accepted = ratio <= 1 || length <= 1.001 * control.shortest;
     // A step that a frame or a sample cut short says little about a whole one.
-    if (!accepted || length >= 0.999 * step_state.step)
-        step_state.step = clamp(length * clamp(0.9f * powf(ratio, -0.2f), 0.2f, 5.f), control.shortest, control.longest);
+    if (!accepted || length >= 0.999 * step_state.step) {
+        step_state.step =
+            clamp(length * clamp(0.9f * powf(ratio, -0.2f), 0.2f, 5.f), control.shortest, control.longest);
+    }
     return accepted;
 }
 
@@ -53,7 +58,10 @@ INLINE bool accept_step(const Control& control, StepState& step_state, double le
 template <class Real> INLINE void store_gradient(const Triple<Real>* columns, FlowMapGradient& gradient) {
     int exponent;
     frexp(double(largest(absolute(columns[0]) + absolute(columns[1]) + absolute(columns[2]))), &exponent);
-    UNROLL for (u32 n = 0; n < 3; n++) gradient.columns[n] = columns[n].template as<double>() * ldexp(1.0, -exponent);
+    UNROLL
+    for (u32 n = 0; n < 3; n++) {
+        gradient.columns[n] = columns[n].template as<double>() * ldexp(1.0, -exponent);
+    }
     gradient.exponent += exponent;
 }
 
@@ -65,7 +73,10 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
     Particle<Real> particle = ((const Particle<Real>*)job.from)[job.order[i]];
     S state = {particle.position};
     if (GRADIENT) {
-        UNROLL for (u32 n = 0; n < 3; n++) state.columns[n] = job.particle_state.gradients[particle.seed].columns[n].template as<Real>();
+        UNROLL
+        for (u32 n = 0; n < 3; n++) {
+            state.columns[n] = job.particle_state.gradients[particle.seed].columns[n].template as<Real>();
+        }
     }
     auto exact_position = [&] { return state.position.template as<double>() + particle.carry.template as<double>(); };
 
@@ -75,23 +86,41 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
     auto sample_time = [&] { return sample_index < samples.per_seed ? sample_times[sample_index] : INFINITY; };
     double due = SAMPLED ? sample_time() : 0;
 
-    Walker<Real, STAGED> walker = {cells_of<Real>(job.particle_state.locator), (const CellFlow<Real>*)job.flows, staged};
+    Walker<Real, STAGED> walker = {cells_of<Real>(job.particle_state.locator), (const CellFlow<Real>*)job.flows,
+                                   staged};
     walker.enter(particle.cell);
     StepState step_state = ADAPTIVE ? job.particle_state.step_states[particle.seed] : StepState{};
-    Real step = interval.step, blend_step = interval.blend_step, first_blend = interval.blend, left_after = -1;
-    double length = fabs(interval.step), begun = 0, until = 0;
+    Real step = interval.step;
+    Real blend_step = interval.blend_step;
+    Real first_blend = interval.blend;
+    Real left_after = -1;
+    double length = fabs(interval.step);
+    double begun = 0;
+    double until = 0;
     u32 n = interval.first;
     for (; n < interval.end && left_after < 0 && !(SAMPLED && due == INFINITY); n++) {
-        Real blend = fma(Real(n), blend_step, first_blend), fraction = 1;
+        Real blend = fma(Real(n), blend_step, first_blend);
+        Real fraction = 1;
         if (ADAPTIVE) {
-            if (step_state.elapsed >= interval.until) break;
+            if (step_state.elapsed >= interval.until) {
+                break;
+            }
             // A long step is no straight line, so it ends on the next sample instead of passing it.
-            begun = step_state.elapsed, until = least(interval.until, begun + step_state.step);
-            if (SAMPLED) for (; due <= begun; sample_index++, due = sample_time()) sampled[sample_index] = exact_position();
-            if (SAMPLED) until = least(until, due);
+            begun = step_state.elapsed;
+            until = least(interval.until, begun + step_state.step);
+            if (SAMPLED) {
+                while (due <= begun) {
+                    sampled[sample_index] = exact_position();
+                    sample_index++;
+                    due = sample_time();
+                }
+                until = least(until, due);
+            }
             double blend_rate = interval.blend_step / fabs(interval.step);
-            length = until - begun, step = copysign(length, interval.step);
-            blend = interval.blend + blend_rate * (begun - interval.elapsed), blend_step = blend_rate * length;
+            length = until - begun;
+            step = copysign(length, interval.step);
+            blend = interval.blend + blend_rate * (begun - interval.elapsed);
+            blend_step = blend_rate * length;
         }
         u32 start_cell = walker.number_in_mesh();
         auto rate = [&](const S& at, Real part) INLINED {
@@ -100,53 +129,88 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
             return rate_in(walker.cell, walker.flow, weights, at, fma(blend_step, part, blend));
         };
         Real error = 0;
-        S change = ADAPTIVE ? integrate_with_error(state, step, error, rate) : integrate(interval.method, state, step, rate);
+        S change =
+            ADAPTIVE ? integrate_with_error(state, step, error, rate) : integrate(interval.method, state, step, rate);
         walker.walk_to(state.position + (change.position + particle.carry));
         if (ADAPTIVE && !accept_step(job.particle_state.control, step_state, length, error, walker.lost)) {
-            walker.lost = false, walker.enter(start_cell);
+            walker.lost = false;
+            walker.enter(start_cell);
             continue;
         }
         if (walker.lost) {
-            auto move = careful_step(walker.cells, walker.flows, start_cell, interval.method, state, step, blend, blend_step);
-            change = S{}.plus(move.change, fraction = move.fraction), walker.lost = false;
+            auto move =
+                careful_step(walker.cells, walker.flows, start_cell, interval.method, state, step, blend, blend_step);
+            fraction = move.fraction;
+            change = S{}.plus(move.change, fraction);
+            walker.lost = false;
             walker.enter(move.cell);
-            if (move.left) left_after = fraction;
+            if (move.left) {
+                left_after = fraction;
+            }
         }
-        if (ADAPTIVE) step_state.elapsed = until, step_state.steps++;
+        if (ADAPTIVE) {
+            step_state.elapsed = until;
+            step_state.steps++;
+        }
         if (SAMPLED && !ADAPTIVE) {
             begun = interval.elapsed + n * length;
-            for (; due < begun + fraction * length; sample_index++, due = sample_time())
-                sampled[sample_index] = exact_position() + change.position.template as<double>() * most((due - begun) / (fraction * length), 0.0);
+            while (due < begun + fraction * length) {
+                double along = most((due - begun) / (fraction * length), 0.0);
+                sampled[sample_index] = exact_position() + change.position.template as<double>() * along;
+                sample_index++;
+                due = sample_time();
+            }
         }
-        Triple<Real> before = state.position, moved = change.position + particle.carry;
+        Triple<Real> before = state.position;
+        Triple<Real> moved = change.position + particle.carry;
         change.position = moved;
         state = state.plus(change, 1);
         particle.carry = moved - (state.position - before);
     }
 
-    if (GRADIENT) store_gradient(state.columns, job.particle_state.gradients[particle.seed]);
-    particle.position = state.position, particle.cell = walker.number_in_mesh();
-    bool left = left_after >= 0, at_end = ADAPTIVE ? step_state.elapsed >= interval.until : interval.end == interval.steps;
+    if (GRADIENT) {
+        store_gradient(state.columns, job.particle_state.gradients[particle.seed]);
+    }
+    particle.position = state.position;
+    particle.cell = walker.number_in_mesh();
+    bool left = left_after >= 0;
+    bool at_end = ADAPTIVE ? step_state.elapsed >= interval.until : interval.end == interval.steps;
     if (left || (interval.last && at_end) || (SAMPLED && due == INFINITY)) {
         double exit = ADAPTIVE ? begun + left_after * length : interval.elapsed + (n - 1 + double(left_after)) * length;
-        
-        job.particle_state.ends[particle.seed] = {exact_position(), left ? exit : interval.until, left ? STATUS_LEFT : STATUS_INSIDE,
-                                         ADAPTIVE ? u32(step_state.steps) : interval.steps_before + n};
-        if (SAMPLED) for (; sample_index < samples.per_seed; sample_index++) sampled[sample_index] = exact_position();
+
+        job.particle_state.ends[particle.seed] = {exact_position(), left ? exit : interval.until,
+                                                  left ? STATUS_LEFT : STATUS_INSIDE,
+                                                  ADAPTIVE ? u32(step_state.steps) : interval.steps_before + n};
+        if (SAMPLED) {
+            for (; sample_index < samples.per_seed; sample_index++) {
+                sampled[sample_index] = exact_position();
+            }
+        }
         particle.cell = NONE;
-        if (ADAPTIVE || !(interval.last && at_end)) atomic_add(job.counts, 1u);
+        if (ADAPTIVE || !(interval.last && at_end)) {
+            atomic_add(job.counts, 1u);
+        }
     } else if (ADAPTIVE && !at_end) {
         atomic_add(job.counts + 1, 1u);
     }
-    if (ADAPTIVE) job.particle_state.step_states[particle.seed] = step_state;
-    if (SAMPLED) samples.next[particle.seed] = sample_index;
-    ((Particle<Real>*)job.to)[i] = particle, job.keys[i] = particle.cell;
+    if (ADAPTIVE) {
+        job.particle_state.step_states[particle.seed] = step_state;
+    }
+    if (SAMPLED) {
+        samples.next[particle.seed] = sample_index;
+    }
+    ((Particle<Real>*)job.to)[i] = particle;
+    job.keys[i] = particle.cell;
 }
 
 // For the kernels that serve whatever is to be kept.
 template <class Real, bool STAGED, bool ADAPTIVE>
 INLINE void advance_any(const Advance& job, u32 i, Staged<Real> staged = {}) {
-    if (job.particle_state.gradients) advance<Real, true, false, STAGED, ADAPTIVE>(job, i, staged);
-    else if (job.particle_state.samples.times) advance<Real, false, true, STAGED, ADAPTIVE>(job, i, staged);
-    else advance<Real, false, false, STAGED, ADAPTIVE>(job, i, staged);
+    if (job.particle_state.gradients) {
+        advance<Real, true, false, STAGED, ADAPTIVE>(job, i, staged);
+    } else if (job.particle_state.samples.times) {
+        advance<Real, false, true, STAGED, ADAPTIVE>(job, i, staged);
+    } else {
+        advance<Real, false, false, STAGED, ADAPTIVE>(job, i, staged);
+    }
 }

@@ -9,8 +9,8 @@ CONSTANT(BRICK_NODES, 729);
 CONSTANT(BRICK_CELLS, 512);
 CONSTANT(BRICK_NEIGHBORS, 27);
 
-// `places` are in bricks. `neighbors` has 27 entries a brick, NONE where there is none. `side` is in cells.
-SHARED_STRUCT(Bricks, 8, const IVec3* coords; const u32* neighbors; u32 count; i32 side;);
+// `coords` are in bricks. `neighbors` has 27 entries a brick, NONE where there is none. `side` is in cells.
+SHARED_STRUCT(Bricks, 8, const IVec3* coords, const u32* neighbors, u32 count, i32 side);
 
 INLINE u32 node_index(IVec3 node) { return node.x * 81 + node.y * 9 + node.z; }
 INLINE IVec3 node_at(u32 index) { return {i32(index / 81), i32(index / 9 % 9), i32(index % 9)}; }
@@ -37,7 +37,10 @@ INLINE float corner_weight(Vec3 fraction, u32 corner) {
 // of a shared face, which is what keeps meshes free of cracks.
 template <class Read> INLINE auto from_parent(u32 child, IVec3 node, Read read) {
     IVec3 fine = corner_at(child) * 8 + node;
-    u32 base = node_index(shifted_down(fine, 1)), x = (fine.x & 1) * 81, y = (fine.y & 1) * 9, z = fine.z & 1;
+    u32 base = node_index(shifted_down(fine, 1));
+    u32 x = (fine.x & 1) * 81;
+    u32 y = (fine.y & 1) * 9;
+    u32 z = fine.z & 1;
     auto edge = [&](u32 at) { return (read(at) + read(at + z)) * 0.5f; };
     auto face = [&](u32 at) { return (edge(at) + edge(at + y)) * 0.5f; };
     return (face(base) + face(base + x)) * 0.5f;

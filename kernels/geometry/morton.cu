@@ -9,7 +9,8 @@ INLINE u32 spread_bits(u32 bits) {
 }
 
 // Ten bits of each coordinate of the Morton key, from bit `shift` up. `order` may be null.
-KERNEL(cell_keys, Cube cube; const Vec3* positions; const u32* order; u32 shift; u32* keys;) {
+KERNEL(cell_keys, Cube cube, const Vec3* positions, const u32* order, u32 shift, u32* keys) {
     UVec3 cell = in_cells(cube, positions[order ? order[i] : i]).as<u32>();
-    keys[i] = spread_bits(cell.x >> shift & 1023) << 2 | spread_bits(cell.y >> shift & 1023) << 1 | spread_bits(cell.z >> shift & 1023);
+    keys[i] = spread_bits(cell.x >> shift & 1023) << 2 | spread_bits(cell.y >> shift & 1023) << 1 |
+              spread_bits(cell.z >> shift & 1023);
 }

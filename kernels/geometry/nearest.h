@@ -7,7 +7,7 @@ CONSTANT(POINTS_PER_LEAF, 32);
 
 // `points` are in the tree's order with their original index in w, padded to whole leaves by points at infinity.
 // `lowest` is the lowest original index under each node, which lets a search among duplicates stop early.
-SHARED_STRUCT(PointTree, 8, const Vec4* points; const BoxNode* nodes; const u32* lowest; u32 count;);
+SHARED_STRUCT(PointTree, 8, const Vec4* points, const BoxNode* nodes, const u32* lowest, u32 count);
 
 // Offers `best` every point that could improve it. The lanes of a warp walk the tree together, ordered from their
 // common `anchor`, so that they load each leaf once; all 32 must call this, with queries that lie close together.
@@ -26,10 +26,13 @@ template <class Best> INLINE void find_nearest(const PointTree& tree, Vec3 query
             }
 #else
             float squared[POINTS_PER_LEAF];
-            for (u32 n = 0; n < POINTS_PER_LEAF; n++) squared[n] = squared_length(points[n].xyz() - query);
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++)
+                squared[n] = squared_length(points[n].xyz() - query);
             u32 near = 0;
-            for (u32 n = 0; n < POINTS_PER_LEAF; n++) near |= u32(squared[n] <= best.reach()) << n;
-            for (; near; near &= near - 1) best.offer(squared[lowest_bit(near)], bits_of(points[lowest_bit(near)].w));
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++)
+                near |= u32(squared[n] <= best.reach()) << n;
+            for (; near; near &= near - 1)
+                best.offer(squared[lowest_bit(near)], bits_of(points[lowest_bit(near)].w));
 #endif
             return false;
         });

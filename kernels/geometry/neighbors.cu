@@ -1,22 +1,29 @@
 // Building the tree of points, and the searches that stand on it.
 #include "nearest.h"
 
-KERNEL(tree_points, const Vec3* positions; const u32* order; u32 count; Vec4* points;) {
-    points[i] = i < count ? extend(positions[order[i]], float_of(order[i])) : extend(all_three(INFINITY), float_of(NONE));
+KERNEL(tree_points, const Vec3* positions, const u32* order, u32 count, Vec4* points) {
+    points[i] =
+        i < count ? extend(positions[order[i]], float_of(order[i])) : extend(all_three(INFINITY), float_of(NONE));
 }
 
-KERNEL(tree_leaf_boxes, const Vec4* points; u32 count; Aabb* boxes;) {
+KERNEL(tree_leaf_boxes, const Vec4* points, u32 count, Aabb* boxes) {
     Aabb box = empty_box();
-    for (u32 n = i * POINTS_PER_LEAF; n < least(count, (i + 1) * POINTS_PER_LEAF); n++)
+    for (u32 n = i * POINTS_PER_LEAF; n < least(count, (i + 1) * POINTS_PER_LEAF); n++) {
         box = join(box, {points[n].xyz(), points[n].xyz()});
+    }
     boxes[i] = box;
 }
 
-KERNEL(tree_lowest, const Link* links; const Vec4* points; u32 level_start; u32* lowest;) {
+KERNEL(tree_lowest, const Link* links, const Vec4* points, u32 level_start, u32* lowest) {
     Link link = links[level_start + i];
     u32 index = NONE;
-    if (link.first_child != NONE) index = least(lowest[link.first_child], lowest[link.first_child + 1]);
-    else for (u32 n = 0; n < POINTS_PER_LEAF; n++) index = least(index, bits_of(points[link.leaf * POINTS_PER_LEAF + n].w));
+    if (link.first_child != NONE) {
+        index = least(lowest[link.first_child], lowest[link.first_child + 1]);
+    } else {
+        for (u32 n = 0; n < POINTS_PER_LEAF; n++) {
+            index = least(index, bits_of(points[link.leaf * POINTS_PER_LEAF + n].w));
+        }
+    }
     lowest[level_start + i] = index;
 }
 
@@ -28,91 +35,127 @@ struct Distances {
     INLINE float reach() const { return squared[AREA_NEIGHBORS - 1]; }
     INLINE bool wants(float box_squared, const u32*) const { return box_squared < reach(); }
     INLINE void offer(float candidate, u32) {
-        if (!(candidate < reach())) return;
-        UNROLL for (u32 n = AREA_NEIGHBORS - 1; n > 0; n--) squared[n] = least(squared[n], most(squared[n - 1], candidate));
+        if (!(candidate < reach())) {
+            return;
+        }
+        UNROLL
+        for (u32 n = AREA_NEIGHBORS - 1; n > 0; n--) {
+            squared[n] = least(squared[n], most(squared[n - 1], candidate));
+        }
         squared[0] = least(squared[0], candidate);
     }
 };
 
 // The share of the surface that each point stands for: the disc that holds its nearest points, itself among them,
 // over their number. A disc through the k-th other point holds k shares on average, hence the one less.
-TUNED_KERNEL(sample_areas, 128, 8, PointTree tree; float* areas;) {
+TUNED_KERNEL(sample_areas, 128, 8, PointTree tree, float* areas) {
     Vec4 own = own_point(tree, i);
     Distances best;
-    UNROLL for (u32 n = 0; n < AREA_NEIGHBORS; n++) best.squared[n] = INFINITY;
+    UNROLL
+    for (u32 n = 0; n < AREA_NEIGHBORS; n++) {
+        best.squared[n] = INFINITY;
+    }
     find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
     float area = 0;
-    UNROLL for (u32 n = 1; n < AREA_NEIGHBORS; n++)
-        if (best.squared[n] < INFINITY) area = float(M_PI) * best.squared[n] / n;
-    if (i < tree.count) areas[bits_of(own.w)] = area;
+    UNROLL
+    for (u32 n = 1; n < AREA_NEIGHBORS; n++) {
+        if (best.squared[n] < INFINITY) {
+            area = float(M_PI) * best.squared[n] / n;
+        }
+    }
+    if (i < tree.count) {
+        areas[bits_of(own.w)] = area;
+    }
 }
 
 // A row of `table` lists a point's k nearest others, padded with NONE. Rows and entries are by original index.
-TUNED_KERNEL(nearest_few, 128, 6, PointTree tree; u32 k; u32* table;) {
+TUNED_KERNEL(nearest_few, 128, 6, PointTree tree, u32 k, u32* table) {
     Vec4 own = own_point(tree, i);
     FewRanks<FEW_NEIGHBORS> best(k, bits_of(own.w));
     find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
-    if (i < tree.count) best.write(k, table + u64(best.own) * k);
+    if (i < tree.count) {
+        best.write(k, table + u64(best.own) * k);
+    }
 }
 
-TUNED_KERNEL(nearest_many, 128, 4, PointTree tree; u32 k; u32* table;) {
+TUNED_KERNEL(nearest_many, 128, 4, PointTree tree, u32 k, u32* table) {
     Vec4 own = own_point(tree, i);
     u64 storage[MAX_NEIGHBORS];
     ManyRanks best(storage, k, bits_of(own.w));
     find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
-    if (i < tree.count) best.write(k, table + u64(best.own) * k);
+    if (i < tree.count) {
+        best.write(k, table + u64(best.own) * k);
+    }
 }
 
-// The nearest point within `max_distance` of each query, or NONE. Queries should be in spatial order, and the launch must
-// cover whole warps.
-TUNED_KERNEL(nearest_one, 128, 8, PointTree tree; const Vec3* queries; u32 count; float max_distance; u32* matches; float* distances;) {
+// The nearest point within `max_distance` of each query, or NONE. Queries should be in spatial order, and the launch
+// must cover whole warps.
+TUNED_KERNEL(nearest_one, 128, 8, PointTree tree, const Vec3* queries, u32 count, float max_distance, u32* matches,
+             float* distances) {
     FewRanks<1> best(1, NONE, rank_of(least(max_distance * max_distance, 3e38f), NONE));
     find_nearest(tree, queries[least(i, count - 1)], queries[least(i / 32 * 32 + 16, count - 1)], best);
-    if (i < count) matches[i] = u32(best.worst()), distances[i] = sqrtf(best.reach());
+    if (i < count) {
+        matches[i] = u32(best.worst());
+        distances[i] = sqrtf(best.reach());
+    }
 }
 
 // Drops q from a row when any nearer r of the row lies inside the ellipsoid that has pq as its long axis and `alpha`
 // times that as its width (Agathos and Azariadis, 2024). `order` only makes neighbouring threads read nearby points.
-KERNEL(gabriel_filter, const Vec3* positions; const u32* order; u32 k; float alpha; u32* table;) {
-    u32 *row = table + u64(order[i]) * k, size = 0, kept = 0;
-    Vec3 offsets[MAX_NEIGHBORS], p = positions[order[i]];
+KERNEL(gabriel_filter, const Vec3* positions, const u32* order, u32 k, float alpha, u32* table) {
+    u32* row = table + u64(order[i]) * k;
+    u32 size = 0;
+    u32 kept = 0;
+    Vec3 offsets[MAX_NEIGHBORS];
+    Vec3 p = positions[order[i]];
     for (; size < k && row[size] != NONE; size++) {
         Vec3 q = offsets[size] = positions[row[size]] - p;
-        float inverse = 1 / dot(q, q), narrowing = 1 / (alpha * alpha);
+        float inverse = 1 / dot(q, q);
+        float narrowing = 1 / (alpha * alpha);
         bool hidden = false;
         for (u32 n = 0; n < size && !hidden; n++) {
             float along = dot(offsets[n], q) * inverse;
             Vec3 across = offsets[n] - q * along;
             hidden = dot(across, across) * inverse * narrowing < along * (1 - along);
         }
-        if (!hidden) row[kept++] = row[size];
+        if (!hidden) {
+            row[kept++] = row[size];
+        }
     }
-    for (; kept < size; kept++) row[kept] = NONE;
+    for (; kept < size; kept++) {
+        row[kept] = NONE;
+    }
 }
 
 // The box of the balls that hold the rows of a leaf's points; infinite where a row is short.
-KERNEL(reach_boxes, PointTree tree; const Vec3* positions; const u32* table; u32 k; Aabb* boxes;) {
+KERNEL(reach_boxes, PointTree tree, const Vec3* positions, const u32* table, u32 k, Aabb* boxes) {
     Aabb box = empty_box();
     for (u32 n = i * POINTS_PER_LEAF; n < least(tree.count, (i + 1) * POINTS_PER_LEAF); n++) {
         Vec3 p = tree.points[n].xyz();
         u32 last = table[u64(bits_of(tree.points[n].w)) * k + k - 1];
-        Vec3 max_distance = all_three(last == NONE ? INFINITY : 1.001f * length(positions[last] - p)) + absolute(p) * 1e-6f;
+        Vec3 max_distance =
+            all_three(last == NONE ? INFINITY : 1.001f * length(positions[last] - p)) + absolute(p) * 1e-6f;
         box = join(box, {p - max_distance, p + max_distance});
     }
     boxes[i] = box;
 }
 
-KERNEL(flag_in_boxes, const BoxNode* nodes; const Vec3* points; u8* flags;) {
+KERNEL(flag_in_boxes, const BoxNode* nodes, const Vec3* points, u8* flags) {
     bool inside = false;
-    search_tree(nodes, [&](Aabb box, u32) { return largest(gap(box, points[i])) == 0; }, [](Aabb) { return 0; }, [&](u32) { return inside = true; });
+    search_tree(
+        nodes, [&](Aabb box, u32) { return largest(gap(box, points[i])) == 0; }, [](Aabb) { return 0; },
+        [&](u32) { return inside = true; });
     flags[i] = inside;
 }
 
 // The mean distance of each row, and its square, for the outlier filter.
-KERNEL(mean_distances, const Vec3* positions; const u32* table; u32 k; float* means; double* moments;) {
+KERNEL(mean_distances, const Vec3* positions, const u32* table, u32 k, float* means, double* moments) {
     float sum = 0;
     u32 n = 0;
-    for (; n < k && table[u64(i) * k + n] != NONE; n++) sum += length(positions[table[u64(i) * k + n]] - positions[i]);
+    for (; n < k && table[u64(i) * k + n] != NONE; n++) {
+        sum += length(positions[table[u64(i) * k + n]] - positions[i]);
+    }
     double mean = means[i] = sum / most(n, 1u);
-    moments[2 * u64(i)] = mean, moments[2 * u64(i) + 1] = mean * mean;
+    moments[2 * u64(i)] = mean;
+    moments[2 * u64(i) + 1] = mean * mean;
 }

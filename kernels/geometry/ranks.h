@@ -22,7 +22,9 @@ template <class Self> struct Collector {
         return squared < reach() || (squared == reach() && *lowest < u32(worst_rank()));
     }
     INLINE void offer(float squared, u32 index) {
-        if (rank_of(squared, index) < worst_rank() && index != own) static_cast<Self*>(this)->insert(rank_of(squared, index));
+        if (rank_of(squared, index) < worst_rank() && index != own) {
+            static_cast<Self*>(this)->insert(rank_of(squared, index));
+        }
     }
 };
 
@@ -31,23 +33,41 @@ template <u32 K> struct FewRanks : Collector<FewRanks<K>> {
     u64 ranks[K];
     INLINE FewRanks(u32 k, u32 own_index, u64 limit = NO_RANK) {
         this->own = own_index;
-        UNROLL for (u32 n = 0; n < K; n++) ranks[n] = n + k < K ? 0 : limit;
+        UNROLL
+        for (u32 n = 0; n < K; n++) {
+            ranks[n] = n + k < K ? 0 : limit;
+        }
     }
     INLINE u64 worst() const { return ranks[K - 1]; }
     INLINE void insert(u64 rank) {
 #if ON_GPU
         bool before[K];
-        UNROLL for (u32 n = 0; n < K; n++) before[n] = rank < ranks[n];
-        UNROLL for (u32 n = K - 1; n > 0; n--) ranks[n] = before[n - 1] ? ranks[n - 1] : before[n] ? rank : ranks[n];
-        if (before[0]) ranks[0] = rank;
+        UNROLL
+        for (u32 n = 0; n < K; n++) {
+            before[n] = rank < ranks[n];
+        }
+        UNROLL
+        for (u32 n = K - 1; n > 0; n--) {
+            ranks[n] = before[n - 1] ? ranks[n - 1] : before[n] ? rank : ranks[n];
+        }
+        if (before[0]) {
+            ranks[0] = rank;
+        }
 #else
         u32 n = K - 1;
-        for (; n && rank < ranks[n - 1]; n--) ranks[n] = ranks[n - 1];
+        for (; n && rank < ranks[n - 1]; n--) {
+            ranks[n] = ranks[n - 1];
+        }
         ranks[n] = rank;
 #endif
     }
     INLINE void write(u32 k, u32* row) {
-        UNROLL for (u32 n = 0; n < K; n++) if (n + k >= K) row[n + k - K] = u32(ranks[n]);
+        UNROLL
+        for (u32 n = 0; n < K; n++) {
+            if (n + k >= K) {
+                row[n + k - K] = u32(ranks[n]);
+            }
+        }
     }
 };
 
@@ -55,7 +75,9 @@ template <u32 K> struct FewRanks : Collector<FewRanks<K>> {
 template <class T> INLINE void sift_down(T* heap, u32 size, u32 index, T value) {
     for (u32 child; (child = 2 * index + 1) < size; index = child) {
         child += child + 1 < size && heap[child + 1] > heap[child];
-        if (!(heap[child] > value)) break;
+        if (!(heap[child] > value)) {
+            break;
+        }
         heap[index] = heap[child];
     }
     heap[index] = value;
@@ -70,16 +92,21 @@ template <class T> INLINE void sort_heap(T* heap, u32 size) {
 }
 
 struct ManyRanks : Collector<ManyRanks> {
-    u64 *heap, top;
+    u64* heap;
+    u64 top;
     u32 size;
     INLINE ManyRanks(u64* storage, u32 k, u32 own_index) : heap(storage), top(NO_RANK), size(k) {
         own = own_index;
-        for (u32 n = 0; n < k; n++) heap[n] = NO_RANK;
+        for (u32 n = 0; n < k; n++) {
+            heap[n] = NO_RANK;
+        }
     }
     INLINE u64 worst() const { return top; }
     INLINE void insert(u64 rank) { sift_down(heap, size, 0, rank), top = heap[0]; }
     INLINE void write(u32 k, u32* row) {
         sort_heap(heap, k);
-        for (u32 n = 0; n < k; n++) row[n] = u32(heap[n]);
+        for (u32 n = 0; n < k; n++) {
+            row[n] = u32(heap[n]);
+        }
     }
 };

@@ -2,37 +2,56 @@
 #include "../prelude.h"
 
 // `pinned` may be null.
-SHARED_STRUCT(SmoothingStep, 8, const u32* starts; const u32* targets; const u8* pinned; const Vec3* from; Vec3* to; float factor;);
+SHARED_STRUCT(SmoothingStep, 8, const u32* starts, const u32* targets, const u8* pinned, const Vec3* from, Vec3* to,
+              float factor);
 
 // Offsets rather than positions are summed, which keeps their digits.
-TUNED_KERNEL(smooth_uniform, 256, 6, SmoothingStep step;) {
+TUNED_KERNEL(smooth_uniform, 256, 6, SmoothingStep step) {
     constexpr u32 USUAL = 6;
-    u32 first = step.starts[i], end = step.starts[i + 1], usual[USUAL];
-    Vec3 own = step.from[i], sum = {};
+    u32 first = step.starts[i];
+    u32 end = step.starts[i + 1];
+    u32 usual[USUAL];
+    Vec3 own = step.from[i];
+    Vec3 sum = {};
     // The loads of a usual ring are all in flight at once. The point itself stands in for missing neighbours.
-    UNROLL for (u32 n = 0; n < USUAL; n++) usual[n] = first + n < end ? step.targets[first + n] : i;
-    UNROLL for (u32 n = 0; n < USUAL; n++) sum += step.from[usual[n]] - own;
-    for (u32 edge = first + USUAL; edge < end; edge++) sum += step.from[step.targets[edge]] - own;
+    UNROLL
+    for (u32 n = 0; n < USUAL; n++) {
+        usual[n] = first + n < end ? step.targets[first + n] : i;
+    }
+    UNROLL
+    for (u32 n = 0; n < USUAL; n++) {
+        sum += step.from[usual[n]] - own;
+    }
+    for (u32 edge = first + USUAL; edge < end; edge++) {
+        sum += step.from[step.targets[edge]] - own;
+    }
     step.to[i] = first == end || (step.pinned && step.pinned[i]) ? own : own + sum * (step.factor / (end - first));
 }
 
 // Weights are exp(-d^2 / 2 s^2), where s^2 is the mean of the row's squared distances.
-KERNEL(smooth_gaussian, SmoothingStep step;) {
-    u32 first = step.starts[i], end = step.starts[i + 1];
-    Vec3 own = step.from[i], sum = {};
-    float spread = 0, weights = 0;
+KERNEL(smooth_gaussian, SmoothingStep step) {
+    u32 first = step.starts[i];
+    u32 end = step.starts[i + 1];
+    Vec3 own = step.from[i];
+    Vec3 sum = {};
+    float spread = 0;
+    float weights = 0;
     for (u32 edge = first; edge < end; edge++) {
         Vec3 offset = step.from[step.targets[edge]] - own;
         spread += dot(offset, offset);
     }
-    if (!(spread > 1e-35f) || (step.pinned && step.pinned[i])) { step.to[i] = own; return; }
+    if (!(spread > 1e-35f) || (step.pinned && step.pinned[i])) {
+        step.to[i] = own;
+        return;
+    }
     float rate = -0.5f * (end - first) / spread;
     for (u32 edge = first; edge < end; edge++) {
         Vec3 offset = step.from[step.targets[edge]] - own;
         float weight = quick_exp(rate * dot(offset, offset));
-        sum += offset * weight, weights += weight;
+        sum += offset * weight;
+        weights += weight;
     }
     step.to[i] = own + sum * (step.factor / weights);
 }
 
-KERNEL(scatter_points, const Vec3* values; const u32* indices; Vec3* points;) { points[indices[i]] = values[i]; }
+KERNEL(scatter_points, const Vec3* values, const u32* indices, Vec3* points) { points[indices[i]] = values[i]; }

@@ -2,46 +2,64 @@
 #include "samples.h"
 
 // A sample asks for bricks this many cells of the finer level around it, on levels up to this far past its detail.
-constexpr float BAND_CELLS = 2.5f, LEVELS_PAST_DETAIL = 1.5f;
+constexpr float BAND_CELLS = 2.5f;
+constexpr float LEVELS_PAST_DETAIL = 1.5f;
 
 // `wanted` has eight flags a brick.
-BLOCK_KERNEL(want_near_samples, 128, Level level; u8* wanted;) {
+BLOCK_KERNEL(want_near_samples, 128, Level level, u8* wanted) {
     SHARED u32 children[8];
-    FOR_ITEMS(child, 8) children[child] = 0;
+    FOR_ITEMS(child, 8) {
+        children[child] = 0;
+    }
     sync_block();
     for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
-        if (detail_of(level.samples[index]) - 1 + LEVELS_PAST_DETAIL < 0) return;
+        if (detail_of(level.samples[index]) - 1 + LEVELS_PAST_DETAIL < 0) {
+            return;
+        }
         for (u32 child = 0; child < 8; child++) {
             Vec3 low = (corner_at(child) * 8).as<float>();
-            if (largest(gap({low, low + all_three(8.f)}, position * 2.f)) < BAND_CELLS) block_add(children + child, 1u);
+            if (largest(gap({low, low + all_three(8.f)}, position * 2.f)) < BAND_CELLS) {
+                block_add(children + child, 1u);
+            }
         }
     });
     sync_block();
-    FOR_ITEMS(child, 8) wanted[block * 8 + child] = children[child] != 0;
+    FOR_ITEMS(child, 8) {
+        wanted[block * 8 + child] = children[child] != 0;
+    }
 }
 
 // `slots` gives each new brick its parent x 8 + its child number, and `children` is the inverse.
-KERNEL(link_children, Bricks parents; const u32* slots; const u32* children; IVec3* coords; u32* neighbors;) {
-    u32 brick = i / BRICK_NEIGHBORS, parent = slots[brick] / 8;
-    IVec3 own = corner_at(slots[brick] % 8), at = own + neighbor_step(i % BRICK_NEIGHBORS);
+KERNEL(link_children, Bricks parents, const u32* slots, const u32* children, IVec3* coords, u32* neighbors) {
+    u32 brick = i / BRICK_NEIGHBORS;
+    u32 parent = slots[brick] / 8;
+    IVec3 own = corner_at(slots[brick] % 8);
+    IVec3 at = own + neighbor_step(i % BRICK_NEIGHBORS);
     u32 uncle = parents.neighbors[parent * BRICK_NEIGHBORS + neighbor_index(shifted_down(at, 1))];
     neighbors[i] = uncle == NONE ? NONE : children[uncle * 8 + corner_index(at)];
-    if (i % BRICK_NEIGHBORS == 0) coords[brick] = parents.coords[parent] * 2 + own;
+    if (i % BRICK_NEIGHBORS == 0) {
+        coords[brick] = parents.coords[parent] * 2 + own;
+    }
 }
 
 INLINE bool before_in_morton_order(IVec3 a, IVec3 b) {
     UVec3 differing = {u32(a.x ^ b.x), u32(a.y ^ b.y), u32(a.z ^ b.z)};
-    u32 top = highest_bit(differing.x | differing.y | differing.z | 1), axis = differing.x >> top ? 0 : differing.y >> top ? 1 : 2;
+    u32 top = highest_bit(differing.x | differing.y | differing.z | 1);
+    u32 axis = differing.x >> top ? 0 : differing.y >> top ? 1 : 2;
     return a[axis] < b[axis];
 }
 
-KERNEL(find_spans, const IVec3* coords; const Sample* samples; u32 count; Span* spans;) {
+KERNEL(find_spans, const IVec3* coords, const Sample* samples, u32 count, Span* spans) {
     auto first_where = [&](auto holds) {
-        u32 low = 0, high = count;
+        u32 low = 0;
+        u32 high = count;
         while (low < high) {
             u32 middle = low + (high - low) / 2;
-            if (holds(shifted_down(cell_of(samples[middle].position), 3))) high = middle;
-            else low = middle + 1;
+            if (holds(shifted_down(cell_of(samples[middle].position), 3))) {
+                high = middle;
+            } else {
+                low = middle + 1;
+            }
         }
         return low;
     };
@@ -50,16 +68,20 @@ KERNEL(find_spans, const IVec3* coords; const Sample* samples; u32 count; Span* 
                 first_where([&](IVec3 brick) { return before_in_morton_order(own, brick); })};
 }
 
-BLOCK_KERNEL(refine_values, 256, const u32* slots; const float* coarse; float scale; float* values;) {
+BLOCK_KERNEL(refine_values, 256, const u32* slots, const float* coarse, float scale, float* values) {
     const float* parent = coarse + u64(slots[block] / 8) * BRICK_NODES;
-    FOR_ITEMS(node, BRICK_NODES)
-        values[u64(block) * BRICK_NODES + node] = scale * from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return parent[at]; });
+    FOR_ITEMS(node, BRICK_NODES) {
+        values[u64(block) * BRICK_NODES + node] =
+            scale * from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return parent[at]; });
+    }
 }
 
-BLOCK_KERNEL(refine_colors, 256, const u32* slots; const u32* coarse; u32* colors;) {
+BLOCK_KERNEL(refine_colors, 256, const u32* slots, const u32* coarse, u32* colors) {
     const u32* parent = coarse + u64(slots[block] / 8) * BRICK_NODES;
-    FOR_ITEMS(node, BRICK_NODES)
-        colors[u64(block) * BRICK_NODES + node] = pack_color(from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return unpack_color(parent[at]); }));
+    FOR_ITEMS(node, BRICK_NODES) {
+        colors[u64(block) * BRICK_NODES + node] =
+            pack_color(from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return unpack_color(parent[at]); }));
+    }
 }
 
 // The surface's own octree keeps every solved brick, and adds those in which the interpolated function crosses the
@@ -68,26 +90,36 @@ INLINE u32 solved_child(const u32* sources, const u32* solved_children, u32 slot
     return sources[slot / 8] == NONE ? NONE : solved_children[sources[slot / 8] * 8 + slot % 8];
 }
 
-KERNEL(want_surface, const float* values; float iso; const u32* sources; const u32* solved_children; u8* wanted;) {
+KERNEL(want_surface, const float* values, float iso, const u32* sources, const u32* solved_children, u8* wanted) {
     const float* corner = values + u64(i / 8) * BRICK_NODES + node_index(corner_at(i % 8) * 4);
     u32 above = 0;
-    if (solved_child(sources, solved_children, i) != NONE) above = 1;
-    else for (u32 n = 0; n < 125; n++) above += corner[n / 25 * 81 + n / 5 % 5 * 9 + n % 5] > iso;
+    if (solved_child(sources, solved_children, i) != NONE) {
+        above = 1;
+    } else {
+        for (u32 n = 0; n < 125; n++) {
+            above += corner[n / 25 * 81 + n / 5 % 5 * 9 + n % 5] > iso;
+        }
+    }
     wanted[i] = above > 0 && above < 125;
 }
 
-BLOCK_KERNEL(fill_surface, 256, const u32* slots; const u32* coarse_sources; const u32* solved_children;
-            const float* coarse; const float* solved; u32* sources; float* values;) {
-    u32 slot = slots[block], source = solved_child(coarse_sources, solved_children, slot);
+BLOCK_KERNEL(fill_surface, 256, const u32* slots, const u32* coarse_sources, const u32* solved_children,
+             const float* coarse, const float* solved, u32* sources, float* values) {
+    u32 slot = slots[block];
+    u32 source = solved_child(coarse_sources, solved_children, slot);
     const float* parent = coarse + u64(slot / 8) * BRICK_NODES;
-    FOR_ITEMS(node, BRICK_NODES)
-        values[u64(block) * BRICK_NODES + node] = source != NONE ? solved[u64(source) * BRICK_NODES + node]
-                                                                : from_parent(slot % 8, node_at(node), [&](u32 at) { return parent[at]; });
-    if (is_block_leader()) sources[block] = source;
+    FOR_ITEMS(node, BRICK_NODES) {
+        values[u64(block) * BRICK_NODES + node] =
+            source != NONE ? solved[u64(source) * BRICK_NODES + node]
+                           : from_parent(slot % 8, node_at(node), [&](u32 at) { return parent[at]; });
+    }
+    if (is_block_leader()) {
+        sources[block] = source;
+    }
 }
 
 // One level's share of the lookups below. `children` is null on the finest level that has the field.
-SHARED_STRUCT(Stored, 8, const u32* children; const u32* nodes;);
+SHARED_STRUCT(Stored, 8, const u32* children, const u32* nodes);
 
 // Folds the eight corners of the finest stored cell around a position, given in cells of the root brick.
 template <class Add> INLINE void interpolate(const Stored* levels, Vec3 position, Add add) {
@@ -95,30 +127,36 @@ template <class Add> INLINE void interpolate(const Stored* levels, Vec3 position
     for (; levels->children; levels++) {
         IVec3 child = least(cell_of(position * 0.25f), all_three(1));
         u32 finer = levels->children[brick * 8 + corner_index(child)];
-        if (finer == NONE) break;
-        brick = finer, position = position * 2.f - (child * 8).as<float>();
+        if (finer == NONE) {
+            break;
+        }
+        brick = finer;
+        position = position * 2.f - (child * 8).as<float>();
     }
     IVec3 cell = least(cell_of(position), all_three(7));
     const u32* nodes = levels->nodes + u64(brick) * BRICK_NODES;
-    UNROLL for (u32 corner = 0; corner < 8; corner++)
+    UNROLL
+    for (u32 corner = 0; corner < 8; corner++) {
         add(nodes[node_index(cell + corner_at(corner))], corner_weight(position - cell.as<float>(), corner));
+    }
 }
 
-KERNEL(look_up_values, Stored levels[10]; const Vec3* positions; float to_root; float scale; float* values;) {
+KERNEL(look_up_values, Stored levels[10], const Vec3* positions, float to_root, float scale, float* values) {
     float sum = 0;
     interpolate(levels, positions[i] * to_root, [&](u32 bits, float weight) { sum += float_of(bits) * weight; });
     values[i] = most(sum, 0.f) * scale;
 }
 
-KERNEL(look_up_colors, Stored levels[10]; const Vec3* positions; float to_root; u32* colors;) {
+KERNEL(look_up_colors, Stored levels[10], const Vec3* positions, float to_root, u32* colors) {
     Vec3 sum = {};
     interpolate(levels, positions[i] * to_root, [&](u32 color, float weight) { sum += unpack_color(color) * weight; });
     colors[i] = pack_color(sum);
 }
 
 // Area times value, and area, for the iso-value. Samples are those of the finest level.
-KERNEL(weigh_values, Stored levels[10]; const Sample* samples; float to_root; double* rows;) {
+KERNEL(weigh_values, Stored levels[10], const Sample* samples, float to_root, double* rows) {
     float sum = 0;
     interpolate(levels, samples[i].position * to_root, [&](u32 bits, float weight) { sum += float_of(bits) * weight; });
-    rows[2 * u64(i)] = samples[i].area * sum, rows[2 * u64(i) + 1] = samples[i].area;
+    rows[2 * u64(i)] = samples[i].area * sum;
+    rows[2 * u64(i) + 1] = samples[i].area;
 }

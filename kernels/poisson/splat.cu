@@ -7,26 +7,43 @@ INLINE bool in_brick(IVec3 node) { return smallest(node) >= 0 && largest(node) <
 
 // The right-hand side: the divergence of the normals, splatted on the midpoints of edges. `carried` holds what
 // coarser levels left for this one; it gains what this one leaves for finer ones.
-BLOCK_KERNEL(splat_divergence, 256, Level level; u32 coarsest; float* carried; float* divergence;) {
+BLOCK_KERNEL(splat_divergence, 256, Level level, u32 coarsest, float* carried, float* divergence) {
     constexpr float UNIT = 0x1p18f;
-    SHARED i32 active[BRICK_NODES], staying[BRICK_NODES];
-    FOR_ITEMS(node, BRICK_NODES) active[node] = staying[node] = 0;
+    SHARED i32 active[BRICK_NODES];
+    SHARED i32 staying[BRICK_NODES];
+    FOR_ITEMS(node, BRICK_NODES) {
+        active[node] = staying[node] = 0;
+    }
     sync_block();
     for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Sample sample = level.samples[index];
-        Vec3 flux = sample.flux * (coarsest ? 1 : flux_fraction(sample)), stays = flux - sample.onward_flux;
-        UNROLL for (u32 axis = 0; axis < 3; axis++) {
+        Vec3 flux = sample.flux * (coarsest ? 1 : flux_fraction(sample));
+        Vec3 stays = flux - sample.onward_flux;
+        UNROLL
+        for (u32 axis = 0; axis < 3; axis++) {
             Vec3 staggered = position - along(axis, 0.5f);
             IVec3 cell = cell_of(staggered);
             for (u32 corner = 0; corner < 8; corner++) {
                 float weight = corner_weight(staggered - cell.as<float>(), corner);
-                i32 all = fixed(flux[axis] * weight, UNIT), kept = fixed(stays[axis] * weight, UNIT);
-                IVec3 low = cell + corner_at(corner), high = low + along(axis, 1);
-                if (in_brick(low)) block_add(active + node_index(low), all);
-                if (in_brick(high)) block_add(active + node_index(high), -all);
-                if (!kept) continue;
-                if (in_brick(low)) block_add(staying + node_index(low), kept);
-                if (in_brick(high)) block_add(staying + node_index(high), -kept);
+                i32 all = fixed(flux[axis] * weight, UNIT);
+                i32 kept = fixed(stays[axis] * weight, UNIT);
+                IVec3 low = cell + corner_at(corner);
+                IVec3 high = low + along(axis, 1);
+                if (in_brick(low)) {
+                    block_add(active + node_index(low), all);
+                }
+                if (in_brick(high)) {
+                    block_add(active + node_index(high), -all);
+                }
+                if (!kept) {
+                    continue;
+                }
+                if (in_brick(low)) {
+                    block_add(staying + node_index(low), kept);
+                }
+                if (in_brick(high)) {
+                    block_add(staying + node_index(high), -kept);
+                }
             }
         }
     });
@@ -37,7 +54,9 @@ BLOCK_KERNEL(splat_divergence, 256, Level level; u32 coarsest; float* carried; f
         divergence[u64(block) * BRICK_CELLS + item] = own[node] + active[node] / UNIT;
     }
     sync_block();
-    FOR_ITEMS(node, BRICK_NODES) own[node] += staying[node] / UNIT;
+    FOR_ITEMS(node, BRICK_NODES) {
+        own[node] += staying[node] / UNIT;
+    }
 }
 
 // Calls `add(node, weight)` for the nodes under a quadratic B-spline.
@@ -47,37 +66,51 @@ template <class Add> INLINE void spread(Vec3 position, Add add) {
     auto spline = [](float t, i32 step) { return step ? 0.5f * (0.5f + step * t) * (0.5f + step * t) : 0.75f - t * t; };
     for (u32 n = 0; n < 27; n++) {
         IVec3 step = neighbor_step(n);
-        if (in_brick(nearest + step))
-            add(node_index(nearest + step), spline(offset.x, step.x) * spline(offset.y, step.y) * spline(offset.z, step.z));
+        if (in_brick(nearest + step)) {
+            add(node_index(nearest + step),
+                spline(offset.x, step.x) * spline(offset.y, step.y) * spline(offset.z, step.z));
+        }
     }
 }
 
 // Adds points a squared cell. Across a flat sheet the spline averages 0.6, which the scale undoes.
-BLOCK_KERNEL(splat_density, 256, Level level; u32 coarsest; u32 finest; float* density;) {
+BLOCK_KERNEL(splat_density, 256, Level level, u32 coarsest, u32 finest, float* density) {
     constexpr float UNIT = 0x1p12f;
     SHARED u64 sums[BRICK_NODES];
-    FOR_ITEMS(node, BRICK_NODES) sums[node] = 0;
+    FOR_ITEMS(node, BRICK_NODES) {
+        sums[node] = 0;
+    }
     sync_block();
     for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Sample sample = level.samples[index];
         float count = sample.count * (coarsest ? 1 : count_fraction(sample)) - (finest ? 0 : sample.onward_count);
-        if (count != 0) spread(position, [&](u32 node, float weight) { block_add(sums + node, u64(i64(count * weight * UNIT))); });
+        if (count != 0) {
+            spread(position, [&](u32 node, float weight) { block_add(sums + node, u64(i64(count * weight * UNIT))); });
+        }
     });
     sync_block();
-    FOR_ITEMS(node, BRICK_NODES) density[u64(block) * BRICK_NODES + node] += i64(sums[node]) / (0.6f * UNIT);
+    FOR_ITEMS(node, BRICK_NODES) {
+        density[u64(block) * BRICK_NODES + node] += i64(sums[node]) / (0.6f * UNIT);
+    }
 }
 
 // Replaces the colours that came from the coarser level, as far as samples are near.
-BLOCK_KERNEL(splat_colors, 256, Level level; u32* colors;) {
-    constexpr float UNIT = 0x1p14f, COARSER_WEIGHT = 1e-3f * UNIT;
+BLOCK_KERNEL(splat_colors, 256, Level level, u32* colors) {
+    constexpr float UNIT = 0x1p14f;
+    constexpr float COARSER_WEIGHT = 1e-3f * UNIT;
     SHARED i32 sums[BRICK_NODES][4];
-    FOR_ITEMS(node, BRICK_NODES) sums[node][0] = sums[node][1] = sums[node][2] = sums[node][3] = 0;
+    FOR_ITEMS(node, BRICK_NODES) {
+        sums[node][0] = sums[node][1] = sums[node][2] = sums[node][3] = 0;
+    }
     sync_block();
     for_samples_near(level, block, -2, 9, [&](u32 index, Vec3 position) {
         Vec3 color = level.colors[index];
         spread(position, [&](u32 node, float weight) {
             i32 fraction = fixed(weight * weight * 8, UNIT);
-            UNROLL for (u32 channel = 0; channel < 3; channel++) block_add(sums[node] + channel, i32(color[channel] * fraction));
+            UNROLL
+            for (u32 channel = 0; channel < 3; channel++) {
+                block_add(sums[node] + channel, i32(color[channel] * fraction));
+            }
             block_add(sums[node] + 3, fraction);
         });
     });

@@ -11,13 +11,13 @@ CONSTANT(MAX_CHILDREN, 1024);
 // One 32-byte sector. `rotation` is w, x, y, z. In a hierarchy, `kin` is the node's height above the leaves times
 // MAX_CHILDREN, plus the number of its parent's other children.
 // `opacity` is linear, and exceeds 1 in merged splats.
-SHARED_STRUCT(Gaussian, 16, Vec3 position; float opacity; i16 rotation[4]; i16 log_scale[3]; u16 kin;);
+SHARED_STRUCT(Gaussian, 16, Vec3 position, float opacity, i16 rotation[4], i16 log_scale[3], u16 kin);
 
 INLINE u32 height_of(const Gaussian& g) { return g.kin / MAX_CHILDREN; }
 INLINE u32 siblings_of(const Gaussian& g) { return g.kin % MAX_CHILDREN + 1; }
 
 // Colour is spherical harmonics as halves, RGB innermost, with each splat's padded to a multiple of 8 bytes.
-SHARED_STRUCT(SplatArrays, 8, Gaussian* gaussians; u16* harmonics; u32 degree; u32 stride;);
+SHARED_STRUCT(SplatArrays, 8, Gaussian* gaussians, u16* harmonics, u32 degree, u32 stride);
 
 // Four halves, moved as one.
 struct alignas(8) Halves {
@@ -34,7 +34,10 @@ INLINE Quaternion unit(Quaternion q) { return q * inverse_sqrt(most(dot(q, q), 1
 
 // The splat's own axes, for a unit quaternion.
 INLINE Matrix<float> axes_of(Quaternion q) {
-    float w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;
+    float w = q.w;
+    float x = q.v.x;
+    float y = q.v.y;
+    float z = q.v.z;
     return {{1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)},
             {2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)},
             {2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)}};
@@ -42,16 +45,25 @@ INLINE Matrix<float> axes_of(Quaternion q) {
 
 // Starts from the largest part, for accuracy.
 INLINE Quaternion quaternion_of(const Matrix<float>& a) {
-    Vec3 differences = {a.y.z - a.z.y, a.z.x - a.x.z, a.x.y - a.y.x}, diagonal = {a.x.x, a.y.y, a.z.z};
-    float trace = a.x.x + a.y.y + a.z.z, xy = a.x.y + a.y.x, xz = a.x.z + a.z.x, yz = a.y.z + a.z.y;
-    if (trace >= largest(diagonal)) return unit(Quaternion{1 + trace, differences});
+    Vec3 differences = {a.y.z - a.z.y, a.z.x - a.x.z, a.x.y - a.y.x};
+    Vec3 diagonal = {a.x.x, a.y.y, a.z.z};
+    float trace = a.x.x + a.y.y + a.z.z;
+    float xy = a.x.y + a.y.x;
+    float xz = a.x.z + a.z.x;
+    float yz = a.y.z + a.z.y;
+    if (trace >= largest(diagonal)) {
+        return unit(Quaternion{1 + trace, differences});
+    }
     u32 axis = largest_axis(diagonal);
     float own = 1 + 2 * diagonal[axis] - trace;
-    return unit(Quaternion{differences[axis], axis == 0 ? Vec3{own, xy, xz} : axis == 1 ? Vec3{xy, own, yz} : Vec3{xz, yz, own}});
+    return unit(Quaternion{differences[axis], axis == 0   ? Vec3{own, xy, xz}
+                                              : axis == 1 ? Vec3{xy, own, yz}
+                                                          : Vec3{xz, yz, own}});
 }
 
 struct Shape {
-    Vec3 position, scale;
+    Vec3 position;
+    Vec3 scale;
     Quaternion rotation;
     float opacity;
 };
@@ -63,12 +75,16 @@ INLINE Shape unpack(const Gaussian& g) {
 }
 
 INLINE void set_rotation(Gaussian& g, Quaternion q) {
-    UNROLL for (u32 n = 0; n < 4; n++) g.rotation[n] = i16(rintf((n ? q.v[n - 1] : q.w) * ROTATION_STEPS));
+    UNROLL
+    for (u32 n = 0; n < 4; n++) {
+        g.rotation[n] = i16(rintf((n ? q.v[n - 1] : q.w) * ROTATION_STEPS));
+    }
 }
 
 // `t` = 1 is the child and 0 the parent.
 INLINE Shape blend(const Shape& parent, const Shape& child, float t) {
-    Quaternion from = parent.rotation * (dot(parent.rotation, child.rotation) < 0 ? t - 1 : 1 - t), to = child.rotation * t;
+    Quaternion from = parent.rotation * (dot(parent.rotation, child.rotation) < 0 ? t - 1 : 1 - t);
+    Quaternion to = child.rotation * t;
     return {mix(parent.position, child.position, t), mix(parent.scale, child.scale, t),
             unit(Quaternion{from.w + to.w, from.v + to.v}), parent.opacity + (child.opacity - parent.opacity) * t};
 }

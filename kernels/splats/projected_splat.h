@@ -6,39 +6,63 @@ CONSTANT(TILE_SIDE, 16);
 
 // At pixel offset d from the centre the splat's alpha is opacity x exp(-(xx dx^2 + 2 xy dx dy + yy dy^2) / 2).
 // `shade` holds halves: red, green, blue, opacity, the blend weight, and one over the number of siblings.
-SHARED_STRUCT(ProjectedSplat, 16, float x; float y; float xx; float xy; float yy; u16 shade[6];);
+SHARED_STRUCT(ProjectedSplat, 16, float x, float y, float xx, float xy, float yy, u16 shade[6]);
 
-constexpr float FAINTEST = 1 / 255.f, STRONGEST = 0.99f;
+constexpr float FAINTEST = 1 / 255.f;
+constexpr float STRONGEST = 0.99f;
 
 // The ellipse inside which a splat is not too faint to draw.
 struct Ellipse {
-    float x, y, xx, xy, yy, level, determinant, half_width, half_height;
+    float x;
+    float y;
+    float xx;
+    float xy;
+    float yy;
+    float level;
+    float determinant;
+    float half_width;
+    float half_height;
 
     INLINE Ellipse(const ProjectedSplat& f) : x(f.x), y(f.y), xx(f.xx), xy(f.xy), yy(f.yy) {
         level = 2 * most(quick_log(from_half(f.shade[3]) / FAINTEST), 0.f);
         determinant = most(fmaf(xx, yy, -xy * xy), 1e-7f * xx * yy);
-        half_width = sqrtf(level * yy / determinant), half_height = sqrtf(level * xx / determinant);
+        half_width = sqrtf(level * yy / determinant);
+        half_height = sqrtf(level * xx / determinant);
     }
 
     // The tiles whose pixel centres lie in `low..high`, as a first and an end.
     static INLINE void tiles_between(float low, float high, u32 pixels, u32& first, u32& end) {
-        float from = ceilf(most(low - 0.5f, 0.f)), to = floorf(least(high - 0.5f, pixels - 1.f));
-        first = end = 0;
-        if (from <= to) first = u32(from) / TILE_SIDE, end = u32(to) / TILE_SIDE + 1;
+        float from = ceilf(most(low - 0.5f, 0.f));
+        float to = floorf(least(high - 0.5f, pixels - 1.f));
+        first = 0;
+        end = 0;
+        if (from <= to) {
+            first = u32(from) / TILE_SIDE;
+            end = u32(to) / TILE_SIDE + 1;
+        }
     }
 
     // Calls `use(row, first column, end column)` for each row of tiles.
     template <class Use> INLINE void for_rows(u32 width, u32 height, Use use) const {
-        u32 row, end_row, first, end;
+        u32 row;
+        u32 end_row;
+        u32 first;
+        u32 end;
         tiles_between(y - half_height, y + half_height, height, row, end_row);
         bool one_row = row + 1 == end_row;
         for (; row < end_row; row++) {
-            float left = -half_width, right = half_width;
+            float left = -half_width;
+            float right = half_width;
             if (!one_row) {
                 // The outline is furthest right at `widest` below the centre, and furthest left as far above it.
-                float top = row * TILE_SIDE + 0.5f - y, bottom = top + (TILE_SIDE - 1), widest = -xy * half_width / yy;
-                auto edge = [&](float dy, float side) { return (side * sqrtf(most(level * xx - determinant * dy * dy, 0.f)) - xy * dy) / xx; };
-                left = edge(clamp(-widest, top, bottom), -1), right = edge(clamp(widest, top, bottom), 1);
+                float top = row * TILE_SIDE + 0.5f - y;
+                float bottom = top + (TILE_SIDE - 1);
+                float widest = -xy * half_width / yy;
+                auto edge = [&](float dy, float side) {
+                    return (side * sqrtf(most(level * xx - determinant * dy * dy, 0.f)) - xy * dy) / xx;
+                };
+                left = edge(clamp(-widest, top, bottom), -1);
+                right = edge(clamp(widest, top, bottom), 1);
             }
             tiles_between(x + left, x + right, width, first, end);
             use(row, first, end);

@@ -65,7 +65,12 @@ fn parse(path: String, text: &str) -> Source {
                 "KERNEL" => Role::Kernel { threads: "256".into(), per_block: false },
                 _ => Role::Kernel { threads: arguments[1].clone(), per_block: form == "BLOCK_KERNEL" },
             };
-            let fields = arguments[arguments.len() - 1].split_terminator(';').map(parse_field).collect();
+            let first_field = match form {
+                "KERNEL" => 1,
+                "TUNED_KERNEL" => 3,
+                _ => 2,
+            };
+            let fields = arguments[first_field..].iter().map(|text| parse_field(text)).collect();
             records.push(Record { name: arguments[0].clone(), role, fields });
         }
     }
