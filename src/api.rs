@@ -70,8 +70,9 @@ impl Engine {
     }
 
     fn run(&self, input: &Dataset, operation: Operation) -> Result<Dataset> {
-        let (device, inputs, mut warnings) =
-            (&self.0.reporting_to(Default::default()), &[Input { data: &input.data, cells: None }], Warnings::new());
+        let device = &self.0.reporting_to(Default::default());
+        let inputs = &[Input { data: &input.data, cells: None }];
+        let mut warnings = Warnings::new();
         let work = || operation.run(&mut OpContext { device, inputs, warnings: &mut warnings, watch: None });
         let data = device.threads().run(work)?.data;
         device.synchronize().map(|()| Dataset { data, warnings })
@@ -97,8 +98,8 @@ impl Engine {
 
     /// The same splats with a hierarchy, which can be saved as `.hier`.
     pub fn build_hierarchy(&self, splats: &Dataset) -> Result<Dataset> {
-        let (device, Dataset { data, warnings }) =
-            (&self.0.reporting_to(Default::default()), self.run(splats, Operation::Prune(Default::default()))?);
+        let device = &self.0.reporting_to(Default::default());
+        let Dataset { data, warnings } = self.run(splats, Operation::Prune(Default::default()))?;
         let data = device.threads().run(|| tetrascope_scene::with_hierarchy(device, data, LodSettings::default()))?;
         device.synchronize().map(|()| Dataset { data, warnings })
     }

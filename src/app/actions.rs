@@ -18,7 +18,8 @@ use tetrascope_scene::{CameraPath, History, Recipe, Up, focus};
 impl App {
     pub(super) fn allows(&self, command: Command) -> bool {
         use Command::*;
-        let (layer, keys) = (self.selected_layer(), self.scene.camera_path.keys.len());
+        let layer = self.selected_layer();
+        let keys = self.scene.camera_path.keys.len();
         let content = layer.and_then(|layer| layer.content());
         let has_content = self.scene.listed().any(|layer| layer.content().is_some());
         match command {

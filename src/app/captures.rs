@@ -13,11 +13,13 @@ impl App {
     pub(super) fn set_captures(&mut self, cameras: Vec<NamedCamera>) {
         let up = Up::of(cameras.iter().map(|named| &named.camera));
         self.view.turn_to(Orbit { up, ..self.view.view_state.orbit });
-        (self.scene.captures, self.showing_captures) = (cameras.into(), true);
+        self.scene.captures = cameras.into();
+        self.showing_captures = true;
     }
 
     pub(super) fn capture_marks(&mut self, overlay: &Overlay) {
-        let (captures, subject) = (self.scene.captures.clone(), focus(&self.scene.shown()));
+        let captures = self.scene.captures.clone();
+        let subject = focus(&self.scene.shown());
         for NamedCamera { name, camera } in
             captures.iter().step_by(captures.len() / MOST_SHOWN + 1).filter(|_| self.showing_captures)
         {

@@ -56,7 +56,8 @@ impl Purpose {
 
     /// The path with the usual extension, if it needs one and has none that fits.
     fn completed(&self, path: PathBuf) -> PathBuf {
-        let (extensions, own) = (self.extensions(), files::extension(&path));
+        let extensions = self.extensions();
+        let own = files::extension(&path);
         let stays = extensions.contains(&own.as_str()) || (matches!(self, Self::Layer(..)) && !own.is_empty());
         extensions.first().filter(|_| !stays).map_or(path.clone(), |usual| path.with_added_extension(usual))
     }
@@ -130,7 +131,9 @@ impl Chooser {
                 Box::pin(async { picked.await.map(|file| vec![file]) })
             }
         };
-        let ((answer, answered), wake, asked) = (channel(), self.wake.clone(), Instant::now());
+        let (answer, answered) = channel();
+        let wake = self.wake.clone();
+        let asked = Instant::now();
         std::thread::spawn(move || {
             let paths = pollster::block_on(picked).map(|files| files.iter().map(PathBuf::from).collect());
             let _ = answer.send(paths.or((asked.elapsed() > TOO_SOON).then(Vec::new)));
@@ -169,7 +172,8 @@ impl Question {
                 .labelled_by(title.id);
             let entered = field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
             field.request_focus();
-            let (path, extensions) = (PathBuf::from(self.typed.trim().trim_matches('"')), self.purpose.extensions());
+            let path = PathBuf::from(self.typed.trim().trim_matches('"'));
+            let extensions = self.purpose.extensions();
             if !extensions.is_empty() {
                 ui.label(theme::quiet(format!("Formats: .{}", extensions.join(", ."))));
             }

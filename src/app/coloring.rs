@@ -13,8 +13,8 @@ use tetrascope_scene::{Colormap, Content, Figure, Style};
 const BINS: usize = 64;
 
 pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure) {
-    let (has_colors, is_grid) =
-        (content.data.points().is_some_and(|points| points.colors.is_some()), matches!(content.data, Data::Grid(_)));
+    let has_colors = content.data.points().is_some_and(|points| points.colors.is_some());
+    let is_grid = matches!(content.data, Data::Grid(_));
     let mut choices = Vec::new();
     choices.extend((!is_grid).then_some(((None, false), "One colour")));
     choices.extend(has_colors.then_some(((None, true), "Its own colours")));
@@ -22,8 +22,10 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     let field = style.coloring(content).map(|(name, _)| name.to_owned());
     let mut choice = (field.clone(), field.is_none() && has_colors && style.own_colors);
     if choices.len() > 1 && menu(ui, "Colour by", &mut choice, &choices) {
-        ((style.field, style.own_colors), style.range, style.second_field, style.unit) =
-            (choice.clone(), None, None, String::new());
+        (style.field, style.own_colors) = choice.clone();
+        style.range = None;
+        style.second_field = None;
+        style.unit = String::new();
     }
     let Some((name, range)) = style.coloring(content).map(|(name, range)| (name.to_owned(), range)) else {
         if !choice.1 {
@@ -43,7 +45,8 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     if style.shown_fields(content).len() == 1 {
         menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
     }
-    let (index, mut edited) = (content.data.fields().iter().position(|field| field.name == name).unwrap_or(0), range);
+    let index = content.data.fields().iter().position(|field| field.name == name).unwrap_or(0);
+    let mut edited = range;
     let colormap = style.first_colormap(content);
     histogram(ui, &content.samples[index], content.ranges[index], &mut edited, colormap);
     row(ui, "Range", "The values at the ends of the colour map", |ui| {
@@ -74,8 +77,10 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
 fn histogram(ui: &mut Ui, values: &[f32], usual: [f32; 2], range: &mut [f32; 2], colormap: Colormap) {
     let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), 62.0), Sense::drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Histogram"));
-    let (area, spread) = (outer.shrink(5.0), (usual[1] - usual[0]).max(1e-6 * usual[0].abs()).max(1e-30));
-    let (low, span) = (usual[0] - 0.1 * spread, 1.2 * spread);
+    let area = outer.shrink(5.0);
+    let spread = (usual[1] - usual[0]).max(1e-6 * usual[0].abs()).max(1e-30);
+    let low = usual[0] - 0.1 * spread;
+    let span = 1.2 * spread;
     let x_of = |value: f32| egui::lerp(area.x_range(), ((value - low) / span).clamp(0.0, 1.0));
     if let Some(at) = response.interact_pointer_pos() {
         let before = at.x - response.drag_delta().x;
@@ -87,7 +92,9 @@ fn histogram(ui: &mut Ui, values: &[f32], usual: [f32; 2], range: &mut [f32; 2],
         .iter()
         .filter(|value| value.is_finite())
         .for_each(|value| counts[(((value - low) / span * BINS as f32) as usize).min(BINS - 1)] += 1.0);
-    let (painter, most, floor) = (ui.painter(), counts.into_iter().fold(1.0, f32::max), area.bottom() - 10.0);
+    let painter = ui.painter();
+    let most = counts.into_iter().fold(1.0, f32::max);
+    let floor = area.bottom() - 10.0;
     painter.rect_filled(outer, 5.0, theme::raised(ui.style()));
     for (bin, count) in counts.into_iter().enumerate() {
         let [left, right] = [bin, bin + 1].map(|edge| egui::lerp(area.x_range(), edge as f32 / BINS as f32));

@@ -58,7 +58,8 @@ impl App {
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let title = ui.label(theme::quiet("Find a command or an operation"));
         ui.add(egui::TextEdit::singleline(text).desired_width(420.0).margin(6)).labelled_by(title.id).request_focus();
-        let (wanted, presets) = (text.to_lowercase(), self.presets());
+        let wanted = text.to_lowercase();
+        let presets = self.presets();
         let operations = presets
             .iter()
             .filter(|preset| !preset.takes_second)

@@ -32,10 +32,8 @@ impl Overlay<'_> {
 
     /// A small pyramid that shows where a camera looks.
     pub fn frustum(&self, camera: &Camera, color: Color32) {
-        let (size, depth) = (
-            camera.size.as_dvec2(),
-            24.0 * f64::from(self.ui.pixels_per_point()) * self.camera.pixel_size(camera.position),
-        );
+        let size = camera.size.as_dvec2();
+        let depth = 24.0 * f64::from(self.ui.pixels_per_point()) * self.camera.pixel_size(camera.position);
         let corners = [DVec2::ZERO, size * DVec2::X, size, size * DVec2::Y]
             .map(|pixel| Camera { parallel: None, ..*camera }.unproject(pixel, depth));
         for corner in (0..4).filter(|_| self.to_screen(camera.position).is_some()) {
@@ -68,7 +66,8 @@ impl Overlay<'_> {
         let delta =
             Some(self.dot(label, point, Sense::drag())?.drag_delta()).filter(|delta| *delta != egui::Vec2::ZERO)?;
         let pixels = DVec2::new(delta.x.into(), delta.y.into()) * f64::from(self.ui.pixels_per_point());
-        let (own, depth) = (self.camera.project(point)?, self.camera.sees(point).z);
+        let own = self.camera.project(point)?;
+        let depth = self.camera.sees(point).z;
         let Some(axis) = axis else { return Some(self.camera.unproject(own + pixels, depth) - point) };
         let step = axis * self.camera.pixel_size(point);
         let seen = self.camera.project(point + step)? - own;
@@ -77,14 +76,17 @@ impl Overlay<'_> {
 
     /// Draws a box, and returns it changed if a handle was dragged. It stays within `limits`.
     pub fn edit_box(&self, before: Bounds, limits: Bounds) -> Option<Bounds> {
-        let (corners, mut bounds, size) = (before.corners(), before, before.size());
+        let corners = before.corners();
+        let mut bounds = before;
+        let size = before.size();
         for (corner, bit) in
             (0..8).flat_map(|corner| [1, 2, 4].map(|bit| (corner, bit))).filter(|(corner, bit)| corner & bit == 0)
         {
             self.line([corners[corner], corners[corner | bit]], theme::ACCENT.gamma_multiply(0.55));
         }
         for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate().filter(|(axis, _)| size[*axis] > 0.0) {
-            let (half, thinnest) = (DVec3::AXES[axis] * size / 2.0, limits.size()[axis] / 100.0);
+            let half = DVec3::AXES[axis] * size / 2.0;
+            let thinnest = limits.size()[axis] / 100.0;
             if let Some(moved) = self.drag(&format!("Low {name} side"), before.center() - half, Some(DVec3::AXES[axis]))
             {
                 bounds.low[axis] = (before.low + moved)[axis].max(limits.low[axis]).min(before.high[axis] - thinnest);
@@ -113,7 +115,8 @@ impl Overlay<'_> {
     }
 
     fn edit_plane(&self, HalfSpace { point, normal }: &mut HalfSpace, radius: f64) {
-        let (facing, arm) = (normal.normalize_or(DVec3::Z), 70.0 * self.camera.pixel_size(*point));
+        let facing = normal.normalize_or(DVec3::Z);
+        let arm = 70.0 * self.camera.pixel_size(*point);
         self.circle(*point, facing, radius);
         self.line([*point, *point + facing * arm], theme::ACCENT);
         if let Some(moved) = self.drag("Tilt the plane", *point + facing * arm, None) {

@@ -79,7 +79,8 @@ impl App {
             button.min_size(egui::vec2(ui.available_width(), 26.0)),
         );
         if response.clicked() || response.secondary_clicked() {
-            (self.selected, self.showing_figure) = (Some(id), false);
+            self.selected = Some(id);
+            self.showing_figure = false;
         }
         self.commands.extend(response.double_clicked().then_some(Command::Frame));
         response.context_menu(|ui| self.layer_menu(ui)).map(drop)

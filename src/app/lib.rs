@@ -127,10 +127,11 @@ struct App {
 
 impl App {
     fn new(context: &egui::Context, gpu: Arc<Gpu>, device: Device, start: Start) -> Result<Self> {
-        let (waker, mut messages) = (context.clone(), Messages::default());
+        let waker = context.clone();
+        let mut messages = Messages::default();
         let wake: Wake = Arc::new(move || waker.request_repaint());
-        let (renderer, settings) =
-            (Renderer::new(gpu.clone(), &device)?, settings::Stored::open(start.home.as_deref(), &mut messages));
+        let renderer = Renderer::new(gpu.clone(), &device)?;
+        let settings = settings::Stored::open(start.home.as_deref(), &mut messages);
         theme::apply(context);
         let mut app = Self {
             scene: Scene::default(),
@@ -250,7 +251,9 @@ impl App {
     }
 
     fn panels(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
-        let (bar, side, narrow) = (theme::bar(ui.style()), theme::side(ui.style()), ui.available_width() < 1100.0);
+        let bar = theme::bar(ui.style());
+        let side = theme::side(ui.style());
+        let narrow = ui.available_width() < 1100.0;
         egui::Panel::top("toolbar").frame(bar).show(ui, |ui| self.toolbar(ui, narrow));
         egui::Panel::bottom("status").frame(bar).show(ui, |ui| self.status_bar(ui));
         let layers = egui::Panel::left("layers")

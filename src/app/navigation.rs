@@ -24,9 +24,11 @@ pub struct Navigation(Vec<Key>);
 impl Navigation {
     /// Without `turns`, the left button is left to a tool.
     pub fn navigate(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, turns: bool) {
-        let (camera, scale) = (orbit.camera(size), f64::from(ui.pixels_per_point()));
+        let camera = orbit.camera(size);
+        let scale = f64::from(ui.pixels_per_point());
         let to_glam = |points: egui::Vec2| DVec2::new(points.x.into(), points.y.into());
-        let (drag, modifiers) = (to_glam(response.drag_delta()), ui.input(|input| input.modifiers));
+        let drag = to_glam(response.drag_delta());
+        let modifiers = ui.input(|input| input.modifiers);
         match response.dragged_by(PointerButton::Primary) {
             true if !turns => {}
             true if !modifiers.shift => orbit.turn(drag * RADIANS_PER_POINT),

@@ -25,8 +25,8 @@ struct Window {
 impl Window {
     fn run_while(&mut self, going: impl Fn(&App) -> bool) {
         while going(&self.app) {
-            let (started, screen_rect) =
-                (Instant::now(), Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1440.0, 900.0))));
+            let started = Instant::now();
+            let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(1440.0, 900.0)));
             let mut output = self
                 .context
                 .run_ui(egui::RawInput { screen_rect, ..Default::default() }, |ui| self.app.frame(ui, None));
@@ -49,7 +49,8 @@ impl Window {
 
 /// The cloud is loaded from a text file, and then smoothed for longer than anyone would wait.
 pub fn responsiveness(device: &Device, cloud: &Data) -> Result<Value> {
-    let (folder, context) = (tempfile::tempdir()?, egui::Context::default());
+    let folder = tempfile::tempdir()?;
+    let context = egui::Context::default();
     let path = folder.path().join("scan.xyz");
     formats::write(&path, cloud, WriteOptions::default(), device.progress(), &mut Vec::new())?;
     let app = App::new(&context, Gpu::open(device)?, device.reporting_to(Default::default()), Start::default())?;
@@ -60,7 +61,9 @@ pub fn responsiveness(device: &Device, cloud: &Data) -> Result<Value> {
 
     window.app.open(&[path]);
     window.run_while(App::is_busy);
-    let (loading, source, mut stops) = (window.take_times(), Vec::from_iter(window.app.selected), Vec::new());
+    let loading = window.take_times();
+    let source = Vec::from_iter(window.app.selected);
+    let mut stops = Vec::new();
     ensure!(!source.is_empty(), "{}", window.app.messages.first_error().unwrap_or("the cloud was not read"));
     for seconds in CANCEL_AFTER_SECONDS {
         let endless = Operation::Smooth(Smoothing { iterations: 1_000_000, ..Smoothing::FOR_CLOUD });

@@ -26,7 +26,8 @@ impl Screenshots {
     }
 
     pub fn take_numbered(&self, context: &egui::Context) {
-        let (sender, waker) = (self.sender.clone(), context.clone());
+        let sender = self.sender.clone();
+        let waker = context.clone();
         context.request_screenshot(move |image| {
             let size = glam::UVec2::from_array(image.resolution().map(|side| side as u32));
             let _ = sender.send(Image {
@@ -40,7 +41,8 @@ impl Screenshots {
 
 impl App {
     pub(super) fn take_screenshots(&mut self, context: &egui::Context) {
-        let (busy, shots) = (self.is_busy(), &mut self.screenshots);
+        let busy = self.is_busy();
+        let shots = &mut self.screenshots;
         if shots.last.is_some() && !busy {
             shots.idle_frames += 1;
             if shots.idle_frames == SETTLING_FRAMES {

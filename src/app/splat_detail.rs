@@ -11,8 +11,8 @@ use tetrascope_scene::numbers::count;
 fn plot(ui: &mut Ui, caption: String, values: &[f32], least_top: f32) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 42.0), Sense::hover());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, &caption));
-    let (inner, top) =
-        (area.shrink(4.0).with_min_y(area.top() + 17.0), values.iter().copied().fold(least_top, f32::max));
+    let inner = area.shrink(4.0).with_min_y(area.top() + 17.0);
+    let top = values.iter().copied().fold(least_top, f32::max);
     let point = |(age, value): (usize, &f32)| {
         inner.lerp_inside([1.0 - age as f32 / super::view::FRAMES_KEPT as f32, 1.0 - value / top])
     };
@@ -30,7 +30,8 @@ fn plot(ui: &mut Ui, caption: String, values: &[f32], least_top: f32) {
 impl App {
     pub(super) fn splat_detail(&mut self, ui: &mut Form) {
         heading(ui, "Detail of all splats");
-        let (detail, frames) = (&mut self.scene.figure.detail, &self.view.frames);
+        let detail = &mut self.scene.figure.detail;
+        let frames = &self.view.frames;
         let (ms, lod_stats) = frames.back().copied().unwrap_or_default();
         optional(
             ui,

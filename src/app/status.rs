@@ -58,7 +58,8 @@ impl App {
 
     fn job_progress(&mut self, ui: &mut egui::Ui) {
         let Some(task) = self.runner.tasks().next() else { return };
-        let ((stage, fraction), seconds) = (task.progress.state(), task.started.elapsed().as_secs_f32());
+        let (stage, fraction) = task.progress.state();
+        let seconds = task.started.elapsed().as_secs_f32();
         let left = fraction
             .filter(|&fraction| fraction > 0.0 && seconds > 2.0)
             .map(|fraction| (seconds * (1.0 - fraction) / fraction).ceil() as u32);

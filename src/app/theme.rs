@@ -136,14 +136,22 @@ fn dress(style: &mut Style, palette: &Palette) {
     style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
     style.interaction.selectable_labels = false;
     let spacing = &mut style.spacing;
-    (spacing.item_spacing, spacing.button_padding, spacing.interact_size.y) = (vec2(6.0, 6.0), vec2(8.0, 4.0), 24.0);
-    (spacing.slider_width, spacing.slider_rail_height, spacing.combo_width) = (116.0, 4.0, 186.0);
+    spacing.item_spacing = vec2(6.0, 6.0);
+    spacing.button_padding = vec2(8.0, 4.0);
+    spacing.interact_size.y = 24.0;
+    spacing.slider_width = 116.0;
+    spacing.slider_rail_height = 4.0;
+    spacing.combo_width = 186.0;
 
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (panel, panel, bar);
-    (visuals.selection.bg_fill, visuals.selection.stroke.color, visuals.weak_text_color) =
-        (selected, text, Some(quiet));
-    (visuals.slider_trailing_fill, visuals.text_edit_bg_color) = (true, Some(raised));
+    visuals.panel_fill = panel;
+    visuals.window_fill = panel;
+    visuals.extreme_bg_color = bar;
+    visuals.selection.bg_fill = selected;
+    visuals.selection.stroke.color = text;
+    visuals.weak_text_color = Some(quiet);
+    visuals.slider_trailing_fill = true;
+    visuals.text_edit_bg_color = Some(raised);
     let widgets = &mut visuals.widgets;
     for (widget, fill) in [
         (&mut widgets.inactive, raised),
@@ -151,10 +159,14 @@ fn dress(style: &mut Style, palette: &Palette) {
         (&mut widgets.active, hovered),
         (&mut widgets.open, raised),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, Stroke::NONE);
-        (widget.corner_radius, widget.fg_stroke.color) = (CornerRadius::same(5), text);
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.bg_stroke = Stroke::NONE;
+        widget.corner_radius = CornerRadius::same(5);
+        widget.fg_stroke.color = text;
     }
-    (widgets.noninteractive.fg_stroke.color, widgets.noninteractive.bg_stroke.color) = (text, raised);
+    widgets.noninteractive.fg_stroke.color = text;
+    widgets.noninteractive.bg_stroke.color = raised;
 }
 
 pub fn apply(context: &egui::Context) {

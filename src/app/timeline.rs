@@ -39,14 +39,14 @@ impl App {
     }
 
     pub(super) fn set_camera_path(&mut self, camera_path: CameraPath) {
-        (self.scene.camera_path, self.timeline) = (camera_path.into(), Timeline { shown: true, ..Timeline::default() });
+        self.scene.camera_path = camera_path.into();
+        self.timeline = Timeline { shown: true, ..Timeline::default() };
     }
 
     pub(super) fn add_key(&mut self) {
-        let (key, camera_path) = (
-            Keyframe { second: self.timeline.second, camera: self.view.view_state.camera(self.scene.figure.size) },
-            Arc::make_mut(&mut self.scene.camera_path),
-        );
+        let key =
+            Keyframe { second: self.timeline.second, camera: self.view.view_state.camera(self.scene.figure.size) };
+        let camera_path = Arc::make_mut(&mut self.scene.camera_path);
         camera_path.even_speed |= camera_path.keys.is_empty();
         let index = camera_path.set_key(key);
         let second = key.second + if index + 1 == camera_path.keys.len() { KEY_SECONDS } else { 0.0 };
@@ -85,7 +85,8 @@ impl App {
         else {
             return;
         };
-        let (start, end) = (camera_path.keys[0].second, camera_path.keys[0].second + camera_path.seconds());
+        let start = camera_path.keys[0].second;
+        let end = camera_path.keys[0].second + camera_path.seconds();
         *second = if *second >= end {
             start
         } else {
@@ -138,7 +139,8 @@ impl App {
         let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), 34.0), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Keyframes"));
         let end = camera_path.keys.first().map_or(0.0, |first| first.second + camera_path.seconds());
-        let (area, span) = (outer.shrink2(vec2(12.0, 0.0)), ((end + KEY_SECONDS) / 10.0).ceil() * 10.0);
+        let area = outer.shrink2(vec2(12.0, 0.0));
+        let span = ((end + KEY_SECONDS) / 10.0).ceil() * 10.0;
         let x_of = |second: f64| egui::lerp(area.x_range(), (second / span) as f32);
         let second_at =
             |x: f32| (f64::from(((x - area.left()) / area.width()).clamp(0.0, 1.0)) * span * 100.0).round() / 100.0;
@@ -166,7 +168,8 @@ impl App {
                 if handle.dragged() {
                     retime(camera_path, index, second_at(pointer.x));
                 }
-                (self.timeline.key, self.timeline.second) = (Some(index), camera_path.keys[index].second);
+                self.timeline.key = Some(index);
+                self.timeline.second = camera_path.keys[index].second;
                 self.look_from(&camera_path.keys[index].camera);
             }
             let color = if self.timeline.key == Some(index) { ui.visuals().text_color() } else { PATH_COLOR };
@@ -185,13 +188,14 @@ impl App {
             ));
             return;
         };
-        let (Keyframe { mut second, camera }, mut number) =
-            (camera_path.keys[index], |label: &str, value: &mut f64, speed| {
-                let name = ui.label(theme::quiet(label));
-                draggable(ui, value, speed).labelled_by(name.id).changed()
-            });
+        let Keyframe { mut second, camera } = camera_path.keys[index];
+        let mut number = |label: &str, value: &mut f64, speed| {
+            let name = ui.label(theme::quiet(label));
+            draggable(ui, value, speed).labelled_by(name.id).changed()
+        };
         let orbit = self.view.view_state.orbit.through(&camera);
-        let (mut degrees, mut roll) = (orbit.field_of_view, orbit.roll.to_degrees());
+        let mut degrees = orbit.field_of_view;
+        let mut roll = orbit.roll.to_degrees();
         if number("Second", &mut second, 0.02) {
             retime(camera_path, index, second);
         }

@@ -103,7 +103,8 @@ impl App {
             .iter()
             .filter(|layer| on_selected.is_none_or(|wanted| wanted == (Some(layer.id) == self.selected)));
         let (ids, items): (Vec<_>, Vec<_>) = layers.filter_map(|layer| Some((layer.id, layer.item()?))).unzip();
-        let (camera, reach) = (overlay.camera, REACH * f64::from(overlay.ui.pixels_per_point()));
+        let camera = overlay.camera;
+        let reach = REACH * f64::from(overlay.ui.pixels_per_point());
         self.runner.spawn_task("", move |_, _| {
             Ok(Event::Picked(pick(&items, &camera, pixel, reach)?.map(|picked| (ids[picked.item], picked))))
         });
@@ -129,7 +130,8 @@ impl App {
     }
 
     fn paint_marks(&self, overlay: &Overlay, tool: Tool) {
-        let (painter, points) = (overlay.ui.painter_at(overlay.area), self.tools.points());
+        let painter = overlay.ui.painter_at(overlay.area);
+        let points = self.tools.points();
         let joined = points.windows(2).step_by(if tool == Tool::Pairs { 2 } else { 1 });
         joined.for_each(|pair| overlay.line([pair[0], pair[1]], theme::ACCENT));
         for at in points.iter().filter_map(|&point| overlay.to_screen(point)) {
@@ -157,8 +159,8 @@ impl App {
     }
 
     fn tool_card(&mut self, ui: &mut Ui, tool: Tool) -> Result<()> {
-        let (points, name) =
-            (self.tools.points(), self.selected_layer().map_or(String::new(), |layer| layer.name.clone()));
+        let points = self.tools.points();
+        let name = self.selected_layer().map_or(String::new(), |layer| layer.name.clone());
         let hint = match (tool, &points[..]) {
             (Tool::Probe, []) => "Click to see a point's coordinates and values.".into(),
             (Tool::Measure, [] | [_]) => "Click two points.".into(),
@@ -176,7 +178,8 @@ impl App {
         match (tool, &points[..]) {
             (Tool::Probe, [_]) => _ = self.probe_facts(ui),
             (Tool::Measure, &[from, to]) => {
-                let (length, rise) = (from.distance(to), (to - from).dot(self.view.view_state.orbit.up.vector()));
+                let length = from.distance(to);
+                let rise = (to - from).dot(self.view.view_state.orbit.up.vector());
                 for (label, value) in
                     [("Distance", length), ("Level", (length * length - rise * rise).max(0.0).sqrt()), ("Rise", rise)]
                 {

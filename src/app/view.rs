@@ -36,7 +36,11 @@ pub struct ViewPanel {
 
 impl ViewPanel {
     pub fn new(viewport: Viewport) -> Self {
-        let (view_state, frames, framed, shown, navigation) = Default::default();
+        let view_state = Default::default();
+        let frames = Default::default();
+        let framed = Default::default();
+        let shown = Default::default();
+        let navigation = Default::default();
         Self { viewport, view_state, frames, framed, size: UVec2::ONE, shown, copy: None, navigation }
     }
 
@@ -49,16 +53,19 @@ impl ViewPanel {
     }
 
     pub fn frame(&mut self, bounds: Bounds) {
-        (self.framed, self.view_state.camera) = (Some(bounds), None);
+        self.framed = Some(bounds);
+        self.view_state.camera = None;
     }
 
     /// What was framed stays so.
     pub fn turn_to(&mut self, orbit: Orbit) {
-        (self.view_state.orbit, self.view_state.camera) = (orbit, None);
+        self.view_state.orbit = orbit;
+        self.view_state.camera = None;
     }
 
     pub fn look(&mut self, view_state: ViewState) {
-        (self.view_state, self.framed) = (view_state, None);
+        self.view_state = view_state;
+        self.framed = None;
     }
 
     /// Opened data is brought into view. A result leaves the camera where it is.
@@ -68,7 +75,8 @@ impl ViewPanel {
         else {
             return;
         };
-        let (shown, own) = (scene.shown(), content.focus);
+        let shown = scene.shown();
+        let own = content.focus;
         // Unrelated data may lie so far off that framing everything would show nothing.
         let together = focus(&shown).size().length() < 8.0 * own.size().length();
         if shown.len() == 1 || !together {
@@ -88,7 +96,8 @@ impl ViewPanel {
             self.shown =
                 Some(self.copy.insert(context.load_texture("view", image, egui::TextureOptions::NEAREST)).id());
         } else if let Some(graphics) = graphics {
-            let (mut renderer, view) = (graphics.renderer.write(), frame.texture.create_view(&Default::default()));
+            let mut renderer = graphics.renderer.write();
+            let view = frame.texture.create_view(&Default::default());
             let id = renderer.register_native_texture(&graphics.device, &view, wgpu::FilterMode::Nearest);
             self.shown.replace(id).into_iter().for_each(|old| renderer.free_texture(&old));
         }
@@ -97,14 +106,16 @@ impl ViewPanel {
 
 impl App {
     pub(super) fn central_view(&mut self, ui: &mut Ui, graphics: Option<&RenderState>) {
-        let (area, scale) = (ui.available_rect_before_wrap(), ui.pixels_per_point());
+        let area = ui.available_rect_before_wrap();
+        let scale = ui.pixels_per_point();
         let size =
             UVec2::new((area.width() * scale).round() as u32, (area.height() * scale).round() as u32).max(UVec2::ONE);
         let response = ui.interact(area, ui.scope_id().with("view"), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "View"));
         let panel = &mut self.view;
         let before = panel.framed.map_or(panel.view_state.orbit, |bounds| panel.view_state.orbit.framing(bounds, size));
-        (panel.view_state.orbit, panel.size) = (before, size);
+        panel.view_state.orbit = before;
+        panel.size = size;
         panel.navigation.navigate(
             &mut panel.view_state.orbit,
             ui,
@@ -113,14 +124,17 @@ impl App {
             self.tools.active != Some(Tool::Lasso),
         );
         if panel.view_state.orbit != before {
-            (panel.framed, panel.view_state.camera, self.timeline.playing) = (None, None, false);
+            panel.framed = None;
+            panel.view_state.camera = None;
+            self.timeline.playing = false;
         }
 
         // The window cannot show transparency, and stands white in for it.
         let background = Some(self.scene.figure.background)
             .filter(|own| *own != Background::Transparent)
             .unwrap_or(Background::Solid([255; 3]));
-        let (items, figure) = (self.scene.shown(), Figure { background, axes: true, ..self.scene.figure.clone() });
+        let items = self.scene.shown();
+        let figure = Figure { background, axes: true, ..self.scene.figure.clone() };
         let view = View { scale, time: self.clock.time, live: true, ..View::of(&self.view.view_state, size, &figure) };
         match self.view.viewport.show(items.clone(), view) {
             Some(Ok(drawn)) => self.view.adopt(drawn, ui.ctx(), graphics),
@@ -172,7 +186,8 @@ impl App {
     fn axis_buttons(&mut self, ui: &Ui, area: Rect) {
         let camera = self.view.camera();
         for (axis, tip) in annotations::axis_tips(area, &camera).1 {
-            let (label, along) = (format!("Look along {}", ["X", "Y", "Z"][axis]), DVec3::AXES[axis]);
+            let label = format!("Look along {}", ["X", "Y", "Z"][axis]);
+            let along = DVec3::AXES[axis];
             let button = ui.interact(
                 Rect::from_center_size(tip, egui::Vec2::splat(18.0)),
                 ui.scope_id().with(&label),

@@ -65,7 +65,8 @@ fn presenter(gpu: &Arc<Gpu>, _: &EventLoop<UserEvent>) -> Result<Arc<Gpu>> {
 }
 
 pub fn run(device: Device, mut start: Start) -> Result<()> {
-    let (gpu, cannot_open) = (Gpu::open(&device)?, |error| failure!("the window cannot open: {error}"));
+    let gpu = Gpu::open(&device)?;
+    let cannot_open = |error| failure!("the window cannot open: {error}");
     let mut builder = EventLoop::with_user_event();
     // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
     #[cfg(target_os = "linux")]
@@ -88,11 +89,13 @@ pub fn run(device: Device, mut start: Start) -> Result<()> {
         .with_min_inner_size([820.0, 460.0]);
     let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     options.wgpu_options.wgpu_setup = existing(&presenter);
-    let (outcome, mut opened) = (Arc::new(OnceLock::new()), false);
+    let outcome = Arc::new(OnceLock::new());
+    let mut opened = false;
     let create = |context: &eframe::CreationContext| {
         let mut app = App::new(&context.egui_ctx, gpu.clone(), device, start)
             .inspect_err(|error| _ = outcome.set(Err(error.clone())))?;
-        (app.outcome, opened) = (outcome.clone(), true);
+        app.outcome = outcome.clone();
+        opened = true;
         Ok(Box::new(app) as _)
     };
     let mut handler = Handler(eframe::create_native("Tetrascope", options, Box::new(create), &events), gpu.clone());

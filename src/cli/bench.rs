@@ -69,7 +69,8 @@ fn sort(session: &mut Session, count: usize) -> Result<()> {
     let keys: Vec<u32> = (0..count).map(|_| random.u32(..)).collect();
     let on_device = session.timed("upload", |session| session.device.upload(&keys))?;
     let [sorted, order] = session.compute(|device, _| device.sort(&on_device, None, 32))?;
-    let (sorted, order) = (sorted.to_vec()?, order.to_vec()?);
+    let sorted = sorted.to_vec()?;
+    let order = order.to_vec()?;
     let carried = order.iter().zip(&sorted).all(|(&index, &key)| keys[index as usize] == key);
     ensure!(carried && sorted.iter().zip(&order).is_sorted_by(|a, b| a < b), "the sort gave a wrong order");
     session.tell(json!({ "keys": count }));
@@ -82,11 +83,13 @@ fn ftle(counts: UVec3, timing: Timing) -> Operation {
 
 impl Bench {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let (scale, scan) = (self.scale, || workloads::scan(5e6 * self.scale));
+        let scale = self.scale;
+        let scan = || workloads::scan(5e6 * self.scale);
         match self.job {
             OpContext::Sort => sort(session, (2e7 * scale) as usize),
             OpContext::Neighbors => {
-                let (data, neighborhood) = (scan(), Neighborhood { k: 16, gabriel: None });
+                let data = scan();
+                let neighborhood = Neighborhood { k: 16, gabriel: None };
                 session.upload(&data)?;
                 session
                     .compute(|device, _| {
@@ -161,7 +164,8 @@ impl Bench {
             false,
         );
         complete(&session.device, &mut scene, false, &mut session.warnings)?;
-        let ([first, last], mut renderer) = (scene.time_span().unwrap_or_default(), super::images::renderer(session)?);
+        let [first, last] = scene.time_span().unwrap_or_default();
+        let mut renderer = super::images::renderer(session)?;
         let view = tetrascope_render::View::new(
             super::scene_options::framing(&scene).camera(scene.figure.size),
             &scene.figure,
@@ -196,7 +200,8 @@ impl Bench {
 fn fly(session: &mut Session, data: Data, detail: LodSettings, frames: usize) -> Result<()> {
     use tetrascope_scene::{CameraPath, Content, Evaluated, Orbit, Recipe, Scene};
 
-    let (mut scene, live) = (Scene::default(), detail.pool_mb.is_some());
+    let mut scene = Scene::default();
+    let live = detail.pool_mb.is_some();
     let content = std::sync::Arc::new(Content::new(&session.device, data)?);
     let orbit = Orbit {
         target: content.focus.center(),

@@ -23,7 +23,8 @@ impl Info {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let whole = session.read(&self.files, &self.reading.options())?;
         let data = whole.as_read();
-        let (bounds, points) = (data.bounds()?, data.points());
+        let bounds = data.bounds()?;
+        let points = data.points();
         session.tell(json!({
             "kind": data.kind(),
             "points": data.point_count(),
@@ -39,8 +40,8 @@ impl Info {
             }
             Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
             Data::Splats(splats) => {
-                let (opacity, nodes) =
-                    (splats.fold_leaves(0.0, |sum, leaf| sum + f64::from(leaf.opacity))?, splats.node_count());
+                let opacity = splats.fold_leaves(0.0, |sum, leaf| sum + f64::from(leaf.opacity))?;
+                let nodes = splats.node_count();
                 session.tell(json!({ "sh_degree": splats.degree, "mean_opacity": opacity / splats.leaves as f64, "nodes": nodes }));
             }
             _ => {}

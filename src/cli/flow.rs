@@ -101,7 +101,8 @@ pub struct Ftle {
 
 impl Ftle {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let ((data, tracing), Trace { flow, output, .. }) = (self.trace.load(session)?, &self.trace);
+        let (data, tracing) = self.trace.load(session)?;
+        let Trace { flow, output, .. } = &self.trace;
         let method =
             self.method.unwrap_or(if tracing.seeding.is_lattice() { Method::Lattice } else { Method::Pointwise });
         let operation = Operation::Ftle(ftle::Ftle { tracing, method, both: self.both_directions });
@@ -145,7 +146,8 @@ impl Sample {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let data = session.read(&self.flow, &self.reading.options())?;
         let [first, last] = flow_of(&data).in_file(&self.flow[0])?.time_span().unwrap_or_default();
-        let (seeding, time) = (Seeding::Lattice { counts: self.grid, bounds: self.bounds }, self.time.unwrap_or(first));
+        let seeding = Seeding::Lattice { counts: self.grid, bounds: self.bounds };
+        let time = self.time.unwrap_or(first);
         if first < last && !(first..=last).contains(&time) {
             session
                 .warnings

@@ -141,12 +141,17 @@ impl TraceOptions {
     /// Replaces what was given.
     pub fn apply(&self, tracing: &mut Tracing, natural_period: Option<f64>) {
         let Tracing { timing, precision, boundaries, grouping, .. } = tracing;
-        (timing.start, timing.tolerance, *precision) = (self.start, self.tolerance, self.precision);
-        (timing.duration, timing.step) = (self.duration.or(timing.duration), self.step.or(timing.step));
+        timing.start = self.start;
+        timing.tolerance = self.tolerance;
+        *precision = self.precision;
+        timing.duration = self.duration.or(timing.duration);
+        timing.step = self.step.or(timing.step);
         timing.integrator = self.integrator.unwrap_or(timing.integrator);
         timing.period = self.period.or(natural_period.filter(|_| self.periodic)).or(timing.period);
-        (boundaries.walls, boundaries.openings) = (self.wall.clone(), self.outlet.clone());
-        (grouping.regroup, grouping.block_size) = (self.regroup, self.block_size.or(grouping.block_size));
+        boundaries.walls = self.wall.clone();
+        boundaries.openings = self.outlet.clone();
+        grouping.regroup = self.regroup;
+        grouping.block_size = self.block_size.or(grouping.block_size);
         grouping.margin = self.margin.unwrap_or(grouping.margin);
     }
 }

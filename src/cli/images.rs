@@ -121,8 +121,8 @@ impl Fly {
             )
             .exit();
         }
-        (camera_path.rate, camera_path.advances_time) =
-            (self.rate.unwrap_or(camera_path.rate), camera_path.advances_time | self.advance_time);
+        camera_path.rate = self.rate.unwrap_or(camera_path.rate);
+        camera_path.advances_time = camera_path.advances_time | self.advance_time;
         let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(camera_path.frame_count());
         let mut video = Video { live: self.live, ..Video::along(&camera_path, count, &scene, view_state.time)? };
         let writer = self
@@ -150,9 +150,11 @@ impl Fly {
 
 pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).in_file(folder)?;
-    let (mut renderer, mut paths) = (renderer(session)?, Vec::new());
+    let mut renderer = renderer(session)?;
+    let mut paths = Vec::new();
     for &demo in demos {
-        let (mut scene, path) = (Scene::default(), folder.join(format!("{demo:?}.png").to_lowercase()));
+        let mut scene = Scene::default();
+        let path = folder.join(format!("{demo:?}.png").to_lowercase());
         add_demo(&mut scene, demo);
         scene.figure.size = DEFAULT_SIZE;
         complete(&session.device, &mut scene, false, &mut session.warnings)?;

@@ -116,18 +116,20 @@ impl SceneOptions {
         let saved = documents.first().map(|path| Document::open(path)).transpose()?;
         let fresh =
             Scene { figure: Figure { size: DEFAULT_SIZE, legend: false, ..Figure::default() }, ..Scene::default() };
-        let (view_state, mut scene) =
-            (saved.as_ref().map(|saved| saved.view_state), saved.map_or(fresh, |saved| saved.scene));
+        let view_state = saved.as_ref().map(|saved| saved.view_state);
+        let mut scene = saved.map_or(fresh, |saved| saved.scene);
         let added = scene.add_files(&data, &self.reading.options());
 
         let figure = &mut scene.figure;
-        (figure.size, figure.near) = (self.size.or(camera_size).unwrap_or(figure.size), self.near.or(figure.near));
-        (figure.supersampling, figure.background) =
-            (self.supersample.unwrap_or(figure.supersampling), self.background.unwrap_or(figure.background));
-        (figure.legend, figure.axes, figure.scale_bar) =
-            (figure.legend | self.legend, figure.axes | self.axes, figure.scale_bar | self.scale_bar);
-        (figure.detail.budget, figure.detail.pool_mb) =
-            (self.budget.or(figure.detail.budget), self.pool_mb.or(figure.detail.pool_mb));
+        figure.size = self.size.or(camera_size).unwrap_or(figure.size);
+        figure.near = self.near.or(figure.near);
+        figure.supersampling = self.supersample.unwrap_or(figure.supersampling);
+        figure.background = self.background.unwrap_or(figure.background);
+        figure.legend = figure.legend | self.legend;
+        figure.axes = figure.axes | self.axes;
+        figure.scale_bar = figure.scale_bar | self.scale_bar;
+        figure.detail.budget = self.budget.or(figure.detail.budget);
+        figure.detail.pool_mb = self.pool_mb.or(figure.detail.pool_mb);
         // A hierarchy would change nothing where every leaf is drawn.
         let hierarchies = view_state.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
@@ -147,8 +149,8 @@ impl SceneOptions {
             }
         }
         let mut view_state = view_state.unwrap_or_else(|| ViewState { orbit: framing(&scene), ..ViewState::default() });
-        (view_state.orbit.orthographic, view_state.time) =
-            (view_state.orbit.orthographic | self.orthographic, self.time.or(view_state.time));
+        view_state.orbit.orthographic = view_state.orbit.orthographic | self.orthographic;
+        view_state.time = self.time.or(view_state.time);
         Ok(Document { scene, view_state })
     }
 
@@ -164,7 +166,8 @@ impl SceneOptions {
             style.tau = tau(layer.id).unwrap_or(style.tau);
             if wanted.is_none_or(|field| evaluated.content.data.field(&field.name).is_some()) {
                 style.field = wanted.map(|field| field.name.clone()).or(style.field.take());
-                (style.range, style.colormap) = (self.range.or(style.range), self.colormap.unwrap_or(style.colormap));
+                style.range = self.range.or(style.range);
+                style.colormap = self.colormap.unwrap_or(style.colormap);
             }
         }
         Ok(())

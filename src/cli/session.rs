@@ -117,7 +117,8 @@ impl Session {
         let mut runs = Vec::new();
         loop {
             self.device.take_timings()?;
-            let (started, mut warnings) = (Instant::now(), Warnings::new());
+            let started = Instant::now();
+            let mut warnings = Warnings::new();
             let result = work(&self.device, &mut warnings)?;
             self.device.synchronize()?;
             let elapsed = started.elapsed();
@@ -157,7 +158,8 @@ impl Session {
         }
         inputs.iter().try_for_each(|data| self.upload(data)).in_file(path)?;
         let work = |device: &Device, warnings: &mut Warnings| {
-            let (mut data, mut stats): (Vec<Data>, _) = (inputs.iter().copied().cloned().collect(), Vec::new());
+            let mut data: Vec<Data> = inputs.iter().copied().cloned().collect();
+            let mut stats = Vec::new();
             for operation in operations {
                 let inputs: Vec<Input> = data.iter().map(|data| Input { data, cells: None }).collect();
                 let outcome = operation.run(&mut OpContext { device, inputs: &inputs, warnings, watch: None })?;
@@ -178,11 +180,9 @@ impl Session {
         if as_json {
             let timings: Map<_, _> =
                 self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect();
-            let (backend, peak) = (
-                self.device.backend_name(),
-                self.device.devices().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64
-                    / f64::from(1 << 20),
-            );
+            let backend = self.device.backend_name();
+            let peak = self.device.devices().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64
+                / f64::from(1 << 20);
             self.tell(
                 json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
             );

@@ -48,8 +48,8 @@ impl Build {
         let Data::Splats(read) = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())? else {
             return Err(failure!("this is not a splat scene")).in_file(&self.input);
         };
-        let (flat, detail) =
-            (read.flat(&session.device.host())?, LodSettings { pool_mb: self.pool_mb, ..LodSettings::default() });
+        let flat = read.flat(&session.device.host())?;
+        let detail = LodSettings { pool_mb: self.pool_mb, ..LodSettings::default() };
         if self.pool_mb.is_none() {
             session.upload(&Data::Splats(flat.clone()))?;
         }

@@ -107,8 +107,8 @@ impl Smooth {
         let Self { files, iterations, lambda, mu, gaussian, k, gabriel, pin_boundary } = self;
         files.run(session, |data| {
             let usual = if data.triangles().is_some() { Smoothing::FOR_MESH } else { Smoothing::FOR_CLOUD };
-            let (gaussian, gabriel) =
-                (gaussian.unwrap_or(usual.gaussian), gabriel.or(usual.gabriel).filter(|&alpha| alpha > 0.0));
+            let gaussian = gaussian.unwrap_or(usual.gaussian);
+            let gabriel = gabriel.or(usual.gabriel).filter(|&alpha| alpha > 0.0);
             vec![Operation::Smooth(Smoothing {
                 iterations,
                 lambda,

@@ -37,7 +37,8 @@ pub fn cloud(positions: Vec<Vec3>) -> Points {
 /// Evenly spread points on the unit sphere, with their normals, in no spatial order.
 pub fn sphere(count: usize) -> Points {
     let point = |n: usize| {
-        let (z, angle) = ((2 * n + 1) as f64 / count as f64 - 1.0, n as f64 * 2.399_963_229_728_653);
+        let z = (2 * n + 1) as f64 / count as f64 - 1.0;
+        let angle = n as f64 * 2.399_963_229_728_653;
         (DVec2::from_angle(angle) * (1.0 - z * z).sqrt()).extend(z).as_vec3()
     };
     let mut points: Vec<Vec3> = (0..count).map(point).collect();
@@ -47,9 +48,11 @@ pub fn sphere(count: usize) -> Points {
 
 /// The cube from -1 to 1 as jittered tets, less the small cubes whose centres `keep` refuses.
 pub fn cube_of_tets(cubes: u32, keep: impl Fn(DVec3) -> bool) -> (Vec<DVec3>, Vec<[u32; 4]>) {
-    let (side, size, mut random) = (cubes + 1, 2.0 / f64::from(cubes), fastrand::Rng::with_seed(2));
-    let (strides, coords) =
-        ([side * side, side, 1], |node: u32| UVec3::new(node / side / side, node / side % side, node % side));
+    let side = cubes + 1;
+    let size = 2.0 / f64::from(cubes);
+    let mut random = fastrand::Rng::with_seed(2);
+    let strides = [side * side, side, 1];
+    let coords = |node: u32| UVec3::new(node / side / side, node / side % side, node % side);
     let exact = |node: u32| coords(node).as_dvec3() * size - 1.0;
     let firsts = (0..side.pow(3)).filter(|&node| coords(node).max_element() < cubes && keep(exact(node) + size / 2.0));
     let orders = [[0, 1], [0, 2], [1, 0], [1, 2], [2, 0], [2, 1]];

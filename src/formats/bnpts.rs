@@ -6,7 +6,9 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, ensure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let (bytes, names, stride) = (source.bytes, ["x", "y", "z", "nx", "ny", "nz"], 24);
+    let bytes = source.bytes;
+    let names = ["x", "y", "z", "nx", "ny", "nz"];
+    let stride = 24;
     ensure!(
         !bytes.is_empty() && bytes.len().is_multiple_of(stride),
         "the file is cut short: a point takes {stride} bytes"

@@ -22,7 +22,9 @@ struct Entry {
 
 impl Entry {
     fn checked(self) -> Result<NamedCamera> {
-        let (name, size, focal) = (self.img_name, UVec2::new(self.width, self.height), DVec2::new(self.fx, self.fy));
+        let name = self.img_name;
+        let size = UVec2::new(self.width, self.height);
+        let focal = DVec2::new(self.fx, self.fy);
         let axes = DMat3::from_cols_array_2d(&self.rotation).transpose();
         let is_rotation = (axes * axes.transpose()).abs_diff_eq(DMat3::IDENTITY, 0.01) && axes.determinant() > 0.0;
         ensure!(is_rotation, "camera `{name}` has a rotation that is not one");

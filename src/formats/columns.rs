@@ -88,7 +88,8 @@ impl<'a> Column<'a> {
         rows: &'a [f64],
     ) -> Vec<Self> {
         let names = names.into_iter();
-        let (stride, big_endian) = (8 * names.len(), cfg!(target_endian = "big"));
+        let stride = 8 * names.len();
+        let big_endian = cfg!(target_endian = "big");
         let bytes = |index: usize| bytemuck::cast_slice(rows.get(index..).unwrap_or_default());
         names
             .enumerate()
@@ -126,7 +127,8 @@ pub fn vector(columns: &[Column; 3], row: usize) -> DVec3 {
 pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     ensure!(count > 0, "there are no points");
     ensure!(count <= MAX_ELEMENTS, "{count} points are past the limit of {MAX_ELEMENTS}");
-    let (names, mut used): (Vec<&str>, _) = (columns.iter().map(|column| column.name).collect(), Vec::new());
+    let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
+    let mut used = Vec::new();
     let mut take = |sets| {
         find_triple(&names, sets).inspect(|indices| used.extend(*indices)).map(|indices| indices.map(|n| columns[n]))
     };
@@ -164,8 +166,8 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
 /// Drops the points that are not finite. Returns their indices too, if any were dropped.
 fn finite(points: Points, warnings: &mut Warnings) -> Result<(Points, Option<Vec<u32>>)> {
     // Squared distances must be finite too.
-    let (positions, usable) =
-        (points.positions.host()?, |position: &Vec3| position.abs().cmplt(Vec3::splat(1e18)).all());
+    let positions = points.positions.host()?;
+    let usable = |position: &Vec3| position.abs().cmplt(Vec3::splat(1e18)).all();
     if positions.par_iter().all(usable) {
         return Ok((points, None));
     }

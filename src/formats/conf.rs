@@ -32,8 +32,8 @@ struct Settings(HashMap<String, String>);
 
 impl Settings {
     fn parse(text: &str, warnings: &mut Warnings) -> Result<Self> {
-        let (mut values, mut lines) =
-            (HashMap::new(), text::lines(text).map(|line| line.split('#').next().unwrap_or("").trim()).enumerate());
+        let mut values = HashMap::new();
+        let mut lines = text::lines(text).map(|line| line.split('#').next().unwrap_or("").trim()).enumerate();
         while let Some((number, line)) = lines.find(|(_, line)| !line.is_empty()) {
             let (key, value) =
                 line.split_once('=').ok_or_else(|| failure!("line {} is not `key = value`", number + 1))?;
@@ -74,10 +74,12 @@ impl Settings {
         if self.0.keys().all(|key| !key.starts_with("boundingbox")) {
             return Ok(None);
         }
-        let (mut bounds, mut counts) = (Bounds::EMPTY, UVec3::ZERO);
+        let mut bounds = Bounds::EMPTY;
+        let mut counts = UVec3::ZERO;
         for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
-            let [low, high, gaps] =
-                [format!("boundingBoxMin{name}"), format!("boundingBoxMax{name}"), format!("boundingBox{name}Res")];
+            let low = format!("boundingBoxMin{name}");
+            let high = format!("boundingBoxMax{name}");
+            let gaps = format!("boundingBox{name}Res");
             bounds.low[axis] = needed(&low, self.optional(&low, "a number", |_| true))?;
             bounds.high[axis] = needed(&high, self.optional(&high, "a number", |_| true))?;
             counts[axis] = (needed(&gaps, self.count(&gaps))? + 1.0) as u32;
@@ -109,11 +111,10 @@ fn read_geometry(path: &Path, opener: &Opener) -> Result<(Vec<DVec3>, Vec<[u32; 
 
 pub fn read(source: &mut Source) -> Result<Data> {
     let settings = Settings::parse(&files::decode(source.bytes), source.warnings)?;
-    let (count, interval) = (
-        needed("numOfFrames", settings.count("numOfFrames"))?,
-        needed("timeInterval", settings.positive("timeInterval"))?,
-    );
-    let (prefix, suffix) = (settings.text("dataFilePrefix")?, settings.text("dataFileSuffix")?);
+    let count = needed("numOfFrames", settings.count("numOfFrames"))?;
+    let interval = needed("timeInterval", settings.positive("timeInterval"))?;
+    let prefix = settings.text("dataFilePrefix")?;
+    let suffix = settings.text("dataFileSuffix")?;
     let indices: Vec<&str> = settings
         .text("dataFileIndices")?
         .split([' ', '\t', ','])

@@ -9,7 +9,9 @@ use tetrascope_core::error::{Result, ensure, failure};
 pub fn read(source: &mut Source) -> Result<Data> {
     let broken = |error: e57::Error| failure!("the file is not E57, or is damaged or cut short: {error}");
     let mut reader = E57Reader::new(std::io::Cursor::new(source.bytes)).map_err(broken)?;
-    let (mut rows, mut colored, mut has_intensity) = (Vec::<[f64; 7]>::new(), false, false);
+    let mut rows = Vec::<[f64; 7]>::new();
+    let mut colored = false;
+    let mut has_intensity = false;
     let mut invalid = 0;
     for scan in reader.pointclouds() {
         ensure!(
@@ -27,7 +29,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
                 invalid += 1;
                 continue;
             };
-            (colored, has_intensity) = (colored || point.color.is_some(), has_intensity || point.intensity.is_some());
+            colored = colored || point.color.is_some();
+            has_intensity = has_intensity || point.intensity.is_some();
             let [red, green, blue] =
                 point.color.map_or([0.7; 3], |color| [color.red, color.green, color.blue].map(f64::from));
             rows.push([x, y, z, point.intensity.unwrap_or(f32::NAN).into(), red, green, blue]);

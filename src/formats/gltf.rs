@@ -159,8 +159,8 @@ fn is_about_looks(extension: &str) -> bool {
 
 /// The crate keeps transforms in single precision, so translations are read again from the JSON.
 fn transform(node: &gltf::Node, json: &serde_json::Value) -> DMat4 {
-    let (mut matrix, own) =
-        (Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4(), &json["nodes"][node.index()]);
+    let mut matrix = Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4();
+    let own = &json["nodes"][node.index()];
     for axis in 0..3 {
         matrix.w_axis[axis] = own["translation"][axis].as_f64().or(own["matrix"][12 + axis].as_f64()).unwrap_or(0.0);
     }
@@ -195,8 +195,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let buffers =
         document.buffers().map(|buffer| load_buffer(&buffer, blob.as_deref(), source)).collect::<Result<Vec<_>>>()?;
     let roots = document.default_scene().or(document.scenes().next()).into_iter().flat_map(|scene| scene.nodes());
-    let (mut pending, mut all): (Vec<_>, _) =
-        (roots.map(|node| (node, DMat4::IDENTITY)).collect(), Gathered::default());
+    let mut pending: Vec<_> = roots.map(|node| (node, DMat4::IDENTITY)).collect();
+    let mut all = Gathered::default();
     let room = files::expansion_limit(source.bytes.len() + buffers.iter().map(|bytes| bytes.len()).max().unwrap_or(0));
     let mut visited = 0;
     while let Some((node, above)) = pending.get(visited).cloned() {
@@ -231,7 +231,9 @@ pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
     const FLOAT: u32 = 5126;
     const UNSIGNED_INT: u32 = 5125;
     let points = columns::points_to_write(data)?;
-    let (mut blob, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut blob = Vec::new();
+    let mut views = Vec::new();
+    let mut accessors = Vec::new();
     let mut store = |bytes: &[u8], component: u32, kind: &str, count: usize| {
         accessors.push(json!({ "bufferView": views.len(), "componentType": component, "type": kind, "count": count }));
         views.push(json!({ "buffer": 0, "byteOffset": blob.len(), "byteLength": bytes.len() }));

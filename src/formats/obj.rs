@@ -100,7 +100,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
-    let (positions, colors) = (points.positions.host()?, points.colors.as_ref().map(Array::host).transpose()?);
+    let positions = points.positions.host()?;
+    let colors = points.colors.as_ref().map(Array::host).transpose()?;
     write_rows(sink.out, positions.len(), |index, row| {
         write!(row, "v {}", super::text::coordinates(points.origin, positions[index]))?;
         if let Some(colors) = colors {

@@ -23,12 +23,11 @@ pub fn read(source: &mut Source) -> Result<Data> {
     };
     // Some writers run the counts on from the keyword.
     let counts = numbers(if rest.trim().is_empty() { lines.next() } else { Some(rest) }, 2)?;
-    let (normals, colors) = (
-        variant.contains('N').then_some(["nx", "ny", "nz"]),
-        variant.contains('C').then_some(["red", "green", "blue"]),
-    );
+    let normals = variant.contains('N').then_some(["nx", "ny", "nz"]);
+    let colors = variant.contains('C').then_some(["red", "green", "blue"]);
     let names: Vec<&str> = [Some(["x", "y", "z"]), normals, colors].into_iter().flatten().flatten().collect();
-    let (mut rows, mut triangles) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut triangles = Vec::new();
     for _ in 0..index(counts[0]) {
         rows.extend_from_slice(&numbers(lines.next(), names.len())?[..names.len()]);
     }

@@ -12,7 +12,8 @@ const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
 
 pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
     let particles = data.particles().ok_or_else(|| failure!("only traced particles can be saved as CSV"))?;
-    let (ends, ftle) = (particles.ends.host()?, particles.ftle.as_ref().map(Array::host).transpose()?);
+    let ends = particles.ends.host()?;
+    let ftle = particles.ftle.as_ref().map(Array::host).transpose()?;
     let listed = if let Seeds::Points(points) = &particles.seeds { points.host()? } else { &[] };
     writeln!(sink.out, "x0,y0,z0,status,t_end,x1,y1,z1{}", if ftle.is_some() { ",ftle" } else { "" })?;
     write_rows(sink.out, ends.len(), |index, row| {
@@ -20,7 +21,8 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
             Seeds::Lattice(lattice) => lattice.point(lattice.coords(index)),
             Seeds::Points(_) => particles.origin + listed[index],
         };
-        let (end, status) = (particles.origin + ends[index].position, STATUS_NAMES[ends[index].status as usize]);
+        let end = particles.origin + ends[index].position;
+        let status = STATUS_NAMES[ends[index].status as usize];
         let time = particles.start + ends[index].elapsed.copysign(particles.duration);
         write!(row, "{},{},{},{status},{time},{},{},{}", seed.x, seed.y, seed.z, end.x, end.y, end.z)?;
         match ftle.map(|values| values[index]) {
@@ -38,7 +40,8 @@ pub fn write_last_positions(data: &Data, sink: &mut Sink) -> Result<()> {
     };
     let ends = particles.ends.host()?;
     write_rows(sink.out, ends.len(), |index, row| {
-        let (coords, end) = (lattice.coords(index), particles.origin + ends[index].position);
+        let coords = lattice.coords(index);
+        let end = particles.origin + ends[index].position;
         match ends[index].status {
             STATUS_OUTSIDE => Ok(()),
             _ => writeln!(row, "{} {} {}: {} {} {}", coords.x, coords.y, coords.z, end.x, end.y, end.z),

@@ -89,7 +89,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let is_all_read = if encoding == "ascii" { rest.is_empty() } else { text::is_padding(rest) };
     ensure!(is_all_read, "the file holds more than the {count} points that it declares");
 
-    let (mut all, mut packed_colors, mut offset) = (Vec::new(), None, 0);
+    let mut all = Vec::new();
+    let mut packed_colors = None;
+    let mut offset = 0;
     for (name, scalar, repeats) in fields.iter().filter(|_| count > 0) {
         let scalar = if encoding == "ascii" { Scalar::F64 } else { *scalar };
         // Compressed data holds each field's values together.

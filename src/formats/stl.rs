@@ -36,7 +36,9 @@ fn corners(source: &mut Source) -> Result<Vec<DVec3>> {
         return Ok(body.chunks(TRIANGLE_BYTES).flat_map(|triangle| triangle[12..48].chunks(12).map(corner)).collect());
     }
     ensure!(is_text(), "the file is cut short: it is too small for the triangles that it declares");
-    let (contents, mut corners, mut closed) = (decode(bytes), Vec::new(), false);
+    let contents = decode(bytes);
+    let mut corners = Vec::new();
+    let mut closed = false;
     for mut words in text::lines(&contents).map(str::split_ascii_whitespace) {
         source.opener.progress.check()?;
         let keyword = words.next().unwrap_or("");
@@ -61,8 +63,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Mesh(mesh) = data else { bail!("only a mesh can be saved as STL") };
-    let (origin, positions, triangles) =
-        (mesh.vertices.origin, mesh.vertices.positions.host()?, mesh.triangles.host()?);
+    let origin = mesh.vertices.origin;
+    let positions = mesh.vertices.positions.host()?;
+    let triangles = mesh.triangles.host()?;
     let rounded = |offset: Vec3| (origin + offset.as_dvec3()).as_vec3();
     let error = positions
         .iter()

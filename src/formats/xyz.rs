@@ -24,7 +24,8 @@ fn name_by_content(table: &mut Table) {
     let is_unit = |v: DVec3| (v.length() - 1.0).abs() < 0.02;
     let is_bytes = |v: DVec3| v == v.round() && v.min_element() >= 0.0 && v.max_element() <= 65535.0;
     let is_fractions = |v: DVec3| v.min_element() >= 0.0 && v.max_element() <= 1.0;
-    let (normals, colors) = (["nx", "ny", "nz"], ["red", "green", "blue"]);
+    let normals = ["nx", "ny", "nz"];
+    let colors = ["red", "green", "blue"];
     let guesses: [(_, &dyn Fn(usize) -> bool); 4] = [
         (normals, &|first| {
             fraction(first, &is_unit) > 0.8 || (width == 6 && fraction(first, &|v| v == DVec3::ZERO) == 1.0)
@@ -96,7 +97,8 @@ pub fn read_seeds(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Resu
 /// Rows of x y z, then the normal and the colour where there are any.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
-    let (positions, normals) = (points.positions.host()?, points.normals.as_ref().map(Array::host).transpose()?);
+    let positions = points.positions.host()?;
+    let normals = points.normals.as_ref().map(Array::host).transpose()?;
     let colors = points.colors.as_ref().map(Array::host).transpose()?;
     files::write_rows(sink.out, positions.len(), |index, row| {
         write!(row, "{}", coordinates(points.origin, positions[index]))?;

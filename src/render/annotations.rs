@@ -51,7 +51,8 @@ pub fn color_bar(colormap: Colormap, from: Pos2, to: Pos2, across: epaint::Vec2)
     let mut mesh = Mesh::default();
     for band in 0..=BANDS {
         let fraction = band as f32 / BANDS as f32;
-        let ([red, green, blue], at) = (colormap.at(fraction), from.lerp(to, fraction));
+        let [red, green, blue] = colormap.at(fraction);
+        let at = from.lerp(to, fraction);
         [at, at + across]
             .into_iter()
             .for_each(|corner| mesh.colored_vertex(corner, Color32::from_rgb(red, green, blue)));
@@ -65,7 +66,8 @@ pub fn color_bar(colormap: Colormap, from: Pos2, to: Pos2, across: epaint::Vec2)
 
 /// Where each axis ends in the corner of the area, with the furthest first.
 pub fn axis_tips(area: Rect, camera: &Camera) -> (Pos2, [(usize, Pos2); 3]) {
-    let (middle, mut axes) = (area.right_top() + vec2(-52.0, 52.0), [0, 1, 2]);
+    let middle = area.right_top() + vec2(-52.0, 52.0);
+    let mut axes = [0, 1, 2];
     let seen = |axis: usize| (camera.rotation.inverse() * DVec3::AXES[axis]).as_vec3();
     axes.sort_by(|&a, &b| seen(b).z.total_cmp(&seen(a).z));
     (middle, axes.map(|axis| (axis, middle + vec2(seen(axis).x, seen(axis).y) * AXIS_LENGTH)))
@@ -95,8 +97,9 @@ impl Pen<'_, '_> {
     }
 
     fn legends(&mut self, area: Rect, canvas: &Annotations) {
-        let (mut foot, height, mut drawn) =
-            (area.left_bottom() + vec2(22.0, -28.0), (0.35 * area.height()).min(200.0), Vec::new());
+        let mut foot = area.left_bottom() + vec2(22.0, -28.0);
+        let height = (0.35 * area.height()).min(200.0);
+        let mut drawn = Vec::new();
         for (content, style) in canvas.items {
             let Some((_, [low, high])) = style.coloring(content) else { continue };
             for (field, colormap) in style.shown_fields(content) {
@@ -105,7 +108,8 @@ impl Pen<'_, '_> {
                     unit if unit.is_empty() => name,
                     unit => format!("{name} ({unit})"),
                 };
-                let (first, legend) = (self.shapes.len(), (title, colormap, low, high));
+                let first = self.shapes.len();
+                let legend = (title, colormap, low, high);
                 if drawn.contains(&legend) {
                     continue;
                 }
@@ -134,7 +138,8 @@ impl Pen<'_, '_> {
 
     fn scale_bar(&mut self, area: Rect, canvas: &Annotations) {
         let point = canvas.camera.pixel_size(canvas.pivot) * f64::from(canvas.camera.size.y) / f64::from(area.height());
-        let (most, first) = (150.0 * point, self.shapes.len());
+        let most = 150.0 * point;
+        let first = self.shapes.len();
         let mut round = [5.0, 2.0, 1.0].into_iter().map(|digit| digit * 10f64.powf(most.log10().floor()));
         let Some(length) = round.find(|&length| length > 0.0 && length <= most) else { return };
         let right = area.right_bottom() - vec2(24.0, 24.0);

@@ -20,7 +20,8 @@ pub struct BufferCache(RefCell<Vec<CachedBuffer>>);
 
 impl BufferCache {
     pub fn get<T: Pod + Send + Sync>(&self, interop: &Interop, array: &Array<T>) -> Result<wgpu::Buffer> {
-        let (mut buffer_cache, of) = (self.0.borrow_mut(), array.identity());
+        let mut buffer_cache = self.0.borrow_mut();
+        let of = array.identity();
         if let Some(known) = buffer_cache.iter_mut().find(|cached| cached.of.ptr_eq(&of)) {
             known.used = true;
             return Ok(known.buffer.clone());

@@ -80,7 +80,9 @@ pub fn from_bytes(color: [u8; 3], alpha: f32) -> Vec4 {
 impl Draw {
     pub fn screen(context: &Context) -> Self {
         let camera = &context.view.camera;
-        let (focal, center, size) = (camera.focal.as_vec2(), camera.principal_point.as_vec2(), camera.size.as_vec2());
+        let focal = camera.focal.as_vec2();
+        let center = camera.principal_point.as_vec2();
+        let size = camera.size.as_vec2();
         let parallel = camera.parallel.unwrap_or(0.0) as f32;
         let far = 2.0 * tetrascope_core::data::Camera::STANDOFF as f32 * parallel;
         Self {

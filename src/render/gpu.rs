@@ -173,7 +173,8 @@ impl Gpu {
     }
 
     pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {
-        let (commands, _turn) = (encoder.finish(), self.hold_submissions());
+        let commands = encoder.finish();
+        let _turn = self.hold_submissions();
         self.queue.submit([commands])
     }
 
@@ -203,8 +204,8 @@ impl Gpu {
         size: u64,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) -> Result<Vec<u8>> {
-        let (staging, mut encoder) =
-            (self.buffer(size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?, self.encoder());
+        let staging = self.buffer(size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
+        let mut encoder = self.encoder();
         copy(&mut encoder, &staging);
         let (mapped, wait) = std::sync::mpsc::channel();
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| drop(mapped.send(result)));

@@ -114,7 +114,8 @@ impl Interop {
     /// Sends numbers across in each direction, and fails unless they arrive.
     pub fn check(&self) -> Result<()> {
         const COUNT: u32 = 1 << 16;
-        let (shared_buffer, device) = (self.shared_buffer(4 * COUNT as usize)?, &self.device);
+        let shared_buffer = self.shared_buffer(4 * COUNT as usize)?;
+        let device = &self.device;
         tetrascope_core::compute::launch!(device, COUNT, count_up { indices: shared_buffer.compute.cast() })?;
         self.to_graphics(&shared_buffer)?;
         let seen: Vec<u32> = bytemuck::pod_collect_to_vec(&self.read(&shared_buffer)?);

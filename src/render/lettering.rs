@@ -19,11 +19,13 @@ pub fn annotate(image: &mut Image, canvas: &Annotations, scale: f32) {
     let mut fonts = Fonts::new(TextOptions { max_texture_side: 8192, ..TextOptions::default() }, annotations::fonts());
     let area = Rect::from_min_size(epaint::Pos2::ZERO, epaint::vec2(size.x, size.y) / scale);
     let shapes = annotations::shapes(&mut fonts.with_pixels_per_point(scale), area, canvas);
-    let (atlas, mut mesh) = (fonts.image(), Mesh::default());
+    let atlas = fonts.image();
+    let mut mesh = Mesh::default();
     let mut tessellator = Tessellator::new(scale, Default::default(), atlas.resolution(), Vec::new());
     shapes.into_iter().for_each(|shape| tessellator.tessellate_shape(shape, &mut mesh));
 
-    let (pixels, texels) = (image.rgba.as_chunks_mut::<4>().0, Vec2::from(atlas.resolution().map(|side| side as f32)));
+    let pixels = image.rgba.as_chunks_mut::<4>().0;
+    let texels = Vec2::from(atlas.resolution().map(|side| side as f32));
     for triangle in mesh.indices.as_chunks::<3>().0 {
         let corners: [Vertex; 3] = triangle.map(|index| mesh.vertices[index as usize]);
         let [a, b, c] = corners.map(|corner| (Vec2::new(corner.pos.x, corner.pos.y) * scale).as_dvec2());

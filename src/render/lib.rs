@@ -64,8 +64,8 @@ impl View {
     pub const USUAL_HEIGHT: f32 = 900.0;
 
     pub fn new(camera: Camera, figure: &Figure, time: Option<f64>) -> Self {
-        let (&Figure { near, background, detail, .. }, scale) =
-            (figure, (camera.size.y as f32 / Self::USUAL_HEIGHT).max(1.0));
+        let &Figure { near, background, detail, .. } = figure;
+        let scale = (camera.size.y as f32 / Self::USUAL_HEIGHT).max(1.0);
         Self { camera, near, background, scale, time, detail, live: false, whole: camera.size, top: 0 }
     }
 
@@ -148,7 +148,9 @@ impl Renderer {
     }
 
     fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
-        let (started, size, gpu) = (Instant::now(), view.camera.size, &*self.gpu);
+        let started = Instant::now();
+        let size = view.camera.size;
+        let gpu = &*self.gpu;
         gpu.check_present()?;
         let limit = gpu.device.limits().max_texture_dimension_2d;
         ensure!(size.max_element() <= limit, "this graphics adapter draws at most {limit} pixels a side");

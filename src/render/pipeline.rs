@@ -151,7 +151,8 @@ impl DrawPipeline {
         let layouts = attributes.iter().map(|&(ref attributes, array_stride)| {
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         });
-        let (module, for_splats) = (&module(gpu, source), layering == Layering::Splats);
+        let module = &module(gpu, source);
+        let for_splats = layering == Layering::Splats;
         let target = wgpu::ColorTargetState {
             format: if layering == Layering::Opaque { targets::COLOR } else { targets::SPLAT_COLOR },
             blend: for_splats.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
@@ -216,7 +217,9 @@ pub fn begin<'a>(
     resolve: Option<&wgpu::Texture>,
     depth: Option<&wgpu::Texture>,
 ) -> wgpu::RenderPass<'a> {
-    let (view, resolve, depth) = (&targets::view(color), resolve.map(targets::view), depth.map(targets::view));
+    let resolve = resolve.map(targets::view);
+    let depth = depth.map(targets::view);
+    let view = &targets::view(color);
     let color = wgpu::RenderPassColorAttachment {
         view,
         depth_slice: None,

@@ -56,7 +56,8 @@ pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages)
     // SAFETY: the buffer and its memory pass to wgpu, which frees them; the exported descriptor passes to CUDA.
     unsafe {
         let hal = gpu.device.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
-        let (instance, device) = (hal.shared_instance().raw_instance(), hal.raw_device());
+        let instance = hal.shared_instance().raw_instance();
+        let device = hal.raw_device();
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle_type);
         let uses = Use::STORAGE_BUFFER | Use::VERTEX_BUFFER | Use::INDEX_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
         let raw = device

@@ -53,7 +53,9 @@ impl Renderer {
 
     /// Draws the view. With `pivot`, which is where the scale bar holds, the image is read back and annotated too.
     pub fn still(&mut self, items: &[Item], view: &View, figure: &Figure, pivot: Option<DVec3>) -> Result<Still> {
-        let (size, samples, mut still) = (view.camera.size, figure.supersampling, Still::default());
+        let size = view.camera.size;
+        let samples = figure.supersampling;
+        let mut still = Still::default();
         let bytes = if pivot.is_some() { 4 * size.as_usizevec2().element_product() } else { 0 };
         let mut rgba: Vec<u8> = tetrascope_core::compute::zeroed_vec(bytes)?;
         let largest_tile = self.interop.device.page_size(LARGEST_TILE, 128);
@@ -61,7 +63,8 @@ impl Renderer {
         // Tiles overlap, because the lighting of a cloud looks at the pixels around.
         let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };
         let counts = size.map(|side| side.div_ceil(room - 2 * margin));
-        let (tile, fine) = ((size + counts - 1) / counts, view.camera.resized(size * samples));
+        let tile = (size + counts - 1) / counts;
+        let fine = view.camera.resized(size * samples);
         let detail =
             LodSettings { frozen: view.detail.frozen.or(Some(view.camera).filter(|_| samples > 1)), ..view.detail };
         for corner in (0..counts.element_product()).map(|n| UVec2::new(n % counts.x, n / counts.x) * tile) {
@@ -76,12 +79,16 @@ impl Renderer {
                 &View { camera, scale: view.scale * samples as f32, detail, whole: fine.size, top: first.y, ..*view },
             )?;
             still.timings.add_all(&frame.timings);
-            (still.ms, still.lod_stats) = (still.ms + frame.ms, frame.lod_stats);
+            still.ms = still.ms + frame.ms;
+            still.lod_stats = frame.lod_stats;
             if pivot.is_none() {
                 continue;
             }
-            let (started, (drawn, pitch)) = (Instant::now(), self.read(&frame)?);
-            let (drawn, samples, margin) = (drawn.as_chunks::<4>().0, samples as usize, margin as usize);
+            let started = Instant::now();
+            let (drawn, pitch) = self.read(&frame)?;
+            let drawn = drawn.as_chunks::<4>().0;
+            let samples = samples as usize;
+            let margin = margin as usize;
             let rows = rgba
                 .as_chunks_mut::<4>()
                 .0

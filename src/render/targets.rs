@@ -65,7 +65,8 @@ pub fn copy_to_buffer(
 
 impl Targets {
     pub fn new(interop: &Interop, size: UVec2) -> Result<Self> {
-        let (gpu, pitch) = (&*interop.gpu, size.x.next_multiple_of(32));
+        let gpu = &*interop.gpu;
+        let pitch = size.x.next_multiple_of(32);
         let pixels = pitch as usize * size.y as usize;
         Ok(Self {
             size,

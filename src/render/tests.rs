@@ -117,7 +117,8 @@ fn an_orthographic_view_does_not_change_as_things_recede(device: &Device) -> Res
 }
 
 fn tiles_join_without_seams_and_supersampling_keeps_the_colors(device: &Device) -> Result<()> {
-    let (items, figure) = (&of_each_kind(device)?[..2], Figure { background: Background::Studio, ..figure() });
+    let items = &of_each_kind(device)?[..2];
+    let figure = Figure { background: Background::Studio, ..figure() };
     let [narrow, wide] = [120, 300]
         .map(|width| image_from(device, items, camera_at(5.0).resized(UVec2::new(width, 100)), &figure).unwrap());
     let differing = (0..12_000).filter(|n| !narrow[*n].abs_diff_eq(wide[n / 120 * 300 + n % 120 + 90], 0.02)).count();

@@ -17,7 +17,9 @@ const MOST_LAYERS: usize = 32;
 /// Fills the targets' `points`, and returns whether there was anything to draw. With splats, the targets'
 /// `occluders` get the distance at which the transparency buffer begins. May submit the encoder's work so far.
 pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
-    let (Context { gpu, targets, view, .. }, mut meshes, mut volumes) = (context, Vec::new(), Vec::new());
+    let Context { gpu, targets, view, .. } = context;
+    let mut meshes = Vec::new();
+    let mut volumes = Vec::new();
     for item @ (content, style) in items {
         match (&content.data, &content.surface) {
             (_, Some(mesh)) if style.opacity < 1.0 && style.shading != Shading::Wireframe => meshes.push((item, mesh)),
@@ -30,13 +32,13 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
     }
     let distance = |grid: &Grid| grid.lattice.bounds.center().distance(view.camera.position);
     volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
-    let (dispatch_pipeline, found) =
-        (context.dispatch_pipeline(shader!("transparency"), "main"), gpu.buffer(4, USAGE)?);
+    let dispatch_pipeline = context.dispatch_pipeline(shader!("transparency"), "main");
+    let found = gpu.buffer(4, USAGE)?;
     encoder.clear_buffer(&targets.points, 0, None);
 
     for layer in 0..MOST_LAYERS {
-        let ([previous, present], is_first) =
-            ([layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]), layer == 0);
+        let [previous, present] = [layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]);
+        let is_first = layer == 0;
         let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, Some(present));
         meshes.iter().try_for_each(|(item, mesh)| {
             draw_faces(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })

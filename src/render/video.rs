@@ -47,7 +47,10 @@ impl Video {
             warnings.push("An MP4 cannot be transparent, so its background is black.".into());
             scene.figure.background = Background::Solid([0; 3]);
         }
-        let (mut facts, mut times, mut stages, mut phases) = (Vec::new(), Vec::new(), Vec::new(), Timings::default());
+        let mut facts = Vec::new();
+        let mut times = Vec::new();
+        let mut stages = Vec::new();
+        let mut phases = Timings::default();
         let runs_clock = self.frames.windows(2).any(|pair| pair[0].1 != pair[1].1);
         for (number, &(camera, time)) in self.frames.iter().enumerate() {
             let started = Instant::now();
@@ -56,7 +59,8 @@ impl Video {
                 scene.follow(time);
             }
             complete(device, &mut scene, true, warnings)?;
-            let (items, mut view) = (scene.shown(), View::new(camera, &scene.figure, time));
+            let items = scene.shown();
+            let mut view = View::new(camera, &scene.figure, time);
             view.live = self.live;
             let pivot = writer.as_ref().map(|_| focus(&items).center());
             let Still { image, lod_stats, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;

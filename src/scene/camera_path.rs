@@ -97,8 +97,10 @@ impl CameraPath {
 
     /// None without keys.
     pub fn spline(&self) -> Option<CameraSpline> {
-        let (first, mut keys) = (*self.keys.first()?, self.keys.clone());
-        let (seconds, count) = (self.seconds(), keys.len());
+        let first = *self.keys.first()?;
+        let mut keys = self.keys.clone();
+        let seconds = self.seconds();
+        let count = keys.len();
         // One more key at each end gives the ends their tangents.
         if self.looping && count > 1 {
             let shifted = |index: usize, by: f64| Keyframe { second: self.keys[index].second + by, ..self.keys[index] };
@@ -107,7 +109,8 @@ impl CameraPath {
             keys = [&[first], &keys[..], &keys[count - 1..]].concat();
         }
         for index in 1..keys.len() {
-            let (before, camera) = (keys[index - 1].camera.rotation, keys[index].camera.resized(first.camera.size));
+            let before = keys[index - 1].camera.rotation;
+            let camera = keys[index].camera.resized(first.camera.size);
             keys[index].camera =
                 Camera { rotation: camera.rotation * 1f64.copysign(camera.rotation.dot(before)), ..camera };
         }
@@ -147,14 +150,19 @@ impl CameraSpline {
         ) -> T {
             let tangent =
                 |n: usize| (values[n + 1] - values[n - 1]) * ((times[2] - times[1]) / (times[n + 1] - times[n - 1]));
-            let (leave, arrive, chord) = (tangent(1), tangent(2), values[2] - values[1]);
+            let leave = tangent(1);
+            let arrive = tangent(2);
+            let chord = values[2] - values[1];
             values[1] + (leave + (chord * 3.0 - leave * 2.0 - arrive + (leave + arrive - chord * 2.0) * t) * t) * t
         }
-        let (index, t) = (along as usize, along.fract());
+        let index = along as usize;
+        let t = along.fract();
         let Some(&keys) = self.keys[index..].first_chunk::<4>().filter(|_| t > 0.0) else {
             return self.keys[index + 1].camera;
         };
-        let (times, from, to) = (keys.map(|key| key.second), keys[1].camera, keys[2].camera);
+        let times = keys.map(|key| key.second);
+        let from = keys[1].camera;
+        let to = keys[2].camera;
         Camera {
             position: hermite(keys.map(|key| key.camera.position), times, t),
             rotation: DQuat::from_vec4(

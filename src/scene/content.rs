@@ -80,7 +80,8 @@ fn spacing(device: &Device, points: &Points) -> Result<f64> {
 
 /// Over all times, so that colours mean the same while the clock runs.
 fn flow_ranges(device: &Device, flow: &TetFlow) -> Result<Vec<[f32; 2]>> {
-    let (top, per_frame) = (flow.top_speed(), SAMPLE_SIZE / flow.frames.len().max(1) + 1);
+    let top = flow.top_speed();
+    let per_frame = SAMPLE_SIZE / flow.frames.len().max(1) + 1;
     let mut ranges =
         if flow.frames.is_empty() { Vec::new() } else { vec![[0.0, top], [-top, top], [-top, top], [-top, top]] };
     for name in flow.solver_field_names() {

@@ -57,7 +57,8 @@ impl Document {
     pub fn save(mut self, path: &Path) -> Result<()> {
         // Whatever is saved must open again.
         self.check().in_file(path)?;
-        let (own, mut numbers) = (resolved(path).in_file(path)?, 0..);
+        let own = resolved(path).in_file(path)?;
+        let mut numbers = 0..;
         for data in self.paths() {
             let whole = resolved(data)?;
             // Forward slashes are understood everywhere.
@@ -71,7 +72,8 @@ impl Document {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let (mut document, own) = (Self::read(path)?, resolved(path)?);
+        let mut document = Self::read(path)?;
+        let own = resolved(path)?;
         document.paths().for_each(|data| *data = folder_of(&own).join(&data));
         document.check().and_then(|()| document.renumber(LayerId::fresh)).in_file(path)?;
         Ok(document)

@@ -61,7 +61,8 @@ pub fn evaluate(
                     Err(_) => device.progress().check()?,
                 }
             }
-            let (started, watch) = (Instant::now(), |data| show(data, &request.recipe));
+            let started = Instant::now();
+            let watch = |data| show(data, &request.recipe);
             let outcome = operation.run(&mut OpContext {
                 device,
                 inputs: &inputs,

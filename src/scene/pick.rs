@@ -45,7 +45,8 @@ impl Ray<'_> {
     fn points(&self, points: &Points) -> Result<Hit> {
         let near = points.positions.host()?.par_iter().enumerate().filter_map(|(index, offset)| {
             let point = points.origin + offset.as_dvec3();
-            let ((depth, aside), pixel) = (self.passes(point), self.camera.pixel_size(point));
+            let (depth, aside) = self.passes(point);
+            let pixel = self.camera.pixel_size(point);
             // Of points on one surface, the one nearest to the pointer wins.
             (aside <= self.max_distance * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index, point))
         });
@@ -55,10 +56,12 @@ impl Ray<'_> {
 
     /// After Möller and Trumbore (1997).
     fn mesh(&self, mesh: &Mesh) -> Result<Hit> {
-        let (positions, start) = (mesh.vertices.positions.host()?, self.start - mesh.vertices.origin);
+        let positions = mesh.vertices.positions.host()?;
+        let start = self.start - mesh.vertices.origin;
         let hits = mesh.triangles.host()?.par_iter().filter_map(|triangle| {
             let [a, b, c] = triangle.to_array().map(|corner| positions[corner as usize].as_dvec3());
-            let (across, turned) = (self.step.cross(c - a), (start - a).cross(b - a));
+            let across = self.step.cross(c - a);
+            let turned = (start - a).cross(b - a);
             let [u, v, depth] = [(start - a).dot(across), self.step.dot(turned), (c - a).dot(turned)]
                 .map(|part| part / (b - a).dot(across));
             (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && self.shows(self.at(depth))).then_some((
@@ -82,7 +85,8 @@ impl Ray<'_> {
             self.passes(bounds.center()).1 <= 1.1 * self.step.length() * (bounds.size().length() + 3.0 * pixel)
         };
         let mut touched = splats.fold_leaves_in(is_near, Vec::new(), |mut touched, splat| {
-            let (point, mut sides) = (splats.origin + splat.position.as_dvec3(), splat.log_scale);
+            let point = splats.origin + splat.position.as_dvec3();
+            let mut sides = splat.log_scale;
             sides.sort_unstable();
             let size = (f64::from(sides[1]) / f64::from(LOG_SCALE_STEPS)).exp();
             let (depth, aside) = self.passes(point);
@@ -112,10 +116,12 @@ impl Ray<'_> {
         let Some(shown) = style.shown_fields(content).first().map(|(field, _)| field.values.host()).transpose()? else {
             return Ok(None);
         };
-        let (bounds, last) = (lattice.bounds, (lattice.counts - 1).as_dvec3());
+        let bounds = lattice.bounds;
+        let last = (lattice.counts - 1).as_dvec3();
         let [low, high] = [bounds.low, bounds.high].map(|corner| (corner - self.start) / self.step);
-        let (enter, leave, steps) =
-            (low.min(high).max_element(), low.max(high).min_element(), 2 * lattice.counts.max_element());
+        let enter = low.min(high).max_element();
+        let leave = low.max(high).min_element();
+        let steps = 2 * lattice.counts.max_element();
         let depths: Vec<f64> = match style.slice_across(lattice) {
             Some(axis) => vec![low.lerp(high, style.slice_position.into())[axis]],
             None => (0..steps).map(|n| enter + (leave - enter) * (f64::from(n) + 0.5) / f64::from(steps)).collect(),
@@ -145,7 +151,8 @@ fn values(fields: &[tetrascope_core::data::Field], weights: &[(usize, f32)]) -> 
 /// The nearest thing at a pixel, or within `max_distance` pixels of it. What is mostly transparent counts only where there
 /// is nothing else.
 pub fn pick(items: &[Item], camera: &Camera, pixel: DVec2, max_distance: f64) -> Result<Option<Picked>> {
-    let (start, mut found) = (camera.unproject(pixel, 0.0), Vec::new());
+    let start = camera.unproject(pixel, 0.0);
+    let mut found = Vec::new();
     for (item, (content, style)) in items.iter().enumerate() {
         let ray =
             Ray { camera, start, step: camera.unproject(pixel, 1.0) - start, max_distance, clip: style.half_spaces() };

@@ -15,7 +15,8 @@ enum Kind {
 
 /// `finest` is the most seeds along a side of a plane. With `any_shape` they need not be on a lattice.
 pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest: u32, any_shape: bool) {
-    let (center, size) = (flow.bounds.center(), flow.bounds.size());
+    let center = flow.bounds.center();
+    let size = flow.bounds.size();
     let mut kind = match seeding {
         Seeding::Points(points) => return ui.fact("Seeds", &count(points.len())),
         Seeding::Lattice { .. } => Kind::Lattice,
@@ -25,7 +26,8 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
     };
     let kinds = [(Kind::Lattice, "Box"), (Kind::Line, "Line"), (Kind::Sphere, "Ball"), (Kind::Plane, "Disc")];
     if any_shape && segments(ui, "Seeds", "Drag the handles in the view to place them", &mut kind, &kinds) {
-        let (radius, along) = (size.element_sum() / 12.0, DVec3::AXES[size.max_position()]);
+        let radius = size.element_sum() / 12.0;
+        let along = DVec3::AXES[size.max_position()];
         let spread = |shape| Seeding::Spread { shape, count: 200 };
         *seeding = match kind {
             Kind::Lattice => Seeding::lattice(flow.bounds, 14),
@@ -40,7 +42,8 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
     }
     match seeding {
         &mut Seeding::Lattice { counts, bounds } => {
-            let (mut bounds, mut resolution) = (bounds.unwrap_or(flow.bounds), counts.max_element());
+            let mut bounds = bounds.unwrap_or(flow.bounds);
+            let mut resolution = counts.max_element();
             let plane = (counts.min_element() == 1).then(|| counts.min_position());
             if lattice(ui, &mut bounds, &mut resolution, plane, flow, finest) {
                 *seeding = Seeding::lattice(bounds, resolution);
@@ -74,18 +77,22 @@ fn lattice(
     flow: &TetFlow,
     finest: u32,
 ) -> bool {
-    let (mut plane, whole, mut changed) = (before, flow.bounds, false);
+    let mut plane = before;
+    let whole = flow.bounds;
+    let mut changed = false;
     if whole.size().min_element() > 0.0 {
         let planes = [(None, "Volume"), (Some(0), "X"), (Some(1), "Y"), (Some(2), "Z")];
         changed = segments(ui, "Region", "A volume, or one plane across an axis", &mut plane, &planes);
         if let Some(axis) = before.filter(|_| changed) {
-            (bounds.low[axis], bounds.high[axis]) = (whole.low[axis], whole.high[axis]);
+            bounds.low[axis] = whole.low[axis];
+            bounds.high[axis] = whole.high[axis];
         }
         if let Some(axis) = plane {
             let mut coordinate = bounds.center()[axis];
             changed |=
                 slider(ui, "Plane at", "In the data's units", &mut coordinate, whole.low[axis]..=whole.high[axis]);
-            (bounds.low[axis], bounds.high[axis]) = (coordinate, coordinate);
+            bounds.low[axis] = coordinate;
+            bounds.high[axis] = coordinate;
         }
     }
     // A volume that comes from a fine plane would have far too many seeds.

@@ -44,7 +44,8 @@ pub enum Shape {
 impl Shape {
     /// Seed `index` of `count`. Irrational strides spread them evenly, whatever their number.
     fn point(self, index: u32, count: u32, flat_normal: DVec3) -> DVec3 {
-        let (n, fraction) = (f64::from(index), (f64::from(index) + 0.5) / f64::from(count));
+        let n = f64::from(index);
+        let fraction = (f64::from(index) + 0.5) / f64::from(count);
         match self {
             Self::Line([from, to]) => from.lerp(to, if count > 1 { n / f64::from(count - 1) } else { 0.5 }),
             Self::Sphere { center, radius } if flat_normal != DVec3::ZERO => {
@@ -58,8 +59,8 @@ impl Shape {
                         * fraction.cbrt()
             }
             Self::Plane { center, normal, radius } => {
-                let ((u, v), at) =
-                    (normal.normalize().any_orthonormal_pair(), DVec2::from_angle(n * 0.381_966_011_250_105 * TAU));
+                let (u, v) = normal.normalize().any_orthonormal_pair();
+                let at = DVec2::from_angle(n * 0.381_966_011_250_105 * TAU);
                 center + (u * at.x + v * at.y) * radius * fraction.sqrt()
             }
         }

@@ -25,7 +25,8 @@ fn weighted(input: LayerId, point_weight: f32) -> Recipe {
 
 #[test]
 fn an_edit_reaches_everything_made_from_the_layer_and_undo_needs_no_work() {
-    let (mut scene, mut history) = (Scene::default(), History::default());
+    let mut scene = Scene::default();
+    let mut history = History::default();
     let source = scene.add("source", Recipe::Demo(Demo::Surface));
     let middle = scene.add("middle", weighted(source, 1.0));
     let last = scene.add("last", weighted(middle, 1.0));
@@ -169,7 +170,9 @@ fn framing_ignores_strays_and_shows_every_corner() {
 
 #[test]
 fn zooming_keeps_the_point_under_the_cursor() {
-    let (mut orbit, size, cursor) = (Orbit::default(), UVec2::new(800, 600), DVec2::new(100.0, 450.0));
+    let mut orbit = Orbit::default();
+    let size = UVec2::new(800, 600);
+    let cursor = DVec2::new(100.0, 450.0);
     let point = orbit.camera(size).unproject(cursor, orbit.distance);
     orbit.zoom_about(point, 0.3);
     assert!(orbit.camera(size).unproject(cursor, orbit.distance).distance(point) < 1e-12);
@@ -177,7 +180,8 @@ fn zooming_keeps_the_point_under_the_cursor() {
 
 #[test]
 fn results_past_the_undo_budget_are_made_again() {
-    let (mut scene, mut history) = (Scene::default(), History::default());
+    let mut scene = Scene::default();
+    let mut history = History::default();
     let source = scene.add("source", Recipe::Demo(Demo::Surface));
     let result = scene.add("result", weighted(source, 0.0));
     for weight in [1.0, 2.0, 3.0] {
@@ -198,10 +202,11 @@ fn results_past_the_undo_budget_are_made_again() {
 
 #[test]
 fn an_orbit_is_found_again_from_its_camera() {
-    let (random, size) = (&mut fastrand::Rng::with_seed(4), UVec2::new(80, 60));
+    let random = &mut fastrand::Rng::with_seed(4);
+    let size = UVec2::new(80, 60);
     for n in 0..60 {
-        let ([yaw, pitch, roll], target) =
-            ((random_vector(random).as_dvec3() * 1.5).to_array(), random_vector(random).as_dvec3());
+        let [yaw, pitch, roll] = (random_vector(random).as_dvec3() * 1.5).to_array();
+        let target = random_vector(random).as_dvec3();
         let orbit = Orbit {
             target,
             yaw,
@@ -235,7 +240,8 @@ fn a_flight_passes_its_keys_and_can_keep_an_even_speed() {
     );
     let even = CameraPath { even_speed: true, ..camera_path }.spline().unwrap();
     assert!(even.shares_memory(11).all(|fraction| (even.at(fraction).position.z + 2.0 + 5.0 * fraction).abs() < 0.01));
-    let (orbit, size) = (Orbit::default(), UVec2::splat(99));
+    let orbit = Orbit::default();
+    let size = UVec2::splat(99);
     let circle = CameraPath::orbit(orbit, None, size, 4.0).spline().unwrap();
     assert!(
         circle.at(1.0).position.abs_diff_eq(circle.at(0.0).position, 1e-9)
@@ -278,7 +284,8 @@ fn point_pairs_give_the_motion_and_three_points_a_level() {
 
 #[test]
 fn picking_gives_true_coordinates_and_values() {
-    let (far, middle) = (DVec3::new(5e5, 5e6, 0.0), DVec2::new(32.5, 24.5));
+    let far = DVec3::new(5e5, 5e6, 0.0);
+    let middle = DVec2::new(32.5, 24.5);
     let vertices = Points {
         origin: far,
         fields: vec![Field::new("f", vec![0.0, 0.0, 8.0])],
@@ -305,10 +312,8 @@ fn picking_gives_true_coordinates_and_values() {
     ];
     for data in all {
         let content = Arc::new(Content::new(&Device::cpu(), data).unwrap());
-        let (items, camera) = (
-            [(content.clone(), Style::suggested(&content))],
-            tetrascope_core::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) },
-        );
+        let items = [(content.clone(), Style::suggested(&content))];
+        let camera = tetrascope_core::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) };
         let picked = pick(&items, &camera, middle, 2.0).unwrap().unwrap();
         assert!(picked.point.abs_diff_eq(far, 1e-6) && picked.values[0].1 == 4.0, "{picked:?}");
         assert_eq!(pick(&items, &camera, DVec2::ZERO, 2.0).unwrap(), None);
@@ -316,7 +321,8 @@ fn picking_gives_true_coordinates_and_values() {
 }
 
 fn a_lasso_takes_what_is_seen_inside_it(device: &Device) -> Result<()> {
-    let (ball, corner) = (sphere(2000), DVec2::new(32.5, 24.5));
+    let ball = sphere(2000);
+    let corner = DVec2::new(32.5, 24.5);
     for (keep_inside, parallel) in [(true, None), (false, None), (true, Some(5.0))] {
         let lasso = Lasso {
             camera: tetrascope_core::data::Camera { parallel, ..camera_at(5.0) },
@@ -417,8 +423,8 @@ fn scenes_and_paths_of_version_1_open_whole() {
 
 #[test]
 fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
-    let (folder, text) =
-        (tempfile::tempdir().unwrap(), std::fs::read(tetrascope_core::testing::fixture("scene.tscope")).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let text = std::fs::read(tetrascope_core::testing::fixture("scene.tscope")).unwrap();
     let changes = [
         ("/version", "99", "newer"),
         ("/scene/layers/0/id", "1", "same id"),
@@ -443,10 +449,12 @@ fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
 #[test]
 fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> tetrascope_core::error::Result<()> {
     use tetrascope_core::testing::{random_splats, splats_of};
-    let (device, folder) = (Device::cpu(), tempfile::tempdir()?);
+    let device = Device::cpu();
+    let folder = tempfile::tempdir()?;
     let flat = splats_of(&random_splats(9000), 0);
     let tree = tetrascope_algorithms::splats::build_hierarchy(&device, &flat, 1 << 30)?;
-    let (path, whole) = (folder.path().join("a.hier"), Data::Splats(tree));
+    let path = folder.path().join("a.hier");
+    let whole = Data::Splats(tree);
     tetrascope_formats::write(&path, &whole, Default::default(), &Default::default(), &mut Vec::new())?;
     let mapped = tetrascope_formats::read(
         &[path],

@@ -22,7 +22,8 @@ fn ftle_is_saved_as_npy_and_vti() {
             24
         );
     }
-    let (npy, vti) = (desk.read("out.npy"), desk.read("out.vti"));
+    let npy = desk.read("out.npy");
+    let vti = desk.read("out.vti");
     assert!(
         String::from_utf8_lossy(&npy).contains("(4, 3, 2") && String::from_utf8_lossy(&vti).contains("0 3 0 2 0 1")
     );

@@ -65,7 +65,8 @@ impl Desk {
     /// Writes points and normals on the unit sphere.
     fn ball(&self, name: &str, count: u32) {
         let row = |n: u32| {
-            let (z, angle) = (f64::from(2 * n + 1) / f64::from(count) - 1.0, f64::from(n) * 2.399_963_229_728_653);
+            let z = f64::from(2 * n + 1) / f64::from(count) - 1.0;
+            let angle = f64::from(n) * 2.399_963_229_728_653;
             let point = format!("{} {} {z}", (1.0 - z * z).sqrt() * angle.cos(), (1.0 - z * z).sqrt() * angle.sin());
             format!("{point} {point}\n")
         };

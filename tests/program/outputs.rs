@@ -41,7 +41,8 @@ fn an_input_is_replaced_only_by_an_edit_of_itself() {
 fn a_series_is_replaced_only_when_asked_and_then_whole() {
     let desk = Desk::with_fixtures();
     desk.run(&format!("{SERIES} --duration 0.25 --series 3 -o out.pvd"));
-    let (list, member) = (desk.read("out.pvd"), desk.read("out_0001.vti"));
+    let list = desk.read("out.pvd");
+    let member = desk.read("out_0001.vti");
     assert!(desk.refused(&format!("{SERIES} --duration 0.26 --series 2 -o out.pvd")).contains("--overwrite"));
     desk.refused(&format!("{SERIES} --duration 0.25 --series 2 --step 1e-30 --overwrite -o out.pvd"));
     assert_eq!(desk.read("out.pvd"), list);

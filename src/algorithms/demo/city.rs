@@ -27,7 +27,8 @@ fn river(at: Vec2) -> f32 {
 impl Builder {
     fn light(&self, at: Vec3, normal: Vec3) -> Vec3 {
         let blocks_sun = |[low, high]: &[Vec3; 2]| {
-            let (a, b) = ((low - at) / SUN, (high - at) / SUN);
+            let a = (low - at) / SUN;
+            let b = (high - at) / SUN;
             a.min(b).max_element().max(0.01) < a.max(b).min_element()
         };
         let sun = if normal.dot(SUN) <= 0.0 || self.towers.iter().any(blocks_sun) { 0.0 } else { normal.dot(SUN) };
@@ -36,7 +37,8 @@ impl Builder {
 
     /// Covers a rectangle. `paint` takes the place on it, in splats, and gives the paint and the light it gives off.
     fn cover(&mut self, corner: Vec3, across: Vec3, up: Vec3, paint: impl Fn(u32, u32, Vec3) -> (Vec3, Vec3)) {
-        let (columns, rows) = ((across.length() / GRAIN).ceil(), (up.length() / GRAIN).ceil());
+        let columns = (across.length() / GRAIN).ceil();
+        let rows = (up.length() / GRAIN).ceil();
         let axes = Mat3::from_cols(across.normalize(), up.normalize(), across.cross(up).normalize());
         for (column, row) in (0..columns as u32).flat_map(|column| (0..rows as u32).map(move |row| (column, row))) {
             let at = corner + across * (column as f32 + 0.5) / columns + up * (row as f32 + 0.5) / rows;
@@ -49,14 +51,18 @@ impl Builder {
     fn tower(&mut self, [low, high]: [Vec3; 2]) {
         const WALLS: [[f32; 3]; 5] =
             [[0.86, 0.8, 0.7], [0.72, 0.42, 0.33], [0.5, 0.64, 0.74], [0.9, 0.88, 0.85], [0.78, 0.66, 0.48]];
-        let (wall, size, seed) = (Vec3::from(WALLS[self.random.usize(..5)]), high - low, self.random.u64(..));
+        let wall = Vec3::from(WALLS[self.random.usize(..5)]);
+        let size = high - low;
+        let seed = self.random.u64(..);
         let paint = |column: u32, row: u32, _| match Rng::with_seed(seed ^ u64::from(column / 3 * 997 + row / 4)).f32()
         {
             _ if column.is_multiple_of(3) || row % 4 < 2 => (wall, Vec3::ZERO),
             ..0.2 => (Vec3::ZERO, Vec3::new(1.0, 0.84, 0.5)),
             _ => (Vec3::new(0.14, 0.22, 0.32), Vec3::ZERO),
         };
-        let (x, y, z) = (size * Vec3::X, size * Vec3::Y, size * Vec3::Z);
+        let x = size * Vec3::X;
+        let y = size * Vec3::Y;
+        let z = size * Vec3::Z;
         for (corner, across) in [(low, x), (low + x, y), (low + x + y, -x), (low + y, -y)] {
             self.cover(corner, across, z, paint);
         }
@@ -64,7 +70,8 @@ impl Builder {
     }
 
     fn tree(&mut self, foot: Vec3) {
-        let (radius, leaf) = (0.035 + 0.025 * self.random.f32(), Vec3::new(0.2 + 0.3 * self.random.f32(), 0.52, 0.2));
+        let radius = 0.035 + 0.025 * self.random.f32();
+        let leaf = Vec3::new(0.2 + 0.3 * self.random.f32(), 0.52, 0.2);
         for _ in 0..120 {
             let normal = (Vec3::from_array([(); 3].map(|()| self.random.f32())) - 0.5).normalize_or(Vec3::Z);
             let at = foot + (normal + 1.2 * Vec3::Z) * radius;
@@ -76,7 +83,8 @@ impl Builder {
 
 pub fn city() -> Result<Splats> {
     let mut city = Builder { splats: Vec::new(), random: Rng::with_seed(5), towers: Vec::new() };
-    let (side, lot) = (BLOCKS as f32 * BLOCK + STREET, (BLOCK - STREET) / 2.0);
+    let side = BLOCKS as f32 * BLOCK + STREET;
+    let lot = (BLOCK - STREET) / 2.0;
     let mut parks = Vec::new();
     for index in 0..4 * BLOCKS * BLOCKS {
         let coordinate = |n: u32| (n / 2) as f32 * BLOCK + STREET + (n % 2) as f32 * lot;
@@ -92,7 +100,8 @@ pub fn city() -> Result<Splats> {
         }
     }
     city.cover(Vec3::ZERO, side * Vec3::X, side * Vec3::Y, |column, row, at| {
-        let (flat, in_block) = (at.truncate(), at.truncate() % BLOCK);
+        let flat = at.truncate();
+        let in_block = at.truncate() % BLOCK;
         let on_line = (in_block - STREET / 2.0).abs().min_element() < GRAIN / 2.0 && (column + row) % 6 < 3;
         let color = match river(flat) {
             ..0.2 if in_block.x > STREET || (at.x / BLOCK) as u32 % 3 != 1 => [0.14, 0.42, 0.58],
@@ -112,7 +121,8 @@ pub fn city() -> Result<Splats> {
 
     let splat = |index: usize| {
         let (at, scale, turn, color) = city.splats[index];
-        let (log_scale, rotation) = (scale.map(f32::ln), Vec4::new(turn.w, turn.x, turn.y, turn.z));
+        let log_scale = scale.map(f32::ln);
+        let rotation = Vec4::new(turn.w, turn.x, turn.y, turn.z);
         Splat {
             position: (CORNER + at).as_dvec3(),
             log_scale,

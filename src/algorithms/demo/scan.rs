@@ -24,9 +24,12 @@ fn surface(along: f32, around: f32) -> Vec3 {
 
 pub fn knot(count: usize) -> Points {
     let mut random = fastrand::Rng::with_seed(1);
-    let (mut positions, mut normals, mut colors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut normals = Vec::new();
+    let mut colors = Vec::new();
     for _ in 0..count {
-        let (along, around) = (TAU * random.f32(), TAU * random.f32());
+        let along = TAU * random.f32();
+        let around = TAU * random.f32();
         let point = surface(along, around);
         let normal = (surface(along, around + 2e-3) - point).cross(surface(along + 1e-3, around) - point).normalize();
         positions.push(PLACE + point + normal * 0.002 * (random.f32() - 0.5));

@@ -34,7 +34,9 @@ fn stream(x: f64, squared: f64, time: f64) -> f64 {
 }
 
 fn velocity(point: DVec3, time: f64) -> DVec3 {
-    let (x, squared, gap) = (point.x, (point.y * point.y + point.z * point.z).max(1e-9), 1e-6);
+    let x = point.x;
+    let squared = (point.y * point.y + point.z * point.z).max(1e-9);
+    let gap = 1e-6;
     if squared >= 0.999 * radius(x).powi(2) {
         return DVec3::ZERO;
     }

@@ -40,9 +40,12 @@ pub fn vessel(tets: f64) -> Result<Data> {
 /// Copies of the city in a square, with colours of degree 3.
 pub fn cities(splats: f64) -> Result<Data> {
     let one = city::city()?;
-    let (unpack, side) = (one.unpacker()?, (splats / one.leaves as f64).sqrt().ceil() as usize);
+    let unpack = one.unpacker()?;
+    let side = (splats / one.leaves as f64).sqrt().ceil() as usize;
     let splat = |index: usize| {
-        let (own, copy, mut random) = (unpack(index % one.leaves), index / one.leaves, Rng::with_seed(index as u64));
+        let own = unpack(index % one.leaves);
+        let copy = index / one.leaves;
+        let mut random = Rng::with_seed(index as u64);
         let harmonics =
             std::array::from_fn(|n| if n == 0 { own.harmonics[0] } else { Vec3::splat(0.1 * (random.f32() - 0.5)) });
         Splat {

@@ -87,8 +87,11 @@ impl Advector<'_> {
         fractions: Range<f32>,
         mut frames: FramePrefetcher,
     ) -> Result<Buffer<ParticleEnd>> {
-        let (device, locator, schedule) = (self.device, self.locator.view(), self.schedule);
-        let (ends, next) = (device.buffer(seeds.len())?, device.filled(seeds.len(), 0)?);
+        let device = self.device;
+        let locator = self.locator.view();
+        let schedule = self.schedule;
+        let ends = device.buffer(seeds.len())?;
+        let next = device.filled(seeds.len(), 0)?;
         let (gradients, times, positions, per_seed, stride) = match keep {
             Keep::Ends => (None, None, None, 0, 0),
             Keep::Gradients(gradients) => (Some(gradients), None, None, 0, 0),
@@ -97,22 +100,24 @@ impl Advector<'_> {
             }
         };
         let step_states = schedule.control.map(|_| device.buffer(seeds.len())).transpose()?;
-        let (samples, control) = (
-            kernel_struct!(PathSamples { times, next, positions, per_seed, stride }),
-            schedule.control.unwrap_or(Zeroable::zeroed()),
-        );
+        let samples = kernel_struct!(PathSamples { times, next, positions, per_seed, stride });
+        let control = schedule.control.unwrap_or(Zeroable::zeroed());
         let particle_state = kernel_struct!(ParticleState { locator, ends, gradients, samples, step_states, control });
         let particle_bytes = seeds.len() * (PARTICLE_BYTES << locator.is_f64) as usize;
-        let (mut from, mut to) = (device.buffer(particle_bytes)?, device.buffer(particle_bytes)?);
+        let mut from = device.buffer(particle_bytes)?;
+        let mut to = device.buffer(particle_bytes)?;
         launch!(
             device,
             seeds.count(),
             release_particles { particle_state, seeds, cells, normal: self.flow.normal(), particles: from }
         )?;
 
-        let (keys, counts) = (device.duplicate(cells)?, device.buffer::<u32>(2)?);
+        let keys = device.duplicate(cells)?;
+        let counts = device.buffer::<u32>(2)?;
         let flows = device.buffer(locator.count as usize * (CELL_FLOW_BYTES << locator.is_f64) as usize)?;
-        let (mut listed, mut live, mut baked) = (seeds.count(), located(device, cells)?.count(), None);
+        let mut listed = seeds.count();
+        let mut live = located(device, cells)?.count();
+        let mut baked = None;
 
         for (pair, interval) in &schedule.intervals {
             if live > 0 && baked.replace(pair) != Some(pair) {
@@ -131,7 +136,8 @@ impl Advector<'_> {
                 )?;
                 device.synchronize()?;
             }
-            let (mut first, mut at_end) = (0, false);
+            let mut first = 0;
+            let mut at_end = false;
             while live > 0 && !at_end {
                 device.stage("regroup")?;
                 let listed_keys = keys.slice(0..listed as usize);
@@ -166,7 +172,8 @@ impl Advector<'_> {
                     None => self.advance(live, keep, job)?,
                 }
                 let [finished, behind] = counts.cast::<[u32; 2]>().get(0)?;
-                (listed, live) = (live, live - finished);
+                listed = live;
+                live = live - finished;
                 (first, at_end) = if step_states.is_some() { (0, behind == 0) } else { (end, end == interval.steps) };
                 std::mem::swap(&mut from, &mut to);
                 let fraction = (interval.steps_before + first) as f32 / schedule.steps() as f32;
@@ -177,7 +184,8 @@ impl Advector<'_> {
     }
 
     fn advance(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
-        let (device, adaptive) = (self.device, self.schedule.control.is_some());
+        let device = self.device;
+        let adaptive = self.schedule.control.is_some();
         match (self.locator.precision, keep) {
             (Precision::F32, _) if adaptive => device.launch_costly(count, &kernel_struct!(advance_adaptive { job })),
             (Precision::F64, _) if adaptive => {

@@ -41,7 +41,8 @@ impl Blocks {
         margin: f64,
     ) -> Result<Self> {
         device.stage("blocks")?;
-        let (extent, cells) = (flow.bounds.size(), locator.tets.count());
+        let extent = flow.bounds.size();
+        let cells = locator.tets.count();
         let volumes = flow.sample_volumes()?;
         let mean_volume = volumes.iter().map(|(_, volume)| volume).sum::<f64>() / volumes.len() as f64;
         let size = size.unwrap_or((CELLS_PER_BLOCK * mean_volume).cbrt().max(extent.max_element() / 300.0));
@@ -54,14 +55,18 @@ impl Blocks {
         let counts = counts.as_uvec3();
         let grid =
             BlockGrid { corner: flow.bounds.low - flow.origin, size, margin, counts, count: counts.element_product() };
-        let (points, tets, firsts) = (flow.points.on(device)?, &locator.tets, device.buffer(cells + 1)?);
+        let points = flow.points.on(device)?;
+        let tets = &locator.tets;
+        let firsts = device.buffer(cells + 1)?;
         launch!(device, cells, block_pairs { grid, points, tets, firsts, blocks: Ptr::NULL, cells: Ptr::NULL })?;
         let pairs = device.scan_total(&firsts)?;
         ensure!(pairs as usize <= MAX_ELEMENTS, "blocks of size {size} repeat the cells too often");
-        let (blocks, members) = (device.buffer(pairs)?, device.buffer(pairs)?);
+        let blocks = device.buffer(pairs)?;
+        let members = device.buffer(pairs)?;
         launch!(device, cells, block_pairs { grid, points, tets, firsts, blocks, cells: members })?;
         let [blocks, members] = device.sort(&blocks, Some(&members), grid.count.ilog2() + 1)?;
-        let (starts, links) = (starts_of(device, &blocks, grid.count)?, device.buffer(4 * members.len())?);
+        let starts = starts_of(device, &blocks, grid.count)?;
+        let links = device.buffer(4 * members.len())?;
         launch!(device, pairs, block_links { blocks, starts, members, neighbors: locator.neighbors, links })?;
         Ok(Self { grid, starts, members, links })
     }
@@ -74,18 +79,20 @@ impl Blocks {
         cells: &Buffer<u32>,
         is_f64: u32,
     ) -> Result<Batches> {
-        let (grid, keys) = (self.grid, device.buffer(cells.len())?);
+        let grid = self.grid;
+        let keys = device.buffer(cells.len())?;
         launch!(device, cells.count(), block_keys { grid, particles, cells, is_f64, keys })?;
         let [sorted, order] = device.sort(&keys, None, grid.count.ilog2() + 1)?;
-        let (first_particles, first_batches) =
-            (starts_of(device, &sorted, grid.count)?, device.buffer(grid.count + 1)?);
+        let first_particles = starts_of(device, &sorted, grid.count)?;
+        let first_batches = device.buffer(grid.count + 1)?;
         launch!(device, grid.count, block_batches { first_particles, batches: first_batches })?;
         Ok(Batches { count: device.scan_total(&first_batches)?, order, first_particles, first_batches })
     }
 
     /// `plain` says that only positions in single precision are wanted, which has a leaner kernel.
     pub fn advance(&self, device: &Device, batches: &Batches, job: Advance, plain: bool) -> Result<()> {
-        let (Self { starts, members, links, .. }, Batches { first_particles, first_batches, .. }) = (self, batches);
+        let Self { starts, members, links, .. } = self;
+        let Batches { first_particles, first_batches, .. } = batches;
         let blocks =
             kernel_struct!(Blocks { starts, members, links, first_particles, first_batches, count: self.grid.count });
         match plain {

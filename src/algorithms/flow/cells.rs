@@ -49,18 +49,23 @@ impl CellLocator {
 
     pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
         device.stage("cells")?;
-        let (points, tets) = (flow.points.on(device)?, flow.tets.on(device)?.cast::<Tet>());
-        let (count, centers) = (tets.count(), device.buffer(tets.len())?);
+        let points = flow.points.on(device)?;
+        let tets = flow.tets.on(device)?.cast::<Tet>();
+        let count = tets.count();
+        let centers = device.buffer(tets.len())?;
         launch!(device, count, cell_centers { points, tets, centers })?;
         let tree = KdTree::build(device, &centers, CELLS_PER_LEAF)?;
-        let (tets, boxes) = (device.gather(&tets, &tree.order)?, device.buffer(tree.leaves)?);
+        let tets = device.gather(&tets, &tree.order)?;
+        let boxes = device.buffer(tree.leaves)?;
         launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
 
-        let (mut neighbors, is_f64) = (link_faces(device, flow, &tets)?, precision == Precision::F64);
+        let mut neighbors = link_faces(device, flow, &tets)?;
+        let is_f64 = precision == Precision::F64;
         let tolerance = SEED_TOLERANCE * flow.bounds.size().max_element();
         for (kind, boxes) in [(WALL, &boundaries.walls), (OPENING, &boundaries.openings)] {
             for Bounds { low, high } in boxes {
-                let (low, high) = (low - flow.origin - tolerance, high - flow.origin + tolerance);
+                let low = low - flow.origin - tolerance;
+                let high = high - flow.origin + tolerance;
                 launch!(device, neighbors.count(), faces_override { points, tets, low, high, kind, neighbors })?;
             }
         }
@@ -73,13 +78,15 @@ impl CellLocator {
 
         let records = device.buffer(tets.len() * if is_f64 { F64_CELL_BYTES } else { CELL_BYTES } as usize)?;
         launch!(device, count, cell_records { points, tets, neighbors, is_f64: u32::from(is_f64), records })?;
-        let (nodes, boundaries) = (tree.boxes(device, &boxes)?, boundaries.clone());
+        let nodes = tree.boxes(device, &boxes)?;
+        let boundaries = boundaries.clone();
         Ok(Self { tets, neighbors, records, nodes, tolerance: tolerance as f32, precision, boundaries })
     }
 
     pub(super) fn view(&self) -> kernels::CellLocator<'_> {
         let is_f64 = u32::from(self.precision == Precision::F64);
-        let (records, nodes) = (self.records.ptr(), self.nodes.ptr());
+        let records = self.records.ptr();
+        let nodes = self.nodes.ptr();
         kernels::CellLocator { records, nodes, count: self.tets.count(), is_f64 }
     }
 
@@ -108,7 +115,8 @@ impl CellLocator {
 
     /// The walls and openings, facing outwards.
     pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Mesh> {
-        let (points, faces) = (flow.points.on(device)?, self.faces_from(device, WALL)?);
+        let points = flow.points.on(device)?;
+        let faces = self.faces_from(device, WALL)?;
         let triangles = device.buffer(faces.len())?;
         launch!(device, faces.count(), boundary_triangles { points, tets: self.tets, faces, triangles })?;
         let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
@@ -121,12 +129,15 @@ impl CellLocator {
 
 /// For each face, the cell across it, `WALL` or `OPENING`.
 fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
-    let (faces, capacity) = (4 * tets.count(), 5 * tets.count());
-    let (locator, slots, partners) =
-        (device.filled(capacity, 0xFF)?, device.buffer(faces)?, device.filled(faces, 0xFF)?);
+    let faces = 4 * tets.count();
+    let capacity = 5 * tets.count();
+    let locator = device.filled(capacity, 0xFF)?;
+    let slots = device.buffer(faces)?;
+    let partners = device.filled(faces, 0xFF)?;
     launch!(device, faces, faces_insert { tets, locator, capacity, slots })?;
     launch!(device, faces, faces_pair { locator, slots, partners })?;
-    let (top_speeds, resting) = (flow.top_speeds.on(device)?, RESTING_FRACTION * flow.top_speed());
+    let top_speeds = flow.top_speeds.on(device)?;
+    let resting = RESTING_FRACTION * flow.top_speed();
     launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
     Ok(slots)
 }

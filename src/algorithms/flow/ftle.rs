@@ -30,8 +30,10 @@ pub fn ftle(tracer: &Tracer, seeds: &Seeds, method: Method) -> Result<(Particles
 }
 
 fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, TraceStats)> {
-    let (device, (seeds, cells)) = (tracer.device, tracer.locate(given)?);
-    let (gradients, values) = (device.buffer(seeds.len())?, device.buffer(seeds.len())?);
+    let device = tracer.device;
+    let (seeds, cells) = tracer.locate(given)?;
+    let gradients = device.buffer(seeds.len())?;
+    let values = device.buffer(seeds.len())?;
     let ends = tracer.run(&seeds, &cells, &Keep::Gradients(gradients.clone()), 0.0..1.0)?;
     device.stage("ftle")?;
     launch!(
@@ -46,23 +48,28 @@ fn pointwise(tracer: &Tracer, given: &Seeds) -> Result<(Particles, TraceStats)> 
 /// Adds a plane to either side wherever the lattice has only one, as far away as its finest spacing.
 /// A flat flow needs none across its own plane.
 fn with_helper_planes(tracer: &Tracer, lattice: &Lattice) -> Nodes {
-    let (nodes, single) = (nodes_of(tracer.flow, lattice), lattice.counts.cmpeq(UVec3::ONE));
+    let nodes = nodes_of(tracer.flow, lattice);
+    let single = lattice.counts.cmpeq(UVec3::ONE);
     let finest = DVec3::select(single, DVec3::INFINITY, nodes.spacing).min_element();
     let gap = if finest.is_finite() { finest } else { tracer.flow.bounds.size().max_element() / 1000.0 };
     let helpers = UVec3::from(single & tracer.flow.normal().abs().cmplt(DVec3::splat(0.999)));
-    let (corner, spacing) =
-        (nodes.corner - helpers.as_dvec3() * gap, DVec3::select(single, DVec3::splat(gap), nodes.spacing));
+    let corner = nodes.corner - helpers.as_dvec3() * gap;
+    let spacing = DVec3::select(single, DVec3::splat(gap), nodes.spacing);
     Nodes { corner, spacing, counts: nodes.counts + 2 * helpers, helpers }
 }
 
 fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, TraceStats)> {
-    let (device, nodes) = (tracer.device, with_helper_planes(tracer, lattice));
+    let device = tracer.device;
+    let nodes = with_helper_planes(tracer, lattice);
     let (seeds, cells) = locate_nodes(device, tracer.locator, nodes)?;
     let ends = tracer.run(&seeds, &cells, &Keep::Ends, 0.0..0.7)?;
 
     device.stage("ftle")?;
-    let (count, duration) = (seeds.count(), tracer.schedule.duration.abs());
-    let (joins, times, flags) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+    let count = seeds.count();
+    let duration = tracer.schedule.duration.abs();
+    let joins = device.buffer(count)?;
+    let times = device.buffer(count)?;
+    let flags = device.buffer(count)?;
     launch!(device, count, lattice_joins { nodes, locator: tracer.locator.view(), seeds, cells, joins })?;
     launch!(device, count, stencil_times { nodes, joins, ends, duration, times })?;
 
@@ -71,7 +78,8 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Trac
     launch!(device, count, retrace_flags { nodes, joins, ends, times, flags })?;
     let retraced = device.compact(&flags)?;
     let sample_count = retraced.len() * STENCILS as usize;
-    let (samples, sampled) = (device.buffer(sample_count)?, device.buffer(sample_count)?);
+    let samples = device.buffer(sample_count)?;
+    let sampled = device.buffer(sample_count)?;
     launch!(device, retraced.count(), retrace_times { nodes, joins, ends, times, retraced, samples })?;
     let mut steps = tracer.trace_stats(&ends)?.steps;
     if !retraced.is_empty() {
@@ -87,7 +95,8 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Trac
         steps += tracer.trace_stats(&again)?.steps;
     }
 
-    let (middle, values) = (device.buffer(lattice.len())?, device.buffer(lattice.len())?);
+    let middle = device.buffer(lattice.len())?;
+    let values = device.buffer(lattice.len())?;
     let slots = device.invert(&retraced, count)?;
     launch!(device, middle.count(), lattice_middle { nodes, indices: middle })?;
     launch!(

@@ -12,7 +12,8 @@ const VERTICES_IN_ALL: u32 = 20_000_000;
 
 /// One line a seed, with the fields `speed` and `age`. A seed outside the mesh gives a single point.
 pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)> {
-    let (device, (seeds, cells)) = (tracer.device, tracer.locate(given)?);
+    let device = tracer.device;
+    let (seeds, cells) = tracer.locate(given)?;
     let every = tracer.schedule.steps().div_ceil((VERTICES_IN_ALL / seeds.count()).clamp(2, VERTICES_PER_LINE));
     let step_starts = tracer.schedule.intervals.iter().flat_map(|(_, interval)| {
         let first = interval.steps_before.next_multiple_of(every) - interval.steps_before;
@@ -22,9 +23,11 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)>
     });
     // The last time is never reached, so that no particle stops early.
     let times = device.upload(&step_starts.chain([f64::MAX]).collect::<Vec<_>>())?;
-    let (count, per_seed) = (seeds.count(), times.count());
+    let count = seeds.count();
+    let per_seed = times.count();
     ensure!(seeds.len() * times.len() <= MAX_ELEMENTS, "{count} path lines are too many to keep");
-    let (sampled, starts) = (device.buffer(count * per_seed)?, device.buffer(count + 1)?);
+    let sampled = device.buffer(count * per_seed)?;
+    let starts = device.buffer(count + 1)?;
     let ends = tracer.run(
         &seeds,
         &cells,
@@ -35,7 +38,9 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)>
     device.stage("lines")?;
     launch!(device, count, line_lengths { ends, times, per_seed, lengths: starts })?;
     let total = device.scan_total(&starts)?;
-    let (positions, ages, speeds) = (device.buffer(total)?, device.buffer(total)?, device.buffer(total)?);
+    let positions = device.buffer(total)?;
+    let ages = device.buffer(total)?;
+    let speeds = device.buffer(total)?;
     launch!(device, count, line_vertices { ends, times, sampled, per_seed, starts, positions, ages, speeds })?;
     let fields = vec![Field::new("speed", speeds), Field::new("age", ages)];
     let vertices = Points { origin: tracer.flow.origin, positions: positions.into(), fields, ..Points::default() };

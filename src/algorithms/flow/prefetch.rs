@@ -42,7 +42,8 @@ pub fn prefetch<'a>(
     pairs: Vec<[usize; 2]>,
     is_f64: bool,
 ) -> Result<FramePrefetcher<'a>> {
-    let (keep, mut held) = (frames_fit(device, flow)?, Vec::<Resident>::new());
+    let keep = frames_fit(device, flow)?;
+    let mut held = Vec::<Resident>::new();
     let mut load = move |device: &Device, pair: [usize; 2]| {
         held.retain(|frame| pair.contains(&frame.index));
         let mut load_one = |index: usize| -> Result<Resident> {
@@ -60,7 +61,8 @@ pub fn prefetch<'a>(
     if keep {
         return Ok(Box::new(pairs.into_iter().map(move |pair| load(device, pair))));
     }
-    let (loader, (sender, loaded)) = (device.new_urgent_stream()?, std::sync::mpsc::sync_channel(0));
+    let loader = device.new_urgent_stream()?;
+    let (sender, loaded) = std::sync::mpsc::sync_channel(0);
     scope.spawn(move || {
         // Sending fails once the tracing has ended early.
         pairs.into_iter().try_for_each(|pair| {

@@ -11,8 +11,11 @@ use tetrascope_core::error::Result;
 pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: Lattice, time: f64) -> Result<Grid> {
     let (points, cells) = locate_nodes(device, locator, nodes_of(flow, &lattice))?;
     device.stage("sample")?;
-    let (count, keep, mut fields) = (points.count(), frames_fit(device, flow)?, Vec::new());
-    let (corners, weights) = (device.buffer(count)?, device.buffer(count)?);
+    let count = points.count();
+    let keep = frames_fit(device, flow)?;
+    let mut fields = Vec::new();
+    let corners = device.buffer(count)?;
+    let weights = device.buffer(count)?;
     launch!(
         device,
         count,
@@ -20,9 +23,12 @@ pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: L
     )?;
     let (frames, blend) = flow.frames_around(time).map_or((None, 0.0), |(frames, blend)| (Some(frames), blend as f32));
     if let Some([from, to]) = frames {
-        let (from, to) = (bring(device, &from.velocities, keep)?, bring(device, &to.velocities, keep)?);
-        let (speeds, x, y, z) =
-            (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+        let from = bring(device, &from.velocities, keep)?;
+        let to = bring(device, &to.velocities, keep)?;
+        let speeds = device.buffer(count)?;
+        let x = device.buffer(count)?;
+        let y = device.buffer(count)?;
+        let z = device.buffer(count)?;
         launch!(device, count, sample_velocities { corners, weights, from, to, blend, speeds, x, y, z })?;
         fields
             .extend(VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]).map(|(name, values)| Field::new(name, values)));

@@ -53,10 +53,8 @@ impl Timing {
             return Self { start: Some(start), ..self };
         }
         let length = duration.abs().min((last - first) / if both_ways { 2.0 } else { 1.0 });
-        let (before, after) = (
-            if both_ways || duration < 0.0 { length } else { 0.0 },
-            if both_ways || duration > 0.0 { length } else { 0.0 },
-        );
+        let before = if both_ways || duration < 0.0 { length } else { 0.0 };
+        let after = if both_ways || duration > 0.0 { length } else { 0.0 };
         Self {
             start: Some(start.min(last - after).max(first + before)),
             duration: Some(length.copysign(duration)),
@@ -89,7 +87,9 @@ impl Schedule {
     pub fn new(flow: &TetFlow, timing: &Timing) -> Result<Self> {
         ensure!(!flow.frames.is_empty(), "there is no velocity to trace");
         let mut times: Vec<f64> = flow.frames.iter().map(|frame| frame.time).collect();
-        let (first, last, steady) = (times[0], times[times.len() - 1], times.len() == 1);
+        let first = times[0];
+        let last = times[times.len() - 1];
+        let steady = times.len() == 1;
         let start = timing.start.unwrap_or(first);
         let duration = match timing.duration {
             Some(duration) => duration,
@@ -110,7 +110,8 @@ impl Schedule {
 
         // From here on, times count from the first frame, so that a late clock costs no digits.
         times.iter_mut().for_each(|time| *time -= first);
-        let (span, slack) = (last - first, 1e-9 * (last - first) + 4.0 * f64::EPSILON * last.abs());
+        let span = last - first;
+        let slack = 1e-9 * (last - first) + 4.0 * f64::EPSILON * last.abs();
         let mut now = start - first;
         let mut frames: Vec<usize> = (0..times.len()).collect();
         match timing.period {
@@ -132,8 +133,11 @@ impl Schedule {
             }
         }
 
-        let (mut intervals, mut elapsed, mut steps_before) = (Vec::new(), 0.0, 0);
-        let (forward, total) = (duration > 0.0, duration.abs());
+        let mut intervals = Vec::new();
+        let mut elapsed = 0.0;
+        let mut steps_before = 0;
+        let forward = duration > 0.0;
+        let total = duration.abs();
         let method = match timing.integrator {
             Integrator::Euler => EULER,
             Integrator::Rk4 => RK4,
@@ -146,7 +150,8 @@ impl Schedule {
                 let nudge = slack * duration.signum();
                 now -= timing.period.map_or(0.0, |period| (now + nudge).div_euclid(period) * period);
                 let later = times.partition_point(|&time| time <= now + nudge).clamp(1, times.len() - 1);
-                let (from, to) = (times[later - 1], times[later]);
+                let from = times[later - 1];
+                let to = times[later];
                 let room = if forward { to - now } else { now - from };
                 let room = if room > slack / 2.0 { room } else { f64::MAX };
                 ([frames[later - 1], frames[later]], room, (now - from) / (to - from), 1.0 / (to - from))
@@ -155,7 +160,8 @@ impl Schedule {
                 if room < total - elapsed - slack { room } else { total - elapsed }.min(MAX_INTERVAL_STEPS * step);
             let steps = (length / step * (1.0 - 1e-7)).ceil().max(1.0);
             let step = length / steps * duration.signum();
-            let (blend_step, end) = (step * blend_rate, steps as u32);
+            let blend_step = step * blend_rate;
+            let end = steps as u32;
             let until = if length == total - elapsed { total } else { elapsed + length };
             intervals.push((
                 pair,
@@ -178,7 +184,8 @@ impl Schedule {
             steps_before += end;
         }
         if let Some((_, interval)) = intervals.last_mut() {
-            (interval.last, interval.until) = (1, total);
+            interval.last = 1;
+            interval.until = total;
         }
         Ok(Self { start, duration, intervals, control })
     }

@@ -196,7 +196,8 @@ fn path_lines_run_from_each_seed_along_its_path(device: &Device) -> Result<()> {
     let (lines, _) = tracing(device, &flow, over(2.0, 0.001), Precision::F32, Regroup::Auto, |tracer| {
         path_lines(tracer, &Seeds::Points(scatter(0.5).into()))
     })?;
-    let (positions, ages) = (lines.vertices.positions.host()?, lines.vertices.fields[1].values.host()?);
+    let positions = lines.vertices.positions.host()?;
+    let ages = lines.vertices.fields[1].values.host()?;
     for (seed, range) in scatter(0.5).iter().zip(lines.starts.host()?.windows(2)) {
         assert_eq!((ages[range[0] as usize], ages[range[1] as usize - 1]), (0.0, 2.0));
         let exact = |n: usize| DQuat::from_scaled_axis(SPIN * f64::from(ages[n])) * seed;
@@ -215,7 +216,8 @@ fn adaptive_steps_follow_their_tolerance(device: &Device) -> Result<()> {
             .map(|(seed, end)| end.position.distance(DQuat::from_scaled_axis(4.0 * SPIN) * seed));
         Ok((errors.fold(0.0, f64::max), found[0].steps))
     };
-    let (rough, fine) = (run(1e-5)?, run(1e-10)?);
+    let rough = run(1e-5)?;
+    let fine = run(1e-10)?;
     assert!(rough.0 < 1e-3 && fine.0 < 1e-8 && fine.1 > 4 * rough.1, "{rough:?} {fine:?}");
     Ok(())
 }
@@ -234,10 +236,12 @@ fn peers_change_no_byte(device: &Device) -> Result<()> {
 fn blocks_list_the_cells_that_clipping_finds(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
     let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
-    let (points, tets) = (flow.points.host()?, locator.tets.to_vec()?);
+    let points = flow.points.host()?;
+    let tets = locator.tets.to_vec()?;
     for (size, margin) in [(0.47, 0.0), (0.13, 0.21)] {
         let blocks = blocks::Blocks::build(device, &flow, &locator, Some(size), margin)?;
-        let (grid, members) = (Lattice { bounds: flow.bounds, counts: blocks.grid.counts }, blocks.members.to_vec()?);
+        let grid = Lattice { bounds: flow.bounds, counts: blocks.grid.counts };
+        let members = blocks.members.to_vec()?;
         for (block, range) in blocks.starts.to_vec()?.windows(2).enumerate().step_by(7) {
             let low = (grid.coords(block).as_dvec3() - margin) * size - 1.0;
             let cube = Bounds { low, high: low + size * (1.0 + 2.0 * margin) };
@@ -297,8 +301,8 @@ fn particles_pass_through_cells_without_volume(device: &Device) -> Result<()> {
 
 fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<()> {
     let flow = flow_on(cube_of_tets(5, |_| true), &[1.0, 3.0], |point, time| point * time);
-    let (locator, nodes) =
-        (CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?, lattice(1.2, [7, 7, 7]));
+    let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
+    let nodes = lattice(1.2, [7, 7, 7]);
     for (index, &speed) in sample(device, &flow, &locator, nodes, 1.5)?.fields[0].values.host()?.iter().enumerate() {
         let point = nodes.point(nodes.coords(index));
         assert!(if point.abs().max_element() > 1.0 {

@@ -37,7 +37,8 @@ pub struct Tracer<'a> {
 
 /// How long each particle stayed in the mesh; the whole duration for those that never left.
 pub fn residence_times(device: &Device, particles: &Particles) -> Result<Field> {
-    let (ends, times) = (particles.ends.on(device)?, device.buffer(particles.ends.len())?);
+    let ends = particles.ends.on(device)?;
+    let times = device.buffer(particles.ends.len())?;
     launch!(device, ends.count(), residence_times { ends, times })?;
     Ok(Field::new("residence", times))
 }
@@ -75,8 +76,9 @@ impl<'a> Tracer<'a> {
         timing: &Timing,
         grouping: Grouping,
     ) -> Result<Self> {
-        let (schedule, devices, Grouping { regroup, block_size, margin }) =
-            (Schedule::new(flow, timing)?, device.devices(), grouping);
+        let schedule = Schedule::new(flow, timing)?;
+        let devices = device.devices();
+        let Grouping { regroup, block_size, margin } = grouping;
         let build = |peer: &&Device| CellLocator::build(peer, flow, locator.precision, &locator.boundaries);
         let peer_locators = devices[1..].par_iter().map(build).collect::<Result<Vec<_>>>()?;
         let blocks = devices.iter().zip([locator].into_iter().chain(&peer_locators)).map(|(device, locator)| {
@@ -100,7 +102,9 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn finish(&self, seeds: &Seeds, ends: &Buffer<ParticleEnd>) -> Result<(Particles, TraceStats)> {
         let Schedule { start, duration, .. } = self.schedule;
-        let (origin, seeds, trace_stats) = (self.flow.origin, seeds.clone(), self.trace_stats(ends)?);
+        let origin = self.flow.origin;
+        let seeds = seeds.clone();
+        let trace_stats = self.trace_stats(ends)?;
         Ok((Particles { origin, seeds, ends: ends.clone().into(), start, duration, ftle: None }, trace_stats))
     }
 
@@ -117,7 +121,8 @@ impl<'a> Tracer<'a> {
 
     fn advector(&self, member: usize) -> Advector<'_> {
         let locator = member.checked_sub(1).map_or(self.locator, |peer| &self.peer_locators[peer]);
-        let (device, blocks) = (self.device.devices()[member], self.blocks[member].as_ref());
+        let device = self.device.devices()[member];
+        let blocks = self.blocks[member].as_ref();
         Advector { device, flow: self.flow, locator, schedule: &self.schedule, regroup: self.regroup, blocks }
     }
 
@@ -141,11 +146,13 @@ impl<'a> Tracer<'a> {
         };
         let ends = self.device.buffer(seeds.len())?;
         (0..members).into_par_iter().try_for_each(|member| {
-            let (advector, range) = (self.advector(member), cut(member)..cut(member + 1));
+            let advector = self.advector(member);
+            let range = cut(member)..cut(member + 1);
             if range.is_empty() {
                 return Ok(());
             }
-            let (device, count) = (advector.device, range.len());
+            let device = advector.device;
+            let count = range.len();
             let own = match keep {
                 Keep::Ends => Keep::Ends,
                 Keep::Gradients(_) => Keep::Gradients(device.buffer(count)?),
@@ -159,7 +166,8 @@ impl<'a> Tracer<'a> {
                     }
                 }
             };
-            let (seeds, cells) = (moved(&rows(seeds, &range, 1), device)?, moved(&rows(cells, &range, 1), device)?);
+            let seeds = moved(&rows(seeds, &range, 1), device)?;
+            let cells = moved(&rows(cells, &range, 1), device)?;
             self.device
                 .write(&advector.run(&seeds, &cells, &own, fractions.clone())?.to_vec()?, &rows(&ends, &range, 1))?;
             match (keep, &own) {

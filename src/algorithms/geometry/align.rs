@@ -26,7 +26,8 @@ pub struct Alignment {
 }
 
 fn moved(device: &Device, points: &Buffer<Vec3>, pose: DAffine3) -> Result<Buffer<Vec3>> {
-    let (moved, [x, y, z, shift]) = (device.buffer(points.len())?, pose.to_cols_array_2d().map(DVec3::from_array));
+    let moved = device.buffer(points.len())?;
+    let [x, y, z, shift] = pose.to_cols_array_2d().map(DVec3::from_array);
     launch!(device, points.count(), move_points { points, columns: [x, y, z], shift, moved })?;
     Ok(moved)
 }
@@ -36,8 +37,8 @@ pub fn transformed(device: &Device, points: &Points, pose: DAffine3, origin: DVe
     let local = DAffine3::from_translation(-origin) * pose * DAffine3::from_translation(points.origin);
     let rotation = DAffine3::from_mat3(pose.matrix3 / pose.matrix3.x_axis.length());
     let turn = |normals: &Array<Vec3>| moved(device, &normals.on(device)?, rotation).map(Array::from);
-    let (positions, normals) =
-        (moved(device, &points.positions.on(device)?, local)?.into(), points.normals.as_ref().map(turn).transpose()?);
+    let positions = moved(device, &points.positions.on(device)?, local)?.into();
+    let normals = points.normals.as_ref().map(turn).transpose()?;
     Ok(Points { origin, positions, normals, ..points.clone() })
 }
 
@@ -50,7 +51,8 @@ pub fn distances(device: &Device, points: &Points, target: &Points) -> Result<Bu
     device.stage("distances")?;
     let shifted =
         moved(device, &points.positions.on(device)?, DAffine3::from_translation(points.origin - target.origin))?;
-    let (tree, order) = (PointTree::build(device, &target.positions.on(device)?)?, spatial_order(device, &shifted)?);
+    let tree = PointTree::build(device, &target.positions.on(device)?)?;
+    let order = spatial_order(device, &shifted)?;
     let (_, distances) = tree.nearest_to(device, &device.gather(&shifted, &order)?, f32::INFINITY)?;
     device.gather(&distances, &device.invert(&order, order.count())?)
 }
@@ -85,10 +87,11 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     ensure!(size > 0.0 && spacing > 0.0, "the points have no extent to align");
     let fitted = in_spatial_order(device, &device.upload(&some)?)?;
     let sums = |points: &Buffer<Vec3>, pose: DAffine3, max_distance: f32| {
-        let (moved, count, center) =
-            (moved(device, points, pose)?, points.count(), pose.transform_point3(middle).as_vec3());
-        let ((matches, distances), rows) =
-            (tree.nearest_to(device, &moved, max_distance)?, device.buffer(count.div_ceil(ALIGN_RUN) * ALIGN_SUMS)?);
+        let moved = moved(device, points, pose)?;
+        let count = points.count();
+        let center = pose.transform_point3(middle).as_vec3();
+        let (matches, distances) = tree.nearest_to(device, &moved, max_distance)?;
+        let rows = device.buffer(count.div_ceil(ALIGN_RUN) * ALIGN_SUMS)?;
         launch!(
             device,
             count.div_ceil(ALIGN_RUN),
@@ -104,8 +107,10 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     for stage in 0..=halvings {
         let max_distance = LAST_REACH * spacing * 2f32.powi(halvings - stage);
         for _ in 0..STEPS_PER_REACH {
-            let (step, center) = (solve(&sums(&fitted, pose, max_distance)?), pose.transform_point3(middle));
-            let (turn, shift) = (DVec3::from_slice(&step), DVec3::from_slice(&step[3..]));
+            let step = solve(&sums(&fitted, pose, max_distance)?);
+            let center = pose.transform_point3(middle);
+            let turn = DVec3::from_slice(&step);
+            let shift = DVec3::from_slice(&step[3..]);
             let motion =
                 DAffine3::from_rotation_translation(DQuat::from_scaled_axis(turn), center + shift * f64::from(size));
             pose = motion * DAffine3::from_translation(-center) * pose;
@@ -121,8 +126,8 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     let max_distance = LAST_REACH * spacing;
     let [.., matched, distances, residuals] =
         sums(&in_spatial_order(device, &source.positions.on(device)?)?, pose, max_distance)?;
-    let (overlap, residual) =
-        (matched / source.len() as f64, (residuals / matched).sqrt() * f64::from(size / max_distance));
+    let overlap = matched / source.len() as f64;
+    let residual = (residuals / matched).sqrt() * f64::from(size / max_distance);
     ensure!(
         overlap >= LEAST_OVERLAP && residual <= WORST_RESIDUAL,
         "no alignment was found: {:.0}% of the points come near the target, and the surfaces do not agree there; the scans must overlap and be roughly in place",

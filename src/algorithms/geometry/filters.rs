@@ -23,7 +23,8 @@ pub struct Filter {
 /// The indices of the points that pass, in order.
 pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buffer<u32>> {
     device.stage("filter")?;
-    let (positions, flags) = (points.positions.on(device)?, device.filled(points.len(), 1)?);
+    let positions = points.positions.on(device)?;
+    let flags = device.filled(points.len(), 1)?;
     if let Some(crop) = filter.crop {
         let [low, high] = [crop.low, crop.high].map(|corner| (corner - points.origin).as_vec3());
         launch!(device, flags.count(), keep_in_box { positions, low, high, flags })?;
@@ -49,17 +50,20 @@ pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buff
 
 /// Voxels start at multiples of their size, so tiles that are thinned apart agree.
 fn downsample(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f64) -> Result<Buffer<u32>> {
-    let (count, [low, high]) = (positions.count(), device.bounds(positions)?.map(|corner| corner.as_dvec3()));
+    let count = positions.count();
+    let [low, high] = device.bounds(positions)?.map(|corner| corner.as_dvec3());
     let corner = (((cloud.origin + low) / size).floor() - 1.0) * size - cloud.origin;
     let spans = (high - corner) / size + 1.0;
     ensure!(spans.max_element() < 4e9, "voxels of {size} are too small: there would be over 4e9 along a side");
-    let (voxels, keys, mut order) =
-        (kernel_struct!(Voxels { positions, corner, size }), device.buffer(count)?, device.count_up(count)?);
+    let voxels = kernel_struct!(Voxels { positions, corner, size });
+    let keys = device.buffer(count)?;
+    let mut order = device.count_up(count)?;
     for axis in 0..3 {
         launch!(device, count, voxel_keys { voxels, order, axis, keys })?;
         [_, order] = device.sort(&keys, Some(&order), (spans[axis as usize] as u32).max(1).ilog2() + 1)?;
     }
-    let (numbers, flags) = (device.buffer(count + 1)?, device.filled(count, 0)?);
+    let numbers = device.buffer(count + 1)?;
+    let flags = device.filled(count, 0)?;
     launch!(device, count, voxel_starts { voxels, order, starts: numbers })?;
     let elected = device.filled(device.scan_total(&numbers)?, 0xFF)?;
     launch!(device, count, voxel_elect { voxels, order, numbers, elected })?;
@@ -68,10 +72,12 @@ fn downsample(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f
 }
 
 fn inliers(device: &Device, positions: &Buffer<Vec3>, sigmas: f32) -> Result<Buffer<u32>> {
-    let (count, k) = (positions.count(), OUTLIER_NEIGHBORS);
+    let count = positions.count();
+    let k = OUTLIER_NEIGHBORS;
     let table = PointTree::build(device, positions)?.nearest(device, k)?;
-    let (means, moments, flags) =
-        (device.buffer(count)?, device.buffer(2 * positions.len())?, device.filled(count, 1)?);
+    let means = device.buffer(count)?;
+    let moments = device.buffer(2 * positions.len())?;
+    let flags = device.filled(count, 1)?;
     launch!(device, count, mean_distances { positions, table, k, means, moments })?;
     let [mean, square] = device.sum(&moments)?.map(|sum| sum / f64::from(count));
     let high = ((mean + f64::from(sigmas) * (square - mean * mean).max(0.0).sqrt()) as f32).next_up();

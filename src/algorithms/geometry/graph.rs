@@ -44,13 +44,17 @@ pub struct Graph {
 impl Graph {
     /// Every edge of a mesh. Each row is in the order of the vertices' own numbers.
     pub fn rings(device: &Device, positions: &Buffer<Vec3>, triangles: &Buffer<UVec3>) -> Result<Self> {
-        let (count, order) = (positions.count(), spatial_order(device, positions)?);
-        let (new_indices, cursors) = (device.invert(&order, count)?, device.filled(count + 1, 0)?);
+        let count = positions.count();
+        let order = spatial_order(device, positions)?;
+        let new_indices = device.invert(&order, count)?;
+        let cursors = device.filled(count + 1, 0)?;
         launch!(device, triangles.count(), ring_count { triangles, new_indices, cursors })?;
         device.scan(&cursors)?;
         let pairs = device.buffer::<CornerPair>(3 * triangles.len())?;
         launch!(device, triangles.count(), ring_fill { triangles, new_indices, cursors, pairs })?;
-        let (entries, starts, on_boundary) = (pairs.cast::<u32>(), device.buffer(count + 1)?, device.buffer(count)?);
+        let entries = pairs.cast::<u32>();
+        let starts = device.buffer(count + 1)?;
+        let on_boundary = device.buffer(count)?;
         launch!(device, count, ring_unique { cursors, order, entries, counts: starts, on_boundary })?;
         let targets = entries_for(device, &starts)?;
         launch!(device, count, ring_pack { cursors, entries, starts, new_indices, targets })?;
@@ -59,7 +63,8 @@ impl Graph {
 
     pub fn from_table(device: &Device, table: &Buffer<u32>, k: u32, order: &Buffer<u32>) -> Result<Self> {
         let count = order.count();
-        let (new_indices, starts) = (device.invert(order, count)?, device.buffer(count + 1)?);
+        let new_indices = device.invert(order, count)?;
+        let starts = device.buffer(count + 1)?;
         launch!(device, count, table_count { table, order, k, counts: starts })?;
         let targets = entries_for(device, &starts)?;
         launch!(device, count, table_pack { table, order, new_indices, k, starts, targets })?;

@@ -21,14 +21,17 @@ impl KdTree {
     pub fn build(device: &Device, points: &Buffer<Vec3>, grain: u32) -> Result<Self> {
         // Each level looks up a mark for every item. Numbered roughly by place, those lookups stay in the cache.
         let rough = spatial_order(device, points)?;
-        let (points, items, len) = (device.gather(points, &rough)?, points.count(), points.len());
+        let items = points.count();
+        let len = points.len();
+        let points = device.gather(points, &rough)?;
         let leaves = items.div_ceil(grain);
         let full_levels = leaves.ilog2() + 1;
         let bottom = (1 << (full_levels - 1)) - 1;
         let starts = device.filled(2 * bottom + 1, 0)?;
         let tree = TreeShape { starts: starts.ptr(), leaves, bottom, grain, items };
 
-        let (mut lists, mut parted) = (device.buffer::<u32>(3 * len)?, device.buffer(3 * len)?);
+        let mut lists = device.buffer::<u32>(3 * len)?;
+        let mut parted = device.buffer(3 * len)?;
         for axis in 0..3 {
             let keys = parted.slice(0..len);
             launch!(device, items, split_keys { points, axis: axis as u32, keys })?;
@@ -36,9 +39,12 @@ impl KdTree {
             device.copy(&order, &lists.slice(axis * len..(axis + 1) * len))?;
         }
 
-        let (entries, word_count) = (lists.count(), lists.count().div_ceil(32));
-        let (owners, in_second) = (device.filled(len, 0)?, device.buffer(len)?);
-        let (words, counts) = (device.buffer(word_count)?, device.buffer(word_count + 1)?);
+        let entries = lists.count();
+        let word_count = lists.count().div_ceil(32);
+        let owners = device.filled(len, 0)?;
+        let in_second = device.buffer(len)?;
+        let words = device.buffer(word_count)?;
+        let counts = device.buffer(word_count + 1)?;
         let splits = device.buffer::<Split>(bottom + 1)?;
         for level in 0..full_levels {
             launch!(

@@ -19,16 +19,20 @@ impl Lasso {
     /// The indices of the points that stay, at whatever depth they are.
     pub fn passing(&self, device: &Device, origin: DVec3, positions: &Buffer<Vec3>) -> Result<Buffer<u32>> {
         ensure!(self.outline.len() >= 3, "an outline needs three corners");
-        let (camera, axes) = (&self.camera, self.camera.world_from_camera());
-        let (mut rows, mut shift) =
-            ([axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.as_vec3()), camera.sees(origin).as_vec3());
+        let camera = &self.camera;
+        let axes = self.camera.world_from_camera();
+        let mut rows = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.as_vec3());
+        let mut shift = camera.sees(origin).as_vec3();
         if let Some(depth) = camera.parallel {
-            (rows[2], shift.z) = (Vec3::ZERO, depth as f32);
+            rows[2] = Vec3::ZERO;
+            shift.z = depth as f32;
         }
         let corners: Vec<Vec2> =
             self.outline.iter().map(|pixel| ((pixel - camera.principal_point) / camera.focal).as_vec2()).collect();
-        let (outline, flags) = (device.upload(&corners)?, device.filled(positions.len(), 1)?);
-        let (corners, keep_inside) = (outline.count(), u32::from(self.keep_inside));
+        let outline = device.upload(&corners)?;
+        let flags = device.filled(positions.len(), 1)?;
+        let corners = outline.count();
+        let keep_inside = u32::from(self.keep_inside);
         launch!(
             device,
             flags.count(),

@@ -15,21 +15,25 @@ pub fn contour(
     iso: f32,
     last_cell: IVec3,
 ) -> Result<(Buffer<Vec3>, Buffer<UVec3>)> {
-    let (cases, rows) = (device.upload(&CASES)?, bricks.count * 64);
+    let cases = device.upload(&CASES)?;
+    let rows = bricks.count * 64;
     let contour = kernel_struct!(Contour { bricks, values, cases, iso, last_cell });
-    let (crossings, first_vertices, first_triangles) =
-        (device.buffer(rows)?, device.buffer(rows + 1)?, device.buffer(rows + 1)?);
+    let crossings = device.buffer(rows)?;
+    let first_vertices = device.buffer(rows + 1)?;
+    let first_triangles = device.buffer(rows + 1)?;
     launch!(
         device,
         rows,
         contour_count { contour, crossings, vertex_counts: first_vertices, triangle_counts: first_triangles }
     )?;
-    let (vertex_count, triangle_count) = (device.scan_total(&first_vertices)?, device.scan_total(&first_triangles)?);
+    let vertex_count = device.scan_total(&first_vertices)?;
+    let triangle_count = device.scan_total(&first_triangles)?;
     ensure!(
         triangle_count as usize <= tetrascope_core::data::MAX_ELEMENTS,
         "the surface would have too many triangles"
     );
-    let (vertices, triangles) = (device.buffer(vertex_count)?, device.buffer::<UVec3>(triangle_count)?);
+    let vertices = device.buffer(vertex_count)?;
+    let triangles = device.buffer::<UVec3>(triangle_count)?;
     launch!(
         device,
         rows,
@@ -42,9 +46,11 @@ pub fn contour(
 pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso: f32) -> Result<Mesh> {
     ensure!(lattice.counts.min_element() > 1, "an iso-surface needs a volume, and this is a slice");
     device.stage("extract")?;
-    let (counts, sides) = (lattice.counts.as_ivec3(), (lattice.counts.as_ivec3() + 7) / 8);
+    let counts = lattice.counts.as_ivec3();
+    let sides = (lattice.counts.as_ivec3() + 7) / 8;
     let count = sides.element_product() as u32;
-    let (coords, neighbors) = (device.buffer(count)?, device.buffer(count * BRICK_NEIGHBORS)?);
+    let coords = device.buffer(count)?;
+    let neighbors = device.buffer(count * BRICK_NEIGHBORS)?;
     let nodes = device.buffer(count as usize * BRICK_NODES as usize)?;
     launch!(device, count, lattice_bricks { values, counts, sides, coords, neighbors, nodes })?;
     let bricks = kernel_struct!(Bricks { coords, neighbors, count, side: counts.max_element() });
@@ -87,13 +93,15 @@ fn face_edges(face: [u8; 4]) -> [u8; 4] {
 fn loops(above: u8) -> Vec<Vec<u8>> {
     let mut next = [None; 24];
     for face in FACES {
-        let (is_above, edges) = (|n: usize| above >> face[n % 4] & 1 == 1, face_edges(face));
+        let is_above = |n: usize| above >> face[n % 4] & 1 == 1;
+        let edges = face_edges(face);
         for enter in (0..4).filter(|&n| !is_above(n) && is_above(n + 1)) {
             next[edges[enter] as usize] = (enter + 1..enter + 4).find(|&n| !is_above(n + 1)).map(|n| edges[n % 4]);
         }
     }
     let follow = |start: u8| {
-        let (mut edges, mut edge) = (Vec::new(), start);
+        let mut edges = Vec::new();
+        let mut edge = start;
         while let Some(following) = next[edge as usize].take() {
             edges.push(std::mem::replace(&mut edge, following));
         }

@@ -13,9 +13,12 @@ pub fn large_pieces(
     vertex_count: u32,
     fewest: impl Fn(u32) -> u32,
 ) -> Result<Buffer<UVec3>> {
-    let (parents, count) = (device.count_up(vertex_count)?, triangles.count());
-    let (labels, kept) = (device.buffer(count)?, device.buffer(count)?);
-    let (sizes, largest) = (device.filled(vertex_count, 0)?, device.filled(1, 0)?);
+    let parents = device.count_up(vertex_count)?;
+    let count = triangles.count();
+    let labels = device.buffer(count)?;
+    let kept = device.buffer(count)?;
+    let sizes = device.filled(vertex_count, 0)?;
+    let largest = device.filled(1, 0)?;
     launch!(device, count, pieces_join { triangles, parents })?;
     launch!(device, count, pieces_label { parents, triangles, labels })?;
     launch!(device, count.div_ceil(PIECE_RUN), pieces_count { labels, count, sizes, largest })?;
@@ -30,7 +33,8 @@ pub fn used_vertices(
     triangles: &Buffer<UVec3>,
     vertex_count: u32,
 ) -> Result<(Buffer<u32>, Buffer<UVec3>)> {
-    let (indices, marks) = (triangles.cast::<u32>(), device.filled(vertex_count, 0)?);
+    let indices = triangles.cast::<u32>();
+    let marks = device.filled(vertex_count, 0)?;
     launch!(device, indices.count(), mark_indices { indices, marks })?;
     let used = device.compact(&marks)?;
     let renumbered = device.gather(&device.invert(&used, vertex_count)?, &indices)?;
@@ -39,8 +43,10 @@ pub fn used_vertices(
 
 /// Unit normals for shading; zero at unused vertices.
 pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
-    let (positions, triangles) = (mesh.vertices.positions.on(device)?, mesh.triangles.on(device)?);
-    let (sums, normals) = (device.filled::<IVec3>(positions.len(), 0)?, device.buffer(positions.len())?);
+    let positions = mesh.vertices.positions.on(device)?;
+    let triangles = mesh.triangles.on(device)?;
+    let sums = device.filled::<IVec3>(positions.len(), 0)?;
+    let normals = device.buffer(positions.len())?;
     launch!(device, triangles.count(), normals_add_faces { positions, triangles, sums: sums.cast() })?;
     launch!(device, positions.count(), normals_finish { sums, normals })?;
     Ok(normals)

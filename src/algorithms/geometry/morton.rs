@@ -7,7 +7,9 @@ use tetrascope_core::error::Result;
 
 /// The points in the order of their cells. The cube's side is a power of two, up to 2^20.
 pub fn morton_order(device: &Device, positions: &Buffer<Vec3>, cube: Cube) -> Result<Buffer<u32>> {
-    let (count, depth, keys) = (positions.count(), cube.side.ilog2(), device.buffer(positions.len())?);
+    let count = positions.count();
+    let depth = cube.side.ilog2();
+    let keys = device.buffer(positions.len())?;
     launch!(device, count, cell_keys { cube, positions, order: Ptr::NULL, shift: 0, keys })?;
     let [_, mut order] = device.sort(&keys, None, 3 * depth.min(10))?;
     if depth > 10 {
@@ -19,7 +21,8 @@ pub fn morton_order(device: &Device, positions: &Buffer<Vec3>, cube: Cube) -> Re
 
 /// An order in which points that are close together mostly stay so.
 pub fn spatial_order(device: &Device, positions: &Buffer<Vec3>) -> Result<Buffer<u32>> {
-    let ([low, high], side) = (device.bounds(positions)?, 1024);
+    let [low, high] = device.bounds(positions)?;
+    let side = 1024;
     morton_order(
         device,
         positions,

@@ -16,8 +16,10 @@ pub struct PointTree {
 impl PointTree {
     /// There must be at least one point.
     pub fn build(device: &Device, positions: &Buffer<Vec3>) -> Result<Self> {
-        let (tree, count) = (KdTree::build(device, positions, POINTS_PER_LEAF)?, positions.count());
-        let (points, boxes) = (device.buffer(tree.leaves * POINTS_PER_LEAF)?, device.buffer(tree.leaves)?);
+        let tree = KdTree::build(device, positions, POINTS_PER_LEAF)?;
+        let count = positions.count();
+        let points = device.buffer(tree.leaves * POINTS_PER_LEAF)?;
+        let boxes = device.buffer(tree.leaves)?;
         launch!(device, points.count(), tree_points { positions, order: tree.order, count, points })?;
         launch!(device, tree.leaves, tree_leaf_boxes { points, count, boxes })?;
         let lowest = device.buffer(tree.links.len())?;
@@ -39,7 +41,8 @@ impl PointTree {
     /// Each point's `k` nearest others, nearest first, with ties going to the lower index and `NONE` for padding.
     pub fn nearest(&self, device: &Device, k: u32) -> Result<Buffer<u32>> {
         ensure!((1..=MAX_NEIGHBORS).contains(&k), "the number of neighbours must be from 1 to {MAX_NEIGHBORS}");
-        let (tree, table) = (self.view(), device.buffer(self.order().len() * k as usize)?);
+        let tree = self.view();
+        let table = device.buffer(self.order().len() * k as usize)?;
         match k {
             ..=FEW_NEIGHBORS => launch!(device, self.points.count(), nearest_few { tree, k, table })?,
             _ => device.launch_costly(self.points.count(), &kernel_struct!(nearest_many { tree, k, table }))?,
@@ -54,8 +57,9 @@ impl PointTree {
         queries: &Buffer<Vec3>,
         max_distance: f32,
     ) -> Result<(Buffer<u32>, Buffer<f32>)> {
-        let (count, matches, distances) =
-            (queries.count(), device.buffer(queries.len())?, device.buffer(queries.len())?);
+        let count = queries.count();
+        let matches = device.buffer(queries.len())?;
+        let distances = device.buffer(queries.len())?;
         launch!(
             device,
             count.next_multiple_of(32),
@@ -66,7 +70,8 @@ impl PointTree {
 
     /// A tree of boxes that hold every point's `k` nearest, given the positions that this tree was built from.
     pub fn reaches(&self, device: &Device, positions: &Buffer<Vec3>, k: u32) -> Result<Buffer<BoxNode>> {
-        let (table, boxes) = (self.nearest(device, k)?, device.buffer(self.tree.leaves)?);
+        let table = self.nearest(device, k)?;
+        let boxes = device.buffer(self.tree.leaves)?;
         launch!(device, boxes.count(), reach_boxes { tree: self.view(), positions, table, k, boxes })?;
         self.tree.boxes(device, &boxes)
     }

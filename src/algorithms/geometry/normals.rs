@@ -34,9 +34,10 @@ pub fn estimate(
     let Graph { order, new_indices, starts, targets, .. } =
         Graph::from_table(device, &tree.nearest(device, k)?, k, tree.order())?;
     device.stage("normals")?;
-    let (positions, given) =
-        (device.gather(positions, &order)?, given.map(|given| device.gather(given, &order)).transpose()?);
-    let (cloud, normals) = (kernel_struct!(Neighborhoods { positions, starts, targets }), device.buffer(order.len())?);
+    let positions = device.gather(positions, &order)?;
+    let given = given.map(|given| device.gather(given, &order)).transpose()?;
+    let cloud = kernel_struct!(Neighborhoods { positions, starts, targets });
+    let normals = device.buffer(order.len())?;
     launch!(device, order.count(), fit_normals { cloud, given, normals })?;
     device.stage("orient")?;
     match orientation {
@@ -56,7 +57,9 @@ fn orient_outward(
     normals: &Buffer<Vec3>,
 ) -> Result<()> {
     let count = normals.count();
-    let (mut links, mut hooked, lightest) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+    let mut links = device.buffer(count)?;
+    let mut hooked = device.buffer(count)?;
+    let lightest = device.buffer(count)?;
     launch!(device, count, forest_start { links })?;
     // Each round at least halves the number of trees that can still grow.
     loop {
@@ -72,8 +75,10 @@ fn orient_outward(
     }
     let flags = device.buffer(count)?;
     launch!(device, count, flag_roots { links, flags })?;
-    let (roots, [low, high]) = (device.compact(&flags)?, device.bounds(positions)?);
-    let (trees, sums) = (device.invert(&roots, count)?, device.filled(roots.len() * TREE_SUMS as usize, 0)?);
+    let roots = device.compact(&flags)?;
+    let [low, high] = device.bounds(positions)?;
+    let trees = device.invert(&roots, count)?;
+    let sums = device.filled(roots.len() * TREE_SUMS as usize, 0)?;
     let scale = 1.0 / low.distance(high).max(1e-30);
     launch!(device, count.div_ceil(TREE_RUN), forest_sums { positions, normals, links, trees, count, scale, sums })?;
     launch!(device, count, forest_orient { links, trees, sums, normals })
@@ -99,7 +104,8 @@ pub fn repaired(
         warnings.push("The points have no normals, so they were estimated.".into());
         return mend(None, Orientation::Outward);
     };
-    let (count, [low, high]) = (positions.count(), device.bounds(positions)?);
+    let count = positions.count();
+    let [low, high] = device.bounds(positions)?;
     let rows = device.buffer(count.div_ceil(32) * SURVEY_SUMS)?;
     launch!(
         device,

@@ -32,7 +32,8 @@ fn divide(positions: &[Vec3], indices: &mut [u32], parts: std::ops::Range<u32>, 
         return indices.iter().for_each(|&index| owners[index as usize] = parts.start);
     }
     let axis = Bounds::of(indices.iter().map(|&index| positions[index as usize].as_dvec3())).size().max_position();
-    let (middle, cut) = (parts.start + parts.len() as u32 / 2, indices.len() * (parts.len() / 2) / parts.len());
+    let middle = parts.start + parts.len() as u32 / 2;
+    let cut = indices.len() * (parts.len() / 2) / parts.len();
     indices.select_nth_unstable_by(cut, |&a, &b| positions[a as usize][axis].total_cmp(&positions[b as usize][axis]));
     divide(positions, &mut indices[..cut], parts.start..middle, owners);
     divide(positions, &mut indices[cut..], middle..parts.end, owners);
@@ -53,7 +54,8 @@ fn add_cloud_halo(device: &Device, positions: &[Vec3], k: u32, held: &mut [bool]
     let nodes = PointTree::build(device, &own)?.reaches(device, &own, k)?;
     let batch = positions.len().div_ceil(HALO_BATCHES);
     for (points, held) in positions.chunks(batch).zip(held.chunks_mut(batch)) {
-        let (points, flags) = (device.upload(points)?, device.buffer(points.len())?);
+        let flags = device.buffer(points.len())?;
+        let points = device.upload(points)?;
         launch!(device, points.count(), flag_in_boxes { nodes, points, flags })?;
         held.iter_mut().zip(flags.to_vec()?).for_each(|(held, flag)| *held |= flag == 1);
     }
@@ -63,7 +65,8 @@ fn add_cloud_halo(device: &Device, positions: &[Vec3], k: u32, held: &mut [bool]
 impl<'a> Parts<'a> {
     /// `k` is the size of a cloud's neighbourhoods.
     pub fn new(devices: &[&'a Device], positions: &[Vec3], triangles: Option<&[UVec3]>, k: u32) -> Result<Self> {
-        let (devices, mut owners) = (&devices[..devices.len().min(positions.len())], vec![0; positions.len()]);
+        let devices = &devices[..devices.len().min(positions.len())];
+        let mut owners = vec![0; positions.len()];
         divide(positions, &mut (0..positions.len() as u32).collect::<Vec<_>>(), 0..devices.len() as u32, &mut owners);
         let part = |(number, &device): (usize, &&'a Device)| {
             let mut held: Vec<bool> = owners.iter().map(|&owner| owner as usize == number).collect();
@@ -102,7 +105,8 @@ pub fn neighbor_table(
     neighborhood: Neighborhood,
 ) -> Result<Array<u32>> {
     device.stage("neighbors")?;
-    let (devices, k) = (device.devices(), neighborhood.k as usize);
+    let devices = device.devices();
+    let k = neighborhood.k as usize;
     if devices.len() == 1 {
         return Ok(Shape::on(device, positions, triangles)?.table(device, neighborhood)?.entries.into());
     }

@@ -66,7 +66,8 @@ fn the_gabriel_filter_drops_what_lies_behind_a_nearer_point(device: &Device) -> 
 
 fn mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary(device: &Device) -> Result<()> {
     let (mut expected, triangles) = sheet(30);
-    let (positions, faces) = (expected.clone().into(), triangles.clone().into());
+    let positions = expected.clone().into();
+    let faces = triangles.clone().into();
     let ring = |own: u32| {
         triangles.iter().map(UVec3::to_array).filter(|t| t.contains(&own)).flatten().filter(|&n| n != own).collect()
     };
@@ -89,7 +90,8 @@ fn several_devices_each_hold_a_fraction_and_change_no_bit(device: &Device) -> Re
     let (positions, triangles) = sheet(200);
     let backend = if device.is_cuda() { Backend::Cuda } else { Backend::Cpu };
     for (faces, options) in [(Some(triangles.into()), Smoothing::FOR_MESH), (None, Smoothing::FOR_CLOUD)] {
-        let (one, four) = (Device::open(backend, 0)?, Device::open(backend, 0)?.with_peers(&[0; 3])?);
+        let one = Device::open(backend, 0)?;
+        let four = Device::open(backend, 0)?.with_peers(&[0; 3])?;
         let [whole, split] = [&one, &four].map(|device| {
             let table = neighbor_table(
                 device,
@@ -132,8 +134,8 @@ fn filters_keep_what_they_say(device: &Device) -> Result<()> {
         Points { origin: DVec3::splat(1e6), fields: vec![Field::new("height", heights)], ..cloud(positions.clone()) };
     let kept = |filter| filters::passing(device, &points, &filter)?.to_vec();
     let those = |keep: fn(Vec3) -> bool| (0..=3000).filter(|&n| keep(positions[n as usize])).collect::<Vec<u32>>();
-    let (crop, none) =
-        (Some(Bounds { low: DVec3::splat(1e6), high: DVec3::splat(1e6 + 2.0) }), filters::Filter::default);
+    let crop = Some(Bounds { low: DVec3::splat(1e6), high: DVec3::splat(1e6 + 2.0) });
+    let none = filters::Filter::default;
     assert_eq!(kept(filters::Filter { crop, ..none() })?, those(|point| point.min_element() >= 0.0 && point.x < 2.0));
     assert_eq!(
         kept(filters::Filter { range: Some(("Height".into(), [0.5, 3.0])), ..none() })?,
@@ -153,10 +155,9 @@ fn filters_keep_what_they_say(device: &Device) -> Result<()> {
 }
 
 fn alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit(device: &Device) -> Result<()> {
-    let (target, away) = (
-        dunes(1, 0.0),
-        DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::new(0.1, -0.1, 0.15)), DVec3::splat(0.08)),
-    );
+    let target = dunes(1, 0.0);
+    let away =
+        DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::new(0.1, -0.1, 0.15)), DVec3::splat(0.08));
     let found = align::align(device, &align::transformed(device, &dunes(2, 0.3), away, DVec3::ZERO)?, &target)?;
     assert!(
         (found.target_from_source * away).abs_diff_eq(DAffine3::IDENTITY, 3e-3) && (0.8..0.95).contains(&found.overlap)
@@ -198,7 +199,8 @@ fn simplifying_meets_its_target_and_keeps_the_area(device: &Device) -> Result<()
 fn a_split_tree_orders_every_item_once_and_splits_at_medians(device: &Device) -> Result<()> {
     for points in awkward_clouds() {
         let tree = KdTree::build(device, &device.upload(&points)?, 1)?;
-        let (order, links) = (tree.order.to_vec()?, tree.links.to_vec()?);
+        let order = tree.order.to_vec()?;
+        let links = tree.links.to_vec()?;
         let mut leaves: Vec<u32> =
             links.iter().filter(|link| link.first_child == NONE).map(|link| order[link.leaf as usize]).collect();
         leaves.sort();
@@ -228,7 +230,8 @@ fn sample_areas_match_brute_force(device: &Device) -> Result<()> {
 fn contours_of_noise_are_closed_oriented_manifolds(device: &Device) -> Result<()> {
     let mut neighbors = [NONE; BRICK_NEIGHBORS as usize];
     neighbors[13] = 0;
-    let (coords, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
+    let coords = device.upload(&[IVec3::ZERO])?;
+    let neighbors = device.upload(&neighbors)?;
     let random = &mut fastrand::Rng::with_seed(4);
     for _ in 0..40 {
         let on_a_face = |n: u32| [n / 81, n / 9 % 9, n % 9].iter().any(|coords| coords % 8 == 0);

@@ -15,7 +15,8 @@ pub struct Topology {
 
 /// Equal positions count as one vertex.
 pub fn topology(mesh: &Mesh) -> Result<Topology> {
-    let (positions, triangles) = (mesh.vertices.positions.host()?, mesh.triangles.host()?);
+    let positions = mesh.vertices.positions.host()?;
+    let triangles = mesh.triangles.host()?;
     let (kept, welded) = weld(positions.len(), |index| positions[index].as_dvec3());
     let mut edges: Vec<[u32; 2]> = triangles
         .par_iter()
@@ -25,8 +26,10 @@ pub fn topology(mesh: &Mesh) -> Result<Topology> {
         .collect();
     edges.par_sort_unstable();
 
-    let (mut parents, mut used): (Vec<u32>, _) = ((0..kept.len() as u32).collect(), vec![false; kept.len()]);
-    let (mut boundary_edges, mut non_manifold_edges) = (0, 0);
+    let mut parents: Vec<u32> = (0..kept.len() as u32).collect();
+    let mut used = vec![false; kept.len()];
+    let mut boundary_edges = 0;
+    let mut non_manifold_edges = 0;
     for same in edges.chunk_by(|a, b| a == b) {
         boundary_edges += usize::from(same.len() == 1);
         non_manifold_edges += usize::from(same.len() > 2);

@@ -35,13 +35,16 @@ impl Transform {
     pub fn matching(pairs: &[[DVec3; 2]]) -> Result<Self> {
         ensure!(pairs.len() >= 3, "three pairs of points are needed");
         let [from, to] = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<DVec3>() / pairs.len() as f64);
-        let (mut products, mut twist, mut spread) = (DMat3::ZERO, DVec3::ZERO, 0.0);
+        let mut products = DMat3::ZERO;
+        let mut twist = DVec3::ZERO;
+        let mut spread = 0.0;
         for (a, b) in pairs.iter().map(|[a, b]| (a - from, b - to)) {
             products += DMat3::from_cols(a * b.x, a * b.y, a * b.z);
-            (twist, spread) = (twist + a.cross(b), spread + a.length() * b.length());
+            twist = twist + a.cross(b);
+            spread = spread + a.length() * b.length();
         }
-        let (trace, rows) =
-            (products.x_axis.x + products.y_axis.y + products.z_axis.z, products + products.transpose());
+        let trace = products.x_axis.x + products.y_axis.y + products.z_axis.z;
+        let rows = products + products.transpose();
         let row = |axis: usize| (rows.col(axis) - DVec3::AXES[axis] * trace).extend(twist[axis]);
         // With the eigenvalues lifted above zero, repeated squaring leaves only the largest one's vector.
         let mut power = DMat4::from_cols(row(0), row(1), row(2), twist.extend(trace)) + DMat4::IDENTITY * spread;

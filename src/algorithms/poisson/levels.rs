@@ -25,7 +25,8 @@ impl Bricks {
     pub fn root(device: &Device) -> Result<Self> {
         let mut neighbors = [NONE; BRICK_NEIGHBORS as usize];
         neighbors[neighbors.len() / 2] = 0;
-        let (coords, neighbors) = (device.upload(&[IVec3::ZERO])?, device.upload(&neighbors)?);
+        let coords = device.upload(&[IVec3::ZERO])?;
+        let neighbors = device.upload(&neighbors)?;
         Ok(Self { coords, neighbors, slots: device.buffer(0)?, from_slots: device.buffer(0)?, depth: MIN_DEPTH })
     }
 
@@ -47,7 +48,8 @@ impl Bricks {
         let slots = device.compact(wanted)?;
         ensure!(slots.count() < u32::MAX / 64, "the surface fills too much of the cube at depth {}", self.depth + 1);
         let from_slots = device.invert(&slots, wanted.count())?;
-        let (coords, neighbors) = (device.buffer(slots.len())?, device.buffer(slots.count() * BRICK_NEIGHBORS)?);
+        let coords = device.buffer(slots.len())?;
+        let neighbors = device.buffer(slots.count() * BRICK_NEIGHBORS)?;
         launch!(
             device,
             neighbors.count(),
@@ -66,8 +68,10 @@ pub struct Level {
 
 impl Level {
     pub fn view(&self) -> kernels::Level<'_> {
-        let (Samples { samples, colors }, bricks) = (&self.samples, self.bricks.view());
-        let (samples, colors) = (samples.ptr(), tetrascope_core::compute::Argument::argument(colors));
+        let Samples { samples, colors } = &self.samples;
+        let bricks = self.bricks.view();
+        let samples = samples.ptr();
+        let colors = tetrascope_core::compute::Argument::argument(colors);
         kernels::Level { bricks, spans: self.spans.ptr(), samples, colors, open: self.open.into() }
     }
 }
@@ -90,7 +94,8 @@ pub fn near_samples(device: &Device, samples: Vec<Samples>, open: bool) -> Resul
                 above.bricks.children(device, &wanted)?
             }
         };
-        let (spans, count) = (device.buffer(bricks.count())?, samples.samples.count());
+        let spans = device.buffer(bricks.count())?;
+        let count = samples.samples.count();
         launch!(device, bricks.count(), find_spans { coords: bricks.coords, samples: samples.samples, count, spans })?;
         levels.push(Level { bricks, samples, spans, open });
     }

@@ -20,7 +20,8 @@ pub fn check(device: &Device, levels: &[Level]) -> Result<()> {
         let coarser: u32 = levels[..finest].iter().map(|level| level.bricks.count()).sum();
         (f64::from(levels[finest].bricks.count()) + 0.4 * f64::from(coarser)) * BYTES_PER_BRICK / f64::from(1 << 20)
     };
-    let (free, finest) = (device.free_bytes()? as f64 / f64::from(1 << 20), levels.len() - 1);
+    let free = device.free_bytes()? as f64 / f64::from(1 << 20);
+    let finest = levels.len() - 1;
     match (0..=finest).rev().find(|&level| needed(level) <= free) {
         Some(fitting) if fitting == finest => Ok(()),
         fitting => bail!(

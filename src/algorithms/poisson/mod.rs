@@ -66,8 +66,8 @@ pub fn reconstruct(
 
     device.stage("neighbors")?;
     let tree = PointTree::build(device, &positions)?;
-    let (areas, given) =
-        (tree.sample_areas(device)?, cloud.normals.as_ref().map(|given| given.on(device)).transpose()?);
+    let areas = tree.sample_areas(device)?;
+    let given = cloud.normals.as_ref().map(|given| given.on(device)).transpose()?;
     let normals = normals::repaired(device, &tree, &positions, given, &areas, warnings)?;
     drop(tree);
     let points = samples::Weighted::new(device, cloud, normals, areas)?;

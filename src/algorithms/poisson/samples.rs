@@ -53,7 +53,8 @@ impl Weighted {
         };
         let depth = wanted.min(usable);
         if depth < wanted {
-            let (cell, limit) = (side_at(depth) / (1 << depth) as f32, ["points' spacing", "deepest level"]);
+            let cell = side_at(depth) / (1 << depth) as f32;
+            let limit = ["points' spacing", "deepest level"];
             let limit = limit[usize::from(depth == MAX_DEPTH)];
             warnings.push(format!("The {limit} limits the depth to {depth}, with cells of {cell:.3e}."));
         }
@@ -63,11 +64,15 @@ impl Weighted {
 
     /// The samples of each level, coarsest first.
     pub fn merge(self, device: &Device, &cube: &Cube) -> Result<Vec<Samples>> {
-        let (count, depth, positions) = (self.positions.count(), cube.side.ilog2(), &self.positions);
+        let count = self.positions.count();
+        let depth = cube.side.ilog2();
+        let positions = &self.positions;
         let order = morton_order(device, positions, cube)?;
-        let (samples, colors) =
-            (device.buffer(count)?, self.colors.as_ref().map(|_| device.buffer(count)).transpose()?);
-        let (normals, areas, largest_area) = (&self.normals, &self.areas, STRAY_AREA * self.area_quantile(0.99));
+        let samples = device.buffer(count)?;
+        let colors = self.colors.as_ref().map(|_| device.buffer(count)).transpose()?;
+        let normals = &self.normals;
+        let areas = &self.areas;
+        let largest_area = STRAY_AREA * self.area_quantile(0.99);
         launch!(
             device,
             count,
@@ -94,13 +99,14 @@ impl Weighted {
 
 impl Samples {
     fn merged(&self, device: &Device, shrink: f32) -> Result<Self> {
-        let (finer, finer_count) = (&self.samples, self.samples.count());
+        let finer = &self.samples;
+        let finer_count = self.samples.count();
         let flags = device.buffer(finer_count)?;
         launch!(device, finer_count, cell_starts { samples: finer, shrink, starts: flags })?;
         let starts = device.compact(&flags)?;
         let count = starts.count();
-        let (samples, colors) =
-            (device.buffer(count)?, self.colors.as_ref().map(|_| device.buffer(count)).transpose()?);
+        let samples = device.buffer(count)?;
+        let colors = self.colors.as_ref().map(|_| device.buffer(count)).transpose()?;
         launch!(
             device,
             count,

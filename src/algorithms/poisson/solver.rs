@@ -21,16 +21,19 @@ pub struct Solution {
 }
 
 pub fn solve(device: &Device, levels: &[Level], point_weight: f32) -> Result<Solution> {
-    let (mut solution, mut carried) = (Solution::default(), None);
+    let mut solution = Solution::default();
+    let mut carried = None;
     let density_levels = levels.len().saturating_sub(DENSITY_COARSER as usize).max(3).min(levels.len());
     let all_bricks: u32 = levels.iter().map(|level| level.bricks.count()).sum();
     let mut done_bricks = 0;
     for (index, level) in levels.iter().enumerate() {
-        let (count, view, coarsest) = (level.bricks.count(), level.view(), u32::from(index == 0));
+        let count = level.bricks.count();
+        let view = level.view();
+        let coarsest = u32::from(index == 0);
         device.stage("splat")?;
         // Sources and densities are per squared cell, and a finer cell has a quarter of the area.
-        let (sources, residual) =
-            (refined(device, level, carried.as_ref(), 0.25)?, per_brick(device, level, BRICK_CELLS)?);
+        let sources = refined(device, level, carried.as_ref(), 0.25)?;
+        let residual = per_brick(device, level, BRICK_CELLS)?;
         launch!(device, count, splat_divergence { level: view, coarsest, carried: sources, divergence: residual })?;
         carried = (index + 1 < levels.len()).then_some(sources);
         if index < density_levels {
@@ -83,9 +86,15 @@ fn correct(
     residual: &Buffer<f32>,
     values: &Buffer<f32>,
 ) -> Result<()> {
-    let (count, vector) = (level.bricks.count(), || per_brick::<f32>(device, level, BRICK_CELLS));
-    let (direction, product, correction, inverse_diagonal) = (vector()?, vector()?, vector()?, vector()?);
-    let (partials, scalars, level_view) = (device.buffer(count)?, device.filled(3, 0)?, level.view());
+    let count = level.bricks.count();
+    let vector = || per_brick::<f32>(device, level, BRICK_CELLS);
+    let direction = vector()?;
+    let product = vector()?;
+    let correction = vector()?;
+    let inverse_diagonal = vector()?;
+    let partials = device.buffer(count)?;
+    let scalars = device.filled(3, 0)?;
+    let level_view = level.view();
     let system = kernel_struct!(System {
         level: level_view,
         point_weight,

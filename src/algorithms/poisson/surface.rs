@@ -15,7 +15,8 @@ const SMALL_PIECE: u32 = 2000;
 
 pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cube, cloud: &Points) -> Result<Mesh> {
     device.stage("extract")?;
-    let (finest, to_root) = (&levels[levels.len() - 1], 8.0 / cube.side as f32);
+    let finest = &levels[levels.len() - 1];
+    let to_root = 8.0 / cube.side as f32;
     let samples = &finest.samples.samples;
     let rows = device.buffer(2 * samples.len())?;
     launch!(
@@ -37,11 +38,13 @@ pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cu
     device.stage("clean")?;
     let triangles = large_pieces(device, &triangles, vertices.count(), |largest| SMALL_PIECE.min(largest / 100))?;
     let (used, triangles) = used_vertices(device, &triangles, vertices.count())?;
-    let (positions, count) = (device.gather(&vertices, &used)?, used.count());
+    let positions = device.gather(&vertices, &used)?;
+    let count = used.count();
 
     let density = device.buffer(count)?;
     let cells_per_unit = cube.scale / (1 << (depth(levels) - depth(&levels[..solution.density.len()]))) as f32;
-    let (density_levels, scale) = (stored(levels, &solution.density), cells_per_unit * cells_per_unit);
+    let density_levels = stored(levels, &solution.density);
+    let scale = cells_per_unit * cells_per_unit;
     launch!(device, count, look_up_values { levels: density_levels, positions, to_root, scale, values: density })?;
     let colors = (!solution.colors.is_empty()).then(|| device.buffer(count)).transpose()?;
     if colors.is_some() {
@@ -56,7 +59,8 @@ pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cu
         count,
         place_points { points: positions, corner: cube.corner, spacing: Vec3::splat(1.0 / cube.scale) }
     )?;
-    let (colors, fields) = (colors.map(Into::into), vec![Field::new("density", density)]);
+    let colors = colors.map(Into::into);
+    let fields = vec![Field::new("density", density)];
     let vertices = Points { positions: positions.into(), normals: None, colors, fields, ..cloud.clone() };
     Ok(Mesh { vertices, triangles: triangles.into() })
 }
@@ -70,14 +74,19 @@ fn stored<'a, T>(levels: &'a [Level], field: &'a [Buffer<T>]) -> [Stored<'a>; 10
 
 /// The finest level's bricks and values, with bricks added by interpolation wherever the surface leaves the band.
 fn grow_to_surface(device: &Device, levels: &[Level], solution: &Solution, iso: f32) -> Result<(Bricks, Buffer<f32>)> {
-    let (mut bricks, mut values, mut sources) =
-        (Bricks::root(device)?, solution.values[0].clone(), device.filled(1, 0)?);
+    let mut bricks = Bricks::root(device)?;
+    let mut values = solution.values[0].clone();
+    let mut sources = device.filled(1, 0)?;
     for (level, solved) in levels.iter().zip(&solution.values).skip(1) {
-        let (solved_children, wanted) = (&level.bricks.from_slots, device.buffer(8 * bricks.count())?);
+        let solved_children = &level.bricks.from_slots;
+        let wanted = device.buffer(8 * bricks.count())?;
         launch!(device, wanted.count(), want_surface { values, iso, sources, solved_children, wanted })?;
         bricks = bricks.children(device, &wanted)?;
-        let (coarse, coarse_sources, count) = (values, sources, bricks.count());
-        (values, sources) = (device.buffer(count as usize * BRICK_NODES as usize)?, device.buffer(count)?);
+        let coarse = values;
+        let coarse_sources = sources;
+        let count = bricks.count();
+        values = device.buffer(count as usize * BRICK_NODES as usize)?;
+        sources = device.buffer(count)?;
         launch!(
             device,
             count,

@@ -99,7 +99,8 @@ fn uneven_sampling_and_holes_leave_no_cracks(device: &Device) -> Result<()> {
 }
 
 fn density_counts_points_an_area_and_colors_follow_the_points(device: &Device) -> Result<()> {
-    let (cloud, paint) = (sphere(20_000), |point: Vec3| 127.5 + 120.0 * point);
+    let cloud = sphere(20_000);
+    let paint = |point: Vec3| 127.5 + 120.0 * point;
     let colors: Vec<u32> = cloud.positions.host()?.iter().map(|&point| pack_color(paint(point))).collect();
     let vertices = surface(device, &Points { colors: Some(colors.into()), ..cloud }, 7, false)?.vertices;
     let expected = 20_000.0 / (4.0 * std::f32::consts::PI);
@@ -129,7 +130,8 @@ on_both_backends!(
 
 #[test]
 fn sparse_points_limit_the_depth_with_a_warning() {
-    let (options, mut warnings) = (Options { resolution: Resolution::Depth(12), ..Options::default() }, Vec::new());
+    let options = Options { resolution: Resolution::Depth(12), ..Options::default() };
+    let mut warnings = Vec::new();
     assert_eq!(reconstruct(&Device::cpu(), &sphere(1000), &options, &mut warnings).unwrap().depth, 5);
     assert!(warnings[0].contains("depth to 5"));
 }

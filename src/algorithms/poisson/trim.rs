@@ -28,7 +28,8 @@ pub fn trim(device: &Device, mesh: &Mesh, fraction: f32) -> Result<Mesh> {
         .find(|field| field.name == "density")
         .ok_or_else(|| failure!("the mesh has no density"))?;
     let least_density = fraction * usual_density(device.sample(&field.values, 20_000)?);
-    let (triangles, flags) = (mesh.triangles.on(device)?, device.filled(mesh.triangles.len(), 1)?);
+    let triangles = mesh.triangles.on(device)?;
+    let flags = device.filled(mesh.triangles.len(), 1)?;
     launch!(
         device,
         flags.count(),

@@ -13,24 +13,31 @@ const EYES_PER_LAUNCH: usize = 16;
 /// The tree must be one that `build_hierarchy` made, in which parents come before their children.
 pub fn compact(device: &Device, tree: &Splats, eyes: &[DVec3]) -> Result<Splats> {
     device.stage("compact")?;
-    let (device, host) = (&device.with_room_for(tree.node_count() * (size_of::<Node>() + 4))?, device.host());
+    let host = device.host();
+    let device = &device.with_room_for(tree.node_count() * (size_of::<Node>() + 4))?;
     let nodes = tree.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy"))?;
-    let (resident, marks) = (nodes.on(device)?, device.filled(nodes.len(), 0)?);
+    let resident = nodes.on(device)?;
+    let marks = device.filled(nodes.len(), 0)?;
     for some in eyes.chunks(EYES_PER_LAUNCH) {
         let eyes = device.upload(&some.iter().map(|eye| (eye - tree.origin).as_vec3()).collect::<Vec<_>>())?;
         launch!(device, marks.count(), mark_seen { nodes: resident, eyes, eye_count: eyes.count(), marks })?;
     }
-    let (nodes, gaussians) = (nodes.host()?, tree.gaussians.host()?);
+    let nodes = nodes.host()?;
+    let gaussians = tree.gaussians.host()?;
     let kept = choose(nodes, &marks.to_vec()?);
 
     // Breadth first, so that siblings stay adjacent.
-    let (mut order, mut new_nodes, mut new_gaussians) = (vec![0], vec![nodes[0]], vec![gaussians[0]]);
-    let (mut parent, mut pending) = (0, Vec::new());
+    let mut order = vec![0];
+    let mut new_nodes = vec![nodes[0]];
+    let mut new_gaussians = vec![gaussians[0]];
+    let mut parent = 0;
+    let mut pending = Vec::new();
     while parent < order.len() {
-        let (first, children) = (order.len(), |index: u32| {
+        let children = |index: u32| {
             let first = nodes[index as usize].first_child;
             (first != NONE).then(|| [first + 1, first]).into_iter().flatten()
-        });
+        };
+        let first = order.len();
         pending.extend(children(order[parent]));
         while let Some(index) = pending.pop() {
             if kept[index as usize] { order.push(index) } else { pending.extend(children(index)) }
@@ -48,8 +55,9 @@ pub fn compact(device: &Device, tree: &Splats, eyes: &[DVec3]) -> Result<Splats>
 }
 
 fn choose(nodes: &[Node], marks: &[u32]) -> Vec<bool> {
-    let (mut marks_below, mut children, mut kept) =
-        (vec![0; nodes.len()], vec![0; nodes.len()], vec![true; nodes.len()]);
+    let mut marks_below = vec![0; nodes.len()];
+    let mut children = vec![0; nodes.len()];
+    let mut kept = vec![true; nodes.len()];
     for (index, node) in nodes.iter().enumerate().skip(1).rev() {
         // A node also stays if its parent could otherwise get too many children.
         kept[index] =

@@ -33,7 +33,8 @@ pub(super) fn by_size(device: &Device, tree: &Resident, viewpoint: Viewpoint) ->
 
 pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
     device.stage("cut")?;
-    let (device, tree) = (&device.with_room_for(2 * tree.node_count() * tree.node_bytes())?, tree.whole()?);
+    let device = &device.with_room_for(2 * tree.node_count() * tree.node_bytes())?;
+    let tree = tree.whole()?;
     let resident = Resident::new(device, &tree)?;
     let nodes = resident.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy to cut"))?;
     let mut steps = 1;

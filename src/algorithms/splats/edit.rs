@@ -29,7 +29,8 @@ pub fn centers(device: &Device, splats: &Splats) -> Result<Buffer<Vec3>> {
 
 /// The indices of the splats that are no floaters.
 pub fn passing(device: &Device, splats: &Splats, pruning: &Pruning) -> Result<Buffer<u32>> {
-    let (gaussians, flags) = (splats.gaussians.on(device)?, device.filled(splats.leaves, 1)?);
+    let gaussians = splats.gaussians.on(device)?;
+    let flags = device.filled(splats.leaves, 1)?;
     if let Some(crop) = pruning.crop {
         let [low, high] = [crop.low, crop.high].map(|corner| (corner - splats.origin).as_vec3());
         launch!(device, flags.count(), keep_in_box { positions: centers(device, splats)?, low, high, flags })?;
@@ -41,26 +42,31 @@ pub fn passing(device: &Device, splats: &Splats, pruning: &Pruning) -> Result<Bu
 
 /// The centres, with their splats' base colours, opacities and sizes.
 pub fn cloud(device: &Device, splats: &Splats) -> Result<Points> {
-    let (resident, count) = (Resident::new(device, splats)?, splats.leaves);
-    let (colors, opacities, sizes) = (device.buffer(count)?, device.buffer(count)?, device.buffer(count)?);
+    let resident = Resident::new(device, splats)?;
+    let count = splats.leaves;
+    let colors = device.buffer(count)?;
+    let opacities = device.buffer(count)?;
+    let sizes = device.buffer(count)?;
     launch!(device, count as u32, splat_looks { splats: resident.view(), colors, opacities, sizes })?;
-    let (positions, fields) =
-        (centers(device, splats)?.into(), vec![Field::new("opacity", opacities), Field::new("size", sizes)]);
+    let positions = centers(device, splats)?.into();
+    let fields = vec![Field::new("opacity", opacities), Field::new("size", sizes)];
     Ok(Points { origin: splats.origin, positions, colors: Some(colors.into()), fields, ..Points::default() })
 }
 
 /// Shapes and colours turn too.
 pub fn placed(device: &Device, splats: &Splats, transform: &Transform) -> Result<Splats> {
     let before = Points { origin: splats.origin, positions: centers(device, splats)?.into(), ..Points::default() };
-    let (after, from) = (transform.apply(device, &before)?, Resident::new(device, splats)?);
+    let after = transform.apply(device, &before)?;
+    let from = Resident::new(device, splats)?;
     let to = Resident {
         gaussians: device.buffer(splats.leaves)?,
         harmonics: device.duplicate(&from.harmonics)?,
         ..from.clone()
     };
-    let (turn, mixing) = (Vec4::from(transform.rotation().as_quat()), device.buffer(256)?);
-    let (positions, growth) =
-        (after.positions.on(device)?, (transform.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32);
+    let turn = Vec4::from(transform.rotation().as_quat());
+    let mixing = device.buffer(256)?;
+    let positions = after.positions.on(device)?;
+    let growth = (transform.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32;
     launch!(device, mixing.count(), turn_basis { turn, mixing })?;
     launch!(
         device,

@@ -45,9 +45,12 @@ impl Front {
         viewpoint: Viewpoint,
         demand: Option<&Demand>,
     ) -> Result<bool> {
-        let (Self { active, split, .. }, tree) = (&*self, tree.tree());
-        let (needs, used) = (demand.map(|demand| &demand.needs), demand.map(|demand| &demand.used));
-        let (starts, changed) = (device.buffer(active.len() + 1)?, device.filled(1, 0)?);
+        let Self { active, split, .. } = &*self;
+        let tree = tree.tree();
+        let needs = demand.map(|demand| &demand.needs);
+        let used = demand.map(|demand| &demand.used);
+        let starts = device.buffer(active.len() + 1)?;
+        let changed = device.filled(1, 0)?;
         let wanted_from = demand.map_or(0.0, |demand| demand.wanted_from);
         launch!(
             device,
@@ -55,14 +58,17 @@ impl Front {
             plan_step { tree, active, split, viewpoint, wanted_from, counts: starts, needs }
         )?;
         let count = device.scan_total(&starts)?;
-        let (next, drawn) = (device.buffer(count)?, device.buffer(count)?);
+        let next = device.buffer(count)?;
+        let drawn = device.buffer(count)?;
         launch!(
             device,
             active.count(),
             take_step { tree, active, starts, viewpoint, split, next, drawn, used, changed }
         )?;
         let changed = changed.get(0)? != 0;
-        (self.active, self.drawn, self.cut) = (next, drawn, self.cut.take().filter(|_| !changed));
+        self.active = next;
+        self.drawn = drawn;
+        self.cut = self.cut.take().filter(|_| !changed);
         Ok(changed)
     }
 

@@ -26,11 +26,16 @@ fn build(device: &Device, splats: &Splats) -> Result<Splats> {
     let tree = KdTree::build(device, &super::edit::centers(device, splats)?, 1)?;
 
     device.stage("merge")?;
-    let (count, degree) = (tree.links.len(), splats.degree);
-    let (gaussians, harmonics) = (device.buffer(count)?, device.buffer(count * Splats::stride(degree) / 4)?);
-    let (merged, nodes) = (Resident { gaussians, harmonics, degree, nodes: None, pages: None }, device.buffer(count)?);
+    let count = tree.links.len();
+    let degree = splats.degree;
+    let gaussians = device.buffer(count)?;
+    let harmonics = device.buffer(count * Splats::stride(degree) / 4)?;
+    let merged = Resident { gaussians, harmonics, degree, nodes: None, pages: None };
+    let nodes = device.buffer(count)?;
     for level in tree.levels().rev() {
-        let (order, links, level_start) = (&tree.order, &tree.links, level.start);
+        let order = &tree.order;
+        let links = &tree.links;
+        let level_start = level.start;
         launch!(
             device,
             level.len() as u32,
@@ -54,7 +59,8 @@ fn build(device: &Device, splats: &Splats) -> Result<Splats> {
             align_level { nodes, level_start: level.start, gaussians: merged.gaussians }
         )?;
     }
-    let (gaussians, harmonics) = (merged.gaussians.into(), merged.harmonics.into());
+    let gaussians = merged.gaussians.into();
+    let harmonics = merged.harmonics.into();
     Ok(Splats { gaussians, harmonics, nodes: Some(nodes.into()), ..splats.clone() })
 }
 
@@ -63,14 +69,17 @@ fn build(device: &Device, splats: &Splats) -> Result<Splats> {
 fn for_streaming(device: &Device, tree: &Splats) -> Result<Splats> {
     device.stage("order")?;
     let Some(nodes) = Resident::new(device, tree)?.nodes else { return Ok(tree.clone()) };
-    let (count, levels, keys, order) =
-        (nodes.count(), nodes.count().ilog2(), device.buffer(nodes.len())?, device.buffer(nodes.len())?);
+    let count = nodes.count();
+    let levels = nodes.count().ilog2();
+    let keys = device.buffer(nodes.len())?;
+    let order = device.buffer(nodes.len())?;
     launch!(device, count, place_keys { levels, keys })?;
     let [_, by_place] = device.sort(&keys, None, levels)?;
     launch!(device, count, size_keys { nodes, order: by_place, keys })?;
     let [_, parents] = device.sort(&keys, Some(&by_place), SIZE_KEY_BITS)?;
     launch!(device, count, list_children { nodes, parents, order })?;
-    let (nodes, new_indices) = (device.gather(&nodes, &order)?, device.invert(&order, count)?);
+    let nodes = device.gather(&nodes, &order)?;
+    let new_indices = device.invert(&order, count)?;
     launch!(device, count, relink_nodes { new_indices, nodes })?;
     Ok(Splats { nodes: Some(nodes.into()), leaves: tree.leaves, ..tree.select(device, &order)? })
 }
@@ -83,11 +92,16 @@ fn runs(nodes: usize) -> impl Iterator<Item = Range<usize>> {
 /// The tree over the chunks' roots comes first, then the first run of every chunk, then the second, and so on.
 fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats> {
     device.stage("chunks")?;
-    let (host, words, count) = (device.host(), Splats::stride(flat.degree) / 4, 2 * flat.leaves - 1);
+    let host = device.host();
+    let words = Splats::stride(flat.degree) / 4;
+    let count = 2 * flat.leaves - 1;
     let grain = flat.leaves.div_ceil(flat.leaves.div_ceil(most).next_power_of_two());
-    let (order, chunks) = (flat.grouped(grain)?, flat.leaves.div_ceil(grain));
-    let (mut nodes, mut gaussians) = (bytemuck::zeroed_vec::<Node>(count), bytemuck::zeroed_vec(count));
-    let (mut harmonics, mut starts) = (vec![0; count * words], [2 * chunks - 1; 32]);
+    let order = flat.grouped(grain)?;
+    let chunks = flat.leaves.div_ceil(grain);
+    let mut nodes = bytemuck::zeroed_vec::<Node>(count);
+    let mut gaussians = bytemuck::zeroed_vec(count);
+    let mut harmonics = vec![0; count * words];
+    let mut starts = [2 * chunks - 1; 32];
     for (run, range) in order.chunks(grain).flat_map(|members| runs(2 * members.len() - 1).enumerate()) {
         starts[run + 1..].iter_mut().for_each(|later| *later += range.len());
     }

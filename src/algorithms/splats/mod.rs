@@ -39,13 +39,15 @@ struct Resident {
 impl Resident {
     /// The splats must not be in a file.
     fn new(device: &Device, splats: &Splats) -> Result<Self> {
-        let (gaussians, harmonics) = (splats.gaussians.on(device)?, splats.harmonics.on(device)?);
+        let gaussians = splats.gaussians.on(device)?;
+        let harmonics = splats.harmonics.on(device)?;
         let nodes = splats.nodes.as_ref().map(|nodes| nodes.on(device)).transpose()?;
         Ok(Self { gaussians, harmonics, degree: splats.degree, nodes, pages: None })
     }
 
     fn view(&self) -> SplatArrays<'_> {
-        let (gaussians, harmonics) = (self.gaussians.ptr(), self.harmonics.ptr().cast());
+        let gaussians = self.gaussians.ptr();
+        let harmonics = self.harmonics.ptr().cast();
         SplatArrays { gaussians, harmonics, degree: self.degree, stride: Splats::stride(self.degree) as u32 }
     }
 
@@ -57,6 +59,7 @@ impl Resident {
 /// `tau` is the size in pixels below which a node stands in for its children; 0 takes every leaf.
 fn viewpoint(splats: &Splats, camera: &Camera, tau: f32) -> Viewpoint {
     let limit = if tau > 0.0 { (2.0 * tau + 1.0) / camera.focal.x as f32 } else { 0.0 };
-    let (eye, parallel) = ((camera.position - splats.origin).as_vec3(), camera.parallel.unwrap_or(0.0) as f32);
+    let eye = (camera.position - splats.origin).as_vec3();
+    let parallel = camera.parallel.unwrap_or(0.0) as f32;
     Viewpoint { eye, limit, parallel }
 }

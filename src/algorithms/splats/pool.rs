@@ -50,9 +50,11 @@ pub struct Pool {
 }
 
 fn load(device: &Device, tree: &Splats, into: &Resident, batch: &Batch) -> Result<()> {
-    let (length, words) = (PAGE_NODES as usize, Splats::stride(tree.degree) / 4);
+    let length = PAGE_NODES as usize;
+    let words = Splats::stride(tree.degree) / 4;
     for &[page, slot] in batch {
-        let (first, start) = (page as usize * length, slot as usize * length);
+        let first = page as usize * length;
+        let start = slot as usize * length;
         let branch = tree.branch(first..tree.node_count().min(first + length))?;
         let end = start + branch.nodes.len();
         into.nodes.iter().try_for_each(|nodes| device.write(&branch.nodes, &nodes.slice(start..end)))?;
@@ -69,10 +71,12 @@ impl Pool {
         // Each node also has a flag, and each page an entry in the table and a need.
         let room = bytes.saturating_sub(page_count * (size_of::<Page>() + 4)) / (tree.node_bytes() + 1);
         let slot_count = (room / PAGE_NODES as usize).clamp(1, page_count);
-        let (count, degree) = (slot_count * PAGE_NODES as usize, tree.degree);
-        let (mut pages, mut slots) =
-            (vec![Page { slot: NONE, arrived_ms: 0 }; page_count], vec![(NONE, 0); slot_count]);
-        (pages[0].slot, slots[0].0) = (0, 0);
+        let count = slot_count * PAGE_NODES as usize;
+        let degree = tree.degree;
+        let mut pages = vec![Page { slot: NONE, arrived_ms: 0 }; page_count];
+        let mut slots = vec![(NONE, 0); slot_count];
+        pages[0].slot = 0;
+        slots[0].0 = 0;
         let resident = Resident {
             gaussians: device.buffer(count)?,
             harmonics: device.buffer(count * Splats::stride(degree) / 4)?,
@@ -82,8 +86,11 @@ impl Pool {
         };
         load(device, tree, &resident, &vec![[0, 0]])?;
 
-        let ((requests, inbox), (outbox, arrivals)) = (channel::<Batch>(), channel());
-        let (device, tree, into) = (device.new_stream()?, tree.clone(), resident.clone());
+        let (requests, inbox) = channel::<Batch>();
+        let (outbox, arrivals) = channel();
+        let device = device.new_stream()?;
+        let tree = tree.clone();
+        let into = resident.clone();
         let loader = std::thread::spawn(move || {
             for batch in inbox {
                 let _ = outbox.send(load(&device, &tree, &into, &batch).map(|()| batch));
@@ -120,13 +127,15 @@ impl Pool {
 
     /// An empty demand, for a step with this limit.
     pub fn demand(&self, device: &Device, limit: f32) -> Result<Demand> {
-        let (needs, used) = (device.filled(self.pages.len(), 0)?, device.filled(self.slots.len(), 0)?);
+        let needs = device.filled(self.pages.len(), 0)?;
+        let used = device.filled(self.slots.len(), 0)?;
         Ok(Demand { needs, used, wanted_from: LEAD * limit })
     }
 
     /// Enters the pages that have arrived; with `wait`, all that are on their way, and without fading them in.
     pub fn take_in(&mut self, device: &Device, wait: bool) -> Result<()> {
-        let (before, arrived_ms) = (self.in_flight, if wait { 0 } else { self.now_ms() });
+        let before = self.in_flight;
+        let arrived_ms = if wait { 0 } else { self.now_ms() };
         while self.in_flight > 0 {
             let batch = match self.arrivals.try_recv() {
                 Ok(batch) => batch,
@@ -134,8 +143,10 @@ impl Pool {
                 Err(_) => break,
             };
             for [page, slot] in batch? {
-                (self.pages[page as usize], self.loading[page as usize]) = (Page { slot, arrived_ms }, false);
-                (self.in_flight, self.last_arrival_ms) = (self.in_flight - 1, arrived_ms);
+                self.pages[page as usize] = Page { slot, arrived_ms };
+                self.loading[page as usize] = false;
+                self.in_flight = self.in_flight - 1;
+                self.last_arrival_ms = arrived_ms;
             }
         }
         if self.in_flight == before { Ok(()) } else { self.publish(device) }
@@ -147,8 +158,10 @@ impl Pool {
 
     /// Starts loading what a step found missing, the most urgent first. Returns the least limit whose cut fits.
     pub fn serve(&mut self, device: &Device, demand: &Demand) -> Result<f32> {
-        let (mut needs, used) = (demand.needs.to_vec()?, demand.used.to_vec()?);
-        (needs[0], self.round) = (u32::MAX, self.round + 1);
+        let mut needs = demand.needs.to_vec()?;
+        let used = demand.used.to_vec()?;
+        needs[0] = u32::MAX;
+        self.round = self.round + 1;
         self.fraction_used = used.iter().filter(|&&used| used != 0).count() as f32 / used.len() as f32;
         let mut wanted: Vec<(u32, u32)> = needs.iter().copied().zip(0..).filter(|&(need, _)| need > 0).collect();
         let floor = match wanted.len().checked_sub(self.slots.len() + 1) {

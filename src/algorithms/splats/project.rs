@@ -41,7 +41,8 @@ pub struct ProjectedSplats {
 
 fn lens(&SplatView { camera, whole, near, .. }: &SplatView, splats: &Splats) -> Lens {
     let axes = camera.world_from_camera();
-    let (focal, center) = (camera.focal.as_vec2(), camera.principal_point.as_vec2());
+    let focal = camera.focal.as_vec2();
+    let center = camera.principal_point.as_vec2();
     // Splats far outside the image are stretched no more than those a little outside it.
     let slope = whole.as_vec2() / focal * if camera.parallel.is_some() { 0.0 } else { 0.65 };
     Lens {
@@ -66,9 +67,13 @@ impl ProjectedSplats {
         let (selections, lod_stats) = selector.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
 
         device.stage("project")?;
-        let (count, eye, mut first) = (lod_stats.splats, sight.camera.position, 0);
-        let (projected_splats, depths) = (device.buffer(count)?, device.buffer(count)?);
-        let (tile_counts, seen) = (device.buffer(count)?, device.buffer(count)?);
+        let count = lod_stats.splats;
+        let eye = sight.camera.position;
+        let mut first = 0;
+        let projected_splats = device.buffer(count)?;
+        let depths = device.buffer(count)?;
+        let tile_counts = device.buffer(count)?;
+        let seen = device.buffer(count)?;
         for (scene, selection) in scenes.iter().zip(&selections) {
             let own = first..first + selection.cut.as_ref().map_or(scene.splats.leaves, Buffer::len);
             let plane = |side: &HalfSpace| side.normal.extend(side.height_of(eye)).as_vec4();
@@ -106,7 +111,8 @@ impl ProjectedSplats {
 
     /// The visible splats from back to front, for hardware blending.
     pub fn quads(&self, device: &Device) -> Result<Buffer<Quad>> {
-        let (Self { projected_splats, depths, order, .. }, count) = (self, self.order.count());
+        let Self { projected_splats, depths, order, .. } = self;
+        let count = self.order.count();
         let quads = device.buffer(count)?;
         launch!(device, count, list_quads { projected_splats, depths, order, count, quads })?;
         Ok(quads)

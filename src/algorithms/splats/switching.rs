@@ -85,7 +85,9 @@ impl LodState {
         let streamed = tree.file.is_some() || (!in_place && tree.node_count() * (tree.node_bytes() + 1) > bytes);
         let pool = streamed.then(|| Pool::new(device, tree, bytes)).transpose()?;
         let resident = pool.as_ref().map_or_else(|| Resident::new(device, tree), |pool| Ok(pool.resident.clone()))?;
-        let (front, of, asked) = (Front::new(device, &resident)?, tree.gaussians.identity(), Viewpoint::default());
+        let front = Front::new(device, &resident)?;
+        let of = tree.gaussians.identity();
+        let asked = Viewpoint::default();
         let goes_direct =
             device.is_cuda() && !streamed && detail.budget.is_none() && tree.node_count() <= MOST_NODES_DIRECT;
         Ok(Self {
@@ -157,7 +159,8 @@ impl LodSelector {
         self.advance(device, room, wait || at_once).inspect_err(|_| *self = Self::default())?;
 
         let mut lod_stats = LodStats { refining: !self.settled, ..LodStats::default() };
-        let (mut lod_states, mut selections) = (self.lod_states.iter_mut(), Vec::new());
+        let mut lod_states = self.lod_states.iter_mut();
+        let mut selections = Vec::new();
         for Placed { splats, .. } in scenes {
             let selection = match (splats.node_count() > 0).then(|| lod_states.next()).flatten() {
                 None => Selection {
@@ -198,14 +201,17 @@ impl LodSelector {
             let size = |scene: &Placed| (scene.splats.node_count() * scene.splats.node_bytes()) as f64;
             let total: f64 = trees.iter().map(|scene| size(scene)).sum();
             let lod_states = trees.iter().map(|scene| LodState::new(device, scene.splats, detail, size(scene) / total));
-            (self.lod_states, moved) = (lod_states.collect::<Result<_>>()?, true);
+            self.lod_states = lod_states.collect::<Result<_>>()?;
+            moved = true;
         }
         for (lod_state, scene) in self.lod_states.iter_mut().zip(trees) {
             let asked = viewpoint(scene.splats, camera, scene.tau);
             moved |= std::mem::replace(&mut lod_state.asked, asked) != asked;
         }
         if moved {
-            (self.detail, self.budget_limit, self.settled) = (*detail, 0.0, false);
+            self.detail = *detail;
+            self.budget_limit = 0.0;
+            self.settled = false;
             self.lod_states.iter_mut().for_each(|lod_state| lod_state.floor_is_fresh = false);
         }
         Ok(renewed)

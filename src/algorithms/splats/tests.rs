@@ -49,7 +49,8 @@ fn check_tree(tree: &Splats) -> Result<()> {
     let tetrascope_core::data::Branch { nodes, gaussians, .. } = tree.branch(0..tree.node_count())?;
     assert_eq!((nodes[0].parent, tree.fold_leaves(0, |count, _| count + 1)?), (NONE, tree.leaves));
     for (index, (node, own)) in nodes.iter().zip(gaussians.iter()).enumerate().skip(1) {
-        let (parent, above) = (nodes[node.parent as usize], gaussians[node.parent as usize]);
+        let parent = nodes[node.parent as usize];
+        let above = gaussians[node.parent as usize];
         assert!(
             (parent.first_child..parent.first_child + own.siblings()).contains(&(index as u32))
                 && (node.parent as usize) < index
@@ -102,8 +103,8 @@ fn a_scene_built_in_chunks_keeps_to_its_memory_and_has_every_leaf(device: &Devic
 }
 
 fn the_budget_is_held_and_used_and_tau_comes_back_down(device: &Device) -> Result<()> {
-    let (tree, selector) =
-        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut LodSelector::default());
+    let tree = build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?;
+    let selector = &mut LodSelector::default();
     let mut lod_stats = |distance, wait| {
         project(
             device,
@@ -118,15 +119,16 @@ fn the_budget_is_held_and_used_and_tau_comes_back_down(device: &Device) -> Resul
         .lod_stats
     };
     assert!((0..30).all(|frame| lod_stats(3.0 + f64::from(frame % 7), false).splats <= 900));
-    let (near, far) = (lod_stats(3.0, true), lod_stats(30.0, true));
+    let near = lod_stats(3.0, true);
+    let far = lod_stats(30.0, true);
     assert!((700..=900).contains(&near.splats) && near.tau > 2.0 && !near.refining);
     assert!(far.splats == tile_image(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
     Ok(())
 }
 
 fn the_cut_follows_the_camera_as_a_budget_comes_and_goes(device: &Device) -> Result<()> {
-    let (tree, selector) =
-        (build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?, &mut LodSelector::default());
+    let tree = build_hierarchy(device, &splats_of(&random_splats(9000), 0), ROOMY)?;
+    let selector = &mut LodSelector::default();
     for (distance, budget) in [(3.0, None), (9.0, None), (4.0, Some(9000)), (20.0, Some(9000)), (5.0, None)] {
         let frame = project(
             device,
@@ -146,7 +148,8 @@ fn the_cut_follows_the_camera_as_a_budget_comes_and_goes(device: &Device) -> Res
 }
 
 fn a_small_pool_streams_in_what_the_camera_rests_on(device: &Device) -> Result<()> {
-    let (tree, selector) = (build_hierarchy(device, &clusters(), 2 << 20)?, &mut LodSelector::default());
+    let tree = build_hierarchy(device, &clusters(), 2 << 20)?;
+    let selector = &mut LodSelector::default();
     for cluster in [0.0, 3.0, 5.0, 0.0] {
         let camera = Camera { position: DVec3::new(40.0 * cluster, 0.0, -3.0), ..camera_at(3.0) };
         let live = loop {
@@ -179,7 +182,8 @@ fn the_first_live_frame_of_a_resident_scene_has_its_full_cut(device: &Device) ->
 }
 
 fn a_full_pool_coarsens_the_cut_and_leaves_no_holes(device: &Device) -> Result<()> {
-    let (tree, camera) = (build_hierarchy(device, &clusters(), 2 << 20)?, camera_at(60.0));
+    let tree = build_hierarchy(device, &clusters(), 2 << 20)?;
+    let camera = camera_at(60.0);
     let frame = project(
         device,
         &mut LodSelector::default(),
@@ -198,7 +202,8 @@ fn a_full_pool_coarsens_the_cut_and_leaves_no_holes(device: &Device) -> Result<(
 }
 
 fn a_moved_scene_looks_the_same_from_a_camera_that_moved_with_it(device: &Device) -> Result<()> {
-    let (flat, camera) = (splats_of(&random_splats(400), 3), camera_at(3.5));
+    let flat = splats_of(&random_splats(400), 3);
+    let camera = camera_at(3.5);
     let transform = Transform {
         pivot: DVec3::X,
         degrees: DVec3::new(70.0, -25.0, 140.0),
@@ -226,7 +231,8 @@ fn floaters_go_by_box_size_and_opacity(device: &Device) -> Result<()> {
 }
 
 fn tiles_match_a_plain_renderer(device: &Device) -> Result<()> {
-    let (splats, camera) = (random_splats(1500), camera_at(3.2));
+    let splats = random_splats(1500);
+    let camera = camera_at(3.2);
     let (image, _) = tile_image(device, &splats_of(&splats, 0), 0.0, &camera)?;
     assert!(largest_difference(&image, &plain_image(&splats, &camera)) < 0.01);
     Ok(())
@@ -244,16 +250,18 @@ fn a_frame_with_too_many_pairs_is_drawn_in_batches(device: &Device) -> Result<()
 
 fn parents_match_the_moments_of_their_children(device: &Device) -> Result<()> {
     let tree = build_hierarchy(device, &splats_of(&random_splats(777), 1), ROOMY)?;
-    let (nodes, gaussians) = (tree.nodes.as_ref().unwrap().host()?, tree.gaussians.host()?);
+    let nodes = tree.nodes.as_ref().unwrap().host()?;
+    let gaussians = tree.gaussians.host()?;
     assert_eq!((nodes.len(), tree.fold_leaves(0, |count, _| count + 1)?), (2 * 777 - 1, 777));
     let moments = |index: usize| {
-        let (splat, log_scale) =
-            (gaussians[index], Vec3::from_array(gaussians[index].log_scale.map(f32::from)) / LOG_SCALE_STEPS as f32);
+        let splat = gaussians[index];
+        let log_scale = Vec3::from_array(gaussians[index].log_scale.map(f32::from)) / LOG_SCALE_STEPS as f32;
         let weight = f64::from(splat.opacity * log_scale.exp().dot(glam::Vec3Swizzles::yzx(log_scale.exp())));
         (weight, splat.position.as_dvec3(), covariance(Vec4::from_array(splat.rotation.map(f32::from)), log_scale))
     };
     for (index, node) in nodes.iter().enumerate().filter(|(_, node)| node.first_child != NONE) {
-        let ((weight, mean, spread), children) = (moments(index), [0, 1].map(|n| node.first_child as usize + n));
+        let (weight, mean, spread) = moments(index);
+        let children = [0, 1].map(|n| node.first_child as usize + n);
         let mut expected = DMat3::ZERO;
         for (child, (own_weight, own_mean, own_spread)) in children.map(|child| (nodes[child], moments(child))) {
             assert!(

@@ -21,10 +21,14 @@ pub struct Target<'a> {
 
 pub fn rasterize(device: &Device, splats: &ProjectedSplats, target: &Target) -> Result<()> {
     let ProjectedSplats { projected_splats, depths, tile_counts, .. } = splats;
-    let (&Target { image, occluders, pitch, .. }, [width, height]) = (target, target.size.to_array());
+    let &Target { image, occluders, pitch, .. } = target;
+    let [width, height] = target.size.to_array();
     let tile_count = width.div_ceil(TILE_SIDE) * height.div_ceil(TILE_SIDE);
-    let (starts, fitted, unfinished) = (device.buffer(tile_count + 1)?, device.buffer(2)?, device.buffer(1)?);
-    let (mut order, mut progress) = (splats.order.clone(), None);
+    let starts = device.buffer(tile_count + 1)?;
+    let fitted = device.buffer(2)?;
+    let unfinished = device.buffer(1)?;
+    let mut order = splats.order.clone();
+    let mut progress = None;
     if order.is_empty() {
         return device.fill(image, 0);
     }
@@ -36,7 +40,8 @@ pub fn rasterize(device: &Device, splats: &ProjectedSplats, target: &Target) -> 
         let room = device.page_size(PAIRS_PER_BATCH, 1 << 14);
         launch!(device, 1, fit_batch { first_pairs, count: order.count(), room, splats_and_pairs: fitted })?;
         let [taken, pairs] = fitted.cast::<[u32; 2]>().get(0)?;
-        let (tiles, listed) = (device.buffer(pairs)?, device.buffer(pairs)?);
+        let tiles = device.buffer(pairs)?;
+        let listed = device.buffer(pairs)?;
         launch!(
             device,
             taken,

@@ -5,7 +5,8 @@ use super::*;
 
 #[test]
 fn a_gpu_that_fails_is_replaced_by_the_cpu() {
-    let (folder, device) = (tempfile::tempdir().unwrap(), Device::cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = Device::cpu();
     let window = &mut with_ball(folder.path(), &device);
     device.break_down();
     ["Flip normals", "Compute on the CPU"].into_iter().for_each(|label| click(window, label));
@@ -20,7 +21,8 @@ fn unsaved_work_is_offered_back_after_the_adapter_is_lost() {
     assert!(at_home(folder.path()).query_by_label("Restore unsaved work").is_none());
     window.state().gpu.device.destroy();
     let _ = window.state().gpu.device.poll(wgpu::PollType::wait_indefinitely());
-    let (context, mut app) = (egui::Context::default(), window.into_state());
+    let context = egui::Context::default();
+    let mut app = window.into_state();
     context.run_ui(Default::default(), |ui| app.frame(ui, None)).textures_delta.clear();
     assert!(app.outcome.get().unwrap().clone().unwrap_err().to_string().contains("adapter was lost"));
     drop(app);
@@ -54,10 +56,11 @@ fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device: &Device)
 }
 
 fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device: &Device) -> Result<()> {
-    let (folder, cycles) =
-        (tempfile::tempdir()?, std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8usize, |count| count.parse().unwrap()));
+    let folder = tempfile::tempdir()?;
+    let cycles = std::env::var("TETRASCOPE_TEST_CYCLES").map_or(8usize, |count| count.parse().unwrap());
     let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
-    let (window, mut used) = (&mut open(device, Start::default())?, Vec::new());
+    let window = &mut open(device, Start::default())?;
+    let mut used = Vec::new();
     window.state_mut().settings.undo_mb = 0;
     for cycle in 1..=cycles {
         window.state_mut().open(std::slice::from_ref(&ball));
@@ -72,9 +75,11 @@ fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device: &Devic
         if window.state().dialog.is_some() {
             click(window, "Don't save");
         }
-        let (mut system, own) = (sysinfo::System::new(), sysinfo::get_current_pid().unwrap());
+        let mut system = sysinfo::System::new();
+        let own = sysinfo::get_current_pid().unwrap();
         system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[own]), true);
-        let (bytes, host) = (device.live_bytes(), system.process(own).unwrap().memory() >> 20);
+        let bytes = device.live_bytes();
+        let host = system.process(own).unwrap().memory() >> 20;
         if cycle % 50 == 0 {
             println!("cycle {cycle}: {bytes} bytes on the device, {host} MB on the host");
         }

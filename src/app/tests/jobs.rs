@@ -22,7 +22,8 @@ fn set_size(window: &mut Window, size: [f64; 2]) {
 }
 
 fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
-    let (folder, site) = (tempfile::tempdir()?, DVec3::new(512_400.0, 5_405_500.0, 340.0));
+    let folder = tempfile::tempdir()?;
+    let site = DVec3::new(512_400.0, 5_405_500.0, 340.0);
     let ground = |x: f64, y: f64| site + DVec3::new(x, y, 2.0 * (x / 8.0).sin());
     let mut scan: Vec<DVec3> =
         (0..14_400).map(|n| ground(f64::from(n % 120) / 2.0, f64::from(n / 120) / 2.0)).collect();
@@ -99,8 +100,8 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
         click(window, label);
         answer(window, &folder.path().join(name), "Save");
     }
-    let (Document { mut scene, view_state }, (size, saved)) =
-        (Document::open(&folder.path().join("figure.tscope"))?, pixels(&folder.path().join("figure.png")));
+    let Document { mut scene, view_state } = Document::open(&folder.path().join("figure.tscope"))?;
+    let (size, saved) = pixels(&folder.path().join("figure.png"));
     tetrascope_scene::complete(device, &mut scene, true, &mut Vec::new())?;
     let view = tetrascope_render::View::of(&view_state, scene.figure.size, &scene.figure);
     let again = Renderer::new(Gpu::open(device)?, device)?.still(
@@ -114,7 +115,8 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
 }
 
 fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
-    let (folder, mut splats) = (tempfile::tempdir()?, random_splats(6000));
+    let folder = tempfile::tempdir()?;
+    let mut splats = random_splats(6000);
     splats.push(round_splat(DVec3::X * 40.0, 3.0, 0.9, Vec3::X));
     let window = &mut open(
         device,

@@ -20,7 +20,8 @@ use tetrascope_formats::png::{self, Image};
 type Window = Harness<'static, App>;
 
 fn open(device: &Device, start: Start) -> Result<Window> {
-    let (gpu, device) = (Gpu::open(device)?, device.reporting_to(Arc::default()));
+    let gpu = Gpu::open(device)?;
+    let device = device.reporting_to(Arc::default());
     let builder = Harness::builder().with_size([1280.0, 1000.0]).wgpu_setup(window::existing(&gpu));
     let mut window = builder.build_eframe(|context| App::new(&context.egui_ctx, gpu, device, start).unwrap());
     window.state_mut().settings.typed_paths = true;
@@ -119,10 +120,8 @@ fn press(window: &mut Window, key: Key) {
 
 /// Where the view shows a point.
 fn screen_position(window: &Window, point: glam::DVec3) -> egui::Pos2 {
-    let (area, pixel) = (
-        window.get_by_role_and_label(Role::Image, "View").rect(),
-        window.state().view.camera().project(point).unwrap(),
-    );
+    let area = window.get_by_role_and_label(Role::Image, "View").rect();
+    let pixel = window.state().view.camera().project(point).unwrap();
     area.min + egui::vec2(pixel.x as f32, pixel.y as f32)
 }
 

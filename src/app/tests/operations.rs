@@ -1,7 +1,8 @@
 use super::*;
 
 fn a_cloud_is_opened_meshed_refined_and_undone(device: &Device) -> Result<()> {
-    let (folder, mut window) = (tempfile::tempdir()?, open(device, Start::default())?);
+    let folder = tempfile::tempdir()?;
+    let mut window = open(device, Start::default())?;
     let path = written(folder.path().join("ball.ply"), &Data::Points(sphere(30_000)));
     type_path(&mut window, &path);
     look(&mut window, "cloud");

@@ -63,7 +63,8 @@ fn escape_closes_a_menu_and_the_wheel_zooms_over_a_handle() {
 
 #[test]
 fn point_pairs_bring_a_layer_near_another() {
-    let (folder, corners) = (tempfile::tempdir().unwrap(), [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z * 0.7]);
+    let folder = tempfile::tempdir().unwrap();
+    let corners = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z * 0.7];
     let moved = corners.map(|corner| DVec3::new(2.5 - corner.y, corner.x, corner.z));
     let files = [("a.ply", corners), ("b.ply", moved)]
         .map(|(name, points)| written(folder.path().join(name), &Data::Points(Points::from_fn(4, |n| points[n]))));
@@ -78,10 +79,8 @@ fn point_pairs_bring_a_layer_near_another() {
 
 #[test]
 fn splats_open_with_the_up_axis_of_their_format() {
-    let (folder, splats) = (
-        tempfile::tempdir().unwrap(),
-        tetrascope_core::testing::splats_of(&tetrascope_core::testing::random_splats(50), 0),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let splats = tetrascope_core::testing::splats_of(&tetrascope_core::testing::random_splats(50), 0);
     for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::Y)] {
         let files = vec![written(folder.path().join(name), &Data::Splats(splats.clone()))];
         let window = open(&Device::cpu(), Start { files, ..Start::default() }).unwrap();

@@ -5,13 +5,17 @@ use crate::declarations::{Field, Record, Role, Source};
 pub fn rust(sources: &[Source], has_avx2_build: bool) -> String {
     let avx2_prefix = if has_avx2_build { "tetrascope_avx2" } else { "tetrascope" };
     let records: Vec<&Record> = sources.iter().flat_map(|source| &source.records).collect();
-    let (mut code, mut modules, mut layouts, mut kernels) = (String::new(), Vec::new(), String::new(), 0);
+    let mut code = String::new();
+    let mut modules = Vec::new();
+    let mut layouts = String::new();
+    let mut kernels = 0;
     for source in sources {
         for (name, value) in &source.constants {
             code += &format!("pub const {name}: u32 = {value};\n");
         }
         for record in &source.records {
-            let (name, life) = (&record.name, lifetime(&record.name, &records));
+            let name = &record.name;
+            let life = lifetime(&record.name, &records);
             code += &match &record.role {
                 Role::Struct { alignment } if life.is_empty() => {
                     format!("#[repr(C, align({alignment}))] #[derive(Debug, Default, PartialEq, Pod, Zeroable)]")

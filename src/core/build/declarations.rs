@@ -36,7 +36,8 @@ impl Source {
 }
 
 pub fn read_sources(root: &Path) -> io::Result<Vec<Source>> {
-    let (mut pending, mut sources) = (vec![root.to_owned()], Vec::new());
+    let mut pending = vec![root.to_owned()];
+    let mut sources = Vec::new();
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             for entry in fs::read_dir(&path)? {

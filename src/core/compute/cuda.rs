@@ -195,7 +195,8 @@ impl Stream {
     pub fn free_bytes(&self) -> Result<usize> {
         use sys::CUmemPool_attribute::{CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, CU_MEMPOOL_ATTR_USED_MEM_CURRENT};
         let (free, _) = self.context().mem_get_info()?;
-        let (mut reserved, mut used) = (0u64, 0u64);
+        let mut reserved = 0u64;
+        let mut used = 0u64;
         // SAFETY: both attributes are 64-bit byte counts.
         unsafe {
             let pool = self.library.pool.handle();

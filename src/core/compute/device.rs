@@ -115,7 +115,8 @@ impl Device {
 
     /// The same queue, reporting to `progress` and with timings of its own.
     pub fn reporting_to(&self, progress: Arc<Progress>) -> Self {
-        let (pool, tracker) = (self.pool.clone(), self.tracker.clone());
+        let pool = self.pool.clone();
+        let tracker = self.tracker.clone();
         let peers = self.peers.iter().map(|peer| peer.reporting_to(progress.clone())).collect();
         Self {
             stream: self.stream.clone(),

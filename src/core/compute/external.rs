@@ -75,7 +75,8 @@ impl Device {
 
     /// Maps a whole Vulkan allocation of `bytes`.
     pub fn import_memory(&self, exported: OwnedFd, bytes: usize) -> Result<Buffer<u8>> {
-        let (stream, reserve) = (self.cuda_stream()?, self.reserve(bytes)?);
+        let stream = self.cuda_stream()?;
+        let reserve = self.reserve(bytes)?;
         // SAFETY: the driver takes over the descriptor, and checks the size against the allocation.
         unsafe {
             let handle =
@@ -87,7 +88,8 @@ impl Device {
     }
 
     pub fn import_semaphore(&self, exported: OwnedFd) -> Result<Semaphore> {
-        let (stream, mut handle) = (self.cuda_stream()?, std::ptr::null_mut());
+        let stream = self.cuda_stream()?;
+        let mut handle = std::ptr::null_mut();
         let description = sys::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC {
             type_: sys::CUexternalSemaphoreHandleType::CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD,
             handle: sys::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1 { fd: exported.into_raw_fd() },

@@ -10,19 +10,24 @@ impl Device {
     /// Sorts stably by the lowest `bits` bits of the keys, and returns keys and values. Without `values`, each key
     /// carries its index. The inputs are left as they are.
     pub fn sort(&self, keys: &Buffer<u32>, values: Option<&Buffer<u32>>, bits: u32) -> Result<[Buffer<u32>; 2]> {
-        let (count, bits) = (keys.count(), bits.max(1));
-        let (tiles, passes) = (count.div_ceil(SORT_TILE), bits.div_ceil(SORT_DIGIT_BITS));
+        let count = keys.count();
+        let bits = bits.max(1);
+        let tiles = count.div_ceil(SORT_TILE);
+        let passes = bits.div_ceil(SORT_DIGIT_BITS);
         let counts = self.buffer::<u32>((tiles + 1) << SORT_DIGIT_BITS)?;
-        let (mut keys, mut values) = (keys.clone(), values.cloned());
+        let mut keys = keys.clone();
+        let mut values = values.cloned();
         for pass in 0..passes {
             let shift = bits * pass / passes;
             let bits = bits * (pass + 1) / passes - shift;
-            let (sorted_keys, sorted_values) = (self.buffer(count)?, self.buffer(count)?);
+            let sorted_keys = self.buffer(count)?;
+            let sorted_values = self.buffer(count)?;
             let pass = kernel_struct!(SortPass { keys, counts, count, tiles, shift, bits });
             launch!(self, tiles, sort_count { pass })?;
             launch!(self, 1 << bits, sort_offsets { pass })?;
             launch!(self, tiles, sort_scatter { pass, values, sorted_keys, sorted_values })?;
-            (keys, values) = (sorted_keys, Some(sorted_values));
+            keys = sorted_keys;
+            values = Some(sorted_values);
         }
         Ok([keys, values.expect("there is at least one pass")])
     }
@@ -51,7 +56,8 @@ impl Device {
 
     /// The indices of the flags that are 1, in order. The others must be 0.
     pub fn compact(&self, flags: &Buffer<u8>) -> Result<Buffer<u32>> {
-        let (count, tiles) = (flags.count(), flags.count().div_ceil(SCAN_TILE));
+        let count = flags.count();
+        let tiles = flags.count().div_ceil(SCAN_TILE);
         let totals = self.buffer(tiles + 1)?;
         launch!(self, tiles, compact_totals { flags, count, totals })?;
         let kept = self.buffer(self.scan_total(&totals)?)?;
@@ -61,7 +67,8 @@ impl Device {
 
     /// The sum of each column of a table.
     pub fn sum<const WIDTH: usize>(&self, rows: &Buffer<f64>) -> Result<[f64; WIDTH]> {
-        let (mut rows, width) = (rows.clone(), WIDTH as u32);
+        let mut rows = rows.clone();
+        let width = WIDTH as u32;
         while rows.len() > WIDTH {
             let count = (rows.len() / WIDTH) as u32;
             let sums = self.buffer(count.div_ceil(REDUCE_TILE) * width)?;
@@ -98,7 +105,8 @@ impl Device {
         indices: &Buffer<u32>,
     ) -> Result<Buffer<T>> {
         const { assert!(size_of::<T>().is_multiple_of(4)) };
-        let (words, gathered) = ((width * size_of::<T>() / 4) as u32, self.buffer::<T>(indices.len() * width)?);
+        let words = (width * size_of::<T>() / 4) as u32;
+        let gathered = self.buffer::<T>(indices.len() * width)?;
         launch!(
             self,
             indices.count(),
@@ -123,7 +131,8 @@ impl Device {
 
     /// At most `most` elements from all over an array, for statistics. Only those cross to the host.
     pub fn sample<T: Pod + Send + Sync>(&self, array: &Array<T>, most: usize) -> Result<Vec<T>> {
-        let (len, count) = (array.len() as u64, array.len().min(most) as u64);
+        let len = array.len() as u64;
+        let count = array.len().min(most) as u64;
         // One pick from each stretch, at random so that a lattice's rows do not alias with the stride.
         let mut random = fastrand::Rng::with_seed(0);
         let indices: Vec<u32> = (0..count).map(|n| random.u64(n * len / count..(n + 1) * len / count) as u32).collect();

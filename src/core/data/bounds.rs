@@ -75,7 +75,8 @@ pub fn group_by_place(points: &mut [(Vec3, u32)], grain: usize) {
     if points.len() > grain {
         let extend = |[low, high]: [Vec3; 2], (point, _): &(Vec3, u32)| [low.min(*point), high.max(*point)];
         let [low, high] = points.iter().fold([points[0].0; 2], extend);
-        let (axis, middle) = ((high - low).max_position(), points.len().div_ceil(grain) / 2 * grain);
+        let axis = (high - low).max_position();
+        let middle = points.len().div_ceil(grain) / 2 * grain;
         points.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
         let (first, second) = points.split_at_mut(middle);
         rayon::join(|| group_by_place(first, grain), || group_by_place(second, grain));

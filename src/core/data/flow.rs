@@ -85,8 +85,15 @@ impl TetFlow {
         ensure!(points.iter().all(|point| point.as_vec3().is_finite()), "a point's position is not finite");
         let bounds = Bounds::of(points.iter().copied());
         points.par_iter_mut().for_each(|point| *point -= bounds.center());
-        let (points, tets) = (points.into(), tets.into());
-        let (top_speeds, velocity_name, array_names, vector_names, fields, planar_mesh, job) = Default::default();
+        let points = points.into();
+        let tets = tets.into();
+        let top_speeds = Default::default();
+        let velocity_name = Default::default();
+        let array_names = Default::default();
+        let vector_names = Default::default();
+        let fields = Default::default();
+        let planar_mesh = Default::default();
+        let job = Default::default();
         let origin = bounds.center();
         Self {
             origin,
@@ -134,7 +141,8 @@ impl TetFlow {
     /// The frames before and after a time, and how far it is from the one to the other.
     pub fn frames_around(&self, time: f64) -> Option<([&Frame; 2], f64)> {
         let later = self.frames.partition_point(|frame| frame.time <= time).min(self.frames.len().checked_sub(1)?);
-        let (from, to) = (&self.frames[later.saturating_sub(1)], &self.frames[later]);
+        let from = &self.frames[later.saturating_sub(1)];
+        let to = &self.frames[later];
         Some(([from, to], if later == 0 { 0.0 } else { ((time - from.time) / (to.time - from.time)).min(1.0) }))
     }
 
@@ -177,7 +185,8 @@ impl TetFlow {
 
     /// A few thousand of the cells, with their volumes.
     pub fn sample_volumes(&self) -> Result<Vec<([u32; 4], f64)>> {
-        let (points, tets) = (self.points.host()?, self.tets.host()?);
+        let points = self.points.host()?;
+        let tets = self.tets.host()?;
         Ok(tets.iter().step_by(tets.len() / 8192 * 2 + 1).map(|tet| (*tet, tet_volume(points, tet))).collect())
     }
 

@@ -34,7 +34,8 @@ impl Lattice {
     }
 
     pub fn coords(&self, index: usize) -> UVec3 {
-        let (index, UVec3 { y, z, .. }) = (index as u32, self.counts);
+        let index = index as u32;
+        let UVec3 { y, z, .. } = self.counts;
         UVec3::new(index / z / y, index / z % y, index % z)
     }
 

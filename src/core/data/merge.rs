@@ -64,7 +64,9 @@ pub fn merge(all: &[&Data], warnings: &mut Warnings) -> Result<Data> {
     );
     let origin =
         parts.iter().try_fold(Bounds::EMPTY, |bounds, part| part.bounds().map(|own| bounds.join(own)))?.origin();
-    let (mut positions, mut triangles, mut fields) = (Vec::new(), Vec::new(), Vec::<Field>::new());
+    let mut positions = Vec::new();
+    let mut triangles = Vec::new();
+    let mut fields = Vec::<Field>::new();
     for (data, part) in all.iter().zip(&parts) {
         if let Data::Mesh(mesh) = data {
             triangles.extend(mesh.triangles.host()?.iter().map(|triangle| triangle + positions.len() as u32));

@@ -58,8 +58,8 @@ impl Splats {
     ) -> Result<Self> {
         ensure!(count <= MAX_ELEMENTS, "{count} splats are past the limit of {MAX_ELEMENTS}");
         let some = (0..count).step_by(count / 4096 + 1).map(|index| splat(index).position);
-        let (origin, words) =
-            (Bounds::of(some.filter(|position| position.is_finite())).origin(), Self::stride(degree) / 4);
+        let origin = Bounds::of(some.filter(|position| position.is_finite())).origin();
+        let words = Self::stride(degree) / 4;
         let mut gaussians = zeroed_vec::<Gaussian>(count)?;
         let mut harmonics = zeroed_vec::<u64>(count * words)?;
         gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
@@ -112,9 +112,11 @@ impl Splats {
 
     /// Gives each splat by its index, as files describe it.
     pub fn unpacker(&self) -> Result<impl Fn(usize) -> Splat + Sync> {
-        let (gaussians, halves) = (self.gaussians.host()?, bytemuck::cast_slice::<u64, f16>(self.harmonics.host()?));
+        let gaussians = self.gaussians.host()?;
+        let halves = bytemuck::cast_slice::<u64, f16>(self.harmonics.host()?);
         Ok(move |index: usize| {
-            let (stored, mut harmonics) = (gaussians[index], [Vec3::ZERO; 16]);
+            let stored = gaussians[index];
+            let mut harmonics = [Vec3::ZERO; 16];
             let values: &mut [f32] = bytemuck::cast_slice_mut(&mut harmonics[..(self.degree as usize + 1).pow(2)]);
             halves[index * Self::stride(self.degree)..][..values.len()].convert_to_f32_slice(values);
             Splat {
@@ -137,8 +139,8 @@ impl Splat {
     /// Stores its colours in `words`. Gives none if it has NaN or infinite values.
     pub fn pack(mut self, origin: DVec3, degree: u32, words: &mut [u64]) -> Option<Gaussian> {
         let halves: &mut [f16] = bytemuck::cast_slice_mut(words);
-        let (position, coefficients) =
-            ((self.position - origin).as_vec3(), &mut self.harmonics[..(degree as usize + 1).pow(2)]);
+        let position = (self.position - origin).as_vec3();
+        let coefficients = &mut self.harmonics[..(degree as usize + 1).pow(2)];
         let valid = position.is_finite()
             && self.log_scale.cmplt(Vec3::INFINITY).all()
             && self.rotation.is_finite()

@@ -52,8 +52,8 @@ impl Splats {
         if let Some(file) = &self.file {
             return file.read(range);
         }
-        let (nodes, words) =
-            (self.nodes.as_ref().map(|nodes| nodes.host()).transpose()?, Self::stride(self.degree) / 4);
+        let nodes = self.nodes.as_ref().map(|nodes| nodes.host()).transpose()?;
+        let words = Self::stride(self.degree) / 4;
         Ok(Branch {
             nodes: nodes.map_or(&[][..], |nodes| &nodes[range.clone()]).into(),
             harmonics: self.harmonics.host()?[range.start * words..range.end * words].into(),
@@ -63,7 +63,8 @@ impl Splats {
 
     /// The same scene, with these as all its nodes.
     pub fn with_tree(&self, tree: Branch) -> Self {
-        let (gaussians, harmonics) = (tree.gaussians.into_owned().into(), tree.harmonics.into_owned().into());
+        let gaussians = tree.gaussians.into_owned().into();
+        let harmonics = tree.harmonics.into_owned().into();
         Self { gaussians, harmonics, nodes: Some(tree.nodes.into_owned().into()), file: None, ..self.clone() }
     }
 
@@ -76,7 +77,8 @@ impl Splats {
     pub fn flat(&self, device: &Device) -> Result<Self> {
         let whole = self.whole()?;
         let Some(nodes) = &whole.nodes else { return Ok(whole) };
-        let (nodes, flags) = (nodes.on(device)?, device.buffer(nodes.len())?);
+        let flags = device.buffer(nodes.len())?;
+        let nodes = nodes.on(device)?;
         launch!(
             device,
             flags.count(),

@@ -60,7 +60,8 @@ pub fn check(bytes: &[u8]) -> Result<LazParallelism> {
     );
 
     // A writer that could not go back puts the table's offset at the end.
-    let (start, chunks) = (raw.offset_to_point_data, &mut from(bytes, raw.offset_to_point_data.into())?);
+    let start = raw.offset_to_point_data;
+    let chunks = &mut from(bytes, raw.offset_to_point_data.into())?;
     let offset = Some(next::<i64>(chunks)?).filter(|&offset| offset > start.into());
     let table = from(bytes, offset.map_or_else(|| item(&bytes[bytes.len() - 8..], 0), |offset| offset as u64))?;
     let [_, chunk_count] = next::<[u32; 2]>(&mut &table[..])?;
@@ -68,13 +69,16 @@ pub fn check(bytes: &[u8]) -> Result<LazParallelism> {
     let table = ChunkTable::read(&mut Cursor::new(table), description.uses_variable_size_chunks())
         .map_err(Error::from_display)?;
 
-    let (point_bytes, layer_count) = (usize::from(format.len()), usual.iter().map(layers).sum());
-    let (mut room, mut largest) = (0u64, 0);
+    let point_bytes = usize::from(format.len());
+    let layer_count = usual.iter().map(layers).sum();
+    let mut room = 0u64;
+    let mut largest = 0;
     for entry in table.as_ref() {
         let chunk = &mut take(chunks, entry.byte_count as usize, 1)?;
         let points =
             if description.uses_variable_size_chunks() { entry.point_count } else { description.chunk_size().into() };
-        (room, largest) = (room.saturating_add(points), largest.max(points as usize));
+        room = room.saturating_add(points);
+        largest = largest.max(points as usize);
         if layer_count > 0 && points > 0 && !chunk.is_empty() {
             // The first point is not compressed, and the number of points follows it.
             take(chunk, 1, point_bytes + 4)?;

@@ -27,7 +27,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let mut reader = las::Reader::with_options(Cursor::new(source.bytes.to_vec()), options).map_err(broken)?;
     let count = reader.header().number_of_points();
     ensure!(count <= MAX_ELEMENTS as u64, "{count} points are past the limit of {MAX_ELEMENTS}");
-    let (mut positions, mut colors, mut fields) = (Vec::new(), Vec::new(), FIELDS.map(|_| Vec::<f32>::new()));
+    let mut positions = Vec::new();
+    let mut colors = Vec::new();
+    let mut fields = FIELDS.map(|_| Vec::<f32>::new());
     while (positions.len() as u64) < count {
         source.opener.progress.check()?;
         let batch = reader.read_points(BATCH.min(source.bytes.len() as u64)).map_err(broken)?;
@@ -86,7 +88,8 @@ fn header(points: &Points, bounds: Bounds, extended: bool, compressed: bool) -> 
 
 fn write(data: &Data, sink: &mut Sink, compressed: bool) -> Result<()> {
     let points = columns::points_to_write(data)?;
-    let (positions, colors) = (points.positions.host()?, points.colors.as_ref().map(Array::host).transpose()?);
+    let positions = points.positions.host()?;
+    let colors = points.colors.as_ref().map(Array::host).transpose()?;
     let fields = FIELDS
         .iter()
         .map(|name| data.field(name).map(|field| field.values.host()).transpose())
@@ -108,7 +111,8 @@ fn write(data: &Data, sink: &mut Sink, compressed: bool) -> Result<()> {
         for (index, offset) in positions.iter().enumerate() {
             progress.check().map_err(std::io::Error::other)?;
             let value = |field: usize, default: f32| fields[field].map_or(default, |values| values[index]);
-            let (DVec3 { x, y, z }, class) = (points.origin + offset.as_dvec3(), value(0, 0.0) as u8);
+            let DVec3 { x, y, z } = points.origin + offset.as_dvec3();
+            let class = value(0, 0.0) as u8;
             let color = colors.map(|colors| colors[index].to_le_bytes().map(|byte| 257 * u16::from(byte)));
             writer.write_point(las::Point {
                 x,

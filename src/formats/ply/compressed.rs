@@ -39,8 +39,8 @@ impl<'a> Ranges<'a> {
 pub fn read(ply: &Ply, vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
     let chunks = ply.element("chunk").ok_or_else(|| failure!("there is no chunk element"))?;
     ensure!(chunks.count >= vertices.count.div_ceil(SPLATS_PER_CHUNK), "there are too few chunks for the splats");
-    let (positions, scales) =
-        (Ranges::new(chunks, ["x", "y", "z"])?, Ranges::new(chunks, ["scale_x", "scale_y", "scale_z"])?);
+    let positions = Ranges::new(chunks, ["x", "y", "z"])?;
+    let scales = Ranges::new(chunks, ["scale_x", "scale_y", "scale_z"])?;
     let colors = Ranges::new(chunks, ["r", "g", "b"]).ok();
     let words = vertices.require(["packed_position", "packed_scale", "packed_color", "packed_rotation"])?;
     let (degree, rest) = match ply.element("sh") {
@@ -83,7 +83,9 @@ fn word<const N: usize>(first: u32, fractions: [f32; N], widths: [u32; N]) -> u3
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let splats = leaves_to_write(data)?;
     warn_of_losses(sink, &splats, float_grain(&splats))?;
-    let (order, unpack, count) = (splats.grouped(SPLATS_PER_CHUNK)?, splats.unpacker()?, splats.leaves);
+    let order = splats.grouped(SPLATS_PER_CHUNK)?;
+    let unpack = splats.unpacker()?;
+    let count = splats.leaves;
     // A flat splat's scale would take up its chunk's whole range.
     let ranged =
         |splat: &Splat| [splat.position.as_vec3(), splat.log_scale.max(Vec3::splat(-20.0)), splat.base_color()];
@@ -93,7 +95,8 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
             [0, 1, 2].map(|n| [ends[n][0].min(own[n]), ends[n][1].max(own[n])])
         })
     });
-    let (chunks, out): (Vec<_>, _) = (chunks.collect(), &mut *sink.out);
+    let chunks: Vec<_> = chunks.collect();
+    let out = &mut *sink.out;
     write_preamble(out, &splats, false)?;
     writeln!(out, "element chunk {}", chunks.len())?;
     for (names, end) in
@@ -113,7 +116,8 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     writeln!(out, "end_header")?;
     out.write_all(bytemuck::cast_slice(&chunks))?;
     write_rows(out, count, |slot, row| {
-        let (splat, ends) = (unpack(order[slot] as usize), chunks[slot / SPLATS_PER_CHUNK]);
+        let splat = unpack(order[slot] as usize);
+        let ends = chunks[slot / SPLATS_PER_CHUNK];
         let [position, scale, color] = [0, 1, 2].map(|n| (ranged(&splat)[n] - ends[n][0]) / (ends[n][1] - ends[n][0]));
         let (largest, others) = without_largest(splat.rotation);
         let words = [

@@ -105,7 +105,8 @@ impl<'a> Element<'a> {
         match self.rows {
             Rows::Parsed(ref rows) => Column::of_table(self.scalars.iter().map(|(name, _)| name.as_str()), rows),
             Rows::InFile { bytes, big_endian } => {
-                let (stride, mut rest) = (self.scalars.iter().map(|(_, scalar)| scalar.size()).sum(), bytes);
+                let stride = self.scalars.iter().map(|(_, scalar)| scalar.size()).sum();
+                let mut rest = bytes;
                 let columns = self.scalars.iter().map(|&(ref name, scalar)| {
                     let bytes = rest;
                     rest = rest.get(scalar.size()..).unwrap_or_default();

@@ -47,7 +47,9 @@ impl Header {
             [b'\r' | b'\n', body @ ..] | body => body,
         };
 
-        let (mut encoding, mut comments, mut elements) = (None, Vec::new(), Vec::<Declared>::new());
+        let mut encoding = None;
+        let mut comments = Vec::new();
+        let mut elements = Vec::<Declared>::new();
         for line in String::from_utf8_lossy(&bytes[3..end]).split(['\n', '\r']) {
             let words: Vec<&str> = line.split_whitespace().collect();
             match (&words[..], elements.last_mut()) {

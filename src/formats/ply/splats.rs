@@ -31,9 +31,10 @@ pub fn higher_bands<'a>(element: &'a Element, warnings: &mut Warnings) -> Result
 }
 
 pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
-    let (position, rotation) =
-        (vertices.require(["x", "y", "z"])?, vertices.require(["rot_0", "rot_1", "rot_2", "rot_3"])?);
-    let ([width, height], thickness) = (vertices.require(["scale_0", "scale_1"])?, vertices.column("scale_2"));
+    let position = vertices.require(["x", "y", "z"])?;
+    let rotation = vertices.require(["rot_0", "rot_1", "rot_2", "rot_3"])?;
+    let [width, height] = vertices.require(["scale_0", "scale_1"])?;
+    let thickness = vertices.column("scale_2");
     if thickness.is_none() {
         warnings.push("There is no scale_2, so the splats are drawn as the flat discs of 2DGS.".into());
     }
@@ -46,7 +47,8 @@ pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
         };
     let (degree, rest) = higher_bands(vertices, warnings)?;
     let splat = |row: usize| {
-        let (mut harmonics, opacity) = ([vector(&base, row).as_vec3(); 16], opacity.get(row) as f32);
+        let mut harmonics = [vector(&base, row).as_vec3(); 16];
+        let opacity = opacity.get(row) as f32;
         if is_rgb {
             harmonics[0] = constant_band(harmonics[0] / 255.0);
         }
@@ -78,8 +80,10 @@ pub fn write_preamble(out: &mut dyn Write, splats: &Splats, ascii: bool) -> std:
 /// A logit cannot hold the opacities above 1 that merged splats have, so those files get `opacity_linear` too.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let splats = leaves_to_write(data)?;
-    let (dense, is_f64, ascii, unpack) =
-        (count_dense(&splats)?, splats.origin != DVec3::ZERO, sink.options.ascii, splats.unpacker()?);
+    let dense = count_dense(&splats)?;
+    let is_f64 = splats.origin != DVec3::ZERO;
+    let ascii = sink.options.ascii;
+    let unpack = splats.unpacker()?;
     if dense > 0 {
         sink.warnings.push(format!(
             "The opacity of {dense} splats is above 1. It is clamped, and kept whole in opacity_linear."

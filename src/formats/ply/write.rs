@@ -29,7 +29,9 @@ pub fn end_row(row: &mut Vec<u8>, ascii: bool) {
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = crate::columns::points_to_write(data)?;
     let triangles = data.triangles().map(Array::host).transpose()?;
-    let (positions, ascii, is_f64) = (points.positions.host()?, sink.options.ascii, points.origin != DVec3::ZERO);
+    let positions = points.positions.host()?;
+    let ascii = sink.options.ascii;
+    let is_f64 = points.origin != DVec3::ZERO;
     let normals = points.normals.as_ref().map(Array::host).transpose()?;
     let colors = points.colors.as_ref().map(Array::host).transpose()?;
     let fields = points.fields.iter().map(|field| field.values.host()).collect::<Result<Vec<_>>>()?;

@@ -25,13 +25,18 @@ impl<'a> Section<'a> {
     /// Takes the section's data off the front of `rest`.
     fn read(header: &[u8], level: u16, first: usize, rest: &mut &'a [u8]) -> Result<Self> {
         let word = |offset: usize| item::<u32>(header, offset / 4) as usize;
-        let (count, capacity, full, partial) = (word(0), word(4), word(32), word(36));
+        let count = word(0);
+        let capacity = word(4);
+        let full = word(32);
+        let partial = word(36);
         let degree = usize::from(item::<u16>(header, 20));
         ensure!(count <= capacity && degree <= 3, "a section's header is corrupt");
-        let (sizes, centers) = (take(rest, partial, 4)?, take(rest, word(12), 12)?);
+        let sizes = take(rest, partial, 4)?;
+        let centers = take(rest, word(12), 12)?;
         let record_bytes = if level == 0 { 44 } else { 24 } + 3 * ((degree + 1).pow(2) - 1) * (4 >> level);
         let records = &take(rest, capacity, record_bytes)?[..count * record_bytes];
-        let (mut buckets, mut end) = (Vec::new(), 0);
+        let mut buckets = Vec::new();
+        let mut end = 0;
         for bucket in 0..word(12).min(full + partial) {
             buckets.push((end, item(centers, bucket)));
             end += bucket.checked_sub(full).map_or(word(8), |index| item::<u32>(sizes, index) as usize);
@@ -80,7 +85,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
     ensure!(header[0] == 0 && header[1] >= 1, "ksplat version {}.{} is unknown", header[0], header[1]);
     ensure!(level <= 2, "compression level {level} is unknown");
     let span = Some([9, 10].map(|n| item::<f32>(header, n))).filter(|span| *span != [0.0; 2]).unwrap_or([-1.5, 1.5]);
-    let (mut sections, mut count) = (Vec::new(), 0);
+    let mut sections = Vec::new();
+    let mut count = 0;
     for header in take(rest, item::<u32>(header, 1) as usize, 1024)?.chunks(1024) {
         let section = Section::read(header, level, count, rest)?;
         count += section.records.len() / section.record_bytes;

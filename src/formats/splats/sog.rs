@@ -91,7 +91,8 @@ fn decode(bytes: &[u8], limit: usize) -> Result<Image> {
 fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &mut Warnings) -> Result<Data> {
     let meta: Meta =
         serde_json::from_str(&files::decode(meta)).map_err(|error| failure!("this is not SOG's {META}: {error}"))?;
-    let (version, count) = (meta.version.unwrap_or(1), meta.count.or(meta.means.shape.first().copied()).unwrap_or(0));
+    let version = meta.version.unwrap_or(1);
+    let count = meta.count.or(meta.means.shape.first().copied()).unwrap_or(0);
     ensure!((1..=3).contains(&version), "SOG version {version} is unknown");
     let mut wanted = vec![(&meta.means, 0), (&meta.means, 1), (&meta.scales, 0), (&meta.quats, 0), (&meta.sh0, 0)];
     wanted.extend(meta.higher.iter().flat_map(|higher| [(higher, 1), (higher, 0)]));
@@ -112,17 +113,20 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
     let bands = images.get(6).map_or(0, |sets| sets.width / 64);
     let degree = [0, 3, 8, 15].iter().position(|&known| known == bands);
     let degree = degree.ok_or_else(|| failure!("{bands} higher coefficients fit no degree of spherical harmonics"))?;
-    let (scale, color) = (meta.scales.values()?, meta.sh0.values()?);
+    let scale = meta.scales.values()?;
+    let color = meta.sh0.values()?;
     let higher = meta.higher.as_ref().map(Attribute::values).transpose()?;
-    let (ranges, logits) = ([meta.means.ends(0)?, meta.means.ends(1)?, meta.means.ends(2)?], meta.sh0.ends(3).ok());
+    let ranges = [meta.means.ends(0)?, meta.means.ends(1)?, meta.means.ends(2)?];
+    let logits = meta.sh0.ends(3).ok();
     let [low, high] = [0, 1].map(|end| DVec3::from_array(ranges.map(|range| range[end])));
     let splat = |index: usize| {
         let pixel = |image: usize| images[image].pixels[index];
         let fraction = (pixel(0).as_dvec4() + 256.0 * pixel(1).as_dvec4()).truncate() / 65535.0;
-        let (turn, alpha) = (pixel(3).truncate().as_vec3(), f32::from(pixel(4).w));
+        let turn = pixel(3).truncate().as_vec3();
+        let alpha = f32::from(pixel(4).w);
         let rotation = if version == 3 {
-            let (axis, angle) =
-                ((turn - 128.0).normalize_or_zero(), (turn - 128.0).length() / 127.0 * std::f32::consts::FRAC_PI_2);
+            let axis = (turn - 128.0).normalize_or_zero();
+            let angle = (turn - 128.0).length() / 127.0 * std::f32::consts::FRAC_PI_2;
             Vec4::from((angle.cos(), axis * angle.sin()))
         } else {
             with_largest(usize::from(pixel(3).w % 4), turn / 255.0)

@@ -67,10 +67,15 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let (Header { version, count, degree, fraction_bits, flags, .. }, body) =
         unpack(source.bytes, &source.opener.progress)?;
     ensure!(degree <= 4 && fraction_bits <= 24, "the header is corrupt");
-    let (count, bands, rest) = (count as usize, (usize::from(degree) + 1).pow(2) - 1, &mut &body[..]);
-    let (positions, opacities) = (take(rest, count, if version == 1 { 6 } else { 9 })?, take(rest, count, 1)?);
-    let (colors, scales) = (take(rest, count, 3)?, take(rest, count, 3)?);
-    let (rotations, higher) = (take(rest, count, if version < 3 { 3 } else { 4 })?, take(rest, count, 3 * bands)?);
+    let count = count as usize;
+    let bands = (usize::from(degree) + 1).pow(2) - 1;
+    let rest = &mut &body[..];
+    let positions = take(rest, count, if version == 1 { 6 } else { 9 })?;
+    let opacities = take(rest, count, 1)?;
+    let colors = take(rest, count, 3)?;
+    let scales = take(rest, count, 3)?;
+    let rotations = take(rest, count, if version < 3 { 3 } else { 4 })?;
+    let higher = take(rest, count, 3 * bands)?;
     let has_extensions = flags & EXTENSIONS != 0;
     ensure!(rest.is_empty() || has_extensions, "the file holds more than the {count} splats that it declares");
     let triple = |bytes, index| item::<U8Vec3>(bytes, index).as_vec3();
@@ -93,7 +98,8 @@ pub fn read(source: &mut Source) -> Result<Data> {
         };
         let mut harmonics = [(triple(colors, index) / 255.0 - 0.5) / COLOR_SCALE; 16];
         (0..bands.min(15)).for_each(|n| harmonics[n + 1] = triple(higher, index * bands + n) / 128.0 - 1.0);
-        let (log_scale, opacity) = (triple(scales, index) / 16.0 - 10.0, f32::from(opacities[index]) / 255.0);
+        let log_scale = triple(scales, index) / 16.0 - 10.0;
+        let opacity = f32::from(opacities[index]) / 255.0;
         Splat { position: DVec3::from_array(position), log_scale, rotation: rotation.wxyz(), opacity, harmonics }
     };
     let degree = kept_degree(degree.into(), source.warnings) as u32;
@@ -124,7 +130,8 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let reach = bounds.low.abs().max(bounds.high.abs()).max_element();
     let fraction_bits = (0..=20u8).rev().find(|bits| reach * f64::from(1 << bits) < f64::from((1 << 23) - 1));
     let fraction_bits = fraction_bits.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))?;
-    let (steps, bands) = (f64::from(1 << fraction_bits), (splats.degree as usize + 1).pow(2));
+    let steps = f64::from(1 << fraction_bits);
+    let bands = (splats.degree as usize + 1).pow(2);
     warn_of_losses(sink, &splats, 1.0 / steps)?;
     let clamped = count_clamped_sizes(&splats)?;
     if clamped > 0 {
@@ -132,10 +139,11 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
         sink.warnings.push(format!("SPZ holds sizes from 0.000045 to 380, so {clamped} splats were clamped. {advice}"));
     }
 
-    let (count, degree, flags) =
-        (splats.leaves as u32, splats.degree as u8, ANTIALIASED * u8::from(splats.antialiased));
-    let (mut out, unpack) =
-        (flate2::write::GzEncoder::new(&mut *sink.out, flate2::Compression::new(4)), splats.unpacker()?);
+    let count = splats.leaves as u32;
+    let degree = splats.degree as u8;
+    let flags = ANTIALIASED * u8::from(splats.antialiased);
+    let mut out = flate2::write::GzEncoder::new(&mut *sink.out, flate2::Compression::new(4));
+    let unpack = splats.unpacker()?;
     let header = Header { magic: MAGIC, version: 3, count, degree, fraction_bits, flags, streams: 0 };
     std::io::Write::write_all(&mut out, bytemuck::bytes_of(&header))?;
     let bytes = |values: Vec3| values.round().as_u8vec3().to_array();

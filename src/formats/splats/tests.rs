@@ -95,10 +95,8 @@ fn sog(version: u32) -> Vec<u8> {
         ("shN", sets),
         ("shN", vec![1, 0, 0, 255]),
     ];
-    let (mut zip, stored) = (
-        zip::ZipWriter::new(std::io::Cursor::new(Vec::new())),
-        zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
-    );
+    let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     let mut add = |name: &str, bytes: &[u8]| {
         tetrascope_core::testing::keep_sample(name, bytes);
         zip.start_file(name, stored).unwrap();
@@ -145,7 +143,8 @@ fn spz(version: u32) -> Vec<u8> {
 /// The half layout of a file in the plain one.
 fn halved(plain: &[u8]) -> Vec<u8> {
     let words: Vec<i32> = bytemuck::pod_collect_to_vec(plain);
-    let (count, half) = (words[0] as usize, |word: &i32| f16::from_f32(f32::from_bits(*word as u32)).to_le_bytes());
+    let count = words[0] as usize;
+    let half = |word: &i32| f16::from_f32(f32::from_bits(*word as u32)).to_le_bytes();
     let (records, boxes) = words[2 + 59 * count..].split_at(7 * count);
     let records = records.chunks(7).flat_map(|r| {
         [cast_slice::<i32, u8>(&[r[1], r[2], r[5]]), cast_slice(&[r[0], r[6], r[3], r[4]].map(|n| n as i16))].concat()
@@ -158,8 +157,8 @@ fn halved(plain: &[u8]) -> Vec<u8> {
 }
 
 fn single_splats() -> Vec<(&'static str, Vec<u8>)> {
-    let (ksplats, sogs) =
-        ((0..3).map(|level| ("a.ksplat", ksplat(level))), (1..4).map(|version| ("a.sog", sog(version))));
+    let ksplats = (0..3).map(|level| ("a.ksplat", ksplat(level)));
+    let sogs = (1..4).map(|version| ("a.sog", sog(version)));
     ksplats.chain(sogs).chain((1..5).map(|version| ("a.spz", spz(version)))).collect()
 }
 
@@ -199,9 +198,11 @@ fn what_is_written_looks_the_same_when_read() {
 
 #[test]
 fn a_cut_keeps_opacities_above_1_in_ply_and_warns_elsewhere() {
-    let (folder, dense) = (tempfile::tempdir().unwrap(), Splat { opacity: 2.5, ..random_splats(1)[0] });
+    let folder = tempfile::tempdir().unwrap();
+    let dense = Splat { opacity: 2.5, ..random_splats(1)[0] };
     for (name, expected) in [("a.ply", 2.5), ("a.spz", 1.0)] {
-        let (path, mut warnings) = (folder.path().join(name), Vec::new());
+        let path = folder.path().join(name);
+        let mut warnings = Vec::new();
         write(
             &path,
             &Data::Splats(splats_of(&[dense], 0)),
@@ -216,9 +217,11 @@ fn a_cut_keeps_opacities_above_1_in_ply_and_warns_elsewhere() {
 
 #[test]
 fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
-    let (folder, device) = (tempfile::tempdir().unwrap(), Device::cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = Device::cpu();
     for count in [40, 3000] {
-        let (path, original) = (folder.path().join("a.hier"), Splats { origin: DVec3::splat(5e6), ..tree(count) });
+        let path = folder.path().join("a.hier");
+        let original = Splats { origin: DVec3::splat(5e6), ..tree(count) };
         write(&path, &Data::Splats(original.clone()), WriteOptions::default(), &Default::default(), &mut Vec::new())
             .unwrap();
         let opener = crate::files::Opener::default().with_most_nodes_in_memory(5000);

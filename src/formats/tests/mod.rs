@@ -48,7 +48,8 @@ fn rich_mesh() -> Data {
 #[test]
 fn ply_keeps_everything_in_map_coordinates() {
     for ascii in [false, true] {
-        let (original, back) = (rich_mesh(), parse("a.PLY", saved("a.ply", &rich_mesh(), ascii)).unwrap());
+        let original = rich_mesh();
+        let back = parse("a.PLY", saved("a.ply", &rich_mesh(), ascii)).unwrap();
         assert_near(&coordinates(&back), &coordinates(&original), "ply");
         let (Data::Mesh(a), Data::Mesh(b)) = (&original, &back) else { panic!("not a mesh") };
         assert_eq!(a.triangles.host(), b.triangles.host());
@@ -239,7 +240,8 @@ fn stl_is_welded_and_warns_of_lost_digits() {
     let back = parse("a.stl", saved("a.stl", &near, false)).unwrap();
     assert_near(&corner_points(&back), &corner_points(&near), "stl");
     assert_eq!(back.point_count(), 50);
-    let (folder, mut warnings) = (tempfile::tempdir().unwrap(), Vec::new());
+    let folder = tempfile::tempdir().unwrap();
+    let mut warnings = Vec::new();
     [near, rich_mesh()].iter().for_each(|data| {
         write(&folder.path().join("a.stl"), data, WriteOptions::default(), &Default::default(), &mut warnings).unwrap()
     });

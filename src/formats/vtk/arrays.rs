@@ -120,7 +120,8 @@ impl Blocks<'_> {
         let Some(compressor) = self.compressor else {
             return bytes.get(..first).map(Cow::Borrowed).ok_or_else(cut_short);
         };
-        let (block_size, _last_size) = (word()?, word()?);
+        let block_size = word()?;
+        let _last_size = word()?;
         let sizes = (0..first).map(|_| word()).collect::<Result<Vec<_>>>()?;
         let blocks =
             sizes.iter().map(|&size| bytes.split_off(..size).ok_or_else(cut_short)).collect::<Result<Vec<_>>>()?;

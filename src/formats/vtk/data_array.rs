@@ -51,7 +51,8 @@ impl DataArray {
 
     /// Moves an array from cells to points, as the mean over the simplices around each, weighted by their size.
     pub fn onto_points<'a>(&mut self, count: usize, simplices: impl Iterator<Item = (&'a [u32], u32, f64)>) {
-        let (mut sums, mut weights) = (vec![0.0; count * self.width], vec![0.0; count]);
+        let mut sums = vec![0.0; count * self.width];
+        let mut weights = vec![0.0; count];
         for (corners, owner, size) in simplices {
             for &corner in corners {
                 weights[corner as usize] += size;

@@ -99,7 +99,8 @@ impl<'a> Reader<'a> {
     }
 
     fn cells(&mut self, header: &CliArgs, piece: &mut Piece) -> Result<()> {
-        let (count, size) = (header.count(1)?, header.count(2)?);
+        let count = header.count(1)?;
+        let size = header.count(2)?;
         if self.comes_next("OFFSETS") {
             let kind = self.words()?;
             let offsets = self.values(count, kind.text(1)?, |offset| offset as usize)?;
@@ -118,17 +119,21 @@ impl<'a> Reader<'a> {
 }
 
 pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
-    let (mut reader, mut piece) = (Reader { rest: bytes, binary: false }, Piece::default());
+    let mut reader = Reader { rest: bytes, binary: false };
+    let mut piece = Piece::default();
     // The version, and a title that may be blank.
     (0..2).try_for_each(|_| reader.line().map(drop))?;
     reader.binary = reader.words()?.text(0)?.eq_ignore_ascii_case("BINARY");
-    let (mut origin, mut spacing, mut axes) = (DVec3::ZERO, DVec3::ONE, [const { Vec::new() }; 3]);
+    let mut origin = DVec3::ZERO;
+    let mut spacing = DVec3::ONE;
+    let mut axes = [const { Vec::new() }; 3];
     // Whether the arrays that follow are on cells, and how many rows they have.
     let mut section: Option<(bool, usize)> = None;
     while !reader.is_at_end() {
         progress.check()?;
         let words = reader.words()?;
-        let (keyword, (on_cells, rows)) = (words.text(0)?.to_ascii_uppercase(), section.unwrap_or_default());
+        let keyword = words.text(0)?.to_ascii_uppercase();
+        let (on_cells, rows) = section.unwrap_or_default();
         let bytes_kind = if reader.binary { "unsigned_char" } else { "float" };
         let mut array = |reader: &mut Reader, name: &str, width: usize, rows: usize, kind: &str| -> Result<()> {
             match reader.numbers(rows.saturating_mul(width), kind)? {

@@ -65,8 +65,9 @@ impl Piece {
                 &self.corners[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]],
             );
         };
-        let (cells, index, strides) =
-            (counts.max(UVec3::splat(2)) - 1, index as u32, UVec3::new(1, counts.x, counts.x * counts.y));
+        let cells = counts.max(UVec3::splat(2)) - 1;
+        let index = index as u32;
+        let strides = UVec3::new(1, counts.x, counts.x * counts.y);
         spare[0] = UVec3::new(index % cells.x, index / cells.x % cells.y, index / cells.x / cells.y).dot(strides);
         let mut len = 1;
         for axis in (0..3).filter(|&axis| counts[axis] > 1) {
@@ -90,7 +91,8 @@ impl Piece {
     /// `steps` has a column for each axis of the grid.
     pub fn place_evenly(&mut self, first: DVec3, steps: DMat3) -> Result<()> {
         self.place_points(|coords| first + steps * coords.as_dvec3())?;
-        let (counts, high) = (self.counts.unwrap_or(UVec3::ONE), self.points[self.points.len() - 1]);
+        let counts = self.counts.unwrap_or(UVec3::ONE);
+        let high = self.points[self.points.len() - 1];
         let upright = steps == DMat3::from_diagonal(steps.diagonal());
         self.lattice = Lattice::new(Bounds { low: first, high }, counts).ok().filter(|_| upright);
         Ok(())

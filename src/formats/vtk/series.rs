@@ -125,7 +125,8 @@ pub fn read_members(
         Ok((own.times, part_of(&own.data).in_file(&member.paths[0])?))
     });
     let (stated, parts): (Vec<_>, Vec<_>) = parts.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    let (mut frames, mut fields) = (Vec::new(), Vec::new());
+    let mut frames = Vec::new();
+    let mut fields = Vec::new();
     let mut timed: Vec<_> = times(&members, &stated, options, warnings)?.into_iter().zip(parts).collect();
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     for (time, (mut own_frames, own_fields)) in timed {

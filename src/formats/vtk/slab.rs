@@ -16,13 +16,15 @@ pub fn slab(points: &[DVec3], triangles: &[UVec3]) -> Option<Slab> {
     let corners = |triangle: &UVec3| triangle.to_array().map(|corner| points[corner as usize]);
     let areas = triangles.iter().map(corners).map(|[a, b, c]| (b - a).cross(c - a));
     let total = areas.fold(DVec3::ZERO, |sum, area| sum + area * 1f64.copysign(area.dot(sum)));
-    let (normal, anchor) = (total.try_normalize()?, corners(triangles.first()?)[0]);
+    let normal = total.try_normalize()?;
+    let anchor = corners(triangles.first()?)[0];
     let tolerance = 1e-5 * Bounds::of(points.iter().copied()).size().max_element();
     if !triangles.iter().flat_map(corners).all(|point| (point - anchor).dot(normal).abs() <= tolerance) {
         return None;
     }
     // About as thick as a triangle is wide.
-    let (half, count) = (normal * (total.length() / triangles.len() as f64).sqrt() / 2.0, points.len() as u32);
+    let half = normal * (total.length() / triangles.len() as f64).sqrt() / 2.0;
+    let count = points.len() as u32;
     let wedge = |triangle: &UVec3| {
         split_convex(&[triangle.to_array(), (triangle + count).to_array()].concat(), WEDGE).collect::<Vec<_>>()
     };

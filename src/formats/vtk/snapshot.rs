@@ -113,7 +113,9 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     let (kept, numbers) =
         if needs_welding { weld(points.len(), |index| points[index]) } else { (unchanged(), unchanged()) };
     points = kept.iter().map(|&index| points[index as usize]).collect();
-    let (mut split, mut numbers, mut first_owner) = (Split::default(), &numbers[..], 0);
+    let mut split = Split::default();
+    let mut numbers = &numbers[..];
+    let mut first_owner = 0;
     for piece in &pieces {
         split.add_piece(
             piece,
@@ -209,7 +211,8 @@ fn vertices(points: &[DVec3], arrays: &[DataArray], warnings: &mut Warnings) -> 
 
 fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
     ensure!(points.positions.host()?.iter().all(|position| position.is_finite()), "a point's position is not finite");
-    let (device, mut end) = (tetrascope_core::compute::Device::cpu(), 0);
+    let device = tetrascope_core::compute::Device::cpu();
+    let mut end = 0;
     let starts: Vec<u32> = [0]
         .into_iter()
         .chain(lines.iter().map(|line| {
@@ -226,7 +229,8 @@ fn lines(points: &Points, lines: &[Vec<u32>]) -> Result<Lines> {
 
 /// An array `valid` masks the first field, and blanked points have no value in any.
 fn grid(lattice: Lattice, arrays: &[DataArray], hidden: &[bool]) -> Grid {
-    let (UVec3 { x: nx, y: ny, .. }, on_points) = (lattice.counts, arrays.iter().filter(|array| !array.on_cells));
+    let UVec3 { x: nx, y: ny, .. } = lattice.counts;
+    let on_points = arrays.iter().filter(|array| !array.on_cells);
     let (masks, others): (Vec<&DataArray>, Vec<&DataArray>) =
         on_points.partition(|array| array.is_mask() && arrays.len() > 1);
     let turned = |(index, array): (usize, &&DataArray)| {
@@ -249,8 +253,8 @@ fn flow(
     normal: DVec3,
     warnings: &mut Warnings,
 ) -> Result<TetFlow> {
-    let (copies, members) =
-        (if normal == DVec3::ZERO { 1 } else { 2 }, choice.as_ref().map_or(&[][..], |choice| &choice.members));
+    let copies = if normal == DVec3::ZERO { 1 } else { 2 };
+    let members = choice.as_ref().map_or(&[][..], |choice| &choice.members);
     let mut frames = Vec::new();
     for &(index, time) in members {
         let velocities: Vec<DVec3> = (0..points.len() / copies)

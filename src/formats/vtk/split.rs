@@ -109,11 +109,15 @@ impl Split {
             numbers.get(*corner as usize).copied().ok_or_else(|| failure!("a cell has a point index out of range"))
         };
         let parts = (0..piece.cell_count()).into_par_iter().chunks(1 << 14).map(|cells| {
-            let (mut part, mut spare, mut corners) = (Self::default(), [0; 8], Vec::new());
+            let mut part = Self::default();
+            let mut spare = [0; 8];
+            let mut corners = Vec::new();
             for cell in cells.into_iter().filter(|cell| is_real(first_owner + cell)) {
-                let (owner, (kind, mut given)) = ((first_owner + cell) as u32, piece.cell(cell, &mut spare));
+                let owner = (first_owner + cell) as u32;
+                let (kind, mut given) = piece.cell(cell, &mut spare);
                 if kind == POLYHEDRON {
-                    let (count, mut faces) = (given.split_off_first().copied().unwrap_or(0), Vec::new());
+                    let count = given.split_off_first().copied().unwrap_or(0);
+                    let mut faces = Vec::new();
                     while let Some(face) = given.split_off_first().and_then(|&len| given.split_off(..len as usize)) {
                         faces.push(face.iter().map(renumbered).collect::<Result<Vec<_>>>()?);
                     }
@@ -134,7 +138,8 @@ impl Split {
             self.triangle_owners.extend(part.triangle_owners);
             self.lines.extend(part.lines);
             self.polyhedra.extend(part.polyhedra);
-            (self.skipped, self.straightened) = (self.skipped + part.skipped, self.straightened + part.straightened);
+            self.skipped = self.skipped + part.skipped;
+            self.straightened = self.straightened + part.straightened;
         }
         Ok(())
     }
@@ -142,7 +147,8 @@ impl Split {
     /// A polyhedron need not be convex and its faces may have corners in line, so it gets a new point in its middle, as
     /// does each face of more than four corners. Returns the points that each new one is the mean of.
     pub fn split_polyhedra(&mut self, point_count: usize) -> Vec<Vec<u32>> {
-        let (mut means, mut known) = (Vec::new(), HashMap::new());
+        let mut means = Vec::new();
+        let mut known = HashMap::new();
         let mut middle = |mut corners: Vec<u32>| {
             corners.sort_unstable();
             corners.dedup();

@@ -7,7 +7,8 @@ use tetrascope_core::error::Result;
 
 /// Writes the files, and reads those whose names start with `opened`.
 fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions) -> Result<(Data, Warnings)> {
-    let (folder, mut warnings) = (tempfile::tempdir()?, Warnings::new());
+    let folder = tempfile::tempdir()?;
+    let mut warnings = Warnings::new();
     files.iter().try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))?;
     let paths = files.iter().filter(|(name, _)| name.starts_with(opened)).map(|(name, _)| folder.path().join(name));
     let paths: Vec<_> = if opened == "." { vec![folder.path().to_owned()] } else { paths.collect() };
@@ -118,7 +119,8 @@ fn pieces_are_welded_ghosts_dropped_and_cell_velocity_moved_to_points() {
             array("vtkGhostType", 1, ghosts.into())
         )
     };
-    let (points, cells) = ([&CORNER[..], &[[0, 0, -6]]].concat(), [(10, vec![0, 1, 2, 3]), (10, vec![0, 1, 2, 4])]);
+    let points = [&CORNER[..], &[[0, 0, -6]]].concat();
+    let cells = [(10, vec![0, 1, 2, 3]), (10, vec![0, 1, 2, 4])];
     let list = "<VTKFile type='PUnstructuredGrid'><PUnstructuredGrid><Piece Source='p0.vtu'/><Piece Source='p1.vtu'/></PUnstructuredGrid></VTKFile>";
     let whole = flow(
         &[
@@ -208,7 +210,8 @@ fn images_become_tets_and_flat_ones_a_slab() {
             array("v", 3, words([1, 0, 1].repeat(6 * (depth + 1))))
         )
     };
-    let (deep, flat) = (flow(&[("a.vti", image(1))], "a"), flow(&[("a.vti", image(0))], "a"));
+    let deep = flow(&[("a.vti", image(1))], "a");
+    let flat = flow(&[("a.vti", image(0))], "a");
     assert!((deep.volume().unwrap() - 4.0).abs() < 1e-12 && deep.bounds.high == DVec3::new(5.0, 3.0, 4.0));
     assert_eq!((flat.normal().abs(), flat.top_speed(), flat.bounds.size().z), (DVec3::Z, 1.0, 0.0));
 }

@@ -24,7 +24,8 @@ pub fn split_suffix(name: &str) -> (&str, Option<f64>) {
 /// Adds a vector for each set of scalars named like `Ux`, `x_velocity` or `u`, with those for y and perhaps z.
 pub fn join_components(arrays: &mut Vec<DataArray>) {
     for first in 0..arrays.len() {
-        let (lower, on_cells) = (arrays[first].name.to_lowercase(), arrays[first].on_cells);
+        let lower = arrays[first].name.to_lowercase();
+        let on_cells = arrays[first].on_cells;
         let (stem, names) = match (lower.strip_suffix('x'), lower.strip_prefix('x')) {
             _ if lower == "u" => ("velocity", ["u", "v", "w"].map(String::from)),
             (Some(stem), _) => (stem, ["x", "y", "z"].map(|axis| format!("{stem}{axis}"))),
@@ -36,7 +37,8 @@ pub fn join_components(arrays: &mut Vec<DataArray>) {
                 .iter()
                 .find(|array| array.width == 1 && array.on_cells == on_cells && array.name.eq_ignore_ascii_case(&name))
         };
-        let (name, [x, y, z]) = (stem.trim_matches(['_', '-', ':', ' ', '.']), names.map(find));
+        let name = stem.trim_matches(['_', '-', ':', ' ', '.']);
+        let [x, y, z] = names.map(find);
         let is_new = !name.is_empty() && arrays.iter().all(|array| !array.name.eq_ignore_ascii_case(name));
         if let (Some(x), Some(y), true) = (x, y, is_new) {
             let values =

@@ -80,7 +80,8 @@ struct Appended(Vec<u8>);
 impl Appended {
     /// Stores an array, and returns its element.
     fn array<T: Pod>(&mut self, kind: &str, name: &str, components: usize, values: &[T]) -> String {
-        let (offset, bytes) = (self.0.len(), bytemuck::cast_slice(values));
+        let offset = self.0.len();
+        let bytes = bytemuck::cast_slice(values);
         self.0.extend((bytes.len() as u64).to_le_bytes());
         self.0.extend_from_slice(bytes);
         let name = escaped(name);
@@ -101,7 +102,9 @@ impl Appended {
 
 pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Grid(grid) = data else { bail!("only a lattice can be saved as .vti") };
-    let (mut appended, mut arrays, mut valid) = (Appended::default(), String::new(), Vec::new());
+    let mut appended = Appended::default();
+    let mut arrays = String::new();
+    let mut valid = Vec::new();
     let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
     let mut taken = UniqueNames::besides(&[Grid::MASK]);
     for (index, Field { name, values }) in grid.fields.iter().enumerate() {
@@ -129,7 +132,9 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
 
 pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Lines(lines) = data else { bail!("only lines can be saved as .vtp") };
-    let (mut appended, vertices, starts) = (Appended::default(), &lines.vertices, lines.starts.host()?);
+    let mut appended = Appended::default();
+    let vertices = &lines.vertices;
+    let starts = lines.starts.host()?;
     let mut piece =
         format!("<Piece NumberOfPoints=\"{}\" NumberOfLines=\"{}\">\n<PointData>\n", vertices.len(), starts.len() - 1);
     for Field { name, values } in &vertices.fields {
@@ -147,8 +152,9 @@ pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
 /// All frames go into the one file, with their times at the ends of their arrays' names.
 pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Flow(flow) = data else { bail!("only tetrahedra can be saved as .vtu") };
-    let (mut appended, tets, velocity) =
-        (Appended::default(), flow.tets.host()?, flow.velocity_name.as_deref().unwrap_or("velocity"));
+    let mut appended = Appended::default();
+    let tets = flow.tets.host()?;
+    let velocity = flow.velocity_name.as_deref().unwrap_or("velocity");
     let mut piece =
         format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n", flow.points.len(), tets.len());
     for frame in &flow.frames {

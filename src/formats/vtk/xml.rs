@@ -38,7 +38,8 @@ pub fn read(bytes: &[u8], path: &Path, whole: bool, opener: &Opener) -> Result<V
     let container = Container::new(bytes)?;
     let document = container.document()?;
     let set = document.root_element().first_element_child().ok_or_else(|| failure!("the data set is missing"))?;
-    let (kind, nodes) = (set.tag_name().name(), set.children().filter(|node| node.has_tag_name("Piece")));
+    let kind = set.tag_name().name();
+    let nodes = set.children().filter(|node| node.has_tag_name("Piece"));
     let mut pieces: Vec<Piece> = if kind.starts_with('P') && kind != "PolyData" && whole {
         let sources =
             nodes.filter_map(|node| node.attribute("Source")).map(|source| beside(path, source)).collect::<Vec<_>>();
@@ -151,7 +152,9 @@ fn streams(values: &[u32], ends: &[usize]) -> Vec<Vec<u32>> {
 
 /// Replaces each polyhedron's corners by its faces.
 fn with_faces(piece: Piece, faces: &[Vec<u32>]) -> Piece {
-    let (mut corners, mut ends, mut spare) = (Vec::new(), Vec::new(), [0; 8]);
+    let mut corners = Vec::new();
+    let mut ends = Vec::new();
+    let mut spare = [0; 8];
     for cell in 0..piece.types.len() {
         corners.extend_from_slice(match piece.cell(cell, &mut spare) {
             (POLYHEDRON, _) => faces.get(cell).map_or(&[], Vec::as_slice),

@@ -20,7 +20,9 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 /// Fills the targets' `points`. Returns the widest point's width, if there are clouds.
 pub fn rasterize(context: &Context, items: &[Item], encoder: &mut wgpu::CommandEncoder) -> Result<Option<f32>> {
-    let (gpu, pixels, mut pages) = (context.gpu, &context.targets.points, Vec::new());
+    let gpu = context.gpu;
+    let pixels = &context.targets.points;
+    let mut pages = Vec::new();
     for (content, style) in items {
         let Data::Points(cloud) = &content.data else { continue };
         let positions = context.buffer_cache.get(context.interop, &cloud.positions)?;

@@ -32,8 +32,8 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     let buffers: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Float32], &[Float32], &[Float32], &[Float32]];
     let draw_pipeline =
         context.draw_pipeline(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
-    let (positions, starts) =
-        (buffer_cache.get(interop, &lines.vertices.positions)?, buffer_cache.get(interop, &lines.starts)?);
+    let positions = buffer_cache.get(interop, &lines.vertices.positions)?;
+    let starts = buffer_cache.get(interop, &lines.starts)?;
     let values = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
     let ages =
         content.data.field("age").map_or(Ok(positions.clone()), |ages| buffer_cache.get(interop, &ages.values))?;

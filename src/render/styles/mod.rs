@@ -36,8 +36,8 @@ pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::Comman
     if items.iter().all(|(content, _)| matches!(content.data, Data::Splats(_))) {
         return Ok(false);
     }
-    let (point_width, [color, depth]) =
-        (clouds::rasterize(context, items, encoder)?, context.targets.multisampled(context.gpu));
+    let point_width = clouds::rasterize(context, items, encoder)?;
+    let [color, depth] = context.targets.multisampled(context.gpu);
     let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
     point_width.into_iter().for_each(|width| clouds::shade(context, pass, width));
     // Where two layers coincide, the later one shows.

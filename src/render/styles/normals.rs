@@ -30,7 +30,8 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     let draw_pipeline =
         context.draw_pipeline(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
     let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
-    let (counts, width) = (UVec3::new(0, every, 0), 1.5 * content.spacing as f32 * (every as f32).sqrt());
+    let counts = UVec3::new(0, every, 0);
+    let width = 1.5 * content.spacing as f32 * (every as f32).sqrt();
     let draw = Draw { counts, width, ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE) };
     draw_pipeline.select(
         gpu,

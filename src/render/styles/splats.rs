@@ -39,7 +39,8 @@ pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) ->
             clip: style.half_spaces(),
         })
     });
-    let (placed, view): (Vec<Placed>, _) = (placed.collect(), context.view);
+    let placed: Vec<Placed> = placed.collect();
+    let view = context.view;
     if placed.is_empty() {
         *selector = LodSelector::default();
         return Ok(None);
@@ -87,7 +88,8 @@ pub fn draw(
         gpu.flush(encoder);
         interop.to_compute(&targets.occluders)?;
     }
-    let (image, occluders) = (&targets.splats.compute.cast(), targets.occluders.compute.cast());
+    let image = &targets.splats.compute.cast();
+    let occluders = targets.occluders.compute.cast();
     let target = Target { image, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
     rasterize(&interop.device, projected_splats, &target)?;
     interop.device.stage("composite")?;
@@ -102,7 +104,8 @@ fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut 
     let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
     let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
     for page in quads.chunks(context.interop.device.page_size(QUADS_PER_PAGE, 1 << 8)) {
-        let (contents, usage) = (bytemuck::cast_slice(page), wgpu::BufferUsages::VERTEX);
+        let contents = bytemuck::cast_slice(page);
+        let usage = wgpu::BufferUsages::VERTEX;
         let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
         draw_pipeline.select(
             gpu,

@@ -15,7 +15,8 @@ pub struct Align {}
 
 impl Operate for Align {
     fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let (source, target) = (context.points(0)?, context.points(1)?);
+        let source = context.points(0)?;
+        let target = context.points(1)?;
         let found = geometry::align::align(context.device, source, target)?;
         let moved = geometry::align::transformed(context.device, source, found.target_from_source, target.origin)?;
         let rows = DMat4::from(found.target_from_source).transpose().to_cols_array_2d();

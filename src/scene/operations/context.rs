@@ -33,7 +33,8 @@ impl Outcome {
     pub(super) fn counted(data: Data) -> Self {
         let mut stats = json!({ "points": data.point_count() });
         if let Some(triangles) = data.triangles() {
-            (stats["vertices"], stats["triangles"]) = (data.point_count().into(), triangles.len().into());
+            stats["vertices"] = data.point_count().into();
+            stats["triangles"] = triangles.len().into();
         }
         Self { data, stats }
     }

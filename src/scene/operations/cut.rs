@@ -10,7 +10,8 @@ use tetrascope_core::error::Result;
 
 impl Operate for Rule {
     fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let (device, splats) = (context.device, context.splats()?);
+        let device = context.device;
+        let splats = context.splats()?;
         let built = (splats.node_count() == 0)
             .then(|| splats::build_hierarchy(device, splats, splats::LodSettings::default().pool_bytes(device)?));
         let splats::Cut { splats, mean_blend, steps } =

@@ -37,6 +37,7 @@ impl Operate for Distance {
     }
 
     fn first_style(&self, style: &mut Style) {
-        (style.field, style.range) = (Some(FIELD.into()), None);
+        style.field = Some(FIELD.into());
+        style.range = None;
     }
 }

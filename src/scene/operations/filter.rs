@@ -10,7 +10,8 @@ use tetrascope_core::error::Result;
 
 impl Operate for Filter {
     fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let (device, points) = (context.device, context.points(0)?);
+        let device = context.device;
+        let points = context.points(0)?;
         let kept = passing(device, points, self)?;
         Ok(Outcome::counted(match context.mesh() {
             // Thinning leaves hardly a triangle whole, so it gives a cloud.

@@ -15,7 +15,8 @@ impl Operate for Lasso {
             return context
                 .keep_leaves(|device, leaves| self.passing(device, leaves.origin, &edit::centers(device, leaves)?));
         }
-        let (device, points) = (context.device, context.points(0)?);
+        let device = context.device;
+        let points = context.points(0)?;
         let kept = self.passing(device, points.origin, &points.positions.on(device)?)?;
         ensure!(!kept.is_empty(), "no point would be left");
         Ok(Outcome::counted(match context.mesh() {

@@ -27,12 +27,11 @@ impl Default for Normals {
 
 impl Operate for Normals {
     fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let (device, points) = (context.device, context.points(0)?);
+        let device = context.device;
+        let points = context.points(0)?;
         device.stage("neighbors")?;
-        let (positions, orientation) = (
-            points.positions.on(device)?,
-            self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin)),
-        );
+        let positions = points.positions.on(device)?;
+        let orientation = self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin));
         let normals = estimate(device, &PointTree::build(device, &positions)?, &positions, None, self.k, orientation)?;
         let normals = if self.flip { flipped(device, &normals)? } else { normals };
         Ok(Outcome::counted(context.with_points(Points { normals: Some(normals.into()), ..points.clone() })))

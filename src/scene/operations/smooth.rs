@@ -12,7 +12,8 @@ use tetrascope_core::error::Result;
 
 impl Operate for Smoothing {
     fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let (points, triangles) = (context.points(0)?, context.inputs[0].data.triangles());
+        let points = context.points(0)?;
+        let triangles = context.inputs[0].data.triangles();
         // A mesh's stored normals would no longer fit it. A cloud's still give its orientation.
         let placed = |positions| {
             context.with_points(Points {

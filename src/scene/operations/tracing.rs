@@ -107,8 +107,10 @@ pub(super) fn crossing_time(flow: &TetFlow) -> f64 {
 
 /// A plane through the middle of the mesh, as fine as can follow a slider.
 pub(super) fn middle_plane(flow: &TetFlow, on_gpu: bool) -> Seeding {
-    let (mut section, axis) = (flow.bounds, flow.bounds.size().min_position());
-    (section.low[axis], section.high[axis]) = (flow.bounds.center()[axis], flow.bounds.center()[axis]);
+    let mut section = flow.bounds;
+    let axis = flow.bounds.size().min_position();
+    section.low[axis] = flow.bounds.center()[axis];
+    section.high[axis] = flow.bounds.center()[axis];
     Seeding::lattice(section, if on_gpu { 512 } else { 256 })
 }
 

@@ -14,9 +14,11 @@ pub fn edit(ui: &mut dyn Controls, tracing: &mut Tracing, both: Option<&mut bool
 
 fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut bool>, flow: &TetFlow) {
     let [first, last] = flow.time_span().unwrap_or_default();
-    let (mut start, duration, steady) =
-        (timing.start.unwrap_or(first), timing.duration.unwrap_or(last - first), first == last);
-    let (mut length, period) = (duration.abs(), timing.period);
+    let mut start = timing.start.unwrap_or(first);
+    let duration = timing.duration.unwrap_or(last - first);
+    let steady = first == last;
+    let mut length = duration.abs();
+    let period = timing.period;
     let longest =
         if steady { 50.0 * crossing_time(flow) } else { (last - first) * if period.is_some() { 4.0 } else { 1.0 } };
     let mut changed = !steady && slider(ui, "Start", "In the data's units of time", &mut start, first..=last);
@@ -49,10 +51,8 @@ fn details(
     Tracing { timing, precision, boundaries, grouping, .. }: &mut Tracing,
     flow: &TetFlow,
 ) {
-    let (size, integrators) = (
-        flow.bounds.size().max_element(),
-        [(Integrator::Euler, "Euler"), (Integrator::Rk4, "RK4"), (Integrator::Rk45, "RK45")],
-    );
+    let size = flow.bounds.size().max_element();
+    let integrators = [(Integrator::Euler, "Euler"), (Integrator::Rk4, "RK4"), (Integrator::Rk45, "RK45")];
     segments(ui, "Integrator", "RK45 chooses each particle's steps", &mut timing.integrator, &integrators);
     let usual = default_step(flow).unwrap_or(1.0).min(crossing_time(flow));
     optional(ui, "Set step", "Instead of one from cell size over speed", &mut timing.step, usual, |ui, step| {

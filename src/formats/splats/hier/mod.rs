@@ -186,7 +186,9 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let tree = splats.whole()?;
     let nodes =
         tree.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy yet; `lod build` makes one"))?.host()?;
-    let (gaussians, unpack, count) = (tree.gaussians.host()?, tree.unpacker()?, nodes.len());
+    let gaussians = tree.gaussians.host()?;
+    let unpack = tree.unpacker()?;
+    let count = nodes.len();
     let mut description = Description::of(&tree);
     // Only another program's hierarchy can end in an inner node.
     description.tag.take_if(|_| nodes[count - 1].first_child != NONE);
@@ -195,8 +197,10 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
             sink.out.write_all(&(count as i32).to_le_bytes())?;
         }
         files::write_rows(sink.out, count, |index, row| {
-            let (Node { bounds: Aabb { low, high }, parent, first_child }, own) = (nodes[index], gaussians[index]);
-            let (inner, mut put) = (i32::from(first_child != NONE), |bytes: &[u8]| row.extend_from_slice(bytes));
+            let Node { bounds: Aabb { low, high }, parent, first_child } = nodes[index];
+            let own = gaussians[index];
+            let inner = i32::from(first_child != NONE);
+            let mut put = |bytes: &[u8]| row.extend_from_slice(bytes);
             match table {
                 0 => put(bytemuck::bytes_of(&own.position)),
                 1 => put(bytemuck::bytes_of(&unpack(index).rotation)),
