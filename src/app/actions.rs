@@ -80,7 +80,11 @@ impl App {
             Open => self.ask(Purpose::Open),
             OpenFolder => self.ask(Purpose::OpenFolder),
             OpenByPath => self.chooser.ask(Purpose::Open, String::new(), true),
-            Locate => self.lost_layer().into_iter().for_each(|id| self.ask(Purpose::Locate(id))),
+            Locate => {
+                if let Some(id) = self.lost_layer() {
+                    self.ask(Purpose::Locate(id));
+                }
+            }
             Save | SaveAs => match self.history.path().filter(|_| command == Save) {
                 Some(path) => self.save_scene(path.into()),
                 None => self.ask(Purpose::Scene),

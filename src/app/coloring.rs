@@ -16,8 +16,12 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     let has_colors = content.data.points().is_some_and(|points| points.colors.is_some());
     let is_grid = matches!(content.data, Data::Grid(_));
     let mut choices = Vec::new();
-    choices.extend((!is_grid).then_some(((None, false), "One colour")));
-    choices.extend(has_colors.then_some(((None, true), "Its own colours")));
+    if !is_grid {
+        choices.push(((None, false), "One colour"));
+    }
+    if has_colors {
+        choices.push(((None, true), "Its own colours"));
+    }
     choices.extend(content.data.fields().iter().map(|field| ((Some(field.name.clone()), false), field.name.as_str())));
     let field = style.coloring(content).map(|(name, _)| name.to_owned());
     let mut choice = (field.clone(), field.is_none() && has_colors && style.own_colors);
@@ -88,10 +92,9 @@ fn histogram(ui: &mut Ui, values: &[f32], usual: [f32; 2], range: &mut [f32; 2],
         range[end] = low + span * ((at.x - area.left()) / area.width()).clamp(0.0, 1.0);
     }
     let mut counts = [0.0f32; BINS];
-    values
-        .iter()
-        .filter(|value| value.is_finite())
-        .for_each(|value| counts[(((value - low) / span * BINS as f32) as usize).min(BINS - 1)] += 1.0);
+    for value in values.iter().filter(|value| value.is_finite()) {
+        counts[(((value - low) / span * BINS as f32) as usize).min(BINS - 1)] += 1.0;
+    }
     let painter = ui.painter();
     let most = counts.into_iter().fold(1.0, f32::max);
     let floor = area.bottom() - 10.0;
@@ -107,6 +110,8 @@ fn histogram(ui: &mut Ui, values: &[f32], usual: [f32; 2], range: &mut [f32; 2],
     }
     let [from, to] = range.map(|end| pos2(x_of(end), floor + 2.0));
     painter.add(color_bar(colormap, from, to, vec2(0.0, 8.0)));
-    [from, to].into_iter().for_each(|end| _ = painter.vline(end.x, area.y_range(), (2.0, theme::ACCENT)));
+    for end in [from, to] {
+        painter.vline(end.x, area.y_range(), (2.0, theme::ACCENT));
+    }
     response.on_hover_text("How common each value is. Drag the ends of the colour map");
 }

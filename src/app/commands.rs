@@ -225,7 +225,9 @@ impl App {
         let button = button.selected(self.is_on(command));
         let response =
             ui.add_enabled_ui(self.allows(command), |ui| forms::labelled(ui, command.entry().name, button)).inner;
-        self.commands.extend(response.clicked().then_some(command));
+        if response.clicked() {
+            self.commands.push(command);
+        }
         response
     }
 

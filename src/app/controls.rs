@@ -45,7 +45,9 @@ impl Controls for Form<'_> {
         let Some((value, others)) = values.split_first_mut() else { return };
         row(self, label, "", |ui| {
             let first = draggable(ui, value, speed);
-            others.iter_mut().for_each(|value| _ = draggable(ui, value, speed).labelled_by(first.id));
+            for value in others.iter_mut() {
+                draggable(ui, value, speed).labelled_by(first.id);
+            }
             first
         });
     }

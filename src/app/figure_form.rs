@@ -55,7 +55,9 @@ impl App {
             let name = command.entry().name;
             let clicked =
                 ui.add_enabled_ui(self.allows(command), |ui| wide_button(ui, name, name.into())).inner.clicked();
-            self.commands.extend(clicked.then_some(command));
+            if clicked {
+                self.commands.push(command);
+            }
         }
     }
 }

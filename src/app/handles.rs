@@ -110,8 +110,9 @@ impl Overlay<'_> {
     fn circle(&self, center: DVec3, normal: DVec3, radius: f64) {
         let (u, v) = normal.normalize_or(DVec3::Z).any_orthonormal_pair();
         let at = |step: u32| DVec2::from_angle(f64::from(step) / 48.0 * std::f64::consts::TAU) * radius;
-        (0..48)
-            .for_each(|step| self.line([at(step), at(step + 1)].map(|at| center + u * at.x + v * at.y), theme::ACCENT));
+        for step in 0..48 {
+            self.line([at(step), at(step + 1)].map(|at| center + u * at.x + v * at.y), theme::ACCENT);
+        }
     }
 
     fn edit_plane(&self, HalfSpace { point, normal }: &mut HalfSpace, radius: f64) {
@@ -141,10 +142,9 @@ impl Overlay<'_> {
         match shape {
             Shape::Line(ends) => {
                 self.line(*ends, theme::ACCENT);
-                ["Start of the line", "End of the line"]
-                    .into_iter()
-                    .zip(ends)
-                    .for_each(|(label, end)| index(label, end));
+                for (label, end) in ["Start of the line", "End of the line"].into_iter().zip(ends) {
+                    index(label, end);
+                }
             }
             Shape::Sphere { center, radius } => {
                 self.circle(*center, self.camera.position - *center, *radius);
@@ -177,7 +177,8 @@ impl App {
             }
             None => {}
         }
-        let (Recipe::Derived(_, operation), input) = (&mut layer.recipe, input?) else { return None };
+        let input = input?;
+        let Recipe::Derived(_, operation) = &mut layer.recipe else { return None };
         let seeding = match operation.handles()? {
             Handles::Box(bounds) => return drag_box(bounds, input.focus),
             Handles::Shift(transform) => {

@@ -51,7 +51,9 @@ impl App {
     }
 
     fn layer_menu(&mut self, ui: &mut egui::Ui) {
-        MENU.into_iter().for_each(|command| self.command_item(ui, command));
+        for command in MENU {
+            self.command_item(ui, command);
+        }
     }
 
     fn layer_row(&mut self, ui: &mut egui::Ui, id: LayerId, state: State) -> Option<()> {
@@ -82,7 +84,9 @@ impl App {
             self.selected = Some(id);
             self.showing_figure = false;
         }
-        self.commands.extend(response.double_clicked().then_some(Command::Frame));
+        if response.double_clicked() {
+            self.commands.push(Command::Frame);
+        }
         response.context_menu(|ui| self.layer_menu(ui)).map(drop)
     }
 }

@@ -109,10 +109,10 @@ impl Message {
                 ui.add(egui::Label::new(&self.text).wrap().selectable(true));
                 if !self.choices.is_empty() {
                     ui.horizontal_wrapped(|ui| {
-                        self.choices
-                            .iter()
-                            .filter(|command| ui.button(command.entry().name).clicked())
-                            .for_each(|&command| choice = Some(command))
+                        for &command in self.choices.iter().filter(|command| ui.button(command.entry().name).clicked())
+                        {
+                            choice = Some(command);
+                        }
                     });
                 }
             });

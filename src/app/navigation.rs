@@ -53,7 +53,9 @@ impl Navigation {
                 if let egui::Event::Key { physical_key, key, pressed, modifiers, .. } = event {
                     let key = physical_key.unwrap_or(*key);
                     self.0.retain(|held| *held != key);
-                    self.0.extend((*pressed && !modifiers.command).then_some(key));
+                    if *pressed && !modifiers.command {
+                        self.0.push(key);
+                    }
                 }
             }
             self.0.retain(|_| input.focused);

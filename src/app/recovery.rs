@@ -70,13 +70,17 @@ impl Recovery {
     }
 
     pub fn discard_offer(&mut self) {
-        self.offered.take().into_iter().for_each(|claim| _ = std::fs::remove_file(&claim.0));
+        if let Some(claim) = self.offered.take() {
+            let _ = std::fs::remove_file(&claim.0);
+        }
     }
 
     /// Makes the offered file this window's own, so that the work is never without one.
     pub fn accept_offer(&mut self) {
-        if let Some(offered) = self.offered.take() {
-            self.own.replace(offered).into_iter().for_each(|claim| _ = std::fs::remove_file(&claim.0));
+        if let Some(offered) = self.offered.take()
+            && let Some(claim) = self.own.replace(offered)
+        {
+            let _ = std::fs::remove_file(&claim.0);
         }
     }
 
@@ -103,6 +107,8 @@ pub fn keep(path: &Path, work: Option<Document>) {
 
 impl Drop for Recovery {
     fn drop(&mut self) {
-        self.own.iter().for_each(|own| keep(&own.0, self.last.take()));
+        if let Some(own) = &self.own {
+            keep(&own.0, self.last.take());
+        }
     }
 }

@@ -45,7 +45,9 @@ impl App {
                     let mut parts = vec![self.status.computing.clone(), self.status.drawing.clone()];
                     if let Some((ms, lod_stats)) = self.view.frames.back() {
                         parts.push(format!("{ms:.1} ms a frame"));
-                        parts.extend((lod_stats.splats > 0).then(|| format!("{} splats", count(lod_stats.splats))));
+                        if lod_stats.splats > 0 {
+                            parts.push(format!("{} splats", count(lod_stats.splats)));
+                        }
                     }
                     let line = ui.add(egui::Label::new(theme::quiet(parts.join("    ·    "))).truncate());
                     if !self.status.causes.is_empty() {

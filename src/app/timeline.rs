@@ -54,11 +54,9 @@ impl App {
     }
 
     pub(super) fn remove_key(&mut self) {
-        self.timeline
-            .key
-            .take()
-            .into_iter()
-            .for_each(|index| _ = Arc::make_mut(&mut self.scene.camera_path).keys.remove(index));
+        if let Some(index) = self.timeline.key.take() {
+            Arc::make_mut(&mut self.scene.camera_path).keys.remove(index);
+        }
     }
 
     fn look_from(&mut self, camera: &tetrascope_core::data::Camera) {
@@ -128,9 +126,11 @@ impl App {
         let label = ui.label(theme::quiet("Rate"));
         count_field(ui, "The rate", &mut camera_path.rate, 1..=240, "fps").labelled_by(label.id);
         ui.menu_button("Path and video", |ui| {
-            [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveVideo, Command::SaveFrames]
-                .into_iter()
-                .for_each(|command| self.command_item(ui, command));
+            for command in
+                [Command::OrbitPath, Command::CapturePath, Command::SavePath, Command::SaveVideo, Command::SaveFrames]
+            {
+                self.command_item(ui, command);
+            }
         });
     }
 
@@ -220,7 +220,9 @@ impl App {
         } else {
             camera_path.keys.iter().map(|key| key.camera.position).collect()
         };
-        points.windows(2).for_each(|pair| overlay.line([pair[0], pair[1]], PATH_COLOR));
+        for pair in points.windows(2) {
+            overlay.line([pair[0], pair[1]], PATH_COLOR);
+        }
         for (index, Keyframe { camera, .. }) in camera_path.keys.iter().enumerate().filter(|_| editable) {
             overlay.frustum(camera, PATH_COLOR);
             if let Some(moved) = overlay.drag(&format!("Move keyframe {}", index + 1), camera.position, None) {

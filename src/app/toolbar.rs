@@ -26,7 +26,9 @@ impl App {
                         if index > 0 {
                             ui.separator();
                         }
-                        group.iter().for_each(|entry| self.command_item(ui, entry.command));
+                        for entry in group.iter() {
+                            self.command_item(ui, entry.command);
+                        }
                         if group[0].command == Command::New {
                             ui.add_enabled_ui(!self.settings.recent.is_empty(), |ui| {
                                 ui.menu_button("Recent", |ui| self.recent_buttons(ui))
@@ -38,9 +40,9 @@ impl App {
             }
             for group in QUICK {
                 ui.separator();
-                group.iter().for_each(|&command| {
-                    self.command_button(ui, command, !narrow && matches!(command, Command::Use(_)))
-                });
+                for &command in group.iter() {
+                    self.command_button(ui, command, !narrow && matches!(command, Command::Use(_)));
+                }
             }
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                 self.command_button(ui, Command::Search, false);

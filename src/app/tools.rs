@@ -63,7 +63,9 @@ impl App {
                 let start =
                     overlay.ui.input(|input| input.pointer.press_origin()).map_or(pixel, |at| overlay.pixel(at));
                 let (_, corners) = self.tools.outline.get_or_insert((overlay.camera, vec![start]));
-                corners.extend(corners.last().is_none_or(|last| last.distance(pixel) > 3.0).then_some(pixel));
+                if corners.last().is_none_or(|last| last.distance(pixel) > 3.0) {
+                    corners.push(pixel);
+                }
             }
             (Some(Tool::Lasso), _) => _ = self.tools.outline.take_if(|(camera, _)| *camera != overlay.camera),
             (Some(_), Some(pixel)) if response.clicked() => self.start_pick(overlay, pixel),
@@ -133,7 +135,9 @@ impl App {
         let painter = overlay.ui.painter_at(overlay.area);
         let points = self.tools.points();
         let joined = points.windows(2).step_by(if tool == Tool::Pairs { 2 } else { 1 });
-        joined.for_each(|pair| overlay.line([pair[0], pair[1]], theme::ACCENT));
+        for pair in joined {
+            overlay.line([pair[0], pair[1]], theme::ACCENT);
+        }
         for at in points.iter().filter_map(|&point| overlay.to_screen(point)) {
             painter.circle(at, 4.5, Color32::WHITE, (2.0, Color32::BLACK));
         }

@@ -29,7 +29,8 @@ pub fn edit(ui: &mut Ui, style: &mut Style, colormap: Colormap) {
             Color32::from_rgb(red, green, blue),
         );
     }
-    (0..style.opacities.len())
-        .for_each(|knot| _ = painter.circle_filled(point(knot as f32 / last), 3.0, ui.visuals().text_color()));
+    for knot in 0..style.opacities.len() {
+        painter.circle_filled(point(knot as f32 / last), 3.0, ui.visuals().text_color());
+    }
     response.on_hover_text("Draw how opaque each value is");
 }

@@ -99,7 +99,9 @@ impl ViewPanel {
             let mut renderer = graphics.renderer.write();
             let view = frame.texture.create_view(&Default::default());
             let id = renderer.register_native_texture(&graphics.device, &view, wgpu::FilterMode::Nearest);
-            self.shown.replace(id).into_iter().for_each(|old| renderer.free_texture(&old));
+            if let Some(old) = self.shown.replace(id) {
+                renderer.free_texture(&old);
+            }
         }
     }
 }
@@ -210,7 +212,9 @@ impl App {
                 ui.label(theme::quiet("A scan, a mesh, a flow simulation or a splat capture"));
                 ui.add_space(10.0);
                 ui.spacing_mut().interact_size = egui::vec2(180.0, 28.0);
-                self.commands.extend(ui.button("Choose a file…").clicked().then_some(Command::Open));
+                if ui.button("Choose a file…").clicked() {
+                    self.commands.push(Command::Open);
+                }
                 ui.add_space(16.0);
                 ui.columns(1 + usize::from(!self.settings.recent.is_empty()), |columns| {
                     for (index, ui) in columns.iter_mut().enumerate() {

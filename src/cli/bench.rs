@@ -212,7 +212,9 @@ fn fly(session: &mut Session, data: Data, detail: LodSettings, frames: usize) ->
     if let Some((id, request)) = scene.next_work() {
         scene.deliver(id, Evaluated { request, content });
     }
-    scene.layers[0].style.iter_mut().for_each(|style| style.tau = if live { 6.0 } else { 0.0 });
+    for style in scene.layers[0].style.iter_mut() {
+        style.tau = if live { 6.0 } else { 0.0 }
+    }
     scene.figure.detail = detail;
     let video = tetrascope_render::Video {
         live,

@@ -122,7 +122,7 @@ impl Fly {
             .exit();
         }
         camera_path.rate = self.rate.unwrap_or(camera_path.rate);
-        camera_path.advances_time = camera_path.advances_time | self.advance_time;
+        camera_path.advances_time |= self.advance_time;
         let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(camera_path.frame_count());
         let mut video = Video { live: self.live, ..Video::along(&camera_path, count, &scene, view_state.time)? };
         let writer = self
@@ -134,11 +134,9 @@ impl Fly {
             // Photos keep their own sizes, unless one is asked for or they are to be one video.
             let size =
                 self.scene_options.size.or(writer.as_ref().filter(|writer| writer.is_mp4()).map(|_| scene.figure.size));
-            video
-                .frames
-                .iter_mut()
-                .zip(&camera_path.keys)
-                .for_each(|(frame, key)| frame.0 = key.camera.resized(size.unwrap_or(key.camera.size)));
+            for (frame, key) in video.frames.iter_mut().zip(&camera_path.keys) {
+                frame.0 = key.camera.resized(size.unwrap_or(key.camera.size));
+            }
         }
         let (stats, timings) =
             video.shoot(&session.device, &mut renderer(session)?, scene, writer, &mut session.warnings)?;

@@ -125,15 +125,17 @@ impl SceneOptions {
         figure.near = self.near.or(figure.near);
         figure.supersampling = self.supersample.unwrap_or(figure.supersampling);
         figure.background = self.background.unwrap_or(figure.background);
-        figure.legend = figure.legend | self.legend;
-        figure.axes = figure.axes | self.axes;
-        figure.scale_bar = figure.scale_bar | self.scale_bar;
+        figure.legend |= self.legend;
+        figure.axes |= self.axes;
+        figure.scale_bar |= self.scale_bar;
         figure.detail.budget = self.budget.or(figure.detail.budget);
         figure.detail.pool_mb = self.pool_mb.or(figure.detail.pool_mb);
         // A hierarchy would change nothing where every leaf is drawn.
         let hierarchies = view_state.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
-        self.time.into_iter().for_each(|time| scene.follow(time));
+        if let Some(time) = self.time {
+            scene.follow(time);
+        }
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
         session.timings.add_all(&session.device.take_timings()?);
 
@@ -149,7 +151,7 @@ impl SceneOptions {
             }
         }
         let mut view_state = view_state.unwrap_or_else(|| ViewState { orbit: framing(&scene), ..ViewState::default() });
-        view_state.orbit.orthographic = view_state.orbit.orthographic | self.orthographic;
+        view_state.orbit.orthographic |= self.orthographic;
         view_state.time = self.time.or(view_state.time);
         Ok(Document { scene, view_state })
     }

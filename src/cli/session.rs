@@ -102,13 +102,17 @@ impl Session {
             return Ok(());
         }
         self.timed("upload", |Self { device, .. }| {
-            data.arrays().iter().try_for_each(|array| array.to_device(device))?;
-            match data {
-                Data::Flow(flow) if frames_fit(device, flow)? => {
-                    flow.frames.iter().try_for_each(|frame| frame.velocities.on(device).map(drop))
-                }
-                _ => Ok(()),
+            for array in data.arrays().iter() {
+                array.to_device(device)?;
             }
+            if let Data::Flow(flow) = data
+                && frames_fit(device, flow)?
+            {
+                for frame in flow.frames.iter() {
+                    frame.velocities.on(device)?;
+                }
+            }
+            Ok(())
         })
     }
 
@@ -123,7 +127,9 @@ impl Session {
             self.device.synchronize()?;
             let elapsed = started.elapsed();
             runs.push(self.device.take_timings()?);
-            runs.last_mut().into_iter().for_each(|run| run.add("compute", elapsed.as_secs_f64() * 1e3));
+            if let Some(run) = runs.last_mut() {
+                run.add("compute", elapsed.as_secs_f64() * 1e3);
+            }
             if runs.len() >= self.repeat as usize {
                 self.timings.add_all(&Timings::median(&runs));
                 self.warnings.extend(warnings);
@@ -135,7 +141,12 @@ impl Session {
     pub fn write(&mut self, data: &Data, output: &Output) -> Result<()> {
         let Some(path) = &output.output else { return Ok(()) };
         self.check_not_input(path, data.kind())?;
-        self.timed("download", |_| data.arrays().iter().try_for_each(|array| array.to_host()))?;
+        self.timed("download", |_| {
+            for array in data.arrays() {
+                array.to_host()?;
+            }
+            Ok(())
+        })?;
         let options = WriteOptions { ascii: output.ascii, stamp: None };
         self.timed("write", |session| {
             formats::write(path, data, options, session.device.progress(), &mut session.warnings)
@@ -156,7 +167,9 @@ impl Session {
             formats::check_writable(path, kind)?;
             self.check_not_input(path, kind)?;
         }
-        inputs.iter().try_for_each(|data| self.upload(data)).in_file(path)?;
+        for data in inputs {
+            self.upload(data).in_file(path)?;
+        }
         let work = |device: &Device, warnings: &mut Warnings| {
             let mut data: Vec<Data> = inputs.iter().copied().cloned().collect();
             let mut stats = Vec::new();
@@ -169,13 +182,17 @@ impl Session {
             Ok((data.remove(0), stats))
         };
         let (data, stats) = self.compute(work).in_file(path)?;
-        stats.into_iter().for_each(|stats| self.tell(stats));
+        for stats in stats {
+            self.tell(stats);
+        }
         self.write(&data, output)?;
         Ok(data)
     }
 
     pub fn report(mut self, as_json: bool) -> Result<()> {
-        self.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        for warning in &self.warnings {
+            eprintln!("warning: {warning}");
+        }
         let mut out = std::io::stdout().lock();
         if as_json {
             let timings: Map<_, _> =

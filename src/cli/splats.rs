@@ -37,7 +37,9 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        self.output.output.iter().try_for_each(|path| formats::check_writable(path, "splats"))?;
+        if let Some(path) = &self.output.output {
+            formats::check_writable(path, "splats")?;
+        }
         let cameras = self
             .cameras
             .as_deref()

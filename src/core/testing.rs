@@ -62,7 +62,9 @@ pub fn cube_of_tets(cubes: u32, keep: impl Fn(DVec3) -> bool) -> (Vec<DVec3>, Ve
         })
         .collect();
     let mut uses = vec![0; side.pow(3) as usize];
-    tets.as_flattened().iter().for_each(|&corner| uses[corner as usize] += 1);
+    for &corner in tets.as_flattened().iter() {
+        uses[corner as usize] += 1;
+    }
     let jitter = |node: u32| {
         exact(node) + random_vector(&mut random).as_dvec3() * if uses[node as usize] == 24 { 0.15 * size } else { 0.0 }
     };

@@ -132,7 +132,10 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     let mut take = |sets| {
         find_triple(&names, sets).inspect(|indices| used.extend(*indices)).map(|indices| indices.map(|n| columns[n]))
     };
-    let (Some(positions), normals, colors) = (take(POSITION_NAMES), take(NORMAL_NAMES), take(COLOR_NAMES)) else {
+    let positions = take(POSITION_NAMES);
+    let normals = take(NORMAL_NAMES);
+    let colors = take(COLOR_NAMES);
+    let Some(positions) = positions else {
         bail!("there are no x, y and z among: {}", names.join(", "));
     };
     let rows = || (0..count).into_par_iter();
@@ -179,7 +182,7 @@ fn finite(points: Points, warnings: &mut Warnings) -> Result<(Points, Option<Vec
 }
 
 pub fn cloud(points: Points, warnings: &mut Warnings) -> Result<Data> {
-    ensure!(points.len() > 0, "there are no points");
+    ensure!(!points.is_empty(), "there are no points");
     Ok(Data::Points(finite(points, warnings)?.0))
 }
 

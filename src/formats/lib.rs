@@ -62,7 +62,9 @@ impl ReadOptions {
 
     fn retimed(&self, mut frames: Vec<Frame>) -> Vec<Frame> {
         if let Some(interval) = self.frame_interval {
-            frames.iter_mut().zip(0u32..).for_each(|(frame, index)| frame.time = f64::from(index) * interval);
+            for (frame, index) in frames.iter_mut().zip(0u32..) {
+                frame.time = f64::from(index) * interval;
+            }
         }
         frames
     }

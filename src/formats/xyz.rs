@@ -102,11 +102,12 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let colors = points.colors.as_ref().map(Array::host).transpose()?;
     files::write_rows(sink.out, positions.len(), |index, row| {
         write!(row, "{}", coordinates(points.origin, positions[index]))?;
-        normals.iter().try_for_each(|normals| write!(row, " {}", coordinates(DVec3::ZERO, normals[index])))?;
-        colors
-            .iter()
-            .flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3))
-            .try_for_each(|byte| write!(row, " {byte}"))?;
+        for normals in normals.iter() {
+            write!(row, " {}", coordinates(DVec3::ZERO, normals[index]))?;
+        }
+        for byte in colors.iter().flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3)) {
+            write!(row, " {byte}")?;
+        }
         writeln!(row)
     })
 }

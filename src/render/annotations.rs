@@ -53,9 +53,9 @@ pub fn color_bar(colormap: Colormap, from: Pos2, to: Pos2, across: epaint::Vec2)
         let fraction = band as f32 / BANDS as f32;
         let [red, green, blue] = colormap.at(fraction);
         let at = from.lerp(to, fraction);
-        [at, at + across]
-            .into_iter()
-            .for_each(|corner| mesh.colored_vertex(corner, Color32::from_rgb(red, green, blue)));
+        for corner in [at, at + across] {
+            mesh.colored_vertex(corner, Color32::from_rgb(red, green, blue));
+        }
         if band > 0 {
             mesh.add_triangle(2 * band - 2, 2 * band - 1, 2 * band);
             mesh.add_triangle(2 * band - 1, 2 * band, 2 * band + 1);

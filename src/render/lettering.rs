@@ -22,7 +22,9 @@ pub fn annotate(image: &mut Image, canvas: &Annotations, scale: f32) {
     let atlas = fonts.image();
     let mut mesh = Mesh::default();
     let mut tessellator = Tessellator::new(scale, Default::default(), atlas.resolution(), Vec::new());
-    shapes.into_iter().for_each(|shape| tessellator.tessellate_shape(shape, &mut mesh));
+    for shape in shapes {
+        tessellator.tessellate_shape(shape, &mut mesh);
+    }
 
     let pixels = image.rgba.as_chunks_mut::<4>().0;
     let texels = Vec2::from(atlas.resolution().map(|side| side as f32));

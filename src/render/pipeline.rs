@@ -202,7 +202,9 @@ impl DrawPipeline {
     ) {
         pass.set_pipeline(&self.0);
         pass.set_bind_group(0, &bind(gpu, &self.0.get_bind_group_layout(0), draw, bindings), &[]);
-        vertices.iter().zip(0..).for_each(|(&slice, slot)| pass.set_vertex_buffer(slot, slice));
+        for (&slice, slot) in vertices.iter().zip(0..) {
+            pass.set_vertex_buffer(slot, slice);
+        }
     }
 }
 

@@ -79,7 +79,7 @@ impl Renderer {
                 &View { camera, scale: view.scale * samples as f32, detail, whole: fine.size, top: first.y, ..*view },
             )?;
             still.timings.add_all(&frame.timings);
-            still.ms = still.ms + frame.ms;
+            still.ms += frame.ms;
             still.lod_stats = frame.lod_stats;
             if pivot.is_none() {
                 continue;

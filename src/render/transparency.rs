@@ -40,16 +40,18 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
         let [previous, present] = [layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]);
         let is_first = layer == 0;
         let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, Some(present));
-        meshes.iter().try_for_each(|(item, mesh)| {
-            draw_faces(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })
-        })?;
+        for (item, mesh) in meshes.iter() {
+            draw_faces(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })?;
+        }
         drop(pass);
         let fronts = with_splats && is_first;
         if fronts {
             splats::find_occluders(context, encoder, Some(present));
         }
         let mode = u32::from(!is_first) | u32::from(fronts) << 1;
-        volumes.iter().try_for_each(|&volume| lattices::march(context, encoder, volume, [previous, present], mode))?;
+        for &volume in volumes.iter() {
+            lattices::march(context, encoder, volume, [previous, present], mode)?;
+        }
         if meshes.is_empty() {
             break;
         }

@@ -65,10 +65,14 @@ impl Video {
             let pivot = writer.as_ref().map(|_| focus(&items).center());
             let Still { image, lod_stats, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;
             let drawn = Instant::now();
-            writer.iter_mut().zip(image).try_for_each(|(writer, image)| writer.push(&image))?;
-            [("compute", ms), ("download", timings.get("download")), ("write", drawn.elapsed().as_secs_f64() * 1e3)]
-                .into_iter()
-                .for_each(|(phase, ms)| phases.add(phase, ms));
+            for (writer, image) in writer.iter_mut().zip(image) {
+                writer.push(&image)?;
+            }
+            for (phase, ms) in
+                [("compute", ms), ("download", timings.get("download")), ("write", drawn.elapsed().as_secs_f64() * 1e3)]
+            {
+                phases.add(phase, ms);
+            }
             timings.0.retain(|(name, _)| *name != "download");
             facts.push(json!({ "ms": ms, "splats": lod_stats.splats }));
             times.push(ms);

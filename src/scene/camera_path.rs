@@ -58,7 +58,10 @@ impl CameraPath {
         ensure!(self.keys.is_sorted_by(|a, b| a.second < b.second), "the keyframes' times must rise");
         ensure!((1..=240).contains(&self.rate), "there cannot be {} frames a second", self.rate);
         ensure!(self.frame_count() <= Self::MAX_FRAMES, "the path is past the limit of {} frames", Self::MAX_FRAMES);
-        self.keys.iter().try_for_each(|key| key.camera.check().map_err(|error| error.context("a keyframe")))
+        for key in &self.keys {
+            key.camera.check().map_err(|error| error.context("a keyframe"))?;
+        }
+        Ok(())
     }
 
     /// Through cameras, `interval` seconds apart.

@@ -48,7 +48,9 @@ impl Document {
         for layer in &mut self.scene.layers {
             layer.id = ids[&layer.id];
             if let Recipe::Derived(inputs, _) = &mut layer.recipe {
-                inputs.iter_mut().for_each(|input| *input = ids[input]);
+                for input in inputs.iter_mut() {
+                    *input = ids[input];
+                }
             }
         }
         Ok(())
@@ -74,7 +76,9 @@ impl Document {
     pub fn open(path: &Path) -> Result<Self> {
         let mut document = Self::read(path)?;
         let own = resolved(path)?;
-        document.paths().for_each(|data| *data = folder_of(&own).join(&data));
+        for data in document.paths() {
+            *data = folder_of(&own).join(&data);
+        }
         document.check().and_then(|()| document.renumber(LayerId::fresh)).in_file(path)?;
         Ok(document)
     }
@@ -88,11 +92,14 @@ impl Document {
                 Recipe::Derived(inputs, operation) => operation.check(inputs.len()),
                 _ => Ok(()),
             };
-            recipe.and(layer.style.iter().try_for_each(Style::check)).map_err(|error| error.context(&layer.name))?;
+            let style = layer.style.as_ref().map_or(Ok(()), Style::check);
+            recipe.and(style).map_err(|error| error.context(&layer.name))?;
         }
         figure.check().and(camera_path.check())?;
         let views = [self.view_state.orbit.camera(figure.size), self.view_state.camera(figure.size)];
-        let mut cameras = captures.iter().map(|named| &named.camera).chain(&self.view_state.camera).chain(&views);
-        cameras.try_for_each(|camera| camera.check().map_err(|error| error.context("a camera")))
+        for camera in captures.iter().map(|named| &named.camera).chain(&self.view_state.camera).chain(&views) {
+            camera.check().map_err(|error| error.context("a camera"))?;
+        }
+        Ok(())
     }
 }

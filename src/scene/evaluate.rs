@@ -49,9 +49,12 @@ pub fn evaluate(
         Recipe::Derived(ids, operation) => {
             let inputs: Vec<Input> =
                 request.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
-            let show = |data: Data, recipe: &Recipe| {
-                finish(data, "Preview".into(), recipe, true)
-                    .map(|evaluated| preview.into_iter().for_each(|show| show(evaluated.clone())))
+            let show = |data: Data, recipe: &Recipe| -> Result<()> {
+                let evaluated = finish(data, "Preview".into(), recipe, true)?;
+                if let Some(show) = preview {
+                    show(evaluated);
+                }
+                Ok(())
             };
             if let Some(rough) = operation.preview().filter(|_| preview.is_some()) {
                 // The real result may well exist where a rough one does not.
@@ -117,7 +120,9 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
         Demo::Surface => {
             let surface =
                 scene.add("Knot surface", Recipe::Derived(vec![source], Operation::Reconstruct(Default::default())));
-            scene.layer_mut(surface).into_iter().for_each(|layer| layer.replaces_input = true);
+            if let Some(layer) = scene.layer_mut(surface) {
+                layer.replaces_input = true;
+            }
             surface
         }
         Demo::Flow => {

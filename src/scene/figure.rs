@@ -63,7 +63,10 @@ impl Figure {
         );
         ensure!((1..=Self::MAX_SUPERSAMPLING).contains(&supersampling), "supersampling cannot be {supersampling}");
         ensure!(self.near.is_none_or(|near| near > 0.0), "the near plane must be in front of the camera");
-        self.detail.frozen.iter().try_for_each(Camera::check)
+        if let Some(camera) = &self.detail.frozen {
+            camera.check()?;
+        }
+        Ok(())
     }
 }
 

@@ -54,7 +54,9 @@ impl Scene {
         // Only the first word of the name is kept, or a chain of operations would grow without end.
         let stem = self.layer(inputs[0]).and_then(|input| input.name.split([' ', '.']).next()).unwrap_or("");
         let id = self.add(format!("{stem} {result}"), Recipe::Derived(inputs, operation));
-        self.layer_mut(id).into_iter().for_each(|layer| layer.replaces_input = replaces);
+        if let Some(layer) = self.layer_mut(id) {
+            layer.replaces_input = replaces;
+        }
         id
     }
 

@@ -92,12 +92,9 @@ impl Ray<'_> {
             let (depth, aside) = self.passes(point);
             let alpha = f64::from(splat.opacity.min(1.0))
                 * (-0.5 * (aside / size.max(self.camera.pixel_size(point))).powi(2)).exp();
-            touched.extend((alpha > 0.01 && self.shows(point)).then_some((
-                depth,
-                alpha,
-                point,
-                [splat.opacity, size as f32],
-            )));
+            if alpha > 0.01 && self.shows(point) {
+                touched.push((depth, alpha, point, [splat.opacity, size as f32]));
+            }
             touched
         })?;
         let mut light = 1.0;

@@ -52,7 +52,9 @@ fn abandoned_work_leaves_the_last_result_or_no_layer() {
     unloaded.cancel(source);
     assert!(unloaded.layers.is_empty());
 
-    (0..2).for_each(|_| _ = do_next(&mut scene));
+    for _ in 0..2 {
+        do_next(&mut scene);
+    }
     scene.layer_mut(result).unwrap().recipe = weighted(source, 2.0);
     scene.cancel(result);
     scene.remove(source);
@@ -413,12 +415,14 @@ on_both_backends!(a_lasso_takes_what_is_seen_inside_it, degenerate_data_goes_thr
 fn scenes_and_paths_of_version_1_open_whole() {
     let folder = tempfile::tempdir().unwrap();
     let [scene, path] = ["scene.tscope", "path.tpath"].map(|name| folder.path().join(name));
-    [&scene, &path].into_iter().for_each(|copy| {
-        _ = std::fs::copy(tetrascope_core::testing::fixture(copy.file_name().unwrap()), copy).unwrap()
-    });
+    for copy in [&scene, &path] {
+        std::fs::copy(tetrascope_core::testing::fixture(copy.file_name().unwrap()), copy).unwrap();
+    }
     Document::open(&scene).unwrap().save(&scene).unwrap();
     CameraPath::open(&path).unwrap().write(&path).unwrap();
-    [scene, path].iter().for_each(|saved| tetrascope_formats::json::assert_keeps_fixture(saved));
+    for saved in [scene, path].iter() {
+        tetrascope_formats::json::assert_keeps_fixture(saved);
+    }
 }
 
 #[test]

@@ -113,7 +113,9 @@ pub fn city() -> Result<Splats> {
         };
         (color.into(), Vec3::ZERO)
     });
-    city.towers.clone().into_iter().for_each(|tower| city.tower(tower));
+    for tower in city.towers.clone() {
+        city.tower(tower);
+    }
     for low in parks.iter().flat_map(|&low| [low; 3]) {
         let foot = low + lot * (0.15 + 0.7 * Vec2::new(city.random.f32(), city.random.f32()));
         city.tree(foot.extend(0.0));

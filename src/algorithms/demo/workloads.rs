@@ -17,7 +17,9 @@ pub fn ring(vertices: f64) -> Data {
     let mut shuffled: Vec<u32> = (0..side * side).collect();
     Rng::with_seed(1).shuffle(&mut shuffled);
     let mut numbers = vec![0; shuffled.len()];
-    shuffled.iter().zip(0..).for_each(|(&index, number)| numbers[index as usize] = number);
+    for (&index, number) in shuffled.iter().zip(0..) {
+        numbers[index as usize] = number;
+    }
     let vertices = Points::from_fn(shuffled.len(), |number| {
         let [round, across] = [shuffled[number] / side, shuffled[number] % side]
             .map(|step| DVec2::from_angle(TAU * f64::from(step) / f64::from(side)));

@@ -173,7 +173,7 @@ impl Advector<'_> {
                 }
                 let [finished, behind] = counts.cast::<[u32; 2]>().get(0)?;
                 listed = live;
-                live = live - finished;
+                live -= finished;
                 (first, at_end) = if step_states.is_some() { (0, behind == 0) } else { (end, end == interval.steps) };
                 std::mem::swap(&mut from, &mut to);
                 let fraction = (interval.steps_before + first) as f32 / schedule.steps() as f32;

@@ -109,7 +109,9 @@ impl Schedule {
         );
 
         // From here on, times count from the first frame, so that a late clock costs no digits.
-        times.iter_mut().for_each(|time| *time -= first);
+        for time in times.iter_mut() {
+            *time -= first;
+        }
         let span = last - first;
         let slack = 1e-9 * (last - first) + 4.0 * f64::EPSILON * last.abs();
         let mut now = start - first;

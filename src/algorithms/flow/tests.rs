@@ -69,8 +69,12 @@ fn overlaps(tet: [DVec3; 4], Bounds { low, high }: Bounds) -> bool {
     let clip = |polygon: Vec<DVec3>, inside: &dyn Fn(DVec3) -> f64| {
         let mut kept = Vec::new();
         for (&a, &b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-            kept.extend((inside(a) >= 0.0).then_some(a));
-            kept.extend((inside(a) * inside(b) < 0.0).then(|| a.lerp(b, inside(a) / (inside(a) - inside(b)))));
+            if inside(a) >= 0.0 {
+                kept.push(a);
+            }
+            if inside(a) * inside(b) < 0.0 {
+                kept.push(a.lerp(b, inside(a) / (inside(a) - inside(b))));
+            }
         }
         kept
     };

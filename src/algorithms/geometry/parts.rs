@@ -29,7 +29,10 @@ pub struct Parts<'a> {
 /// Gives each of `parts` an equal fraction, by cuts across the longest side.
 fn divide(positions: &[Vec3], indices: &mut [u32], parts: std::ops::Range<u32>, owners: &mut [u32]) {
     if parts.len() == 1 || indices.is_empty() {
-        return indices.iter().for_each(|&index| owners[index as usize] = parts.start);
+        for &index in indices.iter() {
+            owners[index as usize] = parts.start;
+        }
+        return;
     }
     let axis = Bounds::of(indices.iter().map(|&index| positions[index as usize].as_dvec3())).size().max_position();
     let middle = parts.start + parts.len() as u32 / 2;
@@ -57,7 +60,9 @@ fn add_cloud_halo(device: &Device, positions: &[Vec3], k: u32, held: &mut [bool]
         let flags = device.buffer(points.len())?;
         let points = device.upload(points)?;
         launch!(device, points.count(), flag_in_boxes { nodes, points, flags })?;
-        held.iter_mut().zip(flags.to_vec()?).for_each(|(held, flag)| *held |= flag == 1);
+        for (held, flag) in held.iter_mut().zip(flags.to_vec()?) {
+            *held |= flag == 1;
+        }
     }
     Ok(())
 }
@@ -74,7 +79,9 @@ impl<'a> Parts<'a> {
             let triangles: Option<Vec<UVec3>> = triangles.map(|all| all.iter().filter(touches).copied().collect());
             match &triangles {
                 Some(triangles) => {
-                    bytemuck::cast_slice(triangles).iter().for_each(|&corner: &u32| held[corner as usize] = true)
+                    for &corner in bytemuck::cast_slice::<UVec3, u32>(triangles) {
+                        held[corner as usize] = true;
+                    }
                 }
                 None => add_cloud_halo(device, positions, k, &mut held)?,
             }
@@ -116,7 +123,9 @@ pub fn neighbor_table(
     for (number, rows) in tables.collect::<Result<Vec<_>>>()?.iter().enumerate() {
         let original = |entry: &u32| split.parts[number].members.get(*entry as usize).copied().unwrap_or(NONE);
         for (local, point) in split.own(number) {
-            table[point * k..][..k].iter_mut().zip(&rows[local * k..]).for_each(|(entry, own)| *entry = original(own));
+            for (entry, own) in table[point * k..][..k].iter_mut().zip(&rows[local * k..]) {
+                *entry = original(own);
+            }
         }
     }
     Ok(table.into())

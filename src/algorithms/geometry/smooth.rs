@@ -146,7 +146,9 @@ pub fn smooth(
         let mut all = vec![Vec3::ZERO; positions.len()];
         for (number, smoother) in smoothers.iter().enumerate() {
             let own = smoother.positions()?.to_vec()?;
-            split.own(number).for_each(|(local, point)| all[point] = own[local]);
+            for (local, point) in split.own(number) {
+                all[point] = own[local];
+            }
         }
         Ok(all.into())
     };
@@ -155,7 +157,9 @@ pub fn smooth(
     let mut shown = Instant::now();
     for iteration in 1..=options.iterations {
         for factor in [options.lambda, options.mu] {
-            smoothers.iter_mut().try_for_each(|smoother| smoother.step(factor, options))?;
+            for smoother in smoothers.iter_mut() {
+                smoother.step(factor, options)?;
+            }
             exchange(&smoothers, &plans)?;
         }
         // Waiting now and then keeps progress and cancel close to what the device is really doing.

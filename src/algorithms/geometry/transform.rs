@@ -40,8 +40,8 @@ impl Transform {
         let mut spread = 0.0;
         for (a, b) in pairs.iter().map(|[a, b]| (a - from, b - to)) {
             products += DMat3::from_cols(a * b.x, a * b.y, a * b.z);
-            twist = twist + a.cross(b);
-            spread = spread + a.length() * b.length();
+            twist += a.cross(b);
+            spread += a.length() * b.length();
         }
         let trace = products.x_axis.x + products.y_axis.y + products.z_axis.z;
         let rows = products + products.transpose();

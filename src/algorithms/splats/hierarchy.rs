@@ -103,7 +103,9 @@ fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats
     let mut harmonics = vec![0; count * words];
     let mut starts = [2 * chunks - 1; 32];
     for (run, range) in order.chunks(grain).flat_map(|members| runs(2 * members.len() - 1).enumerate()) {
-        starts[run + 1..].iter_mut().for_each(|later| *later += range.len());
+        for later in starts[run + 1..].iter_mut() {
+            *later += range.len();
+        }
     }
     let mut copy_branch = |branch: &Branch, at: usize, relink: &(dyn Fn(Node) -> Node + Sync)| {
         nodes[at..].par_iter_mut().zip(&*branch.nodes).for_each(|(to, from)| *to = relink(*from));
@@ -134,7 +136,9 @@ fn build_in_chunks(device: &Device, flat: &Splats, most: usize) -> Result<Splats
     copy_branch(&build(device, &flat.with_tree(roots))?.branch(0..2 * chunks - 1)?, 0, &|node| node);
     for parent in 0..2 * chunks - 1 {
         let first = nodes[parent].first_child as usize;
-        nodes.iter_mut().skip(first).take(2).for_each(|child| child.parent = parent as u32);
+        for child in nodes.iter_mut().skip(first).take(2) {
+            child.parent = parent as u32;
+        }
     }
     Ok(flat.with_tree(Branch { nodes: nodes.into(), gaussians: gaussians.into(), harmonics: harmonics.into() }))
 }

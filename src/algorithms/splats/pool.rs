@@ -57,7 +57,9 @@ fn load(device: &Device, tree: &Splats, into: &Resident, batch: &Batch) -> Resul
         let start = slot as usize * length;
         let branch = tree.branch(first..tree.node_count().min(first + length))?;
         let end = start + branch.nodes.len();
-        into.nodes.iter().try_for_each(|nodes| device.write(&branch.nodes, &nodes.slice(start..end)))?;
+        if let Some(nodes) = &into.nodes {
+            device.write(&branch.nodes, &nodes.slice(start..end))?;
+        }
         device.write(&branch.gaussians, &into.gaussians.slice(start..end))?;
         device.write(&branch.harmonics, &into.harmonics.slice(start * words..end * words))?;
     }
@@ -145,7 +147,7 @@ impl Pool {
             for [page, slot] in batch? {
                 self.pages[page as usize] = Page { slot, arrived_ms };
                 self.loading[page as usize] = false;
-                self.in_flight = self.in_flight - 1;
+                self.in_flight -= 1;
                 self.last_arrival_ms = arrived_ms;
             }
         }
@@ -153,7 +155,10 @@ impl Pool {
     }
 
     fn publish(&self, device: &Device) -> Result<()> {
-        self.resident.pages.iter().try_for_each(|table| device.write(&self.pages, table))
+        match &self.resident.pages {
+            Some(table) => device.write(&self.pages, table),
+            None => Ok(()),
+        }
     }
 
     /// Starts loading what a step found missing, the most urgent first. Returns the least limit whose cut fits.
@@ -161,7 +166,7 @@ impl Pool {
         let mut needs = demand.needs.to_vec()?;
         let used = demand.used.to_vec()?;
         needs[0] = u32::MAX;
-        self.round = self.round + 1;
+        self.round += 1;
         self.fraction_used = used.iter().filter(|&&used| used != 0).count() as f32 / used.len() as f32;
         let mut wanted: Vec<(u32, u32)> = needs.iter().copied().zip(0..).filter(|&(need, _)| need > 0).collect();
         let floor = match wanted.len().checked_sub(self.slots.len() + 1) {

@@ -212,7 +212,9 @@ impl LodSelector {
             self.detail = *detail;
             self.budget_limit = 0.0;
             self.settled = false;
-            self.lod_states.iter_mut().for_each(|lod_state| lod_state.floor_is_fresh = false);
+            for lod_state in &mut self.lod_states {
+                lod_state.floor_is_fresh = false;
+            }
         }
         Ok(renewed)
     }
@@ -221,10 +223,9 @@ impl LodSelector {
     fn advance(&mut self, device: &Device, room: Option<usize>, wait: bool) -> Result<()> {
         let mut nodes_seen = 0;
         while !self.settled && (wait || nodes_seen < NODES_PER_FRAME) {
-            self.lod_states
-                .iter_mut()
-                .flat_map(|lod_state| &mut lod_state.pool)
-                .try_for_each(|pool| pool.take_in(device, wait))?;
+            for pool in self.lod_states.iter_mut().flat_map(|lod_state| &mut lod_state.pool) {
+                pool.take_in(device, wait)?;
+            }
             if let Some(room) = room {
                 self.budget_limit = self.budget_limit.max(self.least_limit(device, room)?);
             }

@@ -9,7 +9,9 @@ fn a_gpu_that_fails_is_replaced_by_the_cpu() {
     let device = Device::cpu();
     let window = &mut with_ball(folder.path(), &device);
     device.break_down();
-    ["Flip normals", "Compute on the CPU"].into_iter().for_each(|label| click(window, label));
+    for label in ["Flip normals", "Compute on the CPU"] {
+        click(window, label);
+    }
     assert!(names(window) == ["ball.ply", "ball flipped"] && selected(window).point_count() == 20_000);
 }
 
@@ -50,7 +52,9 @@ fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device: &Device)
     click(window, "Smooth points");
     assert!(window.state().messages.first_error().unwrap().contains("memory"));
     device.limit_memory(0);
-    ["Select ball.ply", "Flip normals"].into_iter().for_each(|label| click(window, label));
+    for label in ["Select ball.ply", "Flip normals"] {
+        click(window, label);
+    }
     assert_eq!(selected(window).point_count(), 20_000);
     Ok(())
 }

@@ -43,10 +43,14 @@ fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
     );
     click(window, "Delete inside");
     assert_eq!(selected(window).point_count(), 14_400);
-    ["Reconstruct surface", "Trim by density", "Smooth surface", "Undo", "Distance to", "site cut out", "Measure"]
-        .into_iter()
-        .for_each(|label| click(window, label));
-    [10.0, 50.0].into_iter().for_each(|y| click_on(window, ground(25.0, y)));
+    for label in
+        ["Reconstruct surface", "Trim by density", "Smooth surface", "Undo", "Distance to", "site cut out", "Measure"]
+    {
+        click(window, label);
+    }
+    for y in [10.0, 50.0] {
+        click_on(window, ground(25.0, y));
+    }
     let marks = &window.state().tools.marks;
     assert!(
         (marks[0].1.point.distance(marks[1].1.point) - 40.0).abs() < 0.5
@@ -78,12 +82,14 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
         Data::Flow(flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| DVec3::new(0.0, point.y, -point.z) / 2.0));
     let files = (0..3).map(|step| written(folder.path().join(format!("step_{step}.vtu")), &saddle)).collect();
     let window = &mut open(device, Start { files, ..Start::default() })?;
-    ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"]
-        .into_iter()
-        .for_each(|label| click(window, label));
+    for label in ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"] {
+        click(window, label);
+    }
     slide(window, "Resolution", 41.0);
     slide(window, "Duration", 0.5);
-    ["Lock range", "Mark no data"].into_iter().for_each(|label| tick(window, label));
+    for label in ["Lock range", "Mark no data"] {
+        tick(window, label);
+    }
     click(window, "Probe");
     click_on(window, DVec3::ZERO);
     assert!(window.query_by_label("ftle: 0.5").is_some());
@@ -93,7 +99,9 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
         (read(&folder.path().join("field.vti")).field("ftle").unwrap().values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3
     );
 
-    ["Done", "Figure", "Plain"].into_iter().for_each(|label| click(window, label));
+    for label in ["Done", "Figure", "Plain"] {
+        click(window, label);
+    }
     set_size(window, [330.0, 250.0]);
     look(window, "researcher");
     for (label, name) in [("Save image", "figure.png"), ("Save scene", "figure.tscope")] {
@@ -157,7 +165,9 @@ fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
     );
     assert_eq!(CameraPath::read(&folder.path().join("flight.tpath"))?, *window.state().scene.camera_path);
     let drawn = splats_drawn(window);
-    ["Layer", "Take the present cut", "Export layer"].into_iter().for_each(|label| click(window, label));
+    for label in ["Layer", "Take the present cut", "Export layer"] {
+        click(window, label);
+    }
     answer(window, &folder.path().join("light.spz"), "Save");
     assert!(read(&folder.path().join("light.spz")).point_count().abs_diff(drawn) < 10);
     Ok(())

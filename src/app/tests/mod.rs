@@ -129,14 +129,14 @@ fn click_on(window: &mut Window, point: glam::DVec3) {
     let pos = screen_position(window, point);
     window.hover_at(pos);
     window.step();
-    [true, false].into_iter().for_each(|pressed| {
+    for pressed in [true, false] {
         window.event(egui::Event::PointerButton {
             pos,
             button: egui::PointerButton::Primary,
             pressed,
             modifiers: Modifiers::NONE,
-        })
-    });
+        });
+    }
     settle(window);
 }
 

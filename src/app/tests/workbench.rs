@@ -39,7 +39,9 @@ fn layers_are_duplicated_renamed_ordered_found_by_search_and_undone() {
         press(window, Key::Enter);
     }
     assert_eq!(names(window), ["Kugel é", "ball.ply"]);
-    (0..2).for_each(|_| click(window, "Undo"));
+    for _ in 0..2 {
+        click(window, "Undo");
+    }
     assert_eq!(names(window), ["ball.ply", "ball.ply 2"]);
 }
 
@@ -72,7 +74,9 @@ fn point_pairs_bring_a_layer_near_another() {
     let color = |index: usize| window.state().scene.layers[index].style.as_ref().unwrap().color;
     assert_ne!(color(0), color(1));
     choose(window, "Tools", "Align by point pairs");
-    (0..3).flat_map(|n| [moved[n], corners[n]]).for_each(|point| click_on(window, point));
+    for point in (0..3).flat_map(|n| [moved[n], corners[n]]) {
+        click_on(window, point);
+    }
     click(window, "Move the layer");
     assert!(selected(window).points().unwrap().positions.host().unwrap()[3].as_dvec3().abs_diff_eq(corners[3], 1e-5));
 }
@@ -119,11 +123,15 @@ fn a_capture_camera_is_looked_through_and_a_frozen_cut_stays() {
 fn a_moved_file_is_asked_for_and_nothing_is_lost() {
     let folder = tempfile::tempdir().unwrap();
     let window = &mut with_ball(folder.path(), &Device::cpu());
-    ["Flip normals", "Save scene"].into_iter().for_each(|label| click(window, label));
+    for label in ["Flip normals", "Save scene"] {
+        click(window, label);
+    }
     answer(window, &folder.path().join("work"), "Save");
     std::fs::rename(folder.path().join("ball.ply"), folder.path().join("elsewhere.ply")).unwrap();
     let window = &mut at_home(folder.path());
-    ["work.tscope", "Locate the file"].into_iter().for_each(|label| click(window, label));
+    for label in ["work.tscope", "Locate the file"] {
+        click(window, label);
+    }
     answer(window, &folder.path().join("elsewhere.ply"), "Open path");
     assert!(
         names(window) == ["ball.ply", "ball flipped"]

@@ -13,7 +13,9 @@ impl Timings {
     }
 
     pub fn add_all(&mut self, more: &Self) {
-        more.0.iter().for_each(|&(name, ms)| self.add(name, ms));
+        for &(name, ms) in &more.0 {
+            self.add(name, ms);
+        }
     }
 
     pub fn get(&self, name: &str) -> f64 {

@@ -193,13 +193,13 @@ impl TetFlow {
     /// Changes with the mesh, the times and the velocities.
     pub fn checksum(&self) -> Result<u32> {
         let mut sum = flate2::Crc::new();
-        [
+        for bytes in [
             bytemuck::bytes_of(&self.origin),
             bytemuck::cast_slice(self.points.host()?),
             bytemuck::cast_slice(self.tets.host()?),
-        ]
-        .into_iter()
-        .for_each(|bytes| sum.update(bytes));
+        ] {
+            sum.update(bytes);
+        }
         for frame in &self.frames {
             sum.update(&frame.time.to_le_bytes());
             sum.update(bytemuck::cast_slice(frame.velocities.host()?));

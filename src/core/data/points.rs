@@ -118,7 +118,9 @@ pub fn weld(count: usize, position: impl Fn(usize) -> DVec3 + Sync) -> (Vec<u32>
     sorted.par_sort_unstable();
     let mut numbers = vec![0; count];
     for same in sorted.chunk_by(|a, b| a.0 == b.0) {
-        same.iter().for_each(|&(_, index)| numbers[index as usize] = same[0].1);
+        for &(_, index) in same.iter() {
+            numbers[index as usize] = same[0].1;
+        }
     }
     let mut kept = Vec::new();
     for index in 0..count {

@@ -147,7 +147,9 @@ impl Splat {
             && self.opacity.is_finite()
             && coefficients.iter().all(|coefficient| coefficient.is_finite());
         let limit = Vec3::splat(f16::MAX.to_f32());
-        coefficients.iter_mut().for_each(|coefficient| *coefficient = coefficient.min(limit).max(-limit));
+        for coefficient in coefficients.iter_mut() {
+            *coefficient = coefficient.min(limit).max(-limit);
+        }
         halves[..3 * coefficients.len()].convert_from_f32_slice(bytemuck::cast_slice(coefficients));
         // Adding a half away from zero rounds, since the cast then cuts towards zero.
         let quantize = |value: f32, steps: u32| (value * steps as f32 + 0.5f32.copysign(value)) as i16;

@@ -102,16 +102,19 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     for (names, end) in
         ["x y z", "scale_x scale_y scale_z", "r g b"].into_iter().flat_map(|names| [(names, "min"), (names, "max")])
     {
-        names.split(' ').try_for_each(|name| writeln!(out, "property float {end}_{name}"))?;
+        for name in names.split(' ') {
+            writeln!(out, "property float {end}_{name}")?;
+        }
     }
     writeln!(out, "element vertex {count}")?;
-    ["position", "rotation", "scale", "color"]
-        .iter()
-        .try_for_each(|name| writeln!(out, "property uint packed_{name}"))?;
+    for name in ["position", "rotation", "scale", "color"].iter() {
+        writeln!(out, "property uint packed_{name}")?;
+    }
     if splats.degree > 0 {
         writeln!(out, "element sh {count}")?;
-        (0..higher_values(&Splat::default(), splats.degree).count())
-            .try_for_each(|n| writeln!(out, "property uchar f_rest_{n}"))?;
+        for n in 0..higher_values(&Splat::default(), splats.degree).count() {
+            writeln!(out, "property uchar f_rest_{n}")?;
+        }
     }
     writeln!(out, "end_header")?;
     out.write_all(bytemuck::cast_slice(&chunks))?;

@@ -89,10 +89,14 @@ impl<'a> Element<'a> {
                         continue;
                     }
                     let keep = wanted == Some(slot);
-                    indices.extend(keep.then_some(index(first)));
+                    if keep {
+                        indices.push(index(first));
+                    }
                     for _ in 0..index(first) {
                         let value = next_number(body, property.scalar, encoding)?;
-                        indices.extend(keep.then_some(index(value)));
+                        if keep {
+                            indices.push(index(value));
+                        }
                     }
                 }
                 Rows::Parsed(rows)
@@ -124,7 +128,9 @@ impl<'a> Element<'a> {
     /// The columns with these names, or an error that names the first one missing.
     pub fn require<const N: usize>(&self, names: [&str; N]) -> Result<[Column<'_>; N]> {
         let found = names.map(|name| self.column(name).ok_or_else(|| failure!("the property {name} is missing")));
-        found.iter().try_for_each(|column| column.clone().map(drop))?;
+        for column in found.iter() {
+            column.clone().map(drop)?;
+        }
         Ok(found.map(|column| column.expect("none is missing")))
     }
 

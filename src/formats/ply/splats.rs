@@ -52,7 +52,9 @@ pub fn read(vertices: &Element, warnings: &mut Warnings) -> Result<Splats> {
         if is_rgb {
             harmonics[0] = constant_band(harmonics[0] / 255.0);
         }
-        rest.iter().zip(&mut harmonics[1..]).for_each(|(columns, value)| *value = vector(columns, row).as_vec3());
+        for (columns, value) in rest.iter().zip(&mut harmonics[1..]) {
+            *value = vector(columns, row).as_vec3();
+        }
         let thickness = thickness.map_or(FLAT_LOG_SCALE, |column| column.get(row) as f32);
         Splat {
             position: vector(&position, row),
@@ -92,15 +94,15 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let out = &mut *sink.out;
     write_preamble(out, &splats, ascii)?;
     writeln!(out, "element vertex {}", splats.leaves)?;
-    ["x", "y", "z"]
-        .iter()
-        .try_for_each(|name| writeln!(out, "property {} {name}", if is_f64 { "double" } else { "float" }))?;
+    for name in ["x", "y", "z"].iter() {
+        writeln!(out, "property {} {name}", if is_f64 { "double" } else { "float" })?;
+    }
     let numbered = |name: &'static str, count| (0..count).map(move |n| format!("{name}_{n}"));
     let names = numbered("f_dc", 3).chain(numbered("f_rest", higher_values(&Splat::default(), splats.degree).count()));
     let names = names.chain(["opacity".into()]).chain(numbered("scale", 3)).chain(numbered("rot", 4));
-    names
-        .chain((dense > 0).then(|| "opacity_linear".into()))
-        .try_for_each(|name| writeln!(out, "property float {name}"))?;
+    for name in names.chain((dense > 0).then(|| "opacity_linear".into())) {
+        writeln!(out, "property float {name}")?;
+    }
     writeln!(out, "end_header")?;
     write_rows(out, splats.leaves, |index, row| {
         let splat = unpack(index);

@@ -45,7 +45,9 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
         (colors.is_some(), "uchar", "red green blue"),
     ];
     for (_, scalar, names) in triples.iter().filter(|(present, ..)| *present) {
-        names.split(' ').try_for_each(|name| writeln!(out, "property {scalar} {name}"))?;
+        for name in names.split(' ') {
+            writeln!(out, "property {scalar} {name}")?;
+        }
     }
     let mut taken = UniqueNames::default();
     for (_, _, names) in triples.iter().filter(|(present, ..)| *present) {

@@ -141,7 +141,9 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
             let [red, green, blue, _] = pixel(5).to_array().map(usize::from);
             let label = red | green << 8 | if version == 3 { blue << 16 } else { 0 };
             let set = |n| sets.pixels.get(label / 64 * sets.width + label % 64 * bands + n);
-            (0..bands).for_each(|n| harmonics[n + 1] = set(n).map_or(Vec3::NAN, |&pixel| value(pixel)));
+            for n in 0..bands {
+                harmonics[n + 1] = set(n).map_or(Vec3::NAN, |&pixel| value(pixel));
+            }
         }
         let position = (low + (high - low) * fraction).map(|log| log.abs().exp_m1().copysign(log));
         Splat { position, log_scale: scale(pixel(2)), rotation, opacity, harmonics }

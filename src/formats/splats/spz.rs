@@ -97,7 +97,9 @@ pub fn read(source: &mut Source) -> Result<Data> {
             with_largest(word as usize >> 30, [20, 10, 0].map(fraction).into())
         };
         let mut harmonics = [(triple(colors, index) / 255.0 - 0.5) / COLOR_SCALE; 16];
-        (0..bands.min(15)).for_each(|n| harmonics[n + 1] = triple(higher, index * bands + n) / 128.0 - 1.0);
+        for n in 0..bands.min(15) {
+            harmonics[n + 1] = triple(higher, index * bands + n) / 128.0 - 1.0;
+        }
         let log_scale = triple(scales, index) / 16.0 - 10.0;
         let opacity = f32::from(opacities[index]) / 255.0;
         Splat { position: DVec3::from_array(position), log_scale, rotation: rotation.wxyz(), opacity, harmonics }

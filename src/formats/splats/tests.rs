@@ -43,7 +43,9 @@ fn ksplat(level: u16) -> Vec<u8> {
         (4132, 1),
         (4136, 1u32),
     ];
-    words.into_iter().for_each(|(at, word)| bytes[at..at + 4].copy_from_slice(&word.to_le_bytes()));
+    for (at, word) in words {
+        bytes[at..at + 4].copy_from_slice(&word.to_le_bytes());
+    }
     let reals = |values: &[f32]| {
         if level == 0 {
             cast_slice(values).to_vec()

@@ -242,9 +242,9 @@ fn stl_is_welded_and_warns_of_lost_digits() {
     assert_eq!(back.point_count(), 50);
     let folder = tempfile::tempdir().unwrap();
     let mut warnings = Vec::new();
-    [near, rich_mesh()].iter().for_each(|data| {
-        write(&folder.path().join("a.stl"), data, WriteOptions::default(), &Default::default(), &mut warnings).unwrap()
-    });
+    for data in [near, rich_mesh()].iter() {
+        write(&folder.path().join("a.stl"), data, WriteOptions::default(), &Default::default(), &mut warnings).unwrap();
+    }
     assert_eq!(warnings.iter().filter(|warning| warning.contains("vertices moved")).count(), 1);
     assert!(warnings[0].contains("colours"));
 }

@@ -56,16 +56,16 @@ impl DataArray {
         for (corners, owner, size) in simplices {
             for &corner in corners {
                 weights[corner as usize] += size;
-                sums[corner as usize * self.width..]
-                    .iter_mut()
-                    .zip(self.row(owner as usize))
-                    .for_each(|(sum, value)| *sum += size * value);
+                for (sum, value) in sums[corner as usize * self.width..].iter_mut().zip(self.row(owner as usize)) {
+                    *sum += size * value;
+                }
             }
         }
-        sums.chunks_mut(self.width)
-            .zip(weights)
-            .filter(|(_, weight)| *weight > 0.0)
-            .for_each(|(row, weight)| row.iter_mut().for_each(|sum| *sum /= weight));
+        for (row, weight) in sums.chunks_mut(self.width).zip(weights).filter(|(_, weight)| *weight > 0.0) {
+            for sum in row.iter_mut() {
+                *sum /= weight;
+            }
+        }
         self.values = sums;
     }
 

@@ -84,7 +84,11 @@ impl<'a> Reader<'a> {
     fn numbers(&mut self, count: usize, kind: &str) -> Result<Option<Vec<f64>>> {
         match (kind.to_ascii_lowercase().as_str(), self.binary) {
             ("bit", true) => _ = self.take(count.div_ceil(8))?,
-            ("string" | "utf8_string", false) => (0..count).try_for_each(|_| self.line().map(drop))?,
+            ("string" | "utf8_string", false) => {
+                for _ in 0..count {
+                    self.line()?;
+                }
+            }
             ("string" | "utf8_string", true) => {
                 for _ in 0..count {
                     // The top two bits say how many bytes the length has.
@@ -122,7 +126,9 @@ pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
     let mut reader = Reader { rest: bytes, binary: false };
     let mut piece = Piece::default();
     // The version, and a title that may be blank.
-    (0..2).try_for_each(|_| reader.line().map(drop))?;
+    for _ in 0..2 {
+        reader.line().map(drop)?;
+    }
     reader.binary = reader.words()?.text(0)?.eq_ignore_ascii_case("BINARY");
     let mut origin = DVec3::ZERO;
     let mut spacing = DVec3::ONE;

@@ -71,7 +71,9 @@ impl Piece {
         spare[0] = UVec3::new(index % cells.x, index / cells.x % cells.y, index / cells.x / cells.y).dot(strides);
         let mut len = 1;
         for axis in (0..3).filter(|&axis| counts[axis] > 1) {
-            (0..len).for_each(|corner| spare[len + corner] = spare[corner] + strides[axis]);
+            for corner in 0..len {
+                spare[len + corner] = spare[corner] + strides[axis];
+            }
             len *= 2;
         }
         ([POLY_VERTEX, POLY_LINE, PIXEL, VOXEL][len.ilog2() as usize], &spare[..len])

@@ -52,7 +52,9 @@ pub fn read_single(source: &mut Source) -> Result<Data> {
 
 fn warn_of_step_numbers(options: &ReadOptions, warnings: &mut Warnings) {
     let warning = "The times are numbers from names. If those count solver steps, give the time between frames.";
-    warnings.extend(options.frame_interval.is_none().then(|| warning.into()));
+    if options.frame_interval.is_none() {
+        warnings.push(warning.into());
+    }
 }
 
 /// The first of the sources of time that every member has and that tells them apart; else their order.
@@ -173,7 +175,9 @@ fn collection_members(bytes: &[u8], list: &Path) -> Result<Vec<Member>> {
             *index = members.len();
             members.push(Member { paths: Vec::new(), time });
         }
-        members[*index].paths.extend(listed.insert((*index, path.clone())).then_some(path));
+        if listed.insert((*index, path.clone())) {
+            members[*index].paths.push(path);
+        }
     }
     Ok(members)
 }

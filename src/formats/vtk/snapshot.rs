@@ -153,16 +153,17 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     });
 
     if !split.tets.is_empty() {
-        warnings.extend((split.skipped > 0).then(|| {
-            format!(
-                "Skipped {} surface, line, vertex, collapsed or unknown cells, which have no volume.",
-                split.skipped
-            )
-        }));
-        warnings.extend(
-            (split.straightened > 0)
-                .then(|| format!("Only the corners of {} cells of higher order are used.", split.straightened)),
-        );
+        if split.skipped > 0 {
+            warnings.push({
+                format!(
+                    "Skipped {} surface, line, vertex, collapsed or unknown cells, which have no volume.",
+                    split.skipped
+                )
+            });
+        }
+        if split.straightened > 0 {
+            warnings.push(format!("Only the corners of {} cells of higher order are used.", split.straightened));
+        }
         return Ok(Snapshot {
             data: Data::Flow(flow(points, split.tets, &arrays, choice, DVec3::ZERO, warnings)?),
             times,

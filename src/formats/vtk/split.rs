@@ -126,7 +126,9 @@ impl Split {
                     continue;
                 }
                 corners.clear();
-                given.iter().try_for_each(|corner| renumbered(corner).map(|number| corners.push(number)))?;
+                for corner in given.iter() {
+                    renumbered(corner).map(|number| corners.push(number))?;
+                }
                 part.push(kind, &corners, owner, points)?;
             }
             Ok(part)
@@ -138,8 +140,8 @@ impl Split {
             self.triangle_owners.extend(part.triangle_owners);
             self.lines.extend(part.lines);
             self.polyhedra.extend(part.polyhedra);
-            self.skipped = self.skipped + part.skipped;
-            self.straightened = self.straightened + part.straightened;
+            self.skipped += part.skipped;
+            self.straightened += part.straightened;
         }
         Ok(())
     }

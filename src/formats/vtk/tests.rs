@@ -9,11 +9,15 @@ use tetrascope_core::error::Result;
 fn read(files: &[(&str, impl AsRef<[u8]>)], opened: &str, options: &ReadOptions) -> Result<(Data, Warnings)> {
     let folder = tempfile::tempdir()?;
     let mut warnings = Warnings::new();
-    files.iter().try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))?;
+    for (name, bytes) in files.iter() {
+        std::fs::write(folder.path().join(name), bytes)?;
+    }
     let paths = files.iter().filter(|(name, _)| name.starts_with(opened)).map(|(name, _)| folder.path().join(name));
     let paths: Vec<_> = if opened == "." { vec![folder.path().to_owned()] } else { paths.collect() };
     let data = formats::read(&paths, options, &Default::default(), &mut warnings)?;
-    files.iter().for_each(|(name, bytes)| tetrascope_core::testing::keep_sample(name, bytes.as_ref()));
+    for (name, bytes) in files.iter() {
+        tetrascope_core::testing::keep_sample(name, bytes.as_ref());
+    }
     Ok((data, warnings))
 }
 

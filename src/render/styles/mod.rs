@@ -28,7 +28,9 @@ const STYLES: &[(Edit, Option<DrawOpaque>)] = &[
 ];
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    STYLES.iter().for_each(|(edit, _)| edit(ui, style, content));
+    for (edit, _) in STYLES.iter() {
+        edit(ui, style, content);
+    }
 }
 
 /// The multisampled pass of all that is opaque. Returns whether there was anything to draw.
@@ -39,10 +41,14 @@ pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::Comman
     let point_width = clouds::rasterize(context, items, encoder)?;
     let [color, depth] = context.targets.multisampled(context.gpu);
     let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
-    point_width.into_iter().for_each(|width| clouds::shade(context, pass, width));
+    if let Some(width) = point_width {
+        clouds::shade(context, pass, width);
+    }
     // Where two layers coincide, the later one shows.
     for item in items.iter().rev() {
-        STYLES.iter().filter_map(|(_, draw)| *draw).try_for_each(|draw| draw(context, pass, item))?;
+        for draw in STYLES.iter().filter_map(|(_, draw)| *draw) {
+            draw(context, pass, item)?;
+        }
     }
     Ok(true)
 }

@@ -52,7 +52,9 @@ impl Operate for Smoothing {
             ui.switch("Pin boundary", "Keep the edges of holes where they are", &mut self.pin_boundary);
             optional(ui, "Shortest edges", "Instead of the whole ring", &mut self.k, 6, neighbors);
         } else {
-            self.k.iter_mut().for_each(|k| neighbors(ui, k));
+            if let Some(k) = &mut self.k {
+                neighbors(ui, k);
+            }
         }
         let width = |ui: &mut (dyn Controls + '_), alpha: &mut f32| {
             _ = slider(ui, "Ellipse width", "As a share of its length", alpha, 0.05..=1.0)

@@ -42,7 +42,9 @@ fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut boo
     if changed || timing.period != period {
         *timing =
             Timing { duration: Some(length.copysign(direction)), ..*timing }.fitted(start, flow, direction == 0.0);
-        both.into_iter().for_each(|both| *both = direction == 0.0);
+        if let Some(both) = both {
+            *both = direction == 0.0;
+        }
     }
 }
 
