@@ -150,6 +150,7 @@ struct DemoArguments {
 /// Runs the program with the process's arguments. Returns 0 when done, 1 on failure, and 2 on bad usage.
 pub fn run() -> ExitCode {
     process::handle_signals();
+    process::log_library_errors();
     match dispatch(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -11,6 +11,13 @@ fn exit_for_lack_of_memory(bytes: usize) -> ! {
     exit_cleanly(1)
 }
 
+/// eframe and rfd report their failures only to the log. `RUST_LOG` chooses other libraries and levels.
+pub fn log_library_errors() {
+    let filter = env_logger::Env::default().default_filter_or("eframe=error,rfd=error");
+    // This fails only if the calling program has a logger of its own.
+    let _ = env_logger::try_init_from_env(filter);
+}
+
 pub fn handle_signals() {
     // This fails only if the calling program has a handler of its own.
     let _ = ctrlc::set_handler(|| exit_cleanly(130));

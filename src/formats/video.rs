@@ -6,7 +6,7 @@ use glam::UVec2;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use tetrascope_core::error::{InFile, Result, ensure, failure};
+use tetrascope_core::error::{InFile, Result, ensure};
 
 /// The largest side that libx264 takes.
 const MAX_MP4_SIDE: u32 = 16_384;
@@ -37,12 +37,10 @@ struct Encoder {
     video: Option<PendingFile>,
 }
 
-/// Fails unless ffmpeg is there, and can encode H.264.
+/// Fails unless ffmpeg is there. One that cannot encode H.264 says so itself, at the first frame.
 pub fn check_encoder() -> Result<()> {
-    let listed = Command::new("ffmpeg").args(["-hide_banner", "-encoders"]).stdin(Stdio::null()).output();
-    let listed =
-        listed.map_err(|_| failure!("an MP4 needs ffmpeg, which is not installed; a folder of PNGs does not"))?;
-    ensure!(String::from_utf8_lossy(&listed.stdout).contains("libx264"), "this ffmpeg has no libx264 to encode H.264");
+    let answer = Command::new("ffmpeg").arg("-version").stdin(Stdio::null()).output();
+    ensure!(answer.is_ok(), "an MP4 needs ffmpeg, which is not installed; a folder of PNGs does not");
     Ok(())
 }
 

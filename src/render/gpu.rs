@@ -1,6 +1,7 @@
 //! The graphics adapter and its queue. Errors are kept as values instead of panicking.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::{Arc, OnceLock};
 use tetrascope_core::compute::Device;
 use tetrascope_core::error::{Error, Result, ensure, failure};
 
@@ -131,7 +132,7 @@ impl Gpu {
             // egui also sets the window's surface up anew outside a resize, where `hold_submissions` is not in force. If an
             // image was being drawn just then, its next frame tries again.
             if !error.to_string().contains("before reconfiguring the Surface") {
-                kept.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error.to_string());
+                kept.lock().get_or_insert(error.to_string());
             }
         }));
         Ok(Arc::new(Self {
@@ -159,7 +160,7 @@ impl Gpu {
     /// The first error since the last call.
     pub fn check(&self) -> Result<()> {
         self.check_present()?;
-        let error = self.error.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let error = self.error.lock().take();
         error.map_or(Ok(()), |error| Err(failure!("drawing failed: {error}")))
     }
 
@@ -169,7 +170,7 @@ impl Gpu {
 
     /// Keeps other threads from submitting, as resizing a window's surface demands.
     pub fn hold_submissions(&self) -> MutexGuard<'_, ()> {
-        self.submitting.lock().unwrap_or_else(PoisonError::into_inner)
+        self.submitting.lock()
     }
 
     pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> wgpu::SubmissionIndex {

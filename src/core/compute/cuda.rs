@@ -3,10 +3,12 @@
 use super::kernels::{KERNEL_COUNT, MODULES};
 use super::{Kernel, KernelInfo};
 use crate::error::{Error, Result, ensure};
-use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result, sys};
-use std::ffi::CString;
+use cudarc::driver::{CudaContext, CudaEvent, CudaFunction, CudaModule, CudaStream, DriverError, result, sys};
+use cudarc::nvrtc::Ptx;
+use parking_lot::Mutex;
+
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 /// Names a folder whose `.ptx` files replace the embedded ones, for tuning without a rebuild.
 const PTX_FOLDER_VARIABLE: &str = "TETRASCOPE_PTX";
@@ -33,7 +35,7 @@ pub fn device_names() -> Vec<String> {
 }
 
 /// A pool that keeps what is freed until it is trimmed. It is not the process's default one, which a program that
-/// hosts the library may use and configure.
+/// hosts the library may use and configure. Its handle is kept as an integer, since any thread may use it.
 struct MemoryPool(usize);
 
 impl MemoryPool {
@@ -66,50 +68,47 @@ impl Drop for MemoryPool {
     }
 }
 
-/// The compiled kernels and the memory of one GPU. Handles are kept as integers, since any thread may use them.
+/// The compiled kernels and the memory of one GPU.
 struct Library {
     /// Dropped before the context.
     pool: MemoryPool,
     context: Arc<CudaContext>,
     multiprocessors: u32,
-    modules: Mutex<[usize; MODULES.len()]>,
-    functions: [OnceLock<usize>; KERNEL_COUNT],
+    modules: Mutex<[Option<Arc<CudaModule>>; MODULES.len()]>,
+    functions: [OnceLock<CudaFunction>; KERNEL_COUNT],
 }
 
 impl Library {
-    fn module(&self, index: usize) -> Result<sys::CUmodule> {
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if modules[index] == 0 {
-            let (name, embedded) = MODULES[index];
-            let text = match std::env::var_os(PTX_FOLDER_VARIABLE) {
-                Some(folder) => std::fs::read(std::path::Path::new(&folder).join(format!("{name}.ptx")))?,
-                None => embedded.into(),
-            };
-            let text = CString::new(text).map_err(Error::from_display)?;
-            // SAFETY: the text is NUL-terminated, and the caller has made the context current.
-            modules[index] = unsafe { result::module::load_data(text.as_ptr().cast()) }? as usize;
+    fn module(&self, index: usize) -> Result<Arc<CudaModule>> {
+        let mut modules = self.modules.lock();
+        if let Some(loaded) = &modules[index] {
+            return Ok(loaded.clone());
         }
-        Ok(modules[index] as sys::CUmodule)
+        let (name, embedded) = MODULES[index];
+        let text = match std::env::var_os(PTX_FOLDER_VARIABLE) {
+            Some(folder) => std::fs::read_to_string(std::path::Path::new(&folder).join(format!("{name}.ptx")))?,
+            None => embedded.into(),
+        };
+        // cudarc would panic.
+        ensure!(!text.contains('\0'), "{name}.ptx is not PTX");
+        let module = self.context.load_module(Ptx::from_src(text))?;
+        modules[index] = Some(module.clone());
+        Ok(module)
     }
 
-    fn function(&self, info: &KernelInfo) -> Result<sys::CUfunction> {
-        if let Some(&known) = self.functions[info.index].get() {
-            return Ok(known as sys::CUfunction);
+    fn function(&self, info: &KernelInfo) -> Result<&CudaFunction> {
+        if let Some(known) = self.functions[info.index].get() {
+            return Ok(known);
         }
-        // SAFETY: the module stays loaded for as long as the library lives.
-        let function = unsafe { result::module::get_function(self.module(info.module)?, info.name.into()) }?;
-        Ok(*self.functions[info.index].get_or_init(|| function as usize) as sys::CUfunction)
+        let function = self.module(info.module)?.load_function(&info.name.to_string_lossy())?;
+        Ok(self.functions[info.index].get_or_init(|| function))
     }
 }
 
 impl Drop for Library {
+    /// No kernel may still run when its module is unloaded.
     fn drop(&mut self) {
-        if self.context.synchronize().is_ok() {
-            for &module in self.modules.get_mut().unwrap_or_else(PoisonError::into_inner).iter().filter(|m| **m != 0) {
-                // SAFETY: nothing is running, and no stream of this library is left.
-                let _ = unsafe { result::module::unload(module as sys::CUmodule) };
-            }
-        }
+        let _ = self.context.synchronize();
     }
 }
 
@@ -132,7 +131,7 @@ impl Stream {
             pool: MemoryPool::new(&context)?,
             context,
             multiprocessors: multiprocessors as u32,
-            modules: Mutex::new([0; MODULES.len()]),
+            modules: Mutex::new([const { None }; MODULES.len()]),
             functions: [const { OnceLock::new() }; KERNEL_COUNT],
         });
         library.module(0).map_err(|error| error.context("the kernels need driver 525 and compute capability 7.0"))?;
@@ -213,7 +212,7 @@ impl Stream {
         let blocks = if K::INFO.per_block { count } else { count.div_ceil(K::INFO.threads) };
         let arguments = std::ptr::from_ref(kernel).cast_mut();
         let mut parameters = [arguments.cast(), (&raw mut indices.start).cast(), (&raw mut indices.end).cast()];
-        let function = self.library.function(&K::INFO)?;
+        let function = self.library.function(&K::INFO)?.cu_function();
         // SAFETY: the parameters are those of `prelude.h`. Buffers are freed in stream order, so after the kernel.
         unsafe {
             result::launch_kernel(function, (blocks, 1, 1), (K::INFO.threads, 1, 1), 0, stream, &mut parameters)

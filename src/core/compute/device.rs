@@ -5,8 +5,9 @@ use super::memory::MemoryTracker;
 use super::stopwatch::Stopwatch;
 use super::{Buffer, Kernel, Progress, Threads, Timings, host};
 use crate::error::Result;
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 /// With `TETRASCOPE_PROFILE` set, timings are by kernel instead of by stage.
 static BY_KERNEL: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TETRASCOPE_PROFILE").is_some());
@@ -244,14 +245,14 @@ impl Device {
     }
 
     fn mark(&self, name: Option<&'static str>) -> Result<()> {
-        self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner).mark(name, self.stream())
+        self.stopwatch.lock().mark(name, self.stream())
     }
 
     /// Ends the last stage, waits for the device, and starts timing afresh.
     pub fn take_timings(&self) -> Result<Timings> {
         self.mark(None)?;
         self.synchronize()?;
-        self.stopwatch.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.stopwatch.lock().take()
     }
 
     /// Makes every launch on all streams of this device fail, as on a GPU after a fault.

@@ -2,8 +2,9 @@
 
 use super::{Kernel, Progress};
 use crate::error::Result;
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 /// Freed blocks past this total go back to the system.
 const POOL_BYTES: usize = 512 << 20;
@@ -22,7 +23,7 @@ pub struct Block {
 impl Pool {
     pub fn allocate(self: &Arc<Self>, bytes: usize, dirty: bool) -> Result<Block> {
         let len = bytes.div_ceil(16).max(1);
-        let mut free = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut free = self.0.lock();
         let fitting = free.iter().position(|words| (len..=len + len / 2).contains(&words.len()));
         let mut words = match fitting {
             Some(index) => free.remove(index),
@@ -37,7 +38,7 @@ impl Pool {
     }
 
     pub fn trim(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.0.lock().clear();
     }
 }
 
@@ -50,7 +51,7 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if self.words.len() * 16 >= POOLED_FROM_BYTES {
-            let mut free = self.pool.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut free = self.pool.0.lock();
             free.push(std::mem::take(&mut self.words));
             while free.iter().map(|words| words.len() * 16).sum::<usize>() > POOL_BYTES {
                 free.remove(0);

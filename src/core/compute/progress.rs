@@ -1,8 +1,8 @@
 //! How a job tells another thread how far it is, and how that thread stops it.
 
 use crate::error::{Error, Result};
+use parking_lot::{Mutex, MutexGuard};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
 struct State {
@@ -28,7 +28,7 @@ impl Progress {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     /// What is being done, and the fraction of the job that is done, where the job knows it.

@@ -1,8 +1,8 @@
 //! The CPU threads of a device. They are our own, so the program that hosts the library keeps rayon's global pool.
 
 use crate::error::{Error, Result};
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 /// As much as a main thread has.
@@ -44,13 +44,13 @@ impl Threads {
 
     /// Runs `job` so that its parallel loops use these threads.
     pub fn run<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = self.idle.lock().pop();
         let pool = match idle {
             Some(pool) => pool,
             None => self.start_pool()?,
         };
         let result = pool.rayon.install(job);
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(pool);
+        self.idle.lock().push(pool);
         result
     }
 

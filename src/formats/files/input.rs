@@ -1,11 +1,12 @@
 //! Reading files by offset. They are never mapped, since another program may rewrite one at any time; a read that such
 //! a change overtakes fails.
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::SystemTime;
 use tetrascope_core::compute::{Progress, ensure_room, zeroed_vec};
 use tetrascope_core::error::{Result, bail, ensure, failure};
@@ -44,7 +45,7 @@ impl Opener {
     }
 
     pub fn opened(&self) -> Vec<PathBuf> {
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.opened.lock().clone()
     }
 
     pub fn read(&self, path: &Path) -> Result<FileBytes> {
@@ -79,7 +80,7 @@ impl Opener {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         ensure!(metadata.len() > 0, "the file is empty");
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner).push(path.into());
+        self.opened.lock().push(path.into());
         Ok(OpenFile { file, len: metadata.len() as usize, modified: metadata.modified().ok() })
     }
 }

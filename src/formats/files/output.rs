@@ -1,11 +1,11 @@
 //! Writing files whole or not at all. Each is written under a temporary name beside its target, synced, and renamed.
 
 use super::folder_of;
+use parking_lot::{Mutex, MutexGuard};
 use rayon::prelude::*;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use tempfile::{NamedTempFile, TempDir};
 use tetrascope_core::error::{InFile, Result, bail, ensure};
 
@@ -17,14 +17,14 @@ const MAX_LINKS: usize = 40;
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+    UNFINISHED.lock()
 }
 
 /// Removes what is half written, and ends the process.
 pub fn exit_cleanly(status: i32) -> ! {
     // This thread may hold the list itself, if it ran out of memory while adding to it.
     for _ in 0..100 {
-        if let Ok(paths) = UNFINISHED.try_lock() {
+        if let Some(paths) = UNFINISHED.try_lock() {
             for path in paths.iter() {
                 let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
             }
