@@ -1,24 +1,43 @@
-// The colour of a lattice at a place in its own units. If second_color is opaque, the second field adds that colour.
+// The colour of a lattice at a place in its own units. `slice.wgsl` or `volume.wgsl` follows.
+
+// The part of a lattice that is bound: its nodes from first_layer to last_layer along an axis.
+struct Page {
+    axis: u32,
+    first_layer: u32,
+    last_layer: u32,
+    // The index of the first value that is bound.
+    first_value: u32,
+}
+
+struct LatticeParams {
+    page: Page,
+    // What the second field adds; transparent if there is none.
+    second_color: vec4f,
+    counts: vec3u,
+}
+
 @group(0) @binding(1) var<storage, read> values: array<f32>;
 @group(0) @binding(2) var<storage, read> second_values: array<f32>;
 
 // Pages share their end layers. Each place belongs to exactly one, also if it lies just outside the lattice.
 fn is_on_page(coords: vec3f) -> bool {
-    let along = coords[draw.page.axis];
-    let is_last = draw.page.last_layer + 1u == draw.counts[draw.page.axis];
-    return (draw.page.first_layer == 0u || along >= f32(draw.page.first_layer)) && (is_last || along < f32(draw.page.last_layer));
+    let page = params.lattice.page;
+    let along = coords[page.axis];
+    let is_last = page.last_layer + 1u == params.lattice.counts[page.axis];
+    return (page.first_layer == 0u || along >= f32(page.first_layer)) && (is_last || along < f32(page.last_layer));
 }
 
 // With the transfer function's opacity, which is negative where there is no value.
 fn lattice_color(coords: vec3f) -> vec4f {
-    let node = clamp(coords, vec3f(0.0), vec3f(draw.counts - 1u));
-    let has_second = draw.second_color.a > 0.0;
+    let lattice = params.lattice;
+    let node = clamp(coords, vec3f(0.0), vec3f(lattice.counts - 1u));
+    let has_second = lattice.second_color.a > 0.0;
     var sums = vec4f(0.0);
     for (var corner = 0u; corner < 8u; corner++) {
         let step = vec3u(corner >> 2u, (corner >> 1u) & 1u, corner & 1u);
-        let at = min(vec3u(node) + step, draw.counts - 1u);
+        let at = min(vec3u(node) + step, lattice.counts - 1u);
         let fractions = mix(1.0 - fract(node), fract(node), vec3f(step));
-        let index = (at.x * draw.counts.y + at.y) * draw.counts.z + at.z - draw.page.first_value;
+        let index = (at.x * lattice.counts.y + at.y) * lattice.counts.z + at.z - lattice.page.first_value;
         let weight = fractions.x * fractions.y * fractions.z;
         let value = values[index];
         if is_number(value) {
@@ -34,7 +53,7 @@ fn lattice_color(coords: vec3f) -> vec4f {
     }
     if sums.w >= 0.4 {
         let fraction = fraction_of_range(sums.z / sums.w);
-        color = vec4f(color.rgb + draw.second_color.rgb * fraction * fraction, max(color.a, mapped(sums.z / sums.w).a));
+        color = vec4f(color.rgb + lattice.second_color.rgb * fraction * fraction, max(color.a, mapped(sums.z / sums.w).a));
     }
     return color;
 }

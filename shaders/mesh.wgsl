@@ -1,4 +1,14 @@
-// Triangles, lit from both sides. Bit 0 of the mode shades them flat. `opaque.wgsl` or `peel.wgsl` follows.
+// Triangles, lit from both sides. `opaque.wgsl` or `peel.wgsl` follows.
+
+const FLAT = 1u;
+// Only what lies behind the previous peeled layer is drawn.
+const BEHIND_PREVIOUS = 2u;
+
+struct MeshParams {
+    flags: u32,
+}
+
+@group(1) @binding(0) var<uniform> params: MeshParams;
 
 struct Varying {
     @builtin(position) clip: vec4f,
@@ -18,7 +28,7 @@ fn vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2)
 fn shade(in: Varying) -> vec4f {
     let to_eye = towards_eye(in.seen);
     let face = cross(dpdx(in.seen) / divisor(in.seen.z), dpdy(in.seen) / divisor(in.seen.z));
-    var normal = normalize(select(in.normal, face, (draw.mode & 1u) != 0u || dot(in.normal, in.normal) < 1e-6));
+    var normal = normalize(select(in.normal, face, (params.flags & FLAT) != 0u || dot(in.normal, in.normal) < 1e-6));
     normal *= select(1.0, -1.0, dot(normal, to_eye) < 0.0);
     return vec4f(lit(base_color(in.color, in.value), normal, to_eye), dot(normal, to_eye));
 }

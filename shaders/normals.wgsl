@@ -1,4 +1,11 @@
-// A short line along the normal of every so many points. The width is its length, and counts.y says how many.
+// A short line along the normal of every so many points.
+
+struct NormalsParams {
+    every: u32,
+    length: f32,
+}
+
+@group(1) @binding(0) var<uniform> params: NormalsParams;
 
 struct Varying {
     @builtin(position) clip: vec4f,
@@ -7,10 +14,10 @@ struct Varying {
 
 @vertex
 fn vertex(@builtin(vertex_index) end: u32, @builtin(instance_index) point: u32, @location(0) position: vec3f, @location(1) normal: vec3f) -> Varying {
-    if point % draw.counts.y != 0u || !is_number(1.0 / length(normal)) || is_clipped(to_camera(position)) {
+    if point % params.every != 0u || !is_number(1.0 / length(normal)) || is_clipped(to_camera(position)) {
         return Varying(vec4f(0.0), 0.0);
     }
-    return Varying(to_clip(to_camera(position + normalize(normal) * draw.width * f32(end))), f32(end));
+    return Varying(to_clip(to_camera(position + normalize(normal) * params.length * f32(end))), f32(end));
 }
 
 @fragment

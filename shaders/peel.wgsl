@@ -1,4 +1,4 @@
-// The nearest translucent triangles in front of the opaque depth; with bit 1 of the mode, behind the previous layer.
+// The nearest translucent triangles in front of the opaque depth.
 @group(0) @binding(1) var opaque: texture_depth_multisampled_2d;
 @group(0) @binding(2) var previous: texture_depth_2d;
 
@@ -7,7 +7,7 @@ fn fragment(in: Varying) -> @location(0) vec4f {
     let shaded = shade(in);
     let outline = saturate(shaded.a / max(fwidth(shaded.a), 1e-6) + 0.35);
     let pixel = vec2u(in.clip.xy);
-    let peeled = (draw.mode & 2u) != 0u && in.clip.z >= textureLoad(previous, pixel, 0);
+    let peeled = (params.flags & BEHIND_PREVIOUS) != 0u && in.clip.z >= textureLoad(previous, pixel, 0);
     if peeled || in.clip.z <= textureLoad(opaque, pixel, 0) || is_clipped(in.seen) {
         discard;
     }

@@ -1,7 +1,13 @@
 // Clouds by compute, which is far quicker than the rasteriser for many small points (Schütz et al., 2021).
 // One pass finds each pixel's nearest depth, and a second writes the colour of the point that has it.
-// Mode 1 says that there are normals. Near points grow to the size in second_color.x, which closes the gaps.
+struct PointsParams {
+    count: u32,
+    has_normals: u32,
+    // In the data's units. Near points grow to it, which closes the gaps.
+    diameter: f32,
+}
 
+@group(1) @binding(0) var<uniform> params: PointsParams;
 @group(0) @binding(1) var<storage, read_write> pixels: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read> positions: array<f32>;
 @group(0) @binding(3) var<storage, read> normals: array<f32>;
@@ -13,7 +19,7 @@ fn seen_point(index: u32) -> vec3f {
 
 // The square of pixels that a point covers, as its first and its end; empty if the point is not seen.
 fn covered(seen: vec3f) -> vec4u {
-    let width = round(max(draw.width, min(draw.second_color.x * draw.focal.y / divisor(seen.z), 4.0 * draw.width)));
+    let width = round(max(draw.width, min(params.diameter * draw.focal.y / divisor(seen.z), 4.0 * draw.width)));
     let first = round(to_pixel(seen) - width / 2.0);
     let square = clamp(vec4f(first, first + width), vec4f(0.0), draw.size.xyxy);
     return select(vec4u(0u), vec4u(square), seen.z > draw.near && depth_of(seen.z) > 0.0 && !is_clipped(seen));
@@ -21,7 +27,7 @@ fn covered(seen: vec3f) -> vec4u {
 
 @compute @workgroup_size(256)
 fn find_depths(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= draw.counts.y {
+    if id.x >= params.count {
         return;
     }
     let seen = seen_point(id.x);
@@ -42,7 +48,7 @@ fn point_color(index: u32, seen: vec3f) -> vec3f {
     if draw.coloring != SOLID {
         color = base_color(unpack4x8unorm(paints[index]).rgb, bitcast<f32>(paints[index]));
     }
-    if draw.mode == 1u {
+    if params.has_normals != 0u {
         let local = vec3f(normals[3u * index], normals[3u * index + 1u], normals[3u * index + 2u]);
         let normal = normalize((draw.camera_from_local * vec4f(local, 0.0)).xyz);
         let to_eye = towards_eye(seen);
@@ -57,7 +63,7 @@ fn point_color(index: u32, seen: vec3f) -> vec3f {
 
 @compute @workgroup_size(256)
 fn write_colors(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= draw.counts.y {
+    if id.x >= params.count {
         return;
     }
     let seen = seen_point(id.x);

@@ -1,15 +1,6 @@
 // What every shader starts with. Colours are display values throughout, and are blended as they are.
 
-// The part of a lattice that is bound: its nodes from first_layer to last_layer along an axis.
-struct Page {
-    axis: u32,
-    first_layer: u32,
-    last_layer: u32,
-    // The index of the first value that is bound.
-    first_value: u32,
-}
-
-// Everything about one draw. The camera's x runs right, y down and z forward.
+// The camera, and the style of the layer that is drawn. The camera's x runs right, y down and z forward.
 struct Draw {
     camera_from_local: mat4x4f,
     focal: vec2f,
@@ -17,22 +8,19 @@ struct Draw {
     size: vec2f,
     range: vec2f,
     color: vec4f,
-    second_color: vec4f,
-    // A lattice's node counts; or the first element and the number of them, in x and y.
-    counts: vec3u,
+    // For where a field has no value; transparent if the style has none.
+    no_data: vec4f,
     coloring: u32,
     near: f32,
+    // Of lines and points, in pixels.
     width: f32,
     // Pixels from one row of a screen-sized buffer to the next.
     pitch: u32,
-    // A few switches, whose meaning each shader gives.
-    mode: u32,
+    
     // An orthographic view shows everything as large as at the depth `parallel`, and reaches to `far`. Else both are zero.
     parallel: f32,
     far: f32,
-    @align(16) page: Page,
-    // For where a field has no value; transparent if the style has none.
-    no_data: vec4f,
+    
     // In the camera's axes. A point p is drawn if dot(plane.xyz, p) + plane.w is not negative for any of them.
     planes: array<vec4f, 6>,
     colormap: array<vec4f, 64>,

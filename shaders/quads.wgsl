@@ -1,5 +1,10 @@
-// Splats as blended quads, from back to front. See `kernels/splats/projected_splat.h`. Mode 1 says that there are occluders.
+// Splats as blended quads, from back to front. See `kernels/splats/projected_splat.h`.
 
+struct QuadsParams {
+    is_occluded: u32,
+}
+
+@group(1) @binding(0) var<uniform> params: QuadsParams;
 @group(0) @binding(1) var<storage, read> occluders: array<f32>;
 
 struct Varying {
@@ -26,7 +31,7 @@ fn fragment(in: Varying) -> @location(0) vec4f {
     if in.blending.x < 1.0 {
         alpha = mix(1.0 - pow(1.0 - alpha, in.blending.y), alpha, in.blending.x);
     }
-    if alpha < 1.0 / 255.0 || (draw.mode == 1u && in.center_and_depth.z > occluders[u32(in.clip.y) * draw.pitch + u32(in.clip.x)]) {
+    if alpha < 1.0 / 255.0 || (params.is_occluded != 0u && in.center_and_depth.z > occluders[u32(in.clip.y) * draw.pitch + u32(in.clip.x)]) {
         discard;
     }
     return vec4f(in.color.rgb, 1.0) * alpha;

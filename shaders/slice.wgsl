@@ -1,4 +1,13 @@
-// A plane through a lattice, in the lattice's own units. The mode is the plane's axis, and the width its place.
+// A plane through a lattice, in the lattice's own units.
+
+struct SliceParams {
+    lattice: LatticeParams,
+    axis: u32,
+    // From 0 at the low side of the lattice to 1 at the high side.
+    position: f32,
+}
+
+@group(1) @binding(0) var<uniform> params: SliceParams;
 
 struct Varying {
     @builtin(position) clip: vec4f,
@@ -8,8 +17,8 @@ struct Varying {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Varying {
     let corner = square_corner(index);
-    let planes = array(vec3f(draw.width, corner), vec3f(corner.x, draw.width, corner.y), vec3f(corner, draw.width));
-    let node = planes[draw.mode] * vec3f(draw.counts - 1u);
+    let planes = array(vec3f(params.position, corner), vec3f(corner.x, params.position, corner.y), vec3f(corner, params.position));
+    let node = planes[params.axis] * vec3f(params.lattice.counts - 1u);
     return Varying(to_clip(to_camera(node)), node);
 }
 

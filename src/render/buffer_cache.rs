@@ -30,13 +30,13 @@ impl BufferCache {
         let (buffer, shared) = match array.resident(&interop.device).filter(|_| interop.shares_memory()) {
             // Each result gets fresh memory, so CUDA never writes what a frame still reads.
             Some(resident) => {
-                let shared_buffer = interop.shared_buffer(bytes)?;
+                let shared_buffer = interop.shared_buffer("layer data", bytes)?;
                 interop.device.copy(&resident.cast(), &shared_buffer.compute)?;
                 interop.to_graphics(&shared_buffer)?;
                 (shared_buffer.graphics.clone(), Some(shared_buffer))
             }
             None => {
-                let buffer = interop.gpu.buffer(bytes as u64, USAGE)?;
+                let buffer = interop.gpu.buffer("layer data", bytes as u64, USAGE)?;
                 interop.gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(array.host()?));
                 (buffer, None)
             }

@@ -1,8 +1,8 @@
-//! The uniform that every shader takes; see `shaders/prelude.wgsl`.
+//! The uniform that every shader takes: the camera and a layer's style. See `shaders/prelude.wgsl`.
 
 use super::Context;
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat4, DVec3, Mat4, UVec3, Vec2, Vec3, Vec4};
+use glam::{DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::HalfSpace;
 use tetrascope_scene::{Content, Style};
@@ -19,31 +19,18 @@ pub struct Draw {
     pub size: Vec2,
     pub range: Vec2,
     pub color: Vec4,
-    pub second_color: Vec4,
-    pub counts: UVec3,
+    pub no_data: Vec4,
     pub coloring: u32,
     pub near: f32,
     pub width: f32,
     pub pitch: u32,
-    pub mode: u32,
+
     pub parallel: f32,
     pub far: f32,
     pub padding: Vec2,
-    pub page: Page,
-    pub no_data: Vec4,
+
     pub planes: [Vec4; 6],
     pub colormap: [Vec4; 64],
-}
-
-/// The part of a lattice that is bound: its nodes from `first_layer` to `last_layer` along an axis.
-#[repr(C)]
-#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
-pub struct Page {
-    pub axis: u32,
-    pub first_layer: u32,
-    pub last_layer: u32,
-    /// The index of the first value that is bound.
-    pub first_value: u32,
 }
 
 /// The array that colours a layer.

@@ -23,7 +23,12 @@ pub struct Gpu {
 /// The adapter's own limits, since the defaults are too small for real data.
 fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
     let required_features = adapter.features() & wgpu::Features::POLYGON_MODE_LINE;
-    wgpu::DeviceDescriptor { required_features, required_limits: adapter.limits(), ..Default::default() }
+    wgpu::DeviceDescriptor {
+        label: Some("Tetrascope"),
+        required_features,
+        required_limits: adapter.limits(),
+        ..Default::default()
+    }
 }
 
 /// The adapters that may be used, the fastest kind first. `WGPU_ADAPTER_NAME` narrows them down.
@@ -165,7 +170,7 @@ impl Gpu {
     }
 
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&Default::default())
+        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("frame") })
     }
 
     /// Keeps other threads from submitting, as resizing a window's surface demands.
@@ -192,10 +197,11 @@ impl Gpu {
         self.check()
     }
 
-    pub(super) fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+    pub(super) fn buffer(&self, name: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
         let limit = self.device.limits().max_buffer_size;
         ensure!(size <= limit, "this graphics adapter cannot hold an array of more than {} MB", limit >> 20);
-        let descriptor = wgpu::BufferDescriptor { label: None, size: size.max(16), usage, mapped_at_creation: false };
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(name), size: size.max(16), usage, mapped_at_creation: false };
         self.checked(|| self.device.create_buffer(&descriptor))
     }
 
@@ -205,7 +211,7 @@ impl Gpu {
         size: u64,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) -> Result<Vec<u8>> {
-        let staging = self.buffer(size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
+        let staging = self.buffer("read back", size, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST)?;
         let mut encoder = self.encoder();
         copy(&mut encoder, &staging);
         let (mapped, wait) = std::sync::mpsc::channel();

@@ -51,7 +51,7 @@ impl Interop {
         #[cfg(target_os = "linux")]
         {
             // A driver may have the extensions and still refuse to import either kind of handle.
-            shared_memory::buffer(&self.gpu, &self.device, 16, USAGE)?;
+            shared_memory::buffer(&self.gpu, &self.device, "trial", 16, USAGE)?;
             let timeline = || Timeline::new(self.gpu.clone(), &self.device);
             self.timelines = Some([timeline()?, timeline()?]);
         }
@@ -70,7 +70,7 @@ impl Interop {
         }
     }
 
-    pub fn shared_buffer(&self, bytes: usize) -> Result<SharedBuffer> {
+    pub fn shared_buffer(&self, name: &str, bytes: usize) -> Result<SharedBuffer> {
         #[cfg(target_os = "linux")]
         if self.shares_memory() {
             let limit = self.gpu.device.limits().max_buffer_size;
@@ -79,10 +79,11 @@ impl Interop {
                 "this graphics adapter cannot hold an array of more than {} MB",
                 limit >> 20
             );
-            let (compute, graphics) = shared_memory::buffer(&self.gpu, &self.device, bytes.max(16) as u64, USAGE)?;
+            let (compute, graphics) =
+                shared_memory::buffer(&self.gpu, &self.device, name, bytes.max(16) as u64, USAGE)?;
             return Ok(SharedBuffer { compute: compute.slice(0..bytes), graphics });
         }
-        Ok(SharedBuffer { compute: self.device.buffer(bytes)?, graphics: self.gpu.buffer(bytes as u64, USAGE)? })
+        Ok(SharedBuffer { compute: self.device.buffer(bytes)?, graphics: self.gpu.buffer(name, bytes as u64, USAGE)? })
     }
 
     /// Lets wgpu's next submission see what kernels wrote.
@@ -114,7 +115,7 @@ impl Interop {
     /// Sends numbers across in each direction, and fails unless they arrive.
     pub fn check(&self) -> Result<()> {
         const COUNT: u32 = 1 << 16;
-        let shared_buffer = self.shared_buffer(4 * COUNT as usize)?;
+        let shared_buffer = self.shared_buffer("check", 4 * COUNT as usize)?;
         let device = &self.device;
         tetrascope_core::compute::launch!(device, COUNT, count_up { indices: shared_buffer.compute.cast() })?;
         self.to_graphics(&shared_buffer)?;

@@ -1,10 +1,11 @@
 //! Images of a scene, the same for the window and for files.
 //!
-//! Opaque layers are drawn first, and then the transparency buffer of translucent meshes and volumes. Splats stop at the opaque depth.
-//! Where there is the transparency buffer too, those in front of it are drawn once more, by themselves.
+//! Opaque layers are drawn first, and then translucent meshes and volumes, into the transparency buffer. Splats stop at
+//! the opaque depth. Where there is something translucent too, those in front of it are drawn once more, by themselves.
 
 pub mod annotations;
 mod buffer_cache;
+mod composite;
 mod draw;
 mod gpu;
 mod interop;
@@ -25,10 +26,10 @@ pub use stills::Still;
 pub use video::Video;
 
 use buffer_cache::BufferCache;
-use draw::Draw;
-use glam::{UVec2, Vec4};
+use composite::Parts;
+use glam::UVec2;
 use interop::Interop;
-use pipeline::{Binding, Pipelines, shader};
+use pipeline::Pipelines;
 use std::sync::Arc;
 use std::time::Instant;
 use styles::splats;
@@ -187,26 +188,12 @@ impl Renderer {
             splats::draw(&context, projected_splats, has_surfaces, &mut encoder)?;
         }
 
-        let [above, below] = match view.background {
-            Background::Studio => [[44, 49, 60], [17, 19, 24]].map(|color| draw::from_bytes(color, 1.0)),
-            Background::Solid(color) => [draw::from_bytes(color, 1.0); 2],
-            Background::Transparent => [Vec4::ZERO; 2],
-        };
-        let [color, second_color] =
-            [0, size.y].map(|row| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32));
-        let parts = [has_surfaces, splats.is_some(), has_transparency, has_transparency && splats.is_some()];
-        let mode = parts.iter().rev().fold(0, |mode, &part| mode << 1 | u32::from(part));
-        let draw = Draw { color, second_color, mode, ..Draw::screen(&context) };
-        let [all, transparency, front] = [&targets.splats.graphics, &targets.points, front_splats].map(Binding::Buffer);
-        let bindings =
-            [Binding::Texture(&targets.surfaces), all, transparency, front, Binding::Texture(&targets.image)];
-        context.dispatch_pipeline(shader!("composite"), "main").run(
-            gpu,
-            &mut encoder,
-            &draw,
-            &bindings,
-            (size + 15) / 16,
-        );
+        let mut parts = Parts::empty();
+        parts.set(Parts::SURFACES, has_surfaces);
+        parts.set(Parts::SPLATS, splats.is_some());
+        parts.set(Parts::TRANSPARENCY, has_transparency);
+        parts.set(Parts::FRONT_SPLATS, has_transparency && splats.is_some());
+        composite::draw(&context, &mut encoder, parts, front_splats);
         gpu.finish(encoder)?;
 
         let ms = started.elapsed().as_secs_f64() * 1e3;

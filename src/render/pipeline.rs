@@ -1,41 +1,55 @@
-//! Shaders, and the pipelines made from them. Each binds a `Draw` first, then its own resources in order.
+//! Shaders, and the pipelines made from them.
+//!
+//! Group 0 binds a `Draw` first, then the shader's resources in order. Group 1 is the shader's own `params`, if it has any.
 
 use super::draw::Draw;
 use super::{Context, Gpu, targets};
+use bytemuck::Pod;
 use glam::UVec2;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 use wgpu::util::DeviceExt;
 
-/// These files of `shaders/`, as one text. The prelude is put before it when it is compiled.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shader {
+    /// Labels the objects that are made for it.
+    pub name: &'static str,
+    /// The prelude is put before it when it is compiled.
+    pub source: &'static str,
+}
+
+/// These files of `shaders/`, as one shader.
 macro_rules! shader {
     ($($file:literal),+) => {
-        concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/", $file, ".wgsl"))),+)
+        $crate::pipeline::Shader {
+            name: concat!($($file, ".wgsl "),+),
+            source: concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shaders/", $file, ".wgsl"))),+),
+        }
     };
 }
 pub(super) use shader;
 
 /// The vertex buffers of a pipeline, each as the formats of its attributes, which are numbered straight through.
 type Attributes = &'static [&'static [wgpu::VertexFormat]];
-type DrawPipelineKey = (&'static str, Layering, wgpu::PrimitiveState, wgpu::VertexStepMode, Attributes);
+type DrawPipelineKey = (Shader, Layering, wgpu::PrimitiveState, wgpu::VertexStepMode, Attributes);
 
 /// Each is compiled on first use.
 #[derive(Default)]
 pub struct Pipelines {
-    dispatch_pipelines: RefCell<HashMap<[&'static str; 2], DispatchPipeline>>,
+    dispatch_pipelines: RefCell<HashMap<(Shader, &'static str), DispatchPipeline>>,
     draw_pipelines: RefCell<HashMap<DrawPipelineKey, DrawPipeline>>,
 }
 
 impl Context<'_> {
-    pub(super) fn dispatch_pipeline(&self, source: &'static str, entry: &'static str) -> DispatchPipeline {
+    pub(super) fn dispatch_pipeline(&self, shader: Shader, entry: &'static str) -> DispatchPipeline {
         let mut known = self.pipelines.dispatch_pipelines.borrow_mut();
-        known.entry([source, entry]).or_insert_with(|| DispatchPipeline::new(self.gpu, source, entry)).clone()
+        known.entry((shader, entry)).or_insert_with(|| DispatchPipeline::new(self.gpu, shader, entry)).clone()
     }
 
     pub(super) fn draw_pipeline(
         &self,
-        source: &'static str,
+        shader: Shader,
         layering: Layering,
         primitive: wgpu::PrimitiveState,
         step_mode: wgpu::VertexStepMode,
@@ -43,7 +57,7 @@ impl Context<'_> {
     ) -> DrawPipeline {
         let mut known = self.pipelines.draw_pipelines.borrow_mut();
         known
-            .entry((source, layering, primitive, step_mode, buffers))
+            .entry((shader, layering, primitive, step_mode, buffers))
             .or_insert_with_key(|&key| DrawPipeline::new(self.gpu, key))
             .clone()
     }
@@ -56,59 +70,104 @@ pub enum Binding<'a> {
     Texture(&'a wgpu::Texture),
 }
 
-fn module(gpu: &Gpu, source: &str) -> wgpu::ShaderModule {
-    let space = if gpu.inlines_uniforms { "var<storage>" } else { "var<uniform>" };
-    let source = shader!("prelude").replace("var<uniform>", space) + source;
+fn module(gpu: &Gpu, shader: Shader) -> wgpu::ShaderModule {
+    let mut source = [shader!("prelude").source, shader.source].concat();
+    if gpu.inlines_uniforms {
+        source = source.replace("var<uniform>", "var<storage>");
+    }
     gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
+        label: Some(shader.name),
         source: wgpu::ShaderSource::Wgsl(source.into()),
     })
 }
 
-fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, draw: &Draw, bindings: &[Binding]) -> wgpu::BindGroup {
+/// A uniform at binding 0, and the resources after it.
+fn bind_group(
+    gpu: &Gpu,
+    name: &str,
+    layout: &wgpu::BindGroupLayout,
+    contents: &[u8],
+    bindings: &[Binding],
+) -> wgpu::BindGroup {
+    let label = Some(name);
     let usage = if gpu.inlines_uniforms { wgpu::BufferUsages::STORAGE } else { wgpu::BufferUsages::UNIFORM };
-    let contents = bytemuck::bytes_of(draw);
-    let uniform = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
-    let views: Vec<_> = bindings
-        .iter()
-        .map(|binding| if let Binding::Texture(texture) = binding { Some(targets::view(texture)) } else { None })
-        .collect();
-    let resources = bindings.iter().zip(&views).filter_map(|(binding, view)| match binding {
-        Binding::Buffer(buffer) => Some(buffer.as_entire_binding()),
-        Binding::Part(buffer, bytes) => Some(wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-            buffer,
-            offset: bytes.start,
-            size: (bytes.end - bytes.start).try_into().ok(),
-        })),
-        Binding::Texture(_) => view.as_ref().map(wgpu::BindingResource::TextureView),
-    });
-    let resources = std::iter::once(uniform.as_entire_binding()).chain(resources);
-    let entries: Vec<_> =
-        resources.zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }).collect();
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    let uniform = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label, contents, usage });
+    let views = vec![OnceCell::new(); bindings.len()];
+    let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource: uniform.as_entire_binding() }];
+    for (binding, view) in bindings.iter().zip(&views) {
+        let resource = match binding {
+            Binding::Buffer(buffer) => buffer.as_entire_binding(),
+            Binding::Part(buffer, bytes) => wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer,
+                offset: bytes.start,
+                size: (bytes.end - bytes.start).try_into().ok(),
+            }),
+            Binding::Texture(texture) => {
+                wgpu::BindingResource::TextureView(view.get_or_init(|| targets::view(texture)))
+            }
+        };
+        entries.push(wgpu::BindGroupEntry { binding: entries.len() as u32, resource });
+    }
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries: &entries })
+}
+
+/// What a shader is given, besides its vertices. One without `params` takes `()`.
+pub struct Arguments<'a, P> {
+    pub draw: &'a Draw,
+    pub params: P,
+    pub bindings: &'a [Binding<'a>],
+}
+
+impl<P: Pod> Arguments<'_, P> {
+    fn bind_groups(
+        &self,
+        gpu: &Gpu,
+        name: &str,
+        layout: impl Fn(u32) -> wgpu::BindGroupLayout,
+    ) -> Vec<wgpu::BindGroup> {
+        let mut groups = vec![bind_group(gpu, name, &layout(0), bytemuck::bytes_of(self.draw), self.bindings)];
+        if size_of::<P>() > 0 {
+            groups.push(bind_group(gpu, name, &layout(1), bytemuck::bytes_of(&self.params), &[]));
+        }
+        groups
+    }
 }
 
 /// A compute shader.
 #[derive(Clone)]
-pub struct DispatchPipeline(wgpu::ComputePipeline);
+pub struct DispatchPipeline {
+    name: &'static str,
+    pipeline: wgpu::ComputePipeline,
+}
 
 impl DispatchPipeline {
-    fn new(gpu: &Gpu, source: &str, entry: &str) -> Self {
-        Self(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(entry),
+    fn new(gpu: &Gpu, shader: Shader, entry: &str) -> Self {
+        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(&[shader.name, entry].concat()),
             layout: None,
-            module: &module(gpu, source),
+            module: &module(gpu, shader),
             entry_point: Some(entry),
             compilation_options: Default::default(),
             cache: None,
-        }))
+        });
+        Self { name: shader.name, pipeline }
     }
 
-    pub fn run(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, draw: &Draw, bindings: &[Binding], groups: UVec2) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.0);
-        pass.set_bind_group(0, &bind(gpu, &self.0.get_bind_group_layout(0), draw, bindings), &[]);
-        pass.dispatch_workgroups(groups.x, groups.y, 1);
+    pub fn run(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        arguments: Arguments<impl Pod>,
+        workgroups: UVec2,
+    ) {
+        let descriptor = wgpu::ComputePassDescriptor { label: Some(self.name), ..Default::default() };
+        let mut pass = encoder.begin_compute_pass(&descriptor);
+        pass.set_pipeline(&self.pipeline);
+        let groups = arguments.bind_groups(gpu, self.name, |index| self.pipeline.get_bind_group_layout(index));
+        for (index, group) in (0..).zip(&groups) {
+            pass.set_bind_group(index, group, &[]);
+        }
+        pass.dispatch_workgroups(workgroups.x, workgroups.y, 1);
     }
 }
 
@@ -124,7 +183,10 @@ pub enum Layering {
 
 /// A vertex and a fragment shader. Colours are premultiplied.
 #[derive(Clone)]
-pub struct DrawPipeline(wgpu::RenderPipeline);
+pub struct DrawPipeline {
+    name: &'static str,
+    pipeline: wgpu::RenderPipeline,
+}
 
 pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
     topology: wgpu::PrimitiveTopology::TriangleStrip,
@@ -137,7 +199,7 @@ pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
 };
 
 impl DrawPipeline {
-    fn new(gpu: &Gpu, (source, layering, primitive, step_mode, buffers): DrawPipelineKey) -> Self {
+    fn new(gpu: &Gpu, (shader, layering, primitive, step_mode, buffers): DrawPipelineKey) -> Self {
         let mut locations = 0..;
         let attributes = buffers.iter().map(|formats| {
             let mut end = 0;
@@ -151,7 +213,7 @@ impl DrawPipeline {
         let layouts = attributes.iter().map(|&(ref attributes, array_stride)| {
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         });
-        let module = &module(gpu, source);
+        let module = &module(gpu, shader);
         let for_splats = layering == Layering::Splats;
         let target = wgpu::ColorTargetState {
             format: if layering == Layering::Opaque { targets::COLOR } else { targets::SPLAT_COLOR },
@@ -166,8 +228,8 @@ impl DrawPipeline {
             bias: Default::default(),
         };
         let compilation_options = wgpu::PipelineCompilationOptions::default;
-        Self(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
+        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(shader.name),
             layout: None,
             vertex: wgpu::VertexState {
                 module,
@@ -189,19 +251,22 @@ impl DrawPipeline {
             },
             multiview_mask: None,
             cache: None,
-        }))
+        });
+        Self { name: shader.name, pipeline }
     }
 
     pub fn select(
         &self,
         gpu: &Gpu,
         pass: &mut wgpu::RenderPass,
-        draw: &Draw,
-        bindings: &[Binding],
+        arguments: Arguments<impl Pod>,
         vertices: &[wgpu::BufferSlice],
     ) {
-        pass.set_pipeline(&self.0);
-        pass.set_bind_group(0, &bind(gpu, &self.0.get_bind_group_layout(0), draw, bindings), &[]);
+        pass.set_pipeline(&self.pipeline);
+        let groups = arguments.bind_groups(gpu, self.name, |index| self.pipeline.get_bind_group_layout(index));
+        for (index, group) in (0..).zip(&groups) {
+            pass.set_bind_group(index, group, &[]);
+        }
         for (&slice, slot) in vertices.iter().zip(0..) {
             pass.set_vertex_buffer(slot, slice);
         }
@@ -215,6 +280,7 @@ fn operations<T: Default>() -> wgpu::Operations<T> {
 /// Starts a pass, which first clears its targets to nothing.
 pub fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
+    name: &str,
     color: &wgpu::Texture,
     resolve: Option<&wgpu::Texture>,
     depth: Option<&wgpu::Texture>,
@@ -234,6 +300,7 @@ pub fn begin<'a>(
         stencil_ops: None,
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some(name),
         color_attachments: &[Some(color)],
         depth_stencil_attachment,
         ..Default::default()

@@ -50,7 +50,13 @@ pub fn open(adapter: &wgpu::Adapter, descriptor: &wgpu::DeviceDescriptor) -> Res
 }
 
 /// One allocation, as CUDA and as wgpu see it.
-pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages) -> Result<(Buffer<u8>, wgpu::Buffer)> {
+pub fn buffer(
+    gpu: &Gpu,
+    compute: &Device,
+    name: &str,
+    size: u64,
+    usage: wgpu::BufferUsages,
+) -> Result<(Buffer<u8>, wgpu::Buffer)> {
     use vk::BufferUsageFlags as Use;
     let handle_type = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
     // SAFETY: the buffer and its memory pass to wgpu, which frees them; the exported descriptor passes to CUDA.
@@ -76,7 +82,7 @@ pub fn buffer(gpu: &Gpu, compute: &Device, size: u64, usage: wgpu::BufferUsages)
             .and_then(|kind| device.allocate_memory(&request.memory_type_index(kind), None));
         let memory = memory.inspect_err(|_| device.destroy_buffer(raw, None)).map_err(failed)?;
         let bound = device.bind_buffer_memory(raw, memory, 0);
-        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let descriptor = wgpu::BufferDescriptor { label: Some(name), size, usage, mapped_at_creation: false };
         let graphics = gpu.device.create_buffer_from_hal::<Vulkan>(
             vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size),
             &descriptor,

@@ -30,11 +30,11 @@ pub struct Targets {
     front_splats: OnceCell<wgpu::Buffer>,
 }
 
-fn texture(gpu: &Gpu, size: UVec2, format: Format, sample_count: u32, usage: Usage) -> wgpu::Texture {
+fn texture(gpu: &Gpu, name: &str, size: UVec2, format: Format, sample_count: u32, usage: Usage) -> wgpu::Texture {
     let size = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
     let dimension = wgpu::TextureDimension::D2;
     gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: None,
+        label: Some(name),
         size,
         mip_level_count: 1,
         sample_count,
@@ -71,11 +71,18 @@ impl Targets {
         Ok(Self {
             size,
             pitch,
-            image: texture(gpu, size, COLOR, 1, Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC),
-            surfaces: texture(gpu, size, COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING),
-            splats: interop.shared_buffer(8 * pixels)?,
-            occluders: interop.shared_buffer(4 * pixels)?,
-            points: gpu.buffer(8 * pixels as u64, USAGE)?,
+            image: texture(
+                gpu,
+                "image",
+                size,
+                COLOR,
+                1,
+                Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC,
+            ),
+            surfaces: texture(gpu, "surfaces", size, COLOR, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING),
+            splats: interop.shared_buffer("splats", 8 * pixels)?,
+            occluders: interop.shared_buffer("occluders", 4 * pixels)?,
+            points: gpu.buffer("points", 8 * pixels as u64, USAGE)?,
             multisampled: OnceCell::new(),
             halves: OnceCell::new(),
             peeled: OnceCell::new(),
@@ -86,25 +93,33 @@ impl Targets {
     /// Colour and depth.
     pub fn multisampled(&self, gpu: &Gpu) -> &[wgpu::Texture; 2] {
         let usage = Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING;
-        self.multisampled.get_or_init(|| [COLOR, DEPTH].map(|format| texture(gpu, self.size, format, SAMPLES, usage)))
+        self.multisampled.get_or_init(|| {
+            [COLOR, DEPTH].map(|format| texture(gpu, "multisampled", self.size, format, SAMPLES, usage))
+        })
     }
 
     /// What quads and peeled layers are drawn onto.
     pub fn halves(&self, gpu: &Gpu) -> &wgpu::Texture {
         let usage = Usage::RENDER_ATTACHMENT | Usage::COPY_SRC | Usage::TEXTURE_BINDING;
-        self.halves.get_or_init(|| texture(gpu, self.size, SPLAT_COLOR, 1, usage))
+        self.halves.get_or_init(|| texture(gpu, "halves", self.size, SPLAT_COLOR, 1, usage))
     }
 
     /// The depths of two peeled layers, which take turns.
     pub fn peeled(&self, gpu: &Gpu) -> &[wgpu::Texture; 2] {
         self.peeled.get_or_init(|| {
-            [(); 2].map(|()| texture(gpu, self.size, DEPTH, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING))
+            [(); 2].map(|()| {
+                texture(gpu, "peeled depth", self.size, DEPTH, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING)
+            })
         })
     }
 
     /// The splats in front of the transparency buffer.
     pub fn front_splats(&self, gpu: &Gpu) -> Result<&wgpu::Buffer> {
-        let buffer = self.front_splats.get().cloned().map_or_else(|| gpu.buffer(self.points.size(), USAGE), Ok)?;
+        let buffer = self
+            .front_splats
+            .get()
+            .cloned()
+            .map_or_else(|| gpu.buffer("front splats", self.points.size(), USAGE), Ok)?;
         Ok(self.front_splats.get_or_init(|| buffer))
     }
 }

@@ -1,5 +1,5 @@
 use super::*;
-use glam::{DVec3, UVec3, Vec3};
+use glam::{DVec3, UVec3, Vec3, Vec4};
 use tetrascope_algorithms::splats::testing::{largest_difference, tile_image};
 use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
 use tetrascope_core::error::Result;
@@ -245,32 +245,39 @@ on_both_backends!(
     a_particle_is_where_the_clock_puts_it,
 );
 
+/// A struct's name, its size, and the offsets of these fields.
+macro_rules! layout {
+    ($name:ident: $($field:ident),+) => {
+        (stringify!($name), (size_of::<$name>(), vec![$((stringify!($field), std::mem::offset_of!($name, $field))),+]))
+    };
+}
+
 #[test]
-fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
-    macro_rules! offsets {
-        ($($field:ident),+) => { [$((stringify!($field), std::mem::offset_of!(Draw, $field))),+] };
-    }
-    let expected = offsets!(
-        camera_from_local,
-        focal,
-        center,
-        size,
-        range,
-        color,
-        second_color,
-        counts,
-        coloring,
-        near,
-        width,
-        pitch,
-        mode,
-        parallel,
-        far,
-        page,
-        no_data,
-        planes,
-        colormap
-    );
+fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
+    use composite::CompositeParams;
+    use draw::Draw;
+    use styles::clouds::{EyeDomeParams, PointsParams};
+    use styles::lattices::{LatticeParams, Page, SliceParams, VolumeParams};
+    use styles::lines::LinesParams;
+    use styles::meshes::MeshParams;
+    use styles::normals::NormalsParams;
+    use styles::splats::{OccludersParams, QuadsParams};
+    let layouts = std::collections::HashMap::from([
+        layout!(Draw: camera_from_local, focal, center, size, range, color, no_data, coloring, near, width, pitch,
+            parallel, far, planes, colormap),
+        layout!(CompositeParams: top_color, bottom_color, parts),
+        layout!(EyeDomeParams: radius),
+        layout!(PointsParams: count, has_normals, diameter),
+        layout!(Page: axis, first_layer, last_layer, first_value),
+        layout!(LatticeParams: page, second_color, counts),
+        layout!(SliceParams: lattice, axis, position),
+        layout!(VolumeParams: lattice, lattice_from_camera, unit_thickness, flags),
+        layout!(LinesParams: start_count, part, particle_age, trail_duration),
+        layout!(MeshParams: flags),
+        layout!(NormalsParams: every, length),
+        layout!(OccludersParams: has_layer),
+        layout!(QuadsParams: is_occluded),
+    ]);
     // These files only lend their functions to those beside them.
     let lenders = [("lattice", ["slice", "volume"]), ("mesh", ["opaque", "peel"])];
     let folder = tetrascope_core::testing::repository().join("shaders");
@@ -284,10 +291,14 @@ fn every_shader_is_valid_and_lays_out_the_uniform_as_rust_does() {
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
             .validate(&module)
             .unwrap();
-        let (_, draw) = module.types.iter().find(|(_, kind)| kind.name.as_deref() == Some("Draw")).unwrap();
-        let naga::TypeInner::Struct { members, span } = &draw.inner else { panic!("Draw is a struct") };
-        assert!(members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize)).eq(expected));
-        assert_eq!(*span as usize, size_of::<Draw>());
+        let uniforms = module.global_variables.iter().filter(|(_, global)| global.space == naga::AddressSpace::Uniform);
+        let mut unchecked: Vec<_> = uniforms.map(|(_, global)| &module.types[global.ty]).collect();
+        while let Some(kind) = unchecked.pop() {
+            let naga::TypeInner::Struct { members, span } = &kind.inner else { continue };
+            let offsets = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
+            assert_eq!((*span as usize, offsets.collect()), layouts[kind.name.as_deref().unwrap()], "{name}");
+            unchecked.extend(members.iter().map(|member| &module.types[member.ty]));
+        }
     }
 }
 
@@ -319,7 +330,7 @@ on_both_backends!(a_lattice_looks_the_same_across_its_pages,);
 fn a_failed_allocation_is_an_error_and_the_frame_after_a_failure_is_drawn() -> Result<()> {
     let device = &Device::cpu();
     let gpu = Gpu::open(device)?;
-    assert!(gpu.buffer(64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::MAP_WRITE).is_err());
+    assert!(gpu.buffer("invalid", 64, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::MAP_WRITE).is_err());
     let mut renderer = Renderer::new(gpu.clone(), device)?;
     let items = [sheet(device, 0.0, [255; 3], 1.0)];
     let view = View::new(camera_at(5.0), &figure(), None);

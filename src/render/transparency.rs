@@ -3,7 +3,8 @@
 
 use super::draw::Draw;
 use super::interop::USAGE;
-use super::pipeline::{self, Binding, shader};
+use super::pipeline::{self, Arguments, Binding, shader};
+use super::styles::lattices::VolumeFlags;
 use super::styles::meshes::{Faces, draw_faces};
 use super::styles::{lattices, splats};
 use super::{Context, Item};
@@ -33,13 +34,13 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
     let distance = |grid: &Grid| grid.lattice.bounds.center().distance(view.camera.position);
     volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
     let dispatch_pipeline = context.dispatch_pipeline(shader!("transparency"), "main");
-    let found = gpu.buffer(4, USAGE)?;
+    let found = gpu.buffer("layer found", 4, USAGE)?;
     encoder.clear_buffer(&targets.points, 0, None);
 
     for layer in 0..MOST_LAYERS {
         let [previous, present] = [layer + 1, layer].map(|turn| &targets.peeled(gpu)[turn % 2]);
         let is_first = layer == 0;
-        let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, Some(present));
+        let mut pass = pipeline::begin(encoder, "peel", targets.halves(gpu), None, Some(present));
         for (item, mesh) in meshes.iter() {
             draw_faces(context, &mut pass, item, mesh, Faces::Peeled { previous, is_first })?;
         }
@@ -48,21 +49,24 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
         if fronts {
             splats::find_occluders(context, encoder, Some(present));
         }
-        let mode = u32::from(!is_first) | u32::from(fronts) << 1;
+        let mut flags = VolumeFlags::empty();
+        flags.set(VolumeFlags::STARTS_AT_PREVIOUS, !is_first);
+        flags.set(VolumeFlags::FINDS_FRONTS, fronts);
         for &volume in volumes.iter() {
-            lattices::march(context, encoder, volume, [previous, present], mode)?;
+            lattices::march(context, encoder, volume, [previous, present], flags)?;
         }
         if meshes.is_empty() {
             break;
         }
-        let bindings = [
+        let bindings = &[
             Binding::Texture(targets.halves(gpu)),
             Binding::Texture(present),
             Binding::Buffer(&targets.points),
             Binding::Buffer(&found),
         ];
         encoder.clear_buffer(&found, 0, None);
-        dispatch_pipeline.run(gpu, encoder, &Draw::screen(context), &bindings, (targets.size + 15) / 16);
+        let arguments = Arguments { draw: &Draw::screen(context), params: (), bindings };
+        dispatch_pipeline.run(gpu, encoder, arguments, (targets.size + 15) / 16);
         gpu.flush(encoder);
         if gpu.read_back(4, |encoder, staging| encoder.copy_buffer_to_buffer(&found, 0, staging, 0, 4))? == [0; 4] {
             break;

@@ -1,9 +1,10 @@
 //! Fields on a lattice, as a slice or as a volume, a page at a time so that no binding passes the adapter's limit.
 
-use crate::draw::{Draw, Page, from_bytes};
-use crate::pipeline::{Binding, Layering, STRIP, shader};
+use crate::draw::{Draw, from_bytes};
+use crate::pipeline::{Arguments, Binding, Layering, STRIP, shader};
 use crate::{Context, Item};
-use glam::{UVec3, Vec4};
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, UVec2, UVec3, Vec4};
 use tetrascope_core::data::{Data, Grid};
 use tetrascope_core::error::{Result, ensure};
 use tetrascope_scene::controls::{AXES, Controls, segments, slider};
@@ -15,9 +16,63 @@ const UNIT_THICKNESS: f64 = 0.03;
 
 /// Every adapter can bind from a multiple of this many values.
 const ALIGNMENT: u32 = 64;
-/// Modes of `shaders/volume.wgsl`.
-const ONLY_RISING_RAYS: u32 = 4;
-const ONLY_FALLING_RAYS: u32 = 8;
+bitflags::bitflags! {
+    /// See `shaders/volume.wgsl`.
+    #[derive(Clone, Copy)]
+    pub struct VolumeFlags: u32 {
+        const STARTS_AT_PREVIOUS = 1;
+        const FINDS_FRONTS = 2;
+        const ONLY_RISING_RAYS = 4;
+        const ONLY_FALLING_RAYS = 8;
+    }
+}
+
+/// The part of a lattice that is bound: its nodes from `first_layer` to `last_layer` along an axis.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Page {
+    pub axis: u32,
+    pub first_layer: u32,
+    pub last_layer: u32,
+    /// The index of the first value that is bound.
+    pub first_value: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct LatticeParams {
+    pub page: Page,
+    pub second_color: Vec4,
+    pub counts: UVec3,
+    pub padding: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct SliceParams {
+    pub lattice: LatticeParams,
+    pub axis: u32,
+    pub position: f32,
+    pub padding: UVec2,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct VolumeParams {
+    pub lattice: LatticeParams,
+    pub lattice_from_camera: Mat4,
+    pub unit_thickness: f32,
+    pub flags: u32,
+    pub padding: UVec2,
+}
+
+/// The one or two fields that a layer shows, ready for `shaders/lattice.wgsl`.
+struct ShownFields {
+    draw: Draw,
+    second_color: Vec4,
+    counts: UVec3,
+    values: [wgpu::Buffer; 2],
+}
 
 /// The nodes in one layer across an axis. Those of the first axis that has several layers lie together in memory.
 fn layer_size(counts: UVec3, axis: u32) -> u32 {
@@ -44,19 +99,31 @@ fn pages(context: &Context, counts: UVec3) -> Result<Vec<Page>> {
     Ok((0..last.max(1)).step_by(step as usize).map(page).collect())
 }
 
-fn bind<'a>(values: &'a wgpu::Buffer, draw: &Draw) -> Binding<'a> {
-    let end = (draw.page.last_layer + 1) * layer_size(draw.counts, draw.page.axis);
-    Binding::Part(values, 4 * u64::from(draw.page.first_value)..4 * u64::from(end))
-}
+impl ShownFields {
+    /// None if no field is shown.
+    fn of(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Option<Self>> {
+        let fields = style.shown_fields(content);
+        let Some((first, _)) = fields.first() else { return Ok(None) };
+        let (second, colormap) = &fields[fields.len() - 1];
+        Ok(Some(Self {
+            draw: Draw::layer(context, content, style, grid.lattice.bounds.low, grid.lattice.spacing()),
+            second_color: if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO },
+            counts: grid.lattice.counts,
+            values: [
+                context.buffer_cache.get(context.interop, &first.values)?,
+                context.buffer_cache.get(context.interop, &second.values)?,
+            ],
+        }))
+    }
 
-/// What `shaders/lattice.wgsl` takes; none if no field is shown.
-fn prepare(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Option<(Draw, [wgpu::Buffer; 2])>> {
-    let fields = style.shown_fields(content);
-    let (Some((first, _)), Some((second, colormap))) = (fields.first(), fields.last()) else { return Ok(None) };
-    let second_color = if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO };
-    let placed = Draw::layer(context, content, style, grid.lattice.bounds.low, grid.lattice.spacing());
-    let [first, second] = [first, second].map(|field| context.buffer_cache.get(context.interop, &field.values));
-    Ok(Some((Draw { counts: grid.lattice.counts, second_color, ..placed }, [first?, second?])))
+    fn params(&self, page: Page) -> LatticeParams {
+        LatticeParams { page, second_color: self.second_color, counts: self.counts, padding: 0 }
+    }
+
+    fn bindings(&self, page: Page) -> [Binding<'_>; 2] {
+        let end = (page.last_layer + 1) * layer_size(self.counts, page.axis);
+        self.values.each_ref().map(|values| Binding::Part(values, 4 * u64::from(page.first_value)..4 * u64::from(end)))
+    }
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
@@ -77,50 +144,66 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
     let Data::Grid(grid) = &content.data else { return Ok(()) };
     let Some(axis) = style.slice_across(&grid.lattice) else { return Ok(()) };
-    let Some((draw, values)) = prepare(context, item, grid)? else { return Ok(()) };
+    let Some(fields) = ShownFields::of(context, item, grid)? else { return Ok(()) };
     let draw_pipeline = context.draw_pipeline(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
     for page in pages(context, grid.lattice.counts)? {
-        let draw = Draw { mode: axis as u32, width: style.slice_position, page, ..draw };
-        draw_pipeline.select(context.gpu, pass, &draw, &values.each_ref().map(|values| bind(values, &draw)), &[]);
+        let params = SliceParams {
+            lattice: fields.params(page),
+            axis: axis as u32,
+            position: style.slice_position,
+            padding: UVec2::ZERO,
+        };
+        let arguments = Arguments { draw: &fields.draw, params, bindings: &fields.bindings(page) };
+        draw_pipeline.select(context.gpu, pass, arguments, &[]);
         pass.draw(0..4, 0..1);
     }
     Ok(())
 }
 
-/// Adds a stretch of a volume to the transparency buffer; see `shaders/volume.wgsl` for the mode.
+/// Adds a stretch of a volume to the transparency buffer.
 pub fn march(
     context: &Context,
     encoder: &mut wgpu::CommandEncoder,
     (item, grid): (&Item, &Grid),
     [previous, present]: [&wgpu::Texture; 2],
-    mode: u32,
+    flags: VolumeFlags,
 ) -> Result<()> {
-    let (Context { gpu, targets, .. }, Some((draw, [first, second]))) = (context, prepare(context, item, grid)?) else {
-        return Ok(());
-    };
+    let Context { gpu, targets, .. } = context;
+    let Some(fields) = ShownFields::of(context, item, grid)? else { return Ok(()) };
     let dispatch_pipeline = context.dispatch_pipeline(shader!("lattice", "volume"), "main");
-    let width = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
-    let draw = Draw { camera_from_local: draw.camera_from_local.as_dmat4().inverse().as_mat4(), width, mode, ..draw };
+    let unit_thickness = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
+    let lattice_from_camera = fields.draw.camera_from_local.as_dmat4().inverse().as_mat4();
     let pages = pages(context, grid.lattice.counts)?;
     let mut passes = Vec::new();
     if let [whole] = pages[..] {
-        passes.push((whole, 0));
+        passes.push((whole, flags));
     } else {
-        passes.extend(pages.iter().map(|&page| (page, ONLY_RISING_RAYS)));
-        passes.extend(pages.iter().rev().map(|&page| (page, ONLY_FALLING_RAYS)));
+        for &page in &pages {
+            passes.push((page, flags | VolumeFlags::ONLY_RISING_RAYS));
+        }
+        for &page in pages.iter().rev() {
+            passes.push((page, flags | VolumeFlags::ONLY_FALLING_RAYS));
+        }
     }
-    for (page, rays) in passes {
-        let draw = Draw { page, mode: mode | rays, ..draw };
-        let bindings = [
-            bind(&first, &draw),
-            bind(&second, &draw),
+    for (page, flags) in passes {
+        let params = VolumeParams {
+            lattice: fields.params(page),
+            lattice_from_camera,
+            unit_thickness,
+            flags: flags.bits(),
+            padding: UVec2::ZERO,
+        };
+        let [first, second] = fields.bindings(page);
+        let bindings = &[
+            first,
+            second,
             Binding::Texture(&targets.multisampled(gpu)[1]),
             Binding::Texture(previous),
             Binding::Texture(present),
             Binding::Buffer(&targets.points),
             Binding::Buffer(&targets.occluders.graphics),
         ];
-        dispatch_pipeline.run(gpu, encoder, &draw, &bindings, (targets.size + 7) / 8);
+        dispatch_pipeline.run(gpu, encoder, Arguments { draw: &fields.draw, params, bindings }, (targets.size + 7) / 8);
     }
     Ok(())
 }

@@ -1,20 +1,30 @@
 //! Lines, and the particles that move along path lines.
 use crate::draw::{Draw, Paint};
-use crate::pipeline::{Binding, Layering, STRIP, shader};
+use crate::pipeline::{Arguments, Binding, Layering, STRIP, shader};
 use crate::{Context, Item};
-use glam::{DVec3, UVec3, Vec4};
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, segments, slider};
 use tetrascope_scene::{Content, Paths, Style};
 use wgpu::VertexFormat::{Float32, Float32x3};
 
-/// The modes of `shaders/lines.wgsl`.
+/// The parts of `shaders/lines.wgsl`.
 const WHOLE: u32 = 0;
 const TRAILS: u32 = 1;
 const HEADS: u32 = 2;
 /// A trail covers this fraction of the duration.
 const TRAIL_FRACTION: f64 = 0.06;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct LinesParams {
+    pub start_count: u32,
+    pub part: u32,
+    pub particle_age: f32,
+    pub trail_duration: f32,
+}
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     let Data::Lines(lines) = &content.data else { return };
@@ -26,9 +36,8 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 }
 
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
-    let (Context { gpu, interop, buffer_cache, .. }, Data::Lines(lines)) = (context, &content.data) else {
-        return Ok(());
-    };
+    let Context { gpu, interop, buffer_cache, .. } = context;
+    let Data::Lines(lines) = &content.data else { return Ok(()) };
     let buffers: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Float32], &[Float32], &[Float32], &[Float32]];
     let draw_pipeline =
         context.draw_pipeline(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
@@ -45,19 +54,18 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         ages.slice(..),
         ages.slice(4..),
     ];
-    let mut draw = Draw {
-        counts: UVec3::new(0, lines.starts.len() as u32, 0),
-        ..Draw::layer(context, content, style, lines.vertices.origin, DVec3::ONE)
-    };
-    let mut modes = &[WHOLE][..];
+    let draw = &Draw::layer(context, content, style, lines.vertices.origin, DVec3::ONE);
+    let mut params = LinesParams { start_count: lines.starts.len() as u32, ..Zeroable::zeroed() };
+    let mut parts = &[WHOLE][..];
     if let (Some(run), Some(time), Paths::Particles | Paths::Both) = (&lines.particles, context.view.time, style.paths)
     {
-        let age = (time - run.start) * run.duration.signum();
-        draw.second_color = Vec4::new(age as f32, (TRAIL_FRACTION * run.duration.abs()) as f32, 0.0, 0.0);
-        modes = if style.paths == Paths::Both { &[WHOLE, HEADS] } else { &[TRAILS, HEADS] };
+        params.particle_age = ((time - run.start) * run.duration.signum()) as f32;
+        params.trail_duration = (TRAIL_FRACTION * run.duration.abs()) as f32;
+        parts = if style.paths == Paths::Both { &[WHOLE, HEADS] } else { &[TRAILS, HEADS] };
     }
-    for &mode in modes {
-        draw_pipeline.select(gpu, pass, &Draw { mode, ..draw }, &[Binding::Buffer(&starts)], &ends);
+    for &part in parts {
+        params.part = part;
+        draw_pipeline.select(gpu, pass, Arguments { draw, params, bindings: &[Binding::Buffer(&starts)] }, &ends);
         pass.draw(0..4, 0..lines.vertices.len() as u32 - 1);
     }
     Ok(())

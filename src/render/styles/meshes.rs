@@ -1,8 +1,9 @@
 //! Meshes and the boundaries of flows: opaque, as wires, or one translucent layer at a time.
 
 use crate::draw::{Draw, Paint};
-use crate::pipeline::{Binding, Layering, shader};
+use crate::pipeline::{Arguments, Binding, Layering, Shader, shader};
 use crate::{Context, Item};
+use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use tetrascope_core::data::Mesh;
 use tetrascope_core::error::Result;
@@ -11,8 +12,21 @@ use tetrascope_scene::{Content, Shading, Style};
 use wgpu::VertexFormat::{Float32, Float32x3, Unorm8x4};
 use wgpu::VertexStepMode::Vertex;
 
-const SOLID: &str = shader!("mesh", "opaque");
-const PEELED: &str = shader!("mesh", "peel");
+const SOLID: Shader = shader!("mesh", "opaque");
+const PEELED: Shader = shader!("mesh", "peel");
+
+bitflags::bitflags! {
+    struct MeshFlags: u32 {
+        const FLAT = 1;
+        const BEHIND_PREVIOUS = 2;
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct MeshParams {
+    pub flags: u32,
+}
 
 #[derive(Clone, Copy)]
 pub enum Faces<'a> {
@@ -51,14 +65,14 @@ pub fn draw_faces(
 ) -> Result<()> {
     let Context { gpu, interop, buffer_cache, .. } = context;
     let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
-    let (source, layering, polygon_mode) = match faces {
+    let (shader, layering, polygon_mode) = match faces {
         Faces::Edges if has_lines => (SOLID, Layering::Opaque, wgpu::PolygonMode::Line),
         Faces::Opaque | Faces::Edges => (SOLID, Layering::Opaque, wgpu::PolygonMode::Fill),
         Faces::Peeled { .. } => (PEELED, Layering::Peel, wgpu::PolygonMode::Fill),
     };
     let primitive = wgpu::PrimitiveState { polygon_mode, ..Default::default() };
     let draw_pipeline = context.draw_pipeline(
-        source,
+        shader,
         layering,
         primitive,
         Vertex,
@@ -67,20 +81,17 @@ pub fn draw_faces(
     let positions = buffer_cache.get(interop, &mesh.vertices.positions)?;
     let normals = buffer_cache.get(interop, mesh.vertices.normals.as_ref().unwrap_or(&mesh.vertices.positions))?;
     let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
-    let mut draw = Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
-    draw.mode = u32::from(style.shading == Shading::Flat);
+    let draw = &Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
+    let mut flags = MeshFlags::empty();
+    flags.set(MeshFlags::FLAT, style.shading == Shading::Flat);
     let mut depths = Vec::new();
     if let Faces::Peeled { previous, is_first } = faces {
-        draw.mode |= u32::from(!is_first) << 1;
+        flags.set(MeshFlags::BEHIND_PREVIOUS, !is_first);
         depths.extend([&context.targets.multisampled(gpu)[1], previous].map(Binding::Texture));
     }
-    draw_pipeline.select(
-        gpu,
-        pass,
-        &draw,
-        &depths,
-        &[&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..)),
-    );
+    let arguments = Arguments { draw, params: MeshParams { flags: flags.bits() }, bindings: &depths };
+    let vertices = [&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..));
+    draw_pipeline.select(gpu, pass, arguments, &vertices);
     pass.set_index_buffer(buffer_cache.get(interop, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
     pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
     Ok(())

@@ -2,9 +2,9 @@
 
 pub mod clouds;
 pub mod lattices;
-mod lines;
+pub(super) mod lines;
 pub mod meshes;
-mod normals;
+pub(super) mod normals;
 pub mod splats;
 
 use super::{Context, Item, pipeline};
@@ -40,7 +40,7 @@ pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::Comman
     }
     let point_width = clouds::rasterize(context, items, encoder)?;
     let [color, depth] = context.targets.multisampled(context.gpu);
-    let pass = &mut pipeline::begin(encoder, color, Some(&context.targets.surfaces), Some(depth));
+    let pass = &mut pipeline::begin(encoder, "opaque", color, Some(&context.targets.surfaces), Some(depth));
     if let Some(width) = point_width {
         clouds::shade(context, pass, width);
     }

@@ -1,9 +1,10 @@
 //! A sample of a cloud's normals, as short lines.
 
 use crate::draw::Draw;
-use crate::pipeline::{Layering, shader};
+use crate::pipeline::{Arguments, Layering, shader};
 use crate::{Context, Item};
-use glam::{DVec3, UVec3};
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
 use tetrascope_core::data::{Data, Points};
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::Controls;
@@ -13,6 +14,13 @@ use wgpu::VertexStepMode::Instance;
 
 const MOST_SHOWN: usize = 6000;
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct NormalsParams {
+    pub every: u32,
+    pub length: f32,
+}
+
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Points(Points { normals: Some(_), .. }) = content.data {
         style.offer_extra(ui, "Show normals", Style::NORMALS);
@@ -20,26 +28,21 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 }
 
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
-    let (Data::Points(cloud @ Points { normals: Some(normals), .. }), true) =
-        (&content.data, style.extras.contains(Style::NORMALS))
-    else {
+    let Data::Points(cloud @ Points { normals: Some(normals), .. }) = &content.data else { return Ok(()) };
+    if !style.extras.contains(Style::NORMALS) {
         return Ok(());
-    };
+    }
     let Context { gpu, interop, buffer_cache, .. } = context;
     let primitive = wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::LineList, ..Default::default() };
     let draw_pipeline =
         context.draw_pipeline(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
     let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
-    let counts = UVec3::new(0, every, 0);
-    let width = 1.5 * content.spacing as f32 * (every as f32).sqrt();
-    let draw = Draw { counts, width, ..Draw::layer(context, content, style, cloud.origin, DVec3::ONE) };
-    draw_pipeline.select(
-        gpu,
-        pass,
-        &draw,
-        &[],
-        &[buffer_cache.get(interop, &cloud.positions)?.slice(..), buffer_cache.get(interop, normals)?.slice(..)],
-    );
+    let length = 1.5 * content.spacing as f32 * (every as f32).sqrt();
+    let draw = &Draw::layer(context, content, style, cloud.origin, DVec3::ONE);
+    let arguments = Arguments { draw, params: NormalsParams { every, length }, bindings: &[] };
+    let positions = buffer_cache.get(interop, &cloud.positions)?;
+    let normals = buffer_cache.get(interop, normals)?;
+    draw_pipeline.select(gpu, pass, arguments, &[positions.slice(..), normals.slice(..)]);
     pass.draw(0..2, 0..cloud.len() as u32);
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! The two ways from splats to the targets' `splats` buffer: tiles on CUDA, and blended quads elsewhere.
 
 use crate::draw::Draw;
-use crate::pipeline::{self, Binding, Layering, STRIP, shader};
+use crate::pipeline::{self, Arguments, Binding, Layering, STRIP, shader};
 use crate::{Context, Item, targets};
+use bytemuck::{Pod, Zeroable};
 use tetrascope_algorithms::splats::{LodSelector, Placed, ProjectedSplats, SplatView, Target, rasterize};
 use tetrascope_core::compute::kernels::Quad;
 use tetrascope_core::data::Data;
@@ -14,6 +15,18 @@ use wgpu::util::DeviceExt;
 
 /// 96 MB, well under any adapter's largest buffer.
 const QUADS_PER_PAGE: usize = 1 << 21;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct OccludersParams {
+    pub has_layer: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct QuadsParams {
+    pub is_occluded: u32,
+}
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data {
@@ -45,14 +58,14 @@ pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) ->
         *selector = LodSelector::default();
         return Ok(None);
     }
-    let sight = SplatView {
+    let splat_view = SplatView {
         camera: &view.camera,
         whole: view.whole,
         near: context.near,
         detail: &view.detail,
         wait: !view.live,
     };
-    ProjectedSplats::project(&context.interop.device, selector, &placed, &sight).map(Some)
+    ProjectedSplats::project(&context.interop.device, selector, &placed, &splat_view).map(Some)
 }
 
 /// Fills the targets' `occluders` from the opaque depth, and from a peeled layer's.
@@ -61,14 +74,12 @@ pub fn find_occluders(context: &Context, encoder: &mut wgpu::CommandEncoder, lay
     let dispatch_pipeline = context.dispatch_pipeline(shader!("occluders"), "main");
     let [opaque, peeled] =
         [&targets.multisampled(gpu)[1], layer.unwrap_or(&targets.peeled(gpu)[0])].map(Binding::Texture);
-    let draw = Draw { mode: layer.is_some().into(), ..Draw::screen(context) };
-    dispatch_pipeline.run(
-        gpu,
-        encoder,
-        &draw,
-        &[opaque, peeled, Binding::Buffer(&targets.occluders.graphics)],
-        (targets.size + 15) / 16,
-    );
+    let arguments = Arguments {
+        draw: &Draw::screen(context),
+        params: OccludersParams { has_layer: layer.is_some().into() },
+        bindings: &[opaque, peeled, Binding::Buffer(&targets.occluders.graphics)],
+    };
+    dispatch_pipeline.run(gpu, encoder, arguments, (targets.size + 15) / 16);
 }
 
 /// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
@@ -101,19 +112,16 @@ fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut 
     let attributes: &[&[_]] = &[&[Float32x2, Float32x3, Uint32x3, Float32x4]];
     let draw_pipeline =
         context.draw_pipeline(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
-    let draw = Draw { mode: occluded.into(), ..Draw::screen(context) };
-    let mut pass = pipeline::begin(encoder, targets.halves(gpu), None, None);
+    let draw = &Draw::screen(context);
+    let params = QuadsParams { is_occluded: occluded.into() };
+    let bindings = &[Binding::Buffer(&targets.occluders.graphics)];
+    let mut pass = pipeline::begin(encoder, "quads", targets.halves(gpu), None, None);
     for page in quads.chunks(context.interop.device.page_size(QUADS_PER_PAGE, 1 << 8)) {
         let contents = bytemuck::cast_slice(page);
         let usage = wgpu::BufferUsages::VERTEX;
-        let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
-        draw_pipeline.select(
-            gpu,
-            &mut pass,
-            &draw,
-            &[Binding::Buffer(&targets.occluders.graphics)],
-            &[buffer.slice(..)],
-        );
+        let buffer =
+            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("quads"), contents, usage });
+        draw_pipeline.select(gpu, &mut pass, Arguments { draw, params, bindings }, &[buffer.slice(..)]);
         pass.draw(0..4, 0..page.len() as u32);
     }
     drop(pass);
