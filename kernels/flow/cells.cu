@@ -19,16 +19,16 @@ INLINE UVec3 sorted_corners(const Tet* tets, u32 face) {
 
 // Faces with the same corners meet in a hash table. Its slot keeps the lowest of them, which pairs with the next
 // lowest, so the result does not depend on who came first.
-KERNEL(faces_insert, const Tet* tets, u32* locator, u32 capacity, u32* slots) {
+KERNEL(faces_insert, const Tet* tets, u32* hash_table, u32 capacity, u32* slots) {
     UVec3 own = sorted_corners(tets, i);
     u64 hash = ((own.x * 0x9E3779B97F4A7C15ull + own.y) * 0xBF58476D1CE4E5B9ull + own.z) * 0x94D049BB133111EBull;
     for (u32 slot = (hash >> 32) * capacity >> 32;; slot = slot + 1 == capacity ? 0 : slot + 1) {
-        u32 holder = atomic_swap_if(locator + slot, NONE, i);
+        u32 holder = atomic_swap_if(hash_table + slot, NONE, i);
         if (holder != NONE && !(sorted_corners(tets, holder) == own)) {
             continue;
         }
         if (holder != NONE) {
-            atomic_min(locator + slot, i);
+            atomic_min(hash_table + slot, i);
         }
         slots[i] = slot;
         return;
@@ -36,8 +36,8 @@ KERNEL(faces_insert, const Tet* tets, u32* locator, u32 capacity, u32* slots) {
 }
 
 // Replaces each face's slot by the lowest face in it.
-KERNEL(faces_pair, const u32* locator, u32* slots, u32* partners) {
-    u32 lowest = slots[i] = locator[slots[i]];
+KERNEL(faces_pair, const u32* hash_table, u32* slots, u32* partners) {
+    u32 lowest = slots[i] = hash_table[slots[i]];
     if (lowest != i) {
         atomic_min(partners + lowest, i);
     }

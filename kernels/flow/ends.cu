@@ -1,4 +1,4 @@
-// Counting the ends of paths, and turning noted positions into lines.
+// Counting the ends of paths, and turning sampled positions into lines.
 #include "ends.h"
 
 CONSTANT(COUNT_TILE, 4096);

@@ -1,4 +1,4 @@
-// Exact nearest neighbours in a split tree of points.
+// Exact nearest neighbours in a k-d tree of points.
 #pragma once
 #include "ranks.h"
 #include "tree.h"

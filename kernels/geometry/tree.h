@@ -1,4 +1,4 @@
-// The shape of a split tree, which depends only on its number of leaves.
+// The shape of a k-d tree, which depends only on its number of leaves.
 //
 // Nodes are numbered level by level from the root, so siblings are adjacent. Every level is full down to the last
 // one that can be; a node there holds one leaf or two, and those with two have children on one more level.

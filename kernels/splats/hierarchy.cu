@@ -1,4 +1,4 @@
-// Building a binary hierarchy on a split tree: merge upward by matching moments, then align axes downward.
+// Building a binary hierarchy on a k-d tree: merge upward by matching moments, then align axes downward.
 #include "../geometry/eigen.h"
 #include "../geometry/tree.h"
 #include "node.h"
@@ -112,7 +112,7 @@ KERNEL(align_level, const Node* nodes, u32 level_start, Gaussian* gaussians) {
     gaussians[level_start + i] = own;
 }
 
-// Where a node lies in spatial order, from its number in a split tree of `levels` levels.
+// Where a node lies in spatial order, from its number in a k-d tree of `levels` levels.
 KERNEL(place_keys, u32 levels, u32* keys) {
     u32 level = highest_bit(i + 1);
     keys[i] = (i + 1 - (1u << level)) << (levels - level);

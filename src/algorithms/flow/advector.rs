@@ -1,4 +1,8 @@
 //! Drives particles through a schedule on one device, regrouping them between launches so that warps stay coherent.
+//!
+//! Each launch takes every live particle some steps on, and finished ones drop out of the next. A particle's result
+//! depends neither on its neighbours nor on where launches end, so every way of grouping gives the same bits.
+
 use super::blocks::Blocks;
 use super::cells::located;
 use super::prefetch::{FramePrefetcher, prefetch};

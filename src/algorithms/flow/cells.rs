@@ -1,4 +1,7 @@
 //! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
+//!
+//! Faces are matched through a hash table, so that each knows the cell across it, or that it is a wall or an opening.
+//! The tree is searched once for a seed; from then on a particle finds its cell by walking across faces.
 
 use crate::geometry::KdTree;
 use crate::geometry::mesh::used_vertices;
@@ -131,11 +134,11 @@ impl CellLocator {
 fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
     let faces = 4 * tets.count();
     let capacity = 5 * tets.count();
-    let locator = device.filled(capacity, 0xFF)?;
+    let hash_table = device.filled(capacity, 0xFF)?;
     let slots = device.buffer(faces)?;
     let partners = device.filled(faces, 0xFF)?;
-    launch!(device, faces, faces_insert { tets, locator, capacity, slots })?;
-    launch!(device, faces, faces_pair { locator, slots, partners })?;
+    launch!(device, faces, faces_insert { tets, hash_table, capacity, slots })?;
+    launch!(device, faces, faces_pair { hash_table, slots, partners })?;
     let top_speeds = flow.top_speeds.on(device)?;
     let resting = RESTING_FRACTION * flow.top_speed();
     launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;

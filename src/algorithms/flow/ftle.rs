@@ -1,4 +1,8 @@
 //! FTLE fields. Particles that leave the mesh, start outside it or lie behind a wall paint no ridges.
+//!
+//! The exponent is the logarithm of the flow map's largest stretch, over the time taken. The map's gradient comes from
+//! differences between neighbouring seeds, or is carried along each path. Positions are only ever compared at equal
+//! times.
 
 use super::advector::Keep;
 use super::tracer::{locate_nodes, nodes_of};
@@ -74,7 +78,7 @@ fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, Trac
     launch!(device, count, stencil_times { nodes, joins, ends, duration, times })?;
 
     // Positions of different times must not be compared, so the neighbours of a leaver are traced again, once,
-    // to note where they were when it left.
+    // to sample where they were when it left.
     launch!(device, count, retrace_flags { nodes, joins, ends, times, flags })?;
     let retraced = device.compact(&flags)?;
     let sample_count = retraced.len() * STENCILS as usize;

@@ -1,4 +1,6 @@
 //! Path lines: the positions of particles along their way.
+//!
+//! All particles are sampled at one list of times, and each line is then cut where its particle ended.
 
 use super::advector::Keep;
 use super::{TraceStats, Tracer};

@@ -1,4 +1,7 @@
 //! A flow's own fields on a lattice at one time, for slices, volumes and iso-surfaces.
+//!
+//! Each node is located once. Its cell's corners and barycentric weights then serve every field.
+
 use super::CellLocator;
 use super::prefetch::{bring, frames_fit};
 use super::tracer::{locate_nodes, nodes_of};
@@ -6,7 +9,7 @@ use tetrascope_core::compute::{Device, launch};
 use tetrascope_core::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
 use tetrascope_core::error::Result;
 
-/// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The table must be in
+/// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The locator must be in
 /// single precision.
 pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: Lattice, time: f64) -> Result<Grid> {
     let (points, cells) = locate_nodes(device, locator, nodes_of(flow, &lattice))?;

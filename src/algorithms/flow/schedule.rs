@@ -1,4 +1,6 @@
 //! Cuts a stretch of time into intervals that end on frame times, and intervals into equal steps.
+//!
+//! No step crosses a frame's time, so within a step the velocity is linear in time, and only two frames are needed.
 
 use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::kernels::{Control, EULER, Interval, RK4, RK45};

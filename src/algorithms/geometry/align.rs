@@ -1,4 +1,8 @@
 //! Aligning one scan to another by point-to-plane ICP, and measuring the distance between two.
+//!
+//! Each step matches points to their nearest in the target, and solves a linear problem for a small rigid motion. The
+//! distance within which points match starts wide and is halved down to a few point spacings. A pose that leaves the
+//! surfaces apart is an error, not a result.
 
 use super::morton::spatial_order;
 use super::normals::{self, DEFAULT_NEIGHBORS, Orientation};

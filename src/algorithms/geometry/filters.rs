@@ -1,4 +1,4 @@
-//! Cleaning a cloud: cropping, keeping a field's range, thinning, and dropping outliers, in that order.
+//! Cleaning a cloud: cropping, keeping a field's range, downsampling, and dropping outliers, in that order.
 
 use super::PointTree;
 use glam::Vec3;

@@ -1,4 +1,4 @@
-//! The Morton order: a quicker spatial sort than a split tree, where strays can only cost speed.
+//! The Morton order: a quicker spatial sort than a k-d tree, where strays can only cost speed.
 
 use glam::Vec3;
 use tetrascope_core::compute::kernels::Cube;

@@ -1,4 +1,7 @@
 //! Exact nearest neighbours of a cloud.
+//!
+//! A search walks a k-d tree, and skips every box that lies further off than the worst candidate so far. Ties go to the
+//! lower index, so the answer does not depend on the order of the walk.
 
 use super::KdTree;
 use glam::{Vec3, Vec4};

@@ -1,4 +1,7 @@
 //! Estimating, orienting and repairing the normals of a cloud.
+//!
+//! A plane through each point's neighbours gives its normal's line. Signs spread along a minimum spanning tree, whose
+//! lightest edges join the most nearly parallel normals, and each connected piece is then turned outwards as a whole.
 
 use super::PointTree;
 use super::graph::Graph;

@@ -1,4 +1,7 @@
 //! Taubin smoothing of meshes and clouds, on one device or on several that exchange their halos at every step.
+//!
+//! An iteration moves each point towards its neighbours' mean by `lambda`, and back by the slightly larger `mu`, which
+//! removes noise without shrinking. A step reads one buffer and writes another, so no point sees a half-finished step.
 
 use super::graph::{Graph, Neighborhood, Shape};
 use super::parts::Parts;

@@ -1,4 +1,7 @@
 //! The octree of bricks on which the function is solved.
+//!
+//! The coarse levels cover the whole cube, and the finer ones only a band round the samples, so cost follows the
+//! surface. Every brick has its parent on the level above.
 
 use super::MIN_DEPTH;
 use super::samples::Samples;

@@ -1,4 +1,7 @@
 //! Solves the levels from coarse to fine, and spreads density and colour over them on the way.
+//!
+//! Each level starts from the coarser solution, interpolated, and corrects it by a few steps of conjugate gradients.
+//! The correction is zero on the band's rim, so the function stays continuous where the band ends.
 
 use super::levels::{DENSE_DEPTH, Level};
 use bytemuck::Pod;

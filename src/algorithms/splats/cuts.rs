@@ -1,4 +1,6 @@
 //! One cut through a hierarchy, as a flat scene.
+//!
+//! A cut has exactly one node on the way from the root to each leaf, so every splat is stood for once.
 
 use super::front::Front;
 use super::{Resident, viewpoint};

@@ -1,4 +1,7 @@
 //! Builds the hierarchy of a flat scene, with no training.
+//!
+//! The leaves are the given splats, paired by a k-d tree. Each other node is one splat with the moments of its
+//! children, in a box that holds theirs. Parents are stored before their children, and siblings side by side.
 
 use super::Resident;
 use crate::geometry::KdTree;
@@ -9,7 +12,7 @@ use tetrascope_core::compute::{Array, Device, launch};
 use tetrascope_core::data::{Branch, Splats};
 use tetrascope_core::error::Result;
 
-/// What the split tree takes for each leaf while it is built.
+/// What the k-d tree takes for each leaf while it is built.
 const SPLIT_BYTES: usize = 80;
 
 /// A binary tree whose leaves are the given splats, and whose other nodes match the moments of their children.
