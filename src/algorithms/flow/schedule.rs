@@ -85,20 +85,132 @@ pub fn default_step(flow: &TetFlow) -> Result<f64> {
     Ok(times.get(times.len() / 20).map_or(f64::MAX, |time| CELLS_PER_STEP * time))
 }
 
+/// The times at which the velocity changes its course. They count from the first frame, so that a late clock costs no
+/// digits.
+struct Timeline {
+    times: Vec<f64>,
+    /// The frame at each time. A periodic flow may end with the first again.
+    frames: Vec<usize>,
+    period: Option<f64>,
+    /// Times that are closer than this count as the same.
+    slack: f64,
+}
+
+/// The two frames between which a particle is about to move.
+struct Span {
+    frames: [usize; 2],
+    /// The time until it gets to either.
+    room: f64,
+    /// From 0 at the earlier frame to 1 at the later.
+    blend: f64,
+    blend_rate: f64,
+}
+
+impl Timeline {
+    /// Fails unless the frames cover the run.
+    fn new(flow: &TetFlow, start: f64, duration: f64, period: Option<f64>) -> Result<Self> {
+        let first = flow.frames[0].time;
+        let last = flow.frames[flow.frames.len() - 1].time;
+        let span = last - first;
+        let slack = 1e-9 * span + 4.0 * f64::EPSILON * last.abs();
+        let mut times: Vec<f64> = flow.frames.iter().map(|frame| frame.time - first).collect();
+        let mut frames: Vec<usize> = (0..times.len()).collect();
+        match period {
+            _ if times.len() == 1 => {}
+            Some(period) => {
+                ensure!(period >= span - slack, "the period {period} is shorter than the frames' span of {span}");
+                ensure!(duration.abs() / period * times.len() as f64 <= 1e6, "the duration spans too many periods");
+                if period > span + slack {
+                    times.push(period);
+                    frames.push(0);
+                }
+            }
+            None => {
+                let now = start - first;
+                ensure!(
+                    [now, now + duration].iter().all(|time| (-slack..=span + slack).contains(time)),
+                    "the time from {start} to {} leaves the frames' span, {first} to {last}, and the flow is not periodic",
+                    start + duration
+                );
+            }
+        }
+        Ok(Self { times, frames, period, slack })
+    }
+
+    /// Also brings `now` into the first period. `direction` is 1 or -1.
+    fn span_from(&self, now: &mut f64, direction: f64) -> Span {
+        let Self { times, frames, period, slack } = self;
+        if times.len() == 1 {
+            return Span { frames: [0, 0], room: f64::MAX, blend: 0.0, blend_rate: 0.0 };
+        }
+        let nudge = slack * direction;
+        if let Some(period) = *period {
+            *now -= (*now + nudge).div_euclid(period) * period;
+        }
+        let later = times.partition_point(|&time| time <= *now + nudge).clamp(1, times.len() - 1);
+        let from = times[later - 1];
+        let to = times[later];
+        let room = if direction > 0.0 { to - *now } else { *now - from };
+        Span {
+            frames: [frames[later - 1], frames[later]],
+            room: if room > slack / 2.0 { room } else { f64::MAX },
+            blend: (*now - from) / (to - from),
+            blend_rate: 1.0 / (to - from),
+        }
+    }
+
+    fn intervals(&self, mut now: f64, duration: f64, longest_step: f64, method: u32) -> Vec<([usize; 2], Interval)> {
+        let direction = duration.signum();
+        let total = duration.abs();
+        let mut intervals = Vec::new();
+        let mut elapsed = 0.0;
+        let mut steps_before = 0;
+        while intervals.is_empty() || elapsed < total - self.slack {
+            let span = self.span_from(&mut now, direction);
+            let remaining = total - elapsed;
+            let length = if span.room < remaining - self.slack { span.room } else { remaining };
+            let length = length.min(MAX_INTERVAL_STEPS * longest_step);
+            let steps = (length / longest_step * (1.0 - 1e-7)).ceil().max(1.0) as u32;
+            let step = length / f64::from(steps) * direction;
+            let until = if length == remaining { total } else { elapsed + length };
+            let interval = Interval {
+                elapsed,
+                until,
+                step,
+                blend: span.blend,
+                blend_step: step * span.blend_rate,
+                first: 0,
+                end: steps,
+                steps_before,
+                method,
+                last: 0,
+                steps,
+            };
+            intervals.push((span.frames, interval));
+            elapsed = until;
+            now += length * direction;
+            steps_before += steps;
+        }
+        if let Some((_, interval)) = intervals.last_mut() {
+            interval.last = 1;
+            interval.until = total;
+        }
+        intervals
+    }
+}
+
 impl Schedule {
     pub fn new(flow: &TetFlow, timing: &Timing) -> Result<Self> {
         ensure!(!flow.frames.is_empty(), "there is no velocity to trace");
-        let mut times: Vec<f64> = flow.frames.iter().map(|frame| frame.time).collect();
-        let first = times[0];
-        let last = times[times.len() - 1];
-        let steady = times.len() == 1;
+        let first = flow.frames[0].time;
         let start = timing.start.unwrap_or(first);
-        let duration = match timing.duration {
-            Some(duration) => duration,
-            None if steady => bail!("a steady flow has no last frame, so it needs a duration"),
-            None => last - start,
+        let duration = match (timing.duration, &flow.frames[..]) {
+            (Some(duration), _) => duration,
+            (None, [_, .., last]) => last.time - start,
+            (None, _) => bail!("a steady flow has no last frame, so it needs a duration"),
         };
         ensure!(duration != 0.0, "the duration is zero: the start time is the last frame's");
+
         let adaptive = timing.integrator == Integrator::Rk45;
         let longest = timing.step.unwrap_or(f64::MAX).min(duration.abs());
         let step = if adaptive || timing.step.is_none() { default_step(flow)?.min(longest) } else { longest };
@@ -110,88 +222,13 @@ impl Schedule {
             "the step is too small: it takes over {MAX_STEPS:e} to cover the duration"
         );
 
-        // From here on, times count from the first frame, so that a late clock costs no digits.
-        for time in times.iter_mut() {
-            *time -= first;
-        }
-        let span = last - first;
-        let slack = 1e-9 * (last - first) + 4.0 * f64::EPSILON * last.abs();
-        let mut now = start - first;
-        let mut frames: Vec<usize> = (0..times.len()).collect();
-        match timing.period {
-            _ if steady => {}
-            Some(period) => {
-                ensure!(period >= span - slack, "the period {period} is shorter than the frames' span of {span}");
-                ensure!(duration.abs() / period * times.len() as f64 <= 1e6, "the duration spans too many periods");
-                if period > span + slack {
-                    times.push(period);
-                    frames.push(0);
-                }
-            }
-            None => {
-                ensure!(
-                    [now, now + duration].iter().all(|time| (-slack..=span + slack).contains(time)),
-                    "the time from {start} to {} leaves the frames' span, {first} to {last}, and the flow is not periodic",
-                    start + duration
-                );
-            }
-        }
-
-        let mut intervals = Vec::new();
-        let mut elapsed = 0.0;
-        let mut steps_before = 0;
-        let forward = duration > 0.0;
-        let total = duration.abs();
         let method = match timing.integrator {
             Integrator::Euler => EULER,
             Integrator::Rk4 => RK4,
             Integrator::Rk45 => RK45,
         };
-        while intervals.is_empty() || elapsed < total - slack {
-            let (pair, room, blend, blend_rate) = if steady {
-                ([0, 0], f64::MAX, 0.0, 0.0)
-            } else {
-                let nudge = slack * duration.signum();
-                now -= timing.period.map_or(0.0, |period| (now + nudge).div_euclid(period) * period);
-                let later = times.partition_point(|&time| time <= now + nudge).clamp(1, times.len() - 1);
-                let from = times[later - 1];
-                let to = times[later];
-                let room = if forward { to - now } else { now - from };
-                let room = if room > slack / 2.0 { room } else { f64::MAX };
-                ([frames[later - 1], frames[later]], room, (now - from) / (to - from), 1.0 / (to - from))
-            };
-            let length =
-                if room < total - elapsed - slack { room } else { total - elapsed }.min(MAX_INTERVAL_STEPS * step);
-            let steps = (length / step * (1.0 - 1e-7)).ceil().max(1.0);
-            let step = length / steps * duration.signum();
-            let blend_step = step * blend_rate;
-            let end = steps as u32;
-            let until = if length == total - elapsed { total } else { elapsed + length };
-            intervals.push((
-                pair,
-                Interval {
-                    elapsed,
-                    until,
-                    step,
-                    blend,
-                    blend_step,
-                    first: 0,
-                    end,
-                    steps_before,
-                    method,
-                    last: 0,
-                    steps: end,
-                },
-            ));
-            elapsed = until;
-            now += length * duration.signum();
-            steps_before += end;
-        }
-        if let Some((_, interval)) = intervals.last_mut() {
-            interval.last = 1;
-            interval.until = total;
-        }
-        Ok(Self { start, duration, intervals, control })
+        let timeline = Timeline::new(flow, start, duration, timing.period)?;
+        Ok(Self { start, duration, intervals: timeline.intervals(start - first, duration, step, method), control })
     }
 
     pub fn steps(&self) -> u32 {
