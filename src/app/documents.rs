@@ -99,7 +99,7 @@ impl App {
     }
 
     pub(super) fn restore(&mut self) {
-        if let Some(path) = self.recovery.preset().map(PathBuf::from) {
+        if let Some(path) = self.recovery.offer().map(PathBuf::from) {
             self.open_scene(&path, None);
         }
     }

@@ -242,7 +242,7 @@ impl App {
             Error::OnGpu(_) => Some(Command::UseCpu),
             _ => self.lost_layer().map(|_| Command::Locate),
         };
-        self.messages.preset(Tone::Error, error.to_string(), Vec::from_iter(remedy));
+        self.messages.offer(Tone::Error, error.to_string(), Vec::from_iter(remedy));
     }
 
     fn close(&mut self, context: &egui::Context, outcome: Result<()>) {

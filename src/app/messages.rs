@@ -31,10 +31,10 @@ pub struct Messages {
 
 impl Messages {
     pub fn push(&mut self, tone: Tone, text: String) {
-        self.preset(tone, text, Vec::new());
+        self.offer(tone, text, Vec::new());
     }
 
-    pub fn preset(&mut self, tone: Tone, text: String, choices: Vec<Command>) {
+    pub fn offer(&mut self, tone: Tone, text: String, choices: Vec<Command>) {
         if tone == Tone::Error {
             self.first_error.get_or_insert(text.clone());
         }

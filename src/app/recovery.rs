@@ -46,7 +46,7 @@ impl Recovery {
         left.sort();
         let offered = left.into_iter().rev().find_map(LockedFile::take);
         if offered.is_some() {
-            messages.preset(
+            messages.offer(
                 Tone::Note,
                 "There is unsaved work from an earlier window.".into(),
                 vec![Command::Restore, Command::DiscardUnsaved],
@@ -65,7 +65,7 @@ impl Recovery {
         self.offered.is_some()
     }
 
-    pub fn preset(&self) -> Option<&Path> {
+    pub fn offer(&self) -> Option<&Path> {
         self.offered.as_ref().map(|claim| claim.0.as_path())
     }
 

@@ -74,12 +74,11 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
 pub fn read_one(path: &Path, wanted: Option<&str>, opener: &Opener, warnings: &mut Warnings) -> Result<Camera> {
     let cameras = read(path, opener, warnings)?;
     let Some(wanted) = wanted else { return Ok(cameras[0].camera) };
-    let by_stem =
-        || cameras.iter().find(|data_array| data_array.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
+    let by_stem = || cameras.iter().find(|named| named.name.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted));
     let by_index = || cameras.get(wanted.parse::<usize>().ok()?);
-    let found = cameras.iter().find(|data_array| data_array.name == wanted).or_else(by_stem).or_else(by_index);
+    let found = cameras.iter().find(|named| named.name == wanted).or_else(by_stem).or_else(by_index);
     found
-        .map(|data_array| data_array.camera)
+        .map(|named| named.camera)
         .ok_or_else(|| failure!("there is no camera `{wanted}` among its {}", cameras.len()))
         .in_file(path)
 }

@@ -166,6 +166,6 @@ pub fn read(file: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
         _ => read_text(&decode(&cameras), &decode(&images), &mut lenses),
     }?;
     warnings.extend(lenses.losses);
-    found.sort_by_cached_key(|data_array| natural_order(&data_array.name));
+    found.sort_by_cached_key(|named| natural_order(&named.name));
     Ok(found)
 }

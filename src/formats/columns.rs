@@ -22,7 +22,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The names that PLY and VTK use.
-    pub fn data_array(name: &str) -> Result<Self> {
+    pub fn named(name: &str) -> Result<Self> {
         Ok(match name.to_ascii_lowercase().as_str() {
             "char" | "int8" | "signed_char" => Self::I8,
             "uchar" | "uint8" | "unsigned_char" => Self::U8,

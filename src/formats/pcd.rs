@@ -44,7 +44,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
             _ => "uint",
         };
         let repeats = if header.contains_key("COUNT") { number("COUNT", index)? } else { 1 };
-        Ok((name.clone(), Scalar::data_array(&format!("{kind}{}", 8 * number("SIZE", index)?))?, repeats))
+        Ok((name.clone(), Scalar::named(&format!("{kind}{}", 8 * number("SIZE", index)?))?, repeats))
     };
     let fields = header.get("FIELDS").into_iter().flatten().enumerate().map(field).collect::<Result<Vec<_>>>()?;
     let record: usize = fields.iter().map(|(_, scalar, repeats)| scalar.size() * repeats).sum();

@@ -20,9 +20,9 @@ pub struct BufferCache(RefCell<Vec<CachedBuffer>>);
 
 impl BufferCache {
     pub fn get<T: Pod + Send + Sync>(&self, interop: &Interop, array: &Array<T>) -> Result<wgpu::Buffer> {
-        let mut buffer_cache = self.0.borrow_mut();
+        let mut buffers = self.0.borrow_mut();
         let of = array.identity();
-        if let Some(known) = buffer_cache.iter_mut().find(|cached| cached.of.ptr_eq(&of)) {
+        if let Some(known) = buffers.iter_mut().find(|cached| cached.of.ptr_eq(&of)) {
             known.used = true;
             return Ok(known.buffer.clone());
         }
@@ -41,7 +41,7 @@ impl BufferCache {
                 (buffer, None)
             }
         };
-        buffer_cache.push(CachedBuffer { of, _shared: shared, buffer: buffer.clone(), used: true });
+        buffers.push(CachedBuffer { of, _shared: shared, buffer: buffer.clone(), used: true });
         Ok(buffer)
     }
 

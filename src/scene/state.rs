@@ -61,9 +61,9 @@ impl Scene {
                 ready.push(Reverse(index));
             }
         }
-        let mut request = Vec::new();
+        let mut order = Vec::new();
         while let Some(Reverse(index)) = ready.pop() {
-            request.push(index);
+            order.push(index);
             for user in users.remove(&self.layers[index].id).unwrap_or_default() {
                 missing_inputs[user] -= 1;
                 if missing_inputs[user] == 0 {
@@ -71,7 +71,7 @@ impl Scene {
                 }
             }
         }
-        request
+        order
     }
 
     /// These layers, and all that they are made from.

@@ -86,7 +86,7 @@ fn mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary(device: &Device) ->
     Ok(())
 }
 
-fn several_devices_each_hold_a_fraction_and_change_no_bit(device: &Device) -> Result<()> {
+fn several_devices_each_hold_a_part_and_change_no_bit(device: &Device) -> Result<()> {
     let (positions, triangles) = sheet(200);
     let backend = if device.is_cuda() { Backend::Cuda } else { Backend::Cpu };
     for (faces, options) in [(Some(triangles.into()), Smoothing::FOR_MESH), (None, Smoothing::FOR_CLOUD)] {
@@ -262,7 +262,7 @@ on_both_backends!(
     neighbors_are_exact_and_ties_go_to_the_lower_index,
     the_gabriel_filter_drops_what_lies_behind_a_nearer_point,
     mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary,
-    several_devices_each_hold_a_fraction_and_change_no_bit,
+    several_devices_each_hold_a_part_and_change_no_bit,
     normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint,
     filters_keep_what_they_say,
     alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit,

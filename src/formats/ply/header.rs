@@ -61,13 +61,13 @@ impl Header {
                     elements.push(Declared { name: name.into(), count, properties: Vec::new() });
                 }
                 (&["property", "list", length, scalar, name], Some(element)) => {
-                    let list = Some(Scalar::data_array(length)?);
-                    element.properties.push(Property { name: name.into(), scalar: Scalar::data_array(scalar)?, list });
+                    let list = Some(Scalar::named(length)?);
+                    element.properties.push(Property { name: name.into(), scalar: Scalar::named(scalar)?, list });
                 }
                 (["property", scalar, name @ ..], Some(element)) if !name.is_empty() => {
                     element.properties.push(Property {
                         name: name.join("_"),
-                        scalar: Scalar::data_array(scalar)?,
+                        scalar: Scalar::named(scalar)?,
                         list: None,
                     });
                 }

@@ -157,30 +157,30 @@ impl<'a> Layout<'a> {
     }
 
     fn fitted(header: &Header, positions: [usize; 3], sample: &Sample<'a>) -> Result<Option<Self>> {
-        let data_array = header.names.len();
+        let name_count = header.names.len();
         let blanks = sample.separator == Separator::BLANKS;
         // R gives its column of row names no name.
-        let quotes_label = sample.first_row.starts_with('"') && sample.first_row.matches('"').count() < 2 * data_array;
+        let quotes_label = sample.first_row.starts_with('"') && sample.first_row.matches('"').count() < 2 * name_count;
         let starts_with_label = sample.first(0) == Cell::Text && positions.contains(&0);
-        if sample.least_width() == data_array + 1 && (quotes_label || starts_with_label || sample.counts_rows()) {
+        if sample.least_width() == name_count + 1 && (quotes_label || starts_with_label || sample.counts_rows()) {
             let shifted = Header { names: [&[String::new()], &header.names[..]].concat() };
-            return Ok(Self::new(&shifted, data_array + 1, positions.map(|column| column + 1), sample));
+            return Ok(Self::new(&shifted, name_count + 1, positions.map(|column| column + 1), sample));
         }
-        if blanks && sample.width() < data_array {
+        if blanks && sample.width() < name_count {
             // Names with blanks in them, or a title that speaks of x, y and z.
             let is_plain = positions == [0, 1, 2] || sample.width() == 3;
             let layout = Self::new(&Header { names: Vec::new() }, sample.width(), [0, 1, 2], sample);
             let width = sample.width();
-            ensure!(is_plain || layout.is_none(), "the header has {data_array} names, but the rows have {width} cells");
+            ensure!(is_plain || layout.is_none(), "the header has {name_count} names, but the rows have {width} cells");
             return Ok(layout);
         }
         // Cells past the names are columns if every row has them. Otherwise their rows are refused when they are parsed.
-        let width = data_array.max(if blanks { sample.width() } else { sample.least_width() });
+        let width = name_count.max(if blanks { sample.width() } else { sample.least_width() });
         let layout = Self::new(header, width, positions, sample);
         let may_be_fractions = sample.separator == Separator::COMMA && !sample.first_row.contains('.');
         ensure!(
-            layout.is_none() || width == data_array || !may_be_fractions,
-            "the header has {data_array} names, but the rows have {width} cells; are their commas decimal marks too?"
+            layout.is_none() || width == name_count || !may_be_fractions,
+            "the header has {name_count} names, but the rows have {width} cells; are their commas decimal marks too?"
         );
         Ok(layout)
     }
@@ -253,7 +253,7 @@ fn judge_unknown_names(
         bail!("the header does not say which columns are x, y and z; give three of these those names: {names:.200}");
     }
     if spare_columns || !may_be_title {
-        warnings.push(format!("No x, y and z are named in `{names:.200}`, so the first three numbers are used."));
+        warnings.push(format!("No x, y and z are name_count in `{names:.200}`, so the first three numbers are used."));
     }
     Ok(())
 }

@@ -70,7 +70,7 @@ impl<'a> Container<'a> {
                 .collect();
         }
         let big_endian = root.attribute("byte_order") == Some("BigEndian");
-        let word = Scalar::data_array(root.attribute("header_type").unwrap_or("UInt32"))?;
+        let word = Scalar::named(root.attribute("header_type").unwrap_or("UInt32"))?;
         let blocks =
             Blocks { word, big_endian, compressor: root.attribute("compressor").filter(|name| !name.is_empty()) };
         let bytes = if array.attribute("format") == Some("appended") {
@@ -85,7 +85,7 @@ impl<'a> Container<'a> {
         } else {
             blocks.read(&from_base64(texts().collect::<String>().as_bytes())?)?.into_owned().into()
         };
-        Ok(decode(&bytes, Scalar::data_array(array.attribute("type").unwrap_or(""))?, big_endian, convert))
+        Ok(decode(&bytes, Scalar::named(array.attribute("type").unwrap_or(""))?, big_endian, convert))
     }
 }
 

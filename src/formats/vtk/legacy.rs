@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
 
     fn values<T: Send>(&mut self, count: usize, kind: &str, convert: impl Fn(f64) -> T + Sync) -> Result<Vec<T>> {
         if self.binary {
-            let scalar = Scalar::data_array(kind)?;
+            let scalar = Scalar::named(kind)?;
             return Ok(decode(self.take(count.saturating_mul(scalar.size()))?, scalar, true, convert));
         }
         let mut next = || {

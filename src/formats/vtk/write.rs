@@ -158,11 +158,10 @@ pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
     let mut piece =
         format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n", flow.points.len(), tets.len());
     for frame in &flow.frames {
-        let data_array =
-            |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
-        piece += &appended.array("Float32", &data_array(velocity), 3, frame.velocities.host()?);
+        let named = |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
+        piece += &appended.array("Float32", &named(velocity), 3, frame.velocities.host()?);
         for Field { name, values } in &frame.fields {
-            piece += &appended.array("Float32", &data_array(name), 1, values.host()?);
+            piece += &appended.array("Float32", &named(name), 1, values.host()?);
         }
     }
     for Field { name, values } in &flow.fields {

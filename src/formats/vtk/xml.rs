@@ -11,7 +11,7 @@ use std::path::Path;
 use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 fn arrays<'a, 'input>(parent: Node<'a, 'input>, group: &str) -> Vec<Node<'a, 'input>> {
-    let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| Scalar::data_array(name).is_ok());
+    let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| Scalar::named(name).is_ok());
     child(parent, group)
         .iter()
         .flat_map(Node::children)
@@ -20,7 +20,7 @@ fn arrays<'a, 'input>(parent: Node<'a, 'input>, group: &str) -> Vec<Node<'a, 'in
         .collect()
 }
 
-fn data_array<'a, 'input>(parent: Node<'a, 'input>, group: &str, name: &str) -> Result<Node<'a, 'input>> {
+fn named<'a, 'input>(parent: Node<'a, 'input>, group: &str, name: &str) -> Result<Node<'a, 'input>> {
     arrays(parent, group)
         .into_iter()
         .find(|array| array.attribute("Name") == Some(name))
@@ -53,7 +53,7 @@ pub fn read(bytes: &[u8], path: &Path, whole: bool, opener: &Opener) -> Result<V
             .map(|node| opener.progress.check().and_then(|()| read_piece(&container, set, node)?.checked()))
             .collect::<Result<_>>()?
     };
-    if let (Ok(time), Some(first)) = (data_array(set, "FieldData", "TimeValue"), pieces.first_mut()) {
+    if let (Ok(time), Some(first)) = (named(set, "FieldData", "TimeValue"), pieces.first_mut()) {
         first.time = container.values(time, f64::from)?.first().copied();
     }
     Ok(pieces)
@@ -85,19 +85,19 @@ fn read_piece(container: &Container, set: Node, node: Node) -> Result<Piece> {
         let count: usize = number(node, "NumberOfPoints")?;
         ensure!(piece.points.len() == count, "expected {count} points, but found {}", piece.points.len());
     }
-    let indices = |group: &str, name: &str| container.values(data_array(node, group, name)?, index);
-    let offsets = |group: &str, name: &str| container.values(data_array(node, group, name)?, |offset| offset as usize);
+    let indices = |group: &str, name: &str| container.values(named(node, group, name)?, index);
+    let offsets = |group: &str, name: &str| container.values(named(node, group, name)?, |offset| offset as usize);
     match set.tag_name().name() {
         "UnstructuredGrid" => {
             let count: usize = number(node, "NumberOfCells")?;
             if count == 0 {
                 return Ok(piece);
             }
-            piece.types = container.values(data_array(node, "Cells", "types")?, |kind| kind as u8)?;
+            piece.types = container.values(named(node, "Cells", "types")?, |kind| kind as u8)?;
             ensure!(piece.types.len() == count, "expected {count} cells, but found {}", piece.types.len());
             piece.push_cells(indices("Cells", "connectivity")?, &offsets("Cells", "offsets")?)?;
             if piece.types.contains(&POLYHEDRON) {
-                let faces = match data_array(node, "Cells", "faces") {
+                let faces = match named(node, "Cells", "faces") {
                     Ok(_) => streams(&indices("Cells", "faces")?, &offsets("Cells", "faceoffsets")?),
                     Err(_) => {
                         let faces =
