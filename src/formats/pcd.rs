@@ -3,85 +3,130 @@
 use super::columns::{self, Column, Scalar};
 use super::files::{decode, expansion_limit};
 use super::{Source, text};
+use std::borrow::Cow;
 use std::collections::HashMap;
+use tetrascope_core::compute::Progress;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// The words of each line, by its keyword.
-type Header = HashMap<String, Vec<String>>;
+struct Header(HashMap<String, Vec<String>>);
 
-/// The header, and the bytes after it.
-fn split(mut bytes: &[u8]) -> Result<(Header, &[u8])> {
-    let mut header = HashMap::new();
-    while !header.contains_key("DATA") {
-        let end = memchr::memchr(b'\n', bytes)
-            .filter(|_| header.len() < 100)
-            .ok_or_else(|| failure!("this is not a PCD file: there is no DATA line"))?;
-        let line = decode(bytes.split_off(..=end).unwrap_or_default());
-        let mut words = line.split_whitespace().map(String::from);
-        header.insert(words.next().unwrap_or_default().to_uppercase(), words.collect());
+struct Property {
+    name: String,
+    scalar: Scalar,
+    /// Its number of values a point.
+    repeats: usize,
+}
+
+impl Header {
+    /// The header, and the bytes after it.
+    fn split(mut bytes: &[u8]) -> Result<(Self, &[u8])> {
+        let mut lines = HashMap::new();
+        while !lines.contains_key("DATA") {
+            let end = memchr::memchr(b'\n', bytes)
+                .filter(|_| lines.len() < 100)
+                .ok_or_else(|| failure!("this is not a PCD file: there is no DATA line"))?;
+            let line = decode(bytes.split_off(..=end).unwrap_or_default());
+            let mut words = line.split_whitespace().map(String::from);
+            lines.insert(words.next().unwrap_or_default().to_uppercase(), words.collect());
+        }
+        Ok((Self(lines), bytes))
     }
-    Ok((header, bytes))
+
+    fn word(&self, key: &str, index: usize) -> Result<&str> {
+        let word = self.0.get(key).and_then(|words| words.get(index));
+        Ok(word.ok_or_else(|| failure!("the header's {key} is incomplete"))?)
+    }
+
+    fn number(&self, key: &str, index: usize) -> Result<usize> {
+        let number: u32 = self.word(key, index)?.parse().map_err(|_| failure!("the header's {key} is not a count"))?;
+        Ok(number as usize)
+    }
+
+    fn point_count(&self) -> Result<usize> {
+        self.number("POINTS", 0).or_else(|_| Ok(self.number("WIDTH", 0)? * self.number("HEIGHT", 0)?))
+    }
+
+    fn properties(&self) -> Result<Vec<Property>> {
+        let mut properties = Vec::new();
+        for (index, name) in self.0.get("FIELDS").into_iter().flatten().enumerate() {
+            let kind = match self.word("TYPE", index)? {
+                "F" => "float",
+                "I" => "int",
+                _ => "uint",
+            };
+            let repeats = if self.0.contains_key("COUNT") { self.number("COUNT", index)? } else { 1 };
+            let scalar = Scalar::named(&format!("{kind}{}", 8 * self.number("SIZE", index)?))?;
+            properties.push(Property { name: name.clone(), scalar, repeats });
+        }
+        Ok(properties)
+    }
+}
+
+impl Property {
+    fn is_color(&self) -> bool {
+        self.name == "rgb" || self.name == "rgba"
+    }
+
+    fn size(&self) -> usize {
+        self.scalar.size() * self.repeats
+    }
+}
+
+fn decompress(body: &[u8]) -> Result<Vec<u8>> {
+    let cut_short = || failure!("the file is cut short");
+    let (sizes, rest) = body.split_at_checked(8).ok_or_else(cut_short)?;
+    let packed_size = Scalar::U32.read(sizes, false) as usize;
+    let size = Scalar::U32.read(&sizes[4..], false) as usize;
+    let packed = rest.get(..packed_size).ok_or_else(cut_short)?;
+    ensure!(size <= expansion_limit(packed.len()), "the compressed data claims too large a size");
+    lzf::decompress(packed, size).map_err(|_| failure!("the compressed data is corrupt"))
+}
+
+/// Every value becomes a double. A colour written as a float stands for that float's bits.
+fn parse_text(body: &[u8], properties: &[Property], progress: &Progress) -> Result<Vec<u8>> {
+    let float_colors = properties.iter().flat_map(|property| {
+        std::iter::repeat_n(property.is_color() && property.scalar == Scalar::F32, property.repeats)
+    });
+    let mut bytes = Vec::new();
+    for (word, is_float_color) in decode(body).split_ascii_whitespace().zip(float_colors.cycle()) {
+        progress.check()?;
+        let mut value = text::number(word).ok_or_else(|| failure!("`{word}` is not a number"))?;
+        if is_float_color && word.parse::<u32>().is_err() {
+            value = f64::from((value as f32).to_bits());
+        }
+        bytes.extend(value.to_le_bytes());
+    }
+    Ok(bytes)
+}
+
+/// From 0x00RRGGBB.
+fn unpack_colors(mut column: Column, count: usize) -> Vec<u32> {
+    if column.scalar == Scalar::F32 {
+        column.scalar = Scalar::U32;
+    }
+    (0..count).map(|row| ((column.get(row) as i64 as u32) << 8 | 255).swap_bytes()).collect()
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let (header, body) = split(source.bytes)?;
-    let word = |key: &str, index: usize| {
-        header.get(key).and_then(|words| words.get(index)).ok_or_else(|| failure!("the header's {key} is incomplete"))
-    };
-    let number = |key: &str, index: usize| {
-        word(key, index)?
-            .parse::<u32>()
-            .map(|number| number as usize)
-            .map_err(|_| failure!("the header's {key} is not a count"))
-    };
-    let count = number("POINTS", 0)
-        .or_else(|_| Ok::<_, tetrascope_core::error::Error>(number("WIDTH", 0)? * number("HEIGHT", 0)?))?;
-    let field = |(index, name): (usize, &'_ String)| {
-        let kind = match word("TYPE", index)?.as_str() {
-            "F" => "float",
-            "I" => "int",
-            _ => "uint",
-        };
-        let repeats = if header.contains_key("COUNT") { number("COUNT", index)? } else { 1 };
-        Ok((name.clone(), Scalar::named(&format!("{kind}{}", 8 * number("SIZE", index)?))?, repeats))
-    };
-    let fields = header.get("FIELDS").into_iter().flatten().enumerate().map(field).collect::<Result<Vec<_>>>()?;
-    let record: usize = fields.iter().map(|(_, scalar, repeats)| scalar.size() * repeats).sum();
-    let is_color = |name: &str| name == "rgb" || name == "rgba";
-
-    let unpacked: Vec<u8>;
-    let encoding = word("DATA", 0)?.as_str();
-    let bytes = match encoding {
-        "binary" => body,
-        "binary_compressed" => {
-            let sizes = body.get(..8).map(|sizes| [0, 4].map(|at| Scalar::U32.read(&sizes[at..], false) as usize));
-            let (packed, size) = sizes
-                .and_then(|[packed, size]| Some((body[8..].get(..packed)?, size)))
-                .ok_or_else(|| failure!("the file is cut short"))?;
-            ensure!(size <= expansion_limit(packed.len()), "the compressed data claims too large a size");
-            unpacked = lzf::decompress(packed, size).map_err(|_| failure!("the compressed data is corrupt"))?;
-            &unpacked
-        }
+    let (header, body) = Header::split(source.bytes)?;
+    let count = header.point_count()?;
+    let mut properties = header.properties()?;
+    let encoding = header.word("DATA", 0)?;
+    let bytes: Cow<[u8]> = match encoding {
+        "binary" => body.into(),
+        "binary_compressed" => decompress(body)?.into(),
         "ascii" => {
-            // Every value becomes a double. A colour written as a float stands for that float's bits.
-            let contents = decode(body);
-            let kinds = fields.iter().flat_map(|(name, scalar, repeats)| {
-                std::iter::repeat_n(is_color(name) && *scalar == Scalar::F32, *repeats)
-            });
-            let values = contents.split_ascii_whitespace().zip(kinds.cycle()).map(|(word, packed)| {
-                source.opener.progress.check()?;
-                let value = text::number(word).ok_or_else(|| failure!("`{word}` is not a number"))?;
-                Ok(if packed && word.parse::<u32>().is_err() { f64::from((value as f32).to_bits()) } else { value }
-                    .to_le_bytes())
-            });
-            unpacked = values.collect::<Result<Vec<_>>>()?.into_flattened();
-            &unpacked
+            let doubles = parse_text(body, &properties, &source.opener.progress)?;
+            for property in &mut properties {
+                property.scalar = Scalar::F64;
+            }
+            doubles.into()
         }
         other => bail!("the encoding `{other}` is unknown"),
     };
-    let record =
-        if encoding == "ascii" { 8 * fields.iter().map(|(.., repeats)| repeats).sum::<usize>() } else { record };
+    let record: usize = properties.iter().map(Property::size).sum();
     ensure!(record.saturating_mul(count) <= bytes.len(), "the file is cut short: it is too small for {count} points");
 
     // PCL pads binary files with zeros.
@@ -92,30 +137,23 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let mut all = Vec::new();
     let mut packed_colors = None;
     let mut offset = 0;
-    for (name, scalar, repeats) in fields.iter().filter(|_| count > 0) {
-        let scalar = if encoding == "ascii" { Scalar::F64 } else { *scalar };
+    for property in properties.iter().filter(|_| count > 0) {
+        let Property { name, scalar, repeats } = property;
         // Compressed data holds each field's values together.
         let (start, stride) =
-            if encoding == "binary_compressed" { (offset * count, scalar.size() * repeats) } else { (offset, record) };
-        let column = Column { name, bytes: &bytes[start..], stride, scalar, big_endian: false };
-        match *repeats {
-            1 if is_color(name) => {
-                packed_colors =
-                    Some(Column { scalar: if scalar == Scalar::F32 { Scalar::U32 } else { scalar }, ..column })
-            }
-            1 if name != "_" => all.push(column),
-            _ if name != "_" => {
-                source.warnings.push(format!("`{name}` has {repeats} values a point, and was left out."))
-            }
-            _ => {}
+            if encoding == "binary_compressed" { (offset * count, property.size()) } else { (offset, record) };
+        let column = Column { name, bytes: &bytes[start..], stride, scalar: *scalar, big_endian: false };
+        match repeats {
+            _ if name == "_" => {}
+            1 if property.is_color() => packed_colors = Some(column),
+            1 => all.push(column),
+            _ => source.warnings.push(format!("`{name}` has {repeats} values a point, and was left out.")),
         }
-        offset += scalar.size() * repeats;
+        offset += property.size();
     }
     let mut points = columns::points(count, &all)?;
-    if let Some(packed) = packed_colors {
-        points.colors = Some(
-            (0..count).map(|row| ((packed.get(row) as i64 as u32) << 8 | 255).swap_bytes()).collect::<Vec<_>>().into(),
-        );
+    if let Some(column) = packed_colors {
+        points.colors = Some(unpack_colors(column, count).into());
     }
     columns::cloud(points, source.warnings)
 }

@@ -130,44 +130,18 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
     for corners in &means {
         points.push(corners.iter().map(|&corner| points[corner as usize]).sum::<DVec3>() / corners.len() as f64);
     }
-    arrays.par_iter_mut().for_each(|array| match (array.on_cells, split.tets.is_empty()) {
-        (false, _) => array.rearrange(&kept, &means),
-        (true, false) => array.onto_points(
-            points.len(),
-            split.tets.iter().zip(&split.tet_owners).map(|(tet, &owner)| (&tet[..], owner, tet_volume(&points, tet))),
-        ),
-        (true, true) => {
-            let area = |triangle: &[u32; 3]| {
-                let [a, b, c] = triangle.map(|corner| points[corner as usize]);
-                (b - a).cross(c - a).length()
-            };
-            let triangles: &[[u32; 3]] = bytemuck::cast_slice(&split.triangles);
-            array.onto_points(
-                points.len(),
-                triangles
-                    .iter()
-                    .zip(&split.triangle_owners)
-                    .map(|(triangle, &owner)| (&triangle[..], owner, area(triangle))),
-            );
+    arrays.par_iter_mut().for_each(|array| {
+        if array.on_cells {
+            average_onto_points(array, &points, &split);
+        } else {
+            array.rearrange(&kept, &means);
         }
     });
 
     if !split.tets.is_empty() {
-        if split.skipped > 0 {
-            warnings.push({
-                format!(
-                    "Skipped {} surface, line, vertex, collapsed or unknown cells, which have no volume.",
-                    split.skipped
-                )
-            });
-        }
-        if split.straightened > 0 {
-            warnings.push(format!("Only the corners of {} cells of higher order are used.", split.straightened));
-        }
-        return Ok(Snapshot {
-            data: Data::Flow(flow(points, split.tets, &arrays, choice, DVec3::ZERO, warnings)?),
-            times,
-        });
+        warn_of_lost_cells(&split, warnings);
+        let flow = flow(points, split.tets, &arrays, choice, DVec3::ZERO, warnings)?;
+        return Ok(Snapshot { data: Data::Flow(flow), times });
     }
     let data = match choice.as_ref().and_then(|_| slab(&points, &split.triangles)) {
         Some(slab) => {
@@ -185,6 +159,32 @@ pub fn snapshot(mut pieces: Vec<Piece>, options: &ReadOptions, warnings: &mut Wa
         None => columns::mesh(vertices(&points, &arrays, warnings), split.triangles, warnings)?,
     };
     Ok(Snapshot { data, times })
+}
+
+/// Cells are weighted by their volumes, or by their areas where there are no tetrahedra.
+fn average_onto_points(array: &mut DataArray, points: &[DVec3], split: &Split) {
+    if !split.tets.is_empty() {
+        let tets = split.tets.iter().zip(&split.tet_owners);
+        return array.onto_points(points.len(), tets.map(|(tet, &owner)| (&tet[..], owner, tet_volume(points, tet))));
+    }
+    let area = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+        (b - a).cross(c - a).length()
+    };
+    let triangles: &[[u32; 3]] = bytemuck::cast_slice(&split.triangles);
+    let owned = triangles.iter().zip(&split.triangle_owners);
+    array.onto_points(points.len(), owned.map(|(triangle, &owner)| (&triangle[..], owner, area(triangle))));
+}
+
+fn warn_of_lost_cells(Split { skipped, straightened, .. }: &Split, warnings: &mut Warnings) {
+    if *skipped > 0 {
+        warnings.push(format!(
+            "Skipped {skipped} surface, line, vertex, collapsed or unknown cells, which have no volume."
+        ));
+    }
+    if *straightened > 0 {
+        warnings.push(format!("Only the corners of {straightened} cells of higher order are used."));
+    }
 }
 
 fn vertices(points: &[DVec3], arrays: &[DataArray], warnings: &mut Warnings) -> Points {
