@@ -17,7 +17,7 @@ use tetrascope_scene::with_hierarchy;
 use tetrascope_scene::{Operation, Seeding, Tracing};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum OpContext {
+enum Job {
     /// 20 M random 32-bit keys with their indices
     Sort,
     /// The 16 nearest of 5 M points
@@ -48,7 +48,7 @@ enum OpContext {
 
 #[derive(clap::Args)]
 pub struct Bench {
-    job: OpContext,
+    job: Job,
     /// Multiplies the number of elements
     #[arg(long, default_value = "1", value_parser = |text: &str| positive::<f64>(text).and_then(|scale| if scale <= 12.0 { Ok(scale) } else { Err("it is at most 12".into()) }))]
     scale: f64,
@@ -86,8 +86,8 @@ impl Bench {
         let scale = self.scale;
         let scan = || workloads::scan(5e6 * self.scale);
         match self.job {
-            OpContext::Sort => sort(session, (2e7 * scale) as usize),
-            OpContext::Neighbors => {
+            Job::Sort => sort(session, (2e7 * scale) as usize),
+            Job::Neighbors => {
                 let data = scan();
                 let neighborhood = Neighborhood { k: 16, gabriel: None };
                 session.upload(&data)?;
@@ -99,18 +99,18 @@ impl Bench {
                     })
                     .map(drop)
             }
-            OpContext::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
-            OpContext::Smooth => operate(
+            Job::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
+            Job::Smooth => operate(
                 session,
                 &workloads::ring(1e7 * scale),
                 Operation::Smooth(Smoothing { iterations: 100, ..Smoothing::FOR_MESH }),
             ),
-            OpContext::Reconstruct => operate(
+            Job::Reconstruct => operate(
                 session,
                 &scan(),
                 Operation::Reconstruct(poisson::Options { resolution: Resolution::Depth(10), ..Default::default() }),
             ),
-            OpContext::Ftle => {
+            Job::Ftle => {
                 let timing = Timing { duration: Some(2.0), step: Some(0.001), ..Timing::default() };
                 operate(
                     session,
@@ -118,23 +118,23 @@ impl Bench {
                     ftle(UVec3::splat((200.0 * scale.cbrt()) as u32 + 1), timing),
                 )
             }
-            OpContext::Build => {
+            Job::Build => {
                 let data = workloads::cities(6.4e6 * scale)?;
                 session.upload(&data)?;
                 session.compute(|device, _| with_hierarchy(device, data.clone(), LodSettings::default())).map(drop)
             }
             #[cfg(feature = "render")]
-            OpContext::Leaves => fly(session, workloads::cities(6.4e6 * scale)?, LodSettings::default(), 60),
+            Job::Leaves => fly(session, workloads::cities(6.4e6 * scale)?, LodSettings::default(), 60),
             #[cfg(feature = "render")]
-            OpContext::Stream => {
+            Job::Stream => {
                 let detail = LodSettings { pool_mb: Some((3072.0 * scale).ceil() as u32), ..LodSettings::default() };
                 let tree = with_hierarchy(&session.device, workloads::cities(52e6 * scale)?, detail)?;
                 fly(session, tree, detail, 600)
             }
             #[cfg(feature = "window")]
-            OpContext::Slider => self.slider(session),
+            Job::Slider => self.slider(session),
             #[cfg(feature = "window")]
-            OpContext::Window => {
+            Job::Window => {
                 let stats = tetrascope_app::responsiveness(&session.device, &scan())?;
                 session.tell(stats);
                 Ok(())

@@ -236,8 +236,8 @@ impl Series {
             let mut own_warnings = Warnings::new();
             let mut outcome = None;
             if !members.finished.contains(&number) {
-                let job = &mut OpContext { device, inputs, warnings: &mut own_warnings, watch: None };
-                outcome = Some(Operation::from(members.operation(number)).run(job)?);
+                let context = &mut OpContext { device, inputs, warnings: &mut own_warnings, watch: None };
+                outcome = Some(Operation::from(members.operation(number)).run(context)?);
             }
             if std::mem::take(&mut must_clear) {
                 members.remove_foreign()?;

@@ -146,9 +146,9 @@ fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
     let timing = tetrascope_algorithms::flow::Timing { duration: Some(0.1), ..Default::default() };
     let tracing = Tracing::new(Seeding::Lattice { counts: UVec3::splat(10), bounds: None }, timing);
     let inputs = &[Input { data: &Data::Flow(flow), cells: None }];
-    let job = &mut OpContext { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
-    let field = Operation::from(operations::ftle::Ftle::new(tracing)).run(job).unwrap().data;
-    assert_eq!(Content::new(job.device, field).unwrap().bytes(), 48 * 1000);
+    let context = &mut OpContext { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
+    let field = Operation::from(operations::ftle::Ftle::new(tracing)).run(context).unwrap().data;
+    assert_eq!(Content::new(context.device, field).unwrap().bytes(), 48 * 1000);
 }
 
 #[test]

@@ -11,9 +11,9 @@ pub fn is_legacy(bytes: &[u8]) -> bool {
     memchr::memmem::find(&bytes[..bytes.len().min(64)].to_ascii_lowercase(), b"# vtk datafile").is_some()
 }
 
-struct CliArgs(Vec<String>);
+struct Words(Vec<String>);
 
-impl CliArgs {
+impl Words {
     fn text(&self, index: usize) -> Result<&str> {
         self.0.get(index).map(String::as_str).ok_or_else(|| failure!("the line `{}` is cut short", self.0.join(" ")))
     }
@@ -60,11 +60,11 @@ impl<'a> Reader<'a> {
         self.rest.is_empty()
     }
 
-    fn words(&mut self) -> Result<CliArgs> {
+    fn words(&mut self) -> Result<Words> {
         ensure!(!self.is_at_end(), "the data is cut short");
         let line = self.line()?;
         let words = line[..line.len().min(1024)].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        Ok(CliArgs(words.map(|word| percent_encoding::percent_decode(word).decode_utf8_lossy().into()).collect()))
+        Ok(Words(words.map(|word| percent_encoding::percent_decode(word).decode_utf8_lossy().into()).collect()))
     }
 
     fn values<T: Send>(&mut self, count: usize, kind: &str, convert: impl Fn(f64) -> T + Sync) -> Result<Vec<T>> {
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    fn cells(&mut self, header: &CliArgs, piece: &mut Piece) -> Result<()> {
+    fn cells(&mut self, header: &Words, piece: &mut Piece) -> Result<()> {
         let count = header.count(1)?;
         let size = header.count(2)?;
         if self.comes_next("OFFSETS") {

@@ -29,7 +29,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// With the numbers of points and triangles as its facts.
+    /// With the numbers of points and triangles as its statistics.
     pub(super) fn counted(data: Data) -> Self {
         let mut stats = json!({ "points": data.point_count() });
         if let Some(triangles) = data.triangles() {
