@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 use tetrascope_core::error::Result;
 use tetrascope_formats as formats;
-use tetrascope_scene::{Document, CameraPath};
+use tetrascope_scene::{CameraPath, Document};
 
 fn follow(path: &CameraPath) {
-    if let Some(spline) = path.route() {
+    if let Some(spline) = path.spline() {
         spline.at(0.5);
     }
 }
