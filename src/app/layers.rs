@@ -59,7 +59,14 @@ impl App {
     fn layer_row(&mut self, ui: &mut egui::Ui, id: LayerId, state: State) -> Option<()> {
         let layer = self.scene.layer_mut(id)?;
         let (eye, verb) = if layer.visible { (icon::SHOWN, "Hide") } else { (icon::HIDDEN, "Show") };
-        layer.visible ^= forms::icon_button(ui, eye, &format!("{verb} {}", layer.name)).clicked();
+        if forms::icon_button(ui, eye, &format!("{verb} {}", layer.name)).clicked() {
+            layer.visible = !layer.visible;
+            if layer.visible
+                && let Some(time) = self.clock.time
+            {
+                layer.follow(time);
+            }
+        }
         if let Some((_, name)) = self.renaming.as_mut().filter(|(renamed, _)| *renamed == id) {
             let field = ui.add(egui::TextEdit::singleline(name).hint_text("Name").char_limit(200));
             if !field.lost_focus() {

@@ -61,25 +61,10 @@ impl Scene {
         later.find_map(|layer| Some((layer.id, self.work_for(layer)?))).or_else(|| self.next_work())
     }
 
-    /// Moves the visible layers that follow the clock to a time, and shows each series' nearest member.
+    /// Has the visible layers follow the clock. The hidden ones catch up when they are shown.
     pub fn follow(&mut self, time: f64) {
         for layer in self.layers.iter_mut().filter(|layer| layer.visible) {
-            let Some(shown) = layer.results.preview.as_ref().or(layer.results.evaluated.as_ref()) else { continue };
-            if let (Data::Grid(series), Some(style)) = (&shown.content.data, &mut layer.style) {
-                for name in [&mut style.field, &mut style.second_field].into_iter().flatten() {
-                    if let Some(nearest) = series.nearest_in_time(name, time) {
-                        *name = nearest.into();
-                    }
-                }
-            }
-            if layer.follows_time
-                && let Recipe::Derived(_, operation) = &mut layer.recipe
-                && let Some(Ok(flow)) = shown.request.inputs.first().map(|input| flow_of(&input.data))
-            {
-                let before = operation.clone();
-                operation.move_to(time, flow);
-                layer.moved_by_clock |= *operation != before;
-            }
+            layer.follow(time);
         }
     }
 
@@ -198,6 +183,25 @@ impl Scene {
 }
 
 impl Layer {
+    /// Moves it to a time if it follows the clock, or shows its series' nearest member.
+    pub fn follow(&mut self, time: f64) {
+        let Some(shown) = self.results.preview.as_ref().or(self.results.evaluated.as_ref()) else { return };
+        if let (Data::Grid(series), Some(style)) = (&shown.content.data, &mut self.style) {
+            for name in [&mut style.field, &mut style.second_field].into_iter().flatten() {
+                if let Some(nearest) = series.nearest_in_time(name, time) {
+                    *name = nearest.into();
+                }
+            }
+        }
+        if self.follows_time
+            && let Recipe::Derived(_, operation) = &mut self.recipe
+            && let Some(Ok(flow)) = shown.request.inputs.first().map(|input| flow_of(&input.data))
+        {
+            let before = operation.clone();
+            operation.move_to(time, flow);
+            self.moved_by_clock |= *operation != before;
+        }
+    }
     /// The inputs that are hidden when it takes their place in the view.
     pub(super) fn replaced_inputs(&self) -> &[LayerId] {
         match &self.recipe {

@@ -180,3 +180,18 @@ fn a_window_on_another_adapter_shows_the_same_view() {
     });
     assert!(direct == copied);
 }
+
+#[test]
+fn a_layer_that_was_hidden_while_the_clock_moved_shows_the_present_time() {
+    let window = &mut demo(&Device::cpu(), Demo::Flow).unwrap();
+    slide(window, "Resolution", 24.0);
+    let start = |window: &Window| match selected(window) {
+        Data::Grid(grid) => grid.particles.unwrap().start,
+        _ => panic!("the field is selected"),
+    };
+    click(window, "Hide Aneurysm FTLE");
+    click(window, "Next frame");
+    assert_eq!(start(window), 0.0);
+    click(window, "Show Aneurysm FTLE");
+    assert_eq!(Some(start(window)), window.state().clock.time);
+}
