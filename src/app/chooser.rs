@@ -1,17 +1,18 @@
-//! Asks for files: by the system's dialog, off the UI thread, or by a typed path where the system has none.
+//! Asks for files: by the system's dialog, off the UI thread, or by a typed path.
 
+use super::messages::{Messages, Tone};
 use super::theme;
 use crate::Wake;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, Instant};
+
 use tetrascope_formats::{files, readable_extensions, video, writable_extensions};
 use tetrascope_scene::Series;
 use tetrascope_scene::{CameraPath, Document, LayerId, Operation};
 
-/// A dialog that fails to open looks like one that was cancelled, but sooner than anyone could.
-const TOO_SOON: Duration = Duration::from_millis(400);
+/// rfd gives the same answer for a dialog that was cancelled and for one that could not open.
+const NOTHING_CHOSEN: &str = "Nothing was chosen. If no dialog appeared, the View menu lets you type paths instead.";
 
 pub enum Purpose {
     Open,
@@ -81,7 +82,7 @@ struct Question {
     purpose: Purpose,
     typed: String,
     /// None once the path is to be typed.
-    dialog: Option<Receiver<Option<Vec<PathBuf>>>>,
+    dialog: Option<Receiver<Vec<PathBuf>>>,
 }
 
 pub struct Chooser {
@@ -107,7 +108,7 @@ impl Chooser {
         }
     }
 
-    fn start_dialog(&self, purpose: &Purpose, name: &str) -> Receiver<Option<Vec<PathBuf>>> {
+    fn start_dialog(&self, purpose: &Purpose, name: &str) -> Receiver<Vec<PathBuf>> {
         let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title());
         let picked: Pin<Box<dyn Future<Output = Option<Vec<rfd::FileHandle>>> + Send>> = match purpose {
             Purpose::Open | Purpose::Locate(_) => {
@@ -133,24 +134,27 @@ impl Chooser {
         };
         let (answer, answered) = channel();
         let wake = self.wake.clone();
-        let asked = Instant::now();
         std::thread::spawn(move || {
-            let paths = pollster::block_on(picked).map(|files| files.iter().map(PathBuf::from).collect());
-            let _ = answer.send(paths.or((asked.elapsed() > TOO_SOON).then(Vec::new)));
+            let files = pollster::block_on(picked).unwrap_or_default();
+            let _ = answer.send(files.iter().map(PathBuf::from).collect());
             wake();
         });
         answered
     }
 
     /// Returns the answer once there is one; no paths if the user cancelled.
-    pub fn show(&mut self, context: &egui::Context) -> Option<(Purpose, Vec<PathBuf>)> {
+    pub fn show(&mut self, context: &egui::Context, messages: &mut Messages) -> Option<(Purpose, Vec<PathBuf>)> {
         let question = self.question.as_mut()?;
         let paths = match question.dialog.as_ref().map(|dialog| dialog.try_recv()) {
             None => question.prompt(context)?,
             Some(Err(_)) => return None,
-            Some(Ok(Some(paths))) if !paths.iter().any(|path| question.purpose.needs_confirming(path)) => paths,
+            Some(Ok(paths)) if paths.is_empty() => {
+                messages.push(Tone::Note, NOTHING_CHOSEN.into());
+                paths
+            }
+            Some(Ok(paths)) if !paths.iter().any(|path| question.purpose.needs_confirming(path)) => paths,
             Some(Ok(unsure)) => {
-                question.typed = unsure.map_or(question.typed.clone(), |paths| paths[0].to_string_lossy().into());
+                question.typed = unsure[0].to_string_lossy().into();
                 question.dialog = None;
                 context.request_repaint();
                 return None;

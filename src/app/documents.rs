@@ -175,7 +175,7 @@ impl App {
         let dropped: Vec<PathBuf> =
             context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
         self.open(&dropped);
-        let Some((purpose, paths)) = self.chooser.show(context) else { return };
+        let Some((purpose, paths)) = self.chooser.show(context, &mut self.messages) else { return };
         let Some(path) = paths.first().cloned() else {
             self.after_saving = None;
             return;
