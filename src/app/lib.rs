@@ -1,42 +1,16 @@
 //! The window. Its thread only ever edits the scene and shows images; `runner` and `viewport` do everything that takes time.
 
-mod actions;
-mod appearance;
-mod captures;
-mod chooser;
-mod clock;
-mod coloring;
 mod commands;
-mod controls;
-mod dialogs;
-mod documents;
-mod figure_form;
-mod forms;
-mod handles;
-mod layers;
-mod leaving;
-mod messages;
-mod navigation;
-mod outputs;
-mod presets;
-mod properties;
-mod reading_form;
-mod recovery;
+mod document;
+mod panels;
 mod responsiveness;
 mod runner;
 mod screenshot;
 mod settings;
-mod splat_detail;
-mod status;
 #[cfg(test)]
 mod tests;
-mod theme;
-mod timeline;
-mod toolbar;
-mod tools;
-mod transfer;
-mod view;
 mod viewport;
+mod widgets;
 mod window;
 
 pub use responsiveness::responsiveness;
@@ -47,20 +21,20 @@ use runner::FileAccess;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::Device;
 use tetrascope_core::error::{Error, Result, failure};
-use viewport::{Drawn, Viewport};
+use viewport::worker::{Drawn, Viewport};
 
 use tetrascope_scene::Series;
 
-use chooser::Chooser;
 use commands::Command;
+use document::chooser::Chooser;
+use document::leaving::{Answer, Departure};
 use eframe::egui_wgpu::RenderState;
-use leaving::{Answer, Departure};
-use messages::{Messages, Tone};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use tetrascope_render::{Gpu, Renderer};
 use tetrascope_scene::add_demo;
 use tetrascope_scene::{History, Layer, LayerId, Scene};
+use widgets::messages::{Messages, Tone};
 
 /// Tells the UI thread that there is something new.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -87,7 +61,7 @@ struct App {
     /// Given while text was being typed, and carried out once that has been taken in.
     interrupting: Option<Command>,
     /// Those that wait for layers to be current.
-    outputs: Vec<outputs::Output>,
+    outputs: Vec<document::outputs::Output>,
     /// Asked for this frame.
     departure: Option<Departure>,
     /// Given this frame, to the question about a departure.
@@ -103,12 +77,12 @@ struct App {
     wake: Wake,
     /// Dropped before `recovery`, so that no thread writes that file after it.
     runner: Runner,
-    recovery: recovery::Recovery,
+    recovery: document::recovery::Recovery,
 
-    view: view::ViewPanel,
-    clock: clock::Clock,
-    timeline: timeline::Timeline,
-    tools: tools::Tools,
+    view: viewport::ViewPanel,
+    clock: panels::clock::Clock,
+    timeline: panels::timeline::Timeline,
+    tools: viewport::tools::Tools,
     /// Whether the right panel shows the figure instead of the selected layer.
     showing_figure: bool,
     showing_captures: bool,
@@ -116,8 +90,8 @@ struct App {
     renaming: Option<(LayerId, String)>,
     /// The next series to be saved.
     series: Option<Series>,
-    dialog: Option<dialogs::Dialog>,
-    status: status::Status,
+    dialog: Option<panels::dialogs::Dialog>,
+    status: panels::status::Status,
     messages: Messages,
     chooser: Chooser,
     screenshots: screenshot::Screenshots,
@@ -132,7 +106,7 @@ impl App {
         let wake: Wake = Arc::new(move || waker.request_repaint());
         let renderer = Renderer::new(gpu.clone(), &device)?;
         let settings = settings::Stored::open(start.home.as_deref(), &mut messages);
-        theme::apply(context);
+        widgets::theme::apply(context);
         let mut app = Self {
             scene: Scene::default(),
             history: History::default(),
@@ -146,8 +120,8 @@ impl App {
             is_abandoned: false,
             title: String::new(),
             settings,
-            status: status::Status::new(&device, &renderer, &gpu, start.presenter.as_deref()),
-            view: view::ViewPanel::new(Viewport::new(
+            status: panels::status::Status::new(&device, &renderer, &gpu, start.presenter.as_deref()),
+            view: viewport::ViewPanel::new(Viewport::new(
                 renderer,
                 device.threads(),
                 start.presenter.is_some(),
@@ -155,7 +129,7 @@ impl App {
             )),
             presenter: start.presenter,
             runner: Runner::new(device, wake.clone()),
-            recovery: recovery::Recovery::open(start.home.as_deref(), &mut messages),
+            recovery: document::recovery::Recovery::open(start.home.as_deref(), &mut messages),
             chooser: Chooser::new(wake.clone()),
             gpu,
             wake,
@@ -251,8 +225,8 @@ impl App {
     }
 
     fn panels(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
-        let bar = theme::bar(ui.style());
-        let side = theme::side(ui.style());
+        let bar = widgets::theme::bar(ui.style());
+        let side = widgets::theme::side(ui.style());
         let narrow = ui.available_width() < 1100.0;
         egui::Panel::top("toolbar").frame(bar).show(ui, |ui| self.toolbar(ui, narrow));
         egui::Panel::bottom("status").frame(bar).show(ui, |ui| self.status_bar(ui));
@@ -293,7 +267,7 @@ impl App {
         self.take_in_files(context);
         self.read_shortcuts(context);
         self.panels(ui, graphics);
-        if let Some(note) = forms::take_note(context) {
+        if let Some(note) = widgets::forms::take_note(context) {
             self.messages.push(Tone::Warning, note);
         }
 
@@ -335,7 +309,7 @@ impl App {
 
     fn handle_departures(&mut self, context: &egui::Context) {
         if let Some(answer) = self.answer.take()
-            && let Some(dialogs::Dialog::Leaving(departure)) = self.dialog.take()
+            && let Some(panels::dialogs::Dialog::Leaving(departure)) = self.dialog.take()
         {
             self.take_answer(answer, departure, context);
         }

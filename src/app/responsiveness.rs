@@ -1,7 +1,8 @@
 //! Measures the UI thread's own work while a file loads and a job runs, and how soon the job stops when cancelled.
 
-use super::commands::Command;
-use super::{App, Start};
+use crate::App;
+use crate::Start;
+use crate::commands::Command;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 use tetrascope_algorithms::geometry::Smoothing;

@@ -1,6 +1,6 @@
 //! The background threads: one that keeps a scene's layers up to date, one at a time, and one for each task.
 
-use super::Wake;
+use crate::Wake;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use tetrascope_scene::{
 const QUICK: Duration = Duration::from_millis(100);
 /// Jobs reuse one another's scratch memory. After this long without one it is given back, since drawing may need it.
 const IDLE_BEFORE_TRIM: Duration = Duration::from_secs(2);
-pub(super) const INTERNAL_ERROR: &str = "an internal error stopped the work";
+pub(crate) const INTERNAL_ERROR: &str = "an internal error stopped the work";
 
 /// What the window must take in.
 pub enum Event {

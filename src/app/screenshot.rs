@@ -1,6 +1,6 @@
 //! Saving the whole window: on a key, or once all work is done.
 
-use super::App;
+use crate::App;
 use crate::Event;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -40,7 +40,7 @@ impl Screenshots {
 }
 
 impl App {
-    pub(super) fn take_screenshots(&mut self, context: &egui::Context) {
+    pub(crate) fn take_screenshots(&mut self, context: &egui::Context) {
         let busy = self.is_busy();
         let shots = &mut self.screenshots;
         if shots.last.is_some() && !busy {

@@ -1,6 +1,6 @@
 //! What the window remembers from one start to the next, in `settings.json`.
 
-use super::messages::{Messages, Tone};
+use crate::widgets::messages::{Messages, Tone};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use tetrascope_core::error::{InFile, Result};

@@ -1,6 +1,7 @@
 //! Opens the system's window on our own graphics device, and runs its events.
 
-use super::{App, Start};
+use crate::App;
+use crate::Start;
 use eframe::egui_wgpu::{WgpuSetup, WgpuSetupExisting};
 use eframe::{EframeWinitApplication, UserEvent};
 use std::sync::{Arc, OnceLock};

@@ -90,7 +90,7 @@ fn a_cancelled_preview_is_neither_kept_nor_exported() {
     smoothing(window).iterations = 10_000_000;
     step_until(window, |window| state(window) == State::Preview);
     let id = window.state().selected.unwrap();
-    window.state_mut().request_output(outputs::Product::Layer(id), Some(path.clone()));
+    window.state_mut().request_output(crate::document::outputs::Product::Layer(id), Some(path.clone()));
     window.run_steps(3);
     assert!(window.query_by_label("preview").is_some());
     press(window, Key::Escape);
@@ -108,7 +108,7 @@ fn an_export_during_a_job_waits_for_its_result() {
     window.run_steps(2);
     let id = window.state().selected.unwrap();
     assert_ne!(state(window), State::Current);
-    window.state_mut().request_output(outputs::Product::Layer(id), Some(path.clone()));
+    window.state_mut().request_output(crate::document::outputs::Product::Layer(id), Some(path.clone()));
     settle(window);
     assert!(state(window) == State::Current && read(&path).point_count() == selected(window).point_count());
 

@@ -92,10 +92,10 @@ impl User {
         self.context.run_ui(input, |ui| self.app.frame(ui, None)).textures_delta.clear();
         if self.app.dialog.is_some() {
             self.app.answer = None;
-            let Some(dialogs::Dialog::Leaving(departure)) = self.app.dialog.take() else {
+            let Some(crate::panels::dialogs::Dialog::Leaving(departure)) = self.app.dialog.take() else {
                 panic!("an unknown question")
             };
-            self.app.take_answer(leaving::Answer::Leave, departure, &self.context);
+            self.app.take_answer(crate::document::leaving::Answer::Leave, departure, &self.context);
         }
     }
 
@@ -137,7 +137,7 @@ impl User {
         let id = self.app.scene.layers[self.random.usize(1..4)].id;
         let path = self.folder.path().join(format!("export {}.ply", self.exports.len()));
         self.exports.push((path.clone(), self.app.scene.clone(), id));
-        self.app.request_output(outputs::Product::Layer(id), Some(path));
+        self.app.request_output(crate::document::outputs::Product::Layer(id), Some(path));
     }
 
     fn act(&mut self) {

@@ -18,8 +18,8 @@ pub fn names(window: &Window) -> Vec<&str> {
 
 #[test]
 fn no_two_commands_share_a_name_or_keys() {
-    for (index, entry) in commands::entries().enumerate() {
-        assert!(commands::entries().take(index).all(|other| other.name != entry.name
+    for (index, entry) in crate::commands::entries().enumerate() {
+        assert!(crate::commands::entries().take(index).all(|other| other.name != entry.name
             && other.command != entry.command
             && (entry.keys.is_none() || other.keys != entry.keys)));
     }
