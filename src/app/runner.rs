@@ -94,6 +94,12 @@ pub struct Runner {
     wake: Wake,
 }
 
+fn run_task(device: &Device, work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send) -> Message {
+    let mut warnings = Warnings::new();
+    let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
+    Message::FileTask(result, warnings)
+}
+
 impl Runner {
     pub fn new(device: Device, wake: Wake) -> Self {
         let (sender, messages) = channel();
@@ -187,11 +193,7 @@ impl Runner {
         title: &str,
         work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static,
     ) {
-        self.file_tasks.push(self.spawn(title, move |device, send| {
-            let mut warnings = Warnings::new();
-            let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
-            send(Message::FileTask(result, warnings));
-        }));
+        self.file_tasks.push(self.spawn(title, move |device, send| send(run_task(device, work))));
     }
 
     /// Tasks on one file take their turns in the order in which they were given.
@@ -208,9 +210,7 @@ impl Runner {
             if let Some(earlier) = earlier {
                 let _ = earlier.recv();
             }
-            let mut warnings = Warnings::new();
-            let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
-            send(Message::FileTask(result, warnings));
+            send(run_task(device, work));
             drop::<Sender<()>>(turn);
         });
         self.file_tasks.push(Task { access: Some(access), ..task });

@@ -197,9 +197,14 @@ impl Gpu {
         self.check()
     }
 
-    pub(super) fn buffer(&self, name: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+    pub(super) fn check_buffer_size(&self, size: u64) -> Result<()> {
         let limit = self.device.limits().max_buffer_size;
         ensure!(size <= limit, "this graphics adapter cannot hold an array of more than {} MB", limit >> 20);
+        Ok(())
+    }
+
+    pub(super) fn buffer(&self, name: &str, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        self.check_buffer_size(size)?;
         let descriptor =
             wgpu::BufferDescriptor { label: Some(name), size: size.max(16), usage, mapped_at_creation: false };
         self.checked(|| self.device.create_buffer(&descriptor))

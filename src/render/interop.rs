@@ -73,12 +73,7 @@ impl Interop {
     pub fn shared_buffer(&self, name: &str, bytes: usize) -> Result<SharedBuffer> {
         #[cfg(target_os = "linux")]
         if self.shares_memory() {
-            let limit = self.gpu.device.limits().max_buffer_size;
-            ensure!(
-                bytes as u64 <= limit,
-                "this graphics adapter cannot hold an array of more than {} MB",
-                limit >> 20
-            );
+            self.gpu.check_buffer_size(bytes as u64)?;
             let (compute, graphics) =
                 shared_memory::buffer(&self.gpu, &self.device, name, bytes.max(16) as u64, USAGE)?;
             return Ok(SharedBuffer { compute: compute.slice(0..bytes), graphics });
