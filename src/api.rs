@@ -41,7 +41,7 @@ impl Dataset {
 
     /// `points`, `mesh`, `tets`, `splats`, `grid` or `lines`.
     pub fn kind(&self) -> &'static str {
-        self.data.kind()
+        self.data.kind().name()
     }
 
     /// The number of points, vertices, lattice nodes or leaf splats.

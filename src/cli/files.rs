@@ -26,7 +26,7 @@ impl Info {
         let bounds = data.bounds()?;
         let points = data.points();
         session.tell(json!({
-            "kind": data.kind(),
+            "kind": data.kind().name(),
             "points": data.point_count(),
             "bounds": [bounds.low, bounds.high],
             "fields": data.fields().iter().map(|field| &field.name).collect::<Vec<_>>(),
@@ -69,7 +69,7 @@ pub struct Convert {
 impl Convert {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let data = session.read(&[self.input], &ReadOptions::default())?.as_read();
-        session.tell(json!({ "kind": data.kind(), "points": data.point_count() }));
+        session.tell(json!({ "kind": data.kind().name(), "points": data.point_count() }));
         session.write(&data, &self.output)
     }
 }

@@ -9,8 +9,8 @@ use tetrascope_core::compute::cuda_device_names;
 use tetrascope_core::error::{InFile, Result, ensure};
 use tetrascope_formats::video::{self, VideoWriter};
 use tetrascope_formats::{cameras, files, png};
-use tetrascope_render::Video;
 use tetrascope_render::{Gpu, Renderer, View};
+use tetrascope_render::{InteropKind, Video};
 use tetrascope_scene::add_demo;
 use tetrascope_scene::complete;
 use tetrascope_scene::{CameraPath, Document, Scene, ViewState, focus};
@@ -183,7 +183,7 @@ pub fn doctor(session: &mut Session) -> Result<()> {
         }
         Err(error) => {
             session.warnings.push(format!("Nothing can be drawn: {error}."));
-            session.tell(json!({ "adapter": null, "interop": "none" }));
+            session.tell(json!({ "adapter": null, "interop": InteropKind::None }));
         }
     }
     Ok(())

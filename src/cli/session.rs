@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use tetrascope_algorithms::flow::frames_fit;
 use tetrascope_core::compute::{Device, Timings};
-use tetrascope_core::data::{Data, Warnings};
+use tetrascope_core::data::{Data, Kind, Warnings};
 use tetrascope_core::error::{InFile, Result, bail};
 use tetrascope_formats::files::{self, Opener};
 use tetrascope_formats::{self as formats, ReadOptions, WriteOptions};
@@ -32,7 +32,7 @@ pub struct Session {
     /// Knows every file that has been read.
     pub opener: Opener,
     /// The files that were named as the first input, and the kind of their data.
-    first_input: Option<(Vec<PathBuf>, &'static str)>,
+    first_input: Option<(Vec<PathBuf>, Kind)>,
     stats: Map<String, Value>,
     repeat: u32,
 }
@@ -78,7 +78,7 @@ impl Session {
 
     /// Fails if saving data of this kind would destroy an input. Only the first input may be edited in place, and only into
     /// data of its own kind.
-    pub fn check_not_input(&self, path: &Path, kind: &str) -> Result<()> {
+    pub fn check_not_input(&self, path: &Path, kind: Kind) -> Result<()> {
         if files::find_same(path, &self.opener.opened()).is_none() {
             return Ok(());
         }

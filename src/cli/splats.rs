@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use tetrascope_algorithms::geometry::transform;
 use tetrascope_algorithms::splats::edit::Pruning;
 use tetrascope_algorithms::splats::{self, LodSettings, Rule};
-use tetrascope_core::data::{Bounds, Data};
+use tetrascope_core::data::{Bounds, Data, Kind};
 use tetrascope_core::error::{InFile, Result, failure};
 use tetrascope_formats::{self as formats, ReadOptions, cameras};
 use tetrascope_scene::Operation;
@@ -38,7 +38,7 @@ pub struct Build {
 impl Build {
     pub fn run(self, session: &mut Session) -> Result<()> {
         if let Some(path) = &self.output.output {
-            formats::check_writable(path, "splats")?;
+            formats::check_writable(path, Kind::Splats)?;
         }
         let cameras = self
             .cameras

@@ -35,7 +35,7 @@ use files::Opener;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use tetrascope_core::compute::Progress;
-use tetrascope_core::data::{Data, Frame, Warnings};
+use tetrascope_core::data::{Data, Frame, Kind, Warnings};
 use tetrascope_core::error::{InFile, Result, bail, catch_panic, ensure, failure};
 
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -144,25 +144,25 @@ const READERS: &[(&[&str], Reader)] = &[
 ];
 
 /// An extension, the kinds of data that it can hold, and its writer.
-const WRITERS: &[(&str, &[&str], Writer)] = &[
-    ("ply", &["points", "mesh"], ply::write),
-    ("obj", &["points", "mesh"], obj::write),
-    ("stl", &["mesh"], stl::write),
-    ("glb", &["points", "mesh"], gltf::write_binary),
-    ("xyz", &["points", "mesh"], xyz::write),
-    ("las", &["points", "mesh"], las::write_plain),
-    ("laz", &["points", "mesh"], las::write_compressed),
-    ("ply", &["splats"], ply::write_splats),
-    ("compressed.ply", &["splats"], ply::write_compressed),
-    ("spz", &["splats"], splats::spz::write),
-    ("splat", &["splats"], splats::plain::write),
-    ("hier", &["splats"], splats::hier::write),
-    ("vtu", &["tets"], vtk::write_flow),
-    ("vti", &["grid"], vtk::write_grid),
-    ("vtp", &["lines"], vtk::write_lines),
-    ("npy", &["grid"], npy::write_grid),
-    ("csv", &["grid", "lines", "particles"], particles::write_csv),
-    ("txt", &["grid", "particles"], particles::write_last_positions),
+const WRITERS: &[(&str, &[Kind], Writer)] = &[
+    ("ply", &[Kind::Points, Kind::Mesh], ply::write),
+    ("obj", &[Kind::Points, Kind::Mesh], obj::write),
+    ("stl", &[Kind::Mesh], stl::write),
+    ("glb", &[Kind::Points, Kind::Mesh], gltf::write_binary),
+    ("xyz", &[Kind::Points, Kind::Mesh], xyz::write),
+    ("las", &[Kind::Points, Kind::Mesh], las::write_plain),
+    ("laz", &[Kind::Points, Kind::Mesh], las::write_compressed),
+    ("ply", &[Kind::Splats], ply::write_splats),
+    ("compressed.ply", &[Kind::Splats], ply::write_compressed),
+    ("spz", &[Kind::Splats], splats::spz::write),
+    ("splat", &[Kind::Splats], splats::plain::write),
+    ("hier", &[Kind::Splats], splats::hier::write),
+    ("vtu", &[Kind::Flow], vtk::write_flow),
+    ("vti", &[Kind::Grid], vtk::write_grid),
+    ("vtp", &[Kind::Lines], vtk::write_lines),
+    ("npy", &[Kind::Grid], npy::write_grid),
+    ("csv", &[Kind::Grid, Kind::Lines, Kind::Particles], particles::write_csv),
+    ("txt", &[Kind::Grid, Kind::Particles], particles::write_last_positions),
 ];
 
 pub fn readable_extensions() -> Vec<&'static str> {
@@ -171,7 +171,7 @@ pub fn readable_extensions() -> Vec<&'static str> {
 }
 
 /// The extensions that can hold a kind of data, the usual one first.
-pub fn writable_extensions(kind: &str) -> Vec<&'static str> {
+pub fn writable_extensions(kind: Kind) -> Vec<&'static str> {
     WRITERS.iter().filter(|(_, kinds, _)| kinds.contains(&kind)).map(|(extension, ..)| *extension).collect()
 }
 
@@ -245,7 +245,7 @@ fn read_file(path: &Path, options: &ReadOptions, opener: &Opener, warnings: &mut
     reader(&mut Source { path, bytes: &opener.read(path)?, options, opener, warnings })
 }
 
-fn writer(path: &Path, kind: &str) -> Result<Writer> {
+fn writer(path: &Path, kind: Kind) -> Result<Writer> {
     let name = path.to_string_lossy().to_lowercase();
     // The longest that fits, since one extension may end another.
     let fitting = WRITERS
@@ -259,7 +259,7 @@ fn writer(path: &Path, kind: &str) -> Result<Writer> {
 }
 
 /// Fails if data of this kind could not be saved there, so that no long computation is wasted.
-pub fn check_writable(path: &Path, kind: &str) -> Result<()> {
+pub fn check_writable(path: &Path, kind: Kind) -> Result<()> {
     writer(path, kind).in_file(path)?;
     files::check_writable(path)
 }

@@ -14,6 +14,17 @@ pub const USAGE: BufferUsages = BufferUsages::STORAGE
     .union(BufferUsages::COPY_SRC)
     .union(BufferUsages::COPY_DST);
 
+/// How results get from the compute device to the graphics adapter.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InteropKind {
+    Shared,
+    /// Through the host.
+    Copy,
+    /// Nothing is computed on a GPU.
+    None,
+}
+
 /// CUDA's view comes first, so that it is dropped before the memory is.
 pub struct SharedBuffer {
     pub compute: Buffer<u8>,
@@ -62,11 +73,13 @@ impl Interop {
         self.device.is_cuda() && self.copy_cause.is_none()
     }
 
-    pub fn kind(&self) -> &'static str {
-        match (self.shares_memory(), self.device.is_cuda()) {
-            (true, _) => "shared",
-            (_, true) => "copy",
-            _ => "none",
+    pub fn kind(&self) -> InteropKind {
+        if self.shares_memory() {
+            InteropKind::Shared
+        } else if self.device.is_cuda() {
+            InteropKind::Copy
+        } else {
+            InteropKind::None
         }
     }
 

@@ -22,6 +22,7 @@ mod transparency;
 mod video;
 
 pub use gpu::Gpu;
+pub use interop::InteropKind;
 pub use stills::Still;
 pub use video::Video;
 
@@ -119,12 +120,11 @@ impl Renderer {
         })
     }
 
-    /// `shared`, `copy`, or `none` where nothing is computed on a GPU.
-    pub fn interop(&self) -> &'static str {
+    pub fn interop(&self) -> InteropKind {
         self.interop.kind()
     }
 
-    /// Why it is `copy`.
+    /// Why it is `InteropKind::Copy`.
     pub fn copy_cause(&self) -> Option<String> {
         self.interop.copy_cause.as_ref().map(ToString::to_string)
     }

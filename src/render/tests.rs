@@ -148,11 +148,11 @@ fn the_legend_has_the_color_maps_ends_and_lettering(device: &Device) -> Result<(
 
 fn kernels_and_wgpu_see_each_others_writes(device: &Device) -> Result<()> {
     let renderer = Renderer::new(Gpu::open(device)?, device)?;
-    assert_eq!(renderer.interop(), if device.is_cuda() { "shared" } else { "none" });
+    assert_eq!(renderer.interop(), if device.is_cuda() { InteropKind::Shared } else { InteropKind::None });
     renderer.check_interop()?;
     // An adapter that was not opened for sharing copies instead.
     let copying = Renderer::new(Gpu::open(&Device::cpu())?, device)?;
-    assert_eq!(copying.interop(), if device.is_cuda() { "copy" } else { "none" });
+    assert_eq!(copying.interop(), if device.is_cuda() { InteropKind::Copy } else { InteropKind::None });
     copying.check_interop()?;
     Ok(())
 }

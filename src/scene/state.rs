@@ -3,6 +3,7 @@
 use super::{Layer, LayerId, Scene};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use tetrascope_core::data::Kind;
 use tetrascope_core::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -87,7 +88,7 @@ impl Scene {
     }
 
     /// The kind of data that a layer holds or will hold, where that is known yet.
-    pub fn kind_of(&self, layer: &Layer) -> Option<&'static str> {
+    pub fn kind_of(&self, layer: &Layer) -> Option<Kind> {
         if let (super::Recipe::Derived(_, operation), Some(request)) = (&layer.recipe, self.request_for(layer))
             && !self.holds_result(layer)
         {

@@ -6,6 +6,7 @@ use crate::widgets::theme;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
+use tetrascope_core::data::Kind;
 
 use tetrascope_formats::{files, readable_extensions, video, writable_extensions};
 use tetrascope_scene::Series;
@@ -20,7 +21,7 @@ pub enum Purpose {
     /// Where a layer's files are now.
     Locate(LayerId),
     /// With the kind of its data.
-    Layer(LayerId, &'static str),
+    Layer(LayerId, Kind),
     /// A flow, and the first member.
     Series(LayerId, Box<Operation>, Series),
     Scene,
@@ -46,7 +47,7 @@ impl Purpose {
     fn extensions(&self) -> Vec<&'static str> {
         match self {
             Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames => Vec::new(),
-            Self::Layer(_, kind) => writable_extensions(kind),
+            Self::Layer(_, kind) => writable_extensions(*kind),
             Self::Series(..) => vec!["pvd"],
             Self::Scene => vec![Document::EXTENSION],
             Self::Path => vec![CameraPath::EXTENSION],

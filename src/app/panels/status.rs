@@ -6,7 +6,7 @@ use crate::widgets::forms;
 use crate::widgets::theme::{self, icon};
 use std::time::Duration;
 use tetrascope_core::compute::Device;
-use tetrascope_render::{Gpu, Renderer};
+use tetrascope_render::{Gpu, InteropKind, Renderer};
 use tetrascope_scene::numbers::count;
 
 pub struct Status {
@@ -29,9 +29,9 @@ impl Status {
             false => format!("{}  Computing on the CPU ({})", icon::CPU, device.description()),
         };
         let drawing = match renderer.interop() {
-            "shared" => "Drawing from shared memory".into(),
-            "copy" => format!("Drawing on {}, through the host", gpu.name()),
-            _ => format!("Drawing on {}", gpu.name()),
+            InteropKind::Shared => "Drawing from shared memory".into(),
+            InteropKind::Copy => format!("Drawing on {}, through the host", gpu.name()),
+            InteropKind::None => format!("Drawing on {}", gpu.name()),
         };
         Self { computing, drawing, causes }
     }

@@ -3,6 +3,7 @@
 mod bounds;
 mod camera;
 mod flow;
+mod kind;
 mod lattice;
 mod merge;
 mod names;
@@ -13,6 +14,7 @@ mod tree;
 pub use bounds::{Bounds, HalfSpace};
 pub use camera::{Camera, NamedCamera};
 pub use flow::{Frame, JobSettings, Particles, PlanarMesh, Seeds, TetFlow, VELOCITY_FIELDS, tet_volume};
+pub use kind::Kind;
 pub use lattice::{Grid, Lattice};
 pub use merge::merge;
 pub use names::UniqueNames;
@@ -43,15 +45,15 @@ pub enum Data {
 }
 
 impl Data {
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> Kind {
         match self {
-            Self::Points(_) => "points",
-            Self::Mesh(_) => "mesh",
-            Self::Flow(_) => "tets",
-            Self::Splats(_) => "splats",
-            Self::Grid(_) => "grid",
-            Self::Lines(_) => "lines",
-            Self::Particles(_) => "particles",
+            Self::Points(_) => Kind::Points,
+            Self::Mesh(_) => Kind::Mesh,
+            Self::Flow(_) => Kind::Flow,
+            Self::Splats(_) => Kind::Splats,
+            Self::Grid(_) => Kind::Grid,
+            Self::Lines(_) => Kind::Lines,
+            Self::Particles(_) => Kind::Particles,
         }
     }
 

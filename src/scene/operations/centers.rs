@@ -3,7 +3,7 @@
 use super::{OpContext, Operate, Outcome, Preset, Selection};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::splats::edit;
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Kind};
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ impl Operate for Centers {
         Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(preset))
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
-        "points"
+    fn result_kind(&self, _: &[&Data]) -> Kind {
+        Kind::Points
     }
 }

@@ -5,7 +5,7 @@ use crate::controls::{Controls, menu, slider};
 use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::marching_cubes::iso_surface;
-use tetrascope_core::data::{Data, Field};
+use tetrascope_core::data::{Data, Field, Kind};
 use tetrascope_core::error::{Result, bail};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Operate for Contour {
         Some(("contour", CliArgs::default().with("--field", &self.field).with("--level", self.level)))
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
-        "mesh"
+    fn result_kind(&self, _: &[&Data]) -> Kind {
+        Kind::Mesh
     }
 }

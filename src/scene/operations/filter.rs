@@ -5,7 +5,7 @@ use crate::controls::{Controls, bounds, log_slider, menu, open_slider, optional,
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::geometry;
 use tetrascope_algorithms::geometry::filters::{Filter, passing};
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Kind};
 use tetrascope_core::error::Result;
 
 impl Operate for Filter {
@@ -76,8 +76,8 @@ impl Operate for Filter {
         Some(("filter", args.with("--voxel", self.voxel).with("--outliers", self.outliers)))
     }
 
-    fn result_kind(&self, inputs: &[&Data]) -> &'static str {
-        if self.voxel.is_some() { "points" } else { inputs[0].kind() }
+    fn result_kind(&self, inputs: &[&Data]) -> Kind {
+        if self.voxel.is_some() { Kind::Points } else { inputs[0].kind() }
     }
 
     fn is_valid(&self) -> bool {

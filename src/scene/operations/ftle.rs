@@ -6,7 +6,7 @@ use crate::controls::{Controls, segments};
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::flow::{self, Method, Timing, Tracer};
-use tetrascope_core::data::{Data, Field, TetFlow};
+use tetrascope_core::data::{Data, Field, Kind, TetFlow};
 use tetrascope_core::error::{Result, failure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl Operate for Ftle {
         self.tracing.is_valid()
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
+    fn result_kind(&self, _: &[&Data]) -> Kind {
         self.tracing.result_kind()
     }
 

@@ -4,7 +4,7 @@ use super::{OpContext, Operate, Outcome, Preset, Selection};
 use crate::CliArgs;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
-use tetrascope_core::data::{self, Data};
+use tetrascope_core::data::{self, Data, Kind};
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ impl Operate for Merge {
         1..=usize::MAX
     }
 
-    fn result_kind(&self, inputs: &[&Data]) -> &'static str {
-        if inputs.iter().all(|input| input.triangles().is_some()) { "mesh" } else { "points" }
+    fn result_kind(&self, inputs: &[&Data]) -> Kind {
+        if inputs.iter().all(|input| input.triangles().is_some()) { Kind::Mesh } else { Kind::Points }
     }
 }

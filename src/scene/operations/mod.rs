@@ -35,7 +35,7 @@ use super::{CliArgs, Content, Seeding, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use tetrascope_algorithms::geometry::transform::Transform;
-use tetrascope_core::data::{Bounds, Data, TetFlow};
+use tetrascope_core::data::{Bounds, Data, Kind, TetFlow};
 use tetrascope_core::error::{Result, ensure};
 
 /// What can be dragged in the view.
@@ -80,7 +80,7 @@ pub trait Operate {
     }
 
     /// The kind of data that it gives.
-    fn result_kind(&self, inputs: &[&Data]) -> &'static str {
+    fn result_kind(&self, inputs: &[&Data]) -> Kind {
         inputs[0].kind()
     }
 

@@ -5,7 +5,7 @@ use crate::controls::{Controls, log_slider, open_slider, segments, slider};
 use crate::numbers::{count, number};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Kind};
 use tetrascope_core::error::Result;
 
 impl Operate for Options {
@@ -80,8 +80,8 @@ impl Operate for Options {
             }
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
-        "mesh"
+    fn result_kind(&self, _: &[&Data]) -> Kind {
+        Kind::Mesh
     }
 
     fn preview(&self) -> Option<Operation> {

@@ -7,7 +7,7 @@ use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tetrascope_algorithms::flow::{self, Boundaries, Precision};
-use tetrascope_core::data::{Data, Seeds, TetFlow};
+use tetrascope_core::data::{Data, Kind, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,8 +53,8 @@ impl Operate for Sample {
         Some(("sample", self.seeding.args()?.with("--time", self.time)))
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
-        "grid"
+    fn result_kind(&self, _: &[&Data]) -> Kind {
+        Kind::Grid
     }
 
     fn preview(&self) -> Option<Operation> {

@@ -7,7 +7,7 @@ use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tetrascope_algorithms::flow::{self, Tracer};
-use tetrascope_core::data::{Data, TetFlow};
+use tetrascope_core::data::{Data, Kind, TetFlow};
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,8 +59,8 @@ impl Operate for Trace {
         self.tracing.is_valid()
     }
 
-    fn result_kind(&self, _: &[&Data]) -> &'static str {
-        if self.lines { "lines" } else { self.tracing.result_kind() }
+    fn result_kind(&self, _: &[&Data]) -> Kind {
+        if self.lines { Kind::Lines } else { self.tracing.result_kind() }
     }
 
     fn preview(&self) -> Option<Operation> {

@@ -5,7 +5,7 @@ use crate::{CliArgs, Seeding};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tetrascope_algorithms::flow::{self, Boundaries, CellLocator, Grouping, Integrator, Precision, Timing, TraceStats};
-use tetrascope_core::data::{Bounds, Data, Field, Grid, Particles, Seeds, TetFlow};
+use tetrascope_core::data::{Bounds, Data, Field, Grid, Kind, Particles, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
 /// Where particles start, and how they are followed.
@@ -63,8 +63,8 @@ impl Tracing {
         Some(Self { seeding: self.seeding.coarser()?, ..self.clone() })
     }
 
-    pub(super) fn result_kind(&self) -> &'static str {
-        if self.seeding.is_lattice() { "grid" } else { "particles" }
+    pub(super) fn result_kind(&self) -> Kind {
+        if self.seeding.is_lattice() { Kind::Grid } else { Kind::Particles }
     }
 
     pub(super) fn is_valid(&self) -> bool {
