@@ -23,7 +23,7 @@ macro_rules! on_both_backends {
 
 pub use on_both_backends;
 
-use crate::data::{Camera, Frame, Points, SH_C0, Splat, Splats, TetFlow};
+use crate::data::{Camera, Field, Frame, Points, SH_C0, Scalar, Splat, Splats, TetFlow};
 use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, Vec3, Vec4};
 
 pub fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
@@ -31,7 +31,20 @@ pub fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
 }
 
 pub fn cloud(positions: Vec<Vec3>) -> Points {
-    Points { positions: positions.into(), ..Points::default() }
+    Points::new(DVec3::ZERO, positions)
+}
+
+/// Named after its type, with one to three components. Whole numbers use all their bits.
+pub fn random_field(random: &mut fastrand::Rng, scalar: Scalar, rows: usize) -> Field {
+    let components = random.usize(1..=3);
+    let mut bytes = vec![0; rows * components * scalar.size()];
+    random.fill(&mut bytes);
+    if scalar.is_float() {
+        for cell in bytes.chunks_mut(scalar.size()) {
+            scalar.write(1e9 * random.f64(), cell);
+        }
+    }
+    Field::from_bytes(format!("{scalar:?}"), scalar, components, bytes).unwrap()
 }
 
 /// Evenly spread points on the unit sphere, with their normals, in no spatial order.
@@ -43,7 +56,7 @@ pub fn sphere(count: usize) -> Points {
     };
     let mut points: Vec<Vec3> = (0..count).map(point).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut points);
-    Points { normals: Some(points.clone().into()), ..cloud(points) }
+    cloud(points.clone()).with_normals(points).unwrap()
 }
 
 /// The cube from -1 to 1 as jittered tets, less the small cubes whose centres `keep` refuses.
@@ -77,10 +90,12 @@ pub fn flow_on(
     times: &[f64],
     field: impl Fn(DVec3, f64) -> DVec3,
 ) -> TetFlow {
-    let frame =
-        |&time: &f64| Frame::new(time, &points.iter().map(|&point| field(point, time)).collect::<Vec<_>>()).unwrap();
-    let frames = times.iter().map(frame).collect();
-    TetFlow::new(points, tets, frames).unwrap()
+    let mut frames = Vec::new();
+    for &time in times {
+        let velocities: Vec<DVec3> = points.iter().map(|&point| field(point, time)).collect();
+        frames.push((time, Frame::new(&velocities).unwrap()));
+    }
+    TetFlow::new(points, tets).unwrap().with_frames_in_memory(frames).unwrap()
 }
 
 pub fn round_splat(position: DVec3, scale: f32, opacity: f32, color: Vec3) -> Splat {

@@ -1,8 +1,8 @@
 //! PoissonRecon's binary points: no header, and six little-endian floats a point.
 
 use super::Source;
-use super::columns::{self, Column, Scalar};
-use tetrascope_core::data::Data;
+use super::columns::{self, Column};
+use tetrascope_core::data::{Data, Scalar};
 use tetrascope_core::error::{Result, ensure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
@@ -13,7 +13,6 @@ pub fn read(source: &mut Source) -> Result<Data> {
         !bytes.is_empty() && bytes.len().is_multiple_of(stride),
         "the file is cut short: a point takes {stride} bytes"
     );
-    let column =
-        |n: usize| Column { name: names[n], bytes: &bytes[4 * n..], stride, scalar: Scalar::F32, big_endian: false };
+    let column = |n: usize| Column::little_endian(names[n], &bytes[4 * n..], stride, Scalar::F32);
     columns::cloud(columns::points(bytes.len() / stride, &[0, 1, 2, 3, 4, 5].map(column))?, source.warnings)
 }

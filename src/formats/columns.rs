@@ -1,73 +1,36 @@
 //! Named columns of numbers in a file's bytes, and the cloud that they describe. Every table-like format ends here.
 
-use glam::{DVec3, UVec3, Vec3};
+use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, UniqueNames, Warnings, pack_color};
+use tetrascope_core::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, Scalar, UniqueNames, Warnings, pack_color};
 use tetrascope_core::error::{Result, bail, ensure};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Scalar {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F32,
-    F64,
+/// By the names that PLY and VTK use.
+pub fn scalar_named(name: &str) -> Result<Scalar> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "char" | "int8" | "signed_char" => Scalar::I8,
+        "uchar" | "uint8" | "unsigned_char" => Scalar::U8,
+        "short" | "int16" => Scalar::I16,
+        "ushort" | "uint16" | "unsigned_short" => Scalar::U16,
+        "int" | "int32" | "vtkidtype" | "vtktypeint32" => Scalar::I32,
+        "uint" | "uint32" | "unsigned_int" | "vtktypeuint32" => Scalar::U32,
+        "long" | "int64" | "vtktypeint64" => Scalar::I64,
+        "uint64" | "unsigned_long" | "vtktypeuint64" => Scalar::U64,
+        "float" | "float32" => Scalar::F32,
+        "double" | "float64" => Scalar::F64,
+        _ => bail!("`{name}` is not a known type of number"),
+    })
 }
 
-impl Scalar {
-    /// The names that PLY and VTK use.
-    pub fn named(name: &str) -> Result<Self> {
-        Ok(match name.to_ascii_lowercase().as_str() {
-            "char" | "int8" | "signed_char" => Self::I8,
-            "uchar" | "uint8" | "unsigned_char" => Self::U8,
-            "short" | "int16" => Self::I16,
-            "ushort" | "uint16" | "unsigned_short" => Self::U16,
-            "int" | "int32" | "vtkidtype" | "vtktypeint32" => Self::I32,
-            "uint" | "uint32" | "unsigned_int" | "vtktypeuint32" => Self::U32,
-            "long" | "int64" | "vtktypeint64" => Self::I64,
-            "uint64" | "unsigned_long" | "vtktypeuint64" => Self::U64,
-            "float" | "float32" => Self::F32,
-            "double" | "float64" => Self::F64,
-            _ => bail!("`{name}` is not a known type of number"),
-        })
-    }
-
-    pub fn size(self) -> usize {
-        match self {
-            Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-        }
-    }
-
-    /// The number at the start of `bytes`.
-    #[inline(always)]
-    pub fn read(self, bytes: &[u8], big_endian: bool) -> f64 {
-        macro_rules! number {
-            ($type:ty) => {{
-                let bytes = *bytes.first_chunk().expect("the reader has checked the length");
-                (if big_endian { <$type>::from_be_bytes(bytes) } else { <$type>::from_le_bytes(bytes) }) as f64
-            }};
-        }
-        match self {
-            Self::I8 => number!(i8),
-            Self::U8 => number!(u8),
-            Self::I16 => number!(i16),
-            Self::U16 => number!(u16),
-            Self::I32 => number!(i32),
-            Self::U32 => number!(u32),
-            Self::I64 => number!(i64),
-            Self::U64 => number!(u64),
-            Self::F32 => number!(f32),
-            Self::F64 => number!(f64),
-        }
+/// The type in which to keep values that were parsed or computed: the one that their file declares, unless they are not
+/// of it; else single precision if that holds them all.
+pub fn fitting_scalar(declared: Option<Scalar>, values: impl ParallelIterator<Item = f64> + Clone) -> Scalar {
+    let holds_all = |scalar: Scalar| values.clone().all(|value| scalar.holds(value));
+    match declared {
+        Some(scalar) if scalar.is_float() || holds_all(scalar) => scalar,
+        _ if holds_all(Scalar::F32) => Scalar::F32,
+        _ => Scalar::F64,
     }
 }
 
@@ -77,11 +40,18 @@ pub struct Column<'a> {
     /// From the first row's value on.
     pub bytes: &'a [u8],
     pub stride: usize,
+    /// Of `bytes`.
     pub scalar: Scalar,
     pub big_endian: bool,
+    /// The type that the file gives the values, if any. Text is parsed to doubles whatever that is.
+    pub declared: Option<Scalar>,
 }
 
 impl<'a> Column<'a> {
+    pub fn little_endian(name: &'a str, bytes: &'a [u8], stride: usize, scalar: Scalar) -> Self {
+        Self { name, bytes, stride, scalar, big_endian: false, declared: Some(scalar) }
+    }
+
     /// The columns of a table of doubles.
     pub fn of_table(
         names: impl IntoIterator<Item = &'a str, IntoIter: ExactSizeIterator>,
@@ -89,12 +59,11 @@ impl<'a> Column<'a> {
     ) -> Vec<Self> {
         let names = names.into_iter();
         let stride = 8 * names.len();
-        let big_endian = cfg!(target_endian = "big");
-        let bytes = |index: usize| bytemuck::cast_slice(rows.get(index..).unwrap_or_default());
-        names
-            .enumerate()
-            .map(|(index, name)| Self { name, bytes: bytes(index), stride, scalar: Scalar::F64, big_endian })
-            .collect()
+        let column = |(index, name): (usize, &'a str)| {
+            let bytes = bytemuck::cast_slice(rows.get(index..).unwrap_or_default());
+            Self { declared: None, ..Self::little_endian(name, bytes, stride, Scalar::F64) }
+        };
+        names.enumerate().map(column).collect()
     }
 
     #[inline(always)]
@@ -113,7 +82,7 @@ const NORMAL_NAMES: &[[&str; 3]] = &[
 const COLOR_NAMES: &[[&str; 3]] =
     &[["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]];
 
-/// The places of the first of these sets of names that is complete, in any letter case.
+/// The indices of the first of these sets of names that is complete, in any letter case.
 pub fn find_triple(names: &[&str], sets: &[[&str; 3]]) -> Option<[usize; 3]> {
     let find = |wanted: &str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
     sets.iter().find_map(|[a, b, c]| Some([find(a)?, find(b)?, find(c)?]))
@@ -123,87 +92,123 @@ pub fn vector(columns: &[Column; 3], row: usize) -> DVec3 {
     DVec3::new(columns[0].get(row), columns[1].get(row), columns[2].get(row))
 }
 
+/// A field with a component for each of the columns, which must be of one type.
+pub fn field(name: String, columns: &[Column], count: usize) -> Result<Field> {
+    let Column { scalar, declared, .. } = columns[0];
+    if declared == Some(scalar) {
+        // Whole numbers of 64 bits would not survive the way through a double.
+        return Field::from_cells(name, scalar, count, columns.len(), |row, component, cell| {
+            let column = &columns[component];
+            cell.copy_from_slice(&column.bytes[row * column.stride..][..cell.len()]);
+            if column.big_endian {
+                cell.reverse();
+            }
+        });
+    }
+    let values = (0..count).into_par_iter().flat_map_iter(|row| columns.iter().map(move |column| column.get(row)));
+    Field::from_fn(name, fitting_scalar(declared, values), count, columns.len(), |row, component| {
+        columns[component].get(row)
+    })
+}
+
+/// One field a column, under names that differ.
+pub fn fields(columns: &[Column], count: usize) -> Result<Vec<Field>> {
+    let mut taken = UniqueNames::default();
+    columns.iter().map(|column| field(taken.claim(column.name), &[*column], count)).collect()
+}
+
+/// Takes the first of these sets of names that is complete out of the columns.
+fn take_triple<'a>(columns: &mut Vec<Column<'a>>, sets: &[[&str; 3]]) -> Option<[Column<'a>; 3]> {
+    let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
+    let mut indices = find_triple(&names, sets)?;
+    let triple = indices.map(|index| columns[index]);
+    indices.sort_unstable();
+    for index in indices.into_iter().rev() {
+        columns.remove(index);
+    }
+    Some(triple)
+}
+
+/// Channels run to 1, 255 or 65,535, and files do not say which.
+fn colors(channels: &[Column; 3], count: usize) -> Vec<u32> {
+    let rows = || (0..count).into_par_iter().map(|row| vector(channels, row));
+    let brightest = rows().map(DVec3::max_element).reduce(|| 0.0, f64::max);
+    let scale = if brightest > 255.0 {
+        1.0 / 257.0
+    } else if brightest <= 1.0 && channels[0].declared.is_none_or(Scalar::is_float) {
+        255.0
+    } else {
+        1.0
+    };
+    rows().map(|color| pack_color((color * scale).as_vec3())).collect()
+}
+
 /// Columns that are not positions, normals or colours become fields. Pass the result on to `cloud` or `mesh`.
 pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     ensure!(count > 0, "there are no points");
     ensure!(count <= MAX_ELEMENTS, "{count} points are past the limit of {MAX_ELEMENTS}");
-    let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
-    let mut used = Vec::new();
-    let mut take = |sets| {
-        find_triple(&names, sets).inspect(|indices| used.extend(*indices)).map(|indices| indices.map(|n| columns[n]))
-    };
-    let positions = take(POSITION_NAMES);
-    let normals = take(NORMAL_NAMES);
-    let colors = take(COLOR_NAMES);
-    let Some(positions) = positions else {
+    let mut others = columns.to_vec();
+    let Some(positions) = take_triple(&mut others, POSITION_NAMES) else {
+        let names: Vec<&str> = columns.iter().map(|column| column.name).collect();
         bail!("there are no x, y and z among: {}", names.join(", "));
     };
+    let mut points = Points::from_fn(count, |row| vector(&positions, row));
+    // Text that is declared as floats is taken for those, unless it lies so far out that its further digits matter.
+    if positions[0].declared == Some(Scalar::F32) && points.origin() == DVec3::ZERO {
+        points = points.rounded();
+    }
     let rows = || (0..count).into_par_iter();
-    let colors = colors.map(|colors| {
-        let brightest = rows().map(|row| vector(&colors, row).max_element()).reduce(|| 0.0, f64::max);
-        let scale = match colors[0].scalar {
-            Scalar::F32 | Scalar::F64 if brightest <= 1.0 => 255.0,
-            _ if brightest > 255.0 => 1.0 / 257.0,
-            _ => 1.0,
-        };
-        rows().map(|row| pack_color((vector(&colors, row) * scale).as_vec3())).collect::<Vec<_>>().into()
-    });
-    // Many writers add an alpha that is the same everywhere to their colours.
-    let has_colors = colors.is_some();
-    let is_idle_alpha =
-        |column: &Column| has_colors && column.name == "alpha" && rows().all(|row| column.get(row) == column.get(0));
-    let others = columns.iter().enumerate().filter(|(index, column)| !used.contains(index) && !is_idle_alpha(column));
-    let mut taken = UniqueNames::default();
-    Ok(Points {
-        normals: normals.map(|normals| rows().map(|row| vector(&normals, row).as_vec3()).collect::<Vec<Vec3>>().into()),
-        colors,
-        fields: others
-            .map(|(_, column)| {
-                Field::new(taken.claim(column.name), rows().map(|row| column.get(row) as f32).collect::<Vec<_>>())
-            })
-            .collect(),
-        ..Points::from_fn(count, |row| vector(&positions, row))
-    })
+    if let Some(normals) = take_triple(&mut others, NORMAL_NAMES) {
+        points = points.with_normals(rows().map(|row| vector(&normals, row).as_vec3()).collect::<Vec<Vec3>>())?;
+    }
+    if let Some(channels) = take_triple(&mut others, COLOR_NAMES) {
+        points = points.with_colors(colors(&channels, count))?;
+        // Many writers add an alpha that is the same everywhere to their colours.
+        others.retain(|column| column.name != "alpha" || rows().any(|row| column.get(row) != column.get(0)));
+    }
+    points.with_fields(fields(&others, count)?)
 }
 
-/// Drops the points that are not finite. Returns their indices too, if any were dropped.
-fn finite(points: Points, warnings: &mut Warnings) -> Result<(Points, Option<Vec<u32>>)> {
-    // Squared distances must be finite too.
-    let positions = points.positions.host()?;
-    let usable = |position: &Vec3| position.abs().cmplt(Vec3::splat(1e18)).all();
-    if positions.par_iter().all(usable) {
-        return Ok((points, None));
+/// Squared distances must be finite too.
+fn is_usable(position: Vec3) -> bool {
+    position.abs().cmplt(Vec3::splat(1e18)).all()
+}
+
+/// The indices of the points that are finite, unless they all are.
+fn finite_points(points: &Points, warnings: &mut Warnings) -> Result<Option<Vec<u32>>> {
+    let positions = points.positions().host()?;
+    if positions.par_iter().all(|&position| is_usable(position)) {
+        return Ok(None);
     }
-    let kept: Vec<u32> = (0..positions.len() as u32).filter(|&index| usable(&positions[index as usize])).collect();
+    let kept: Vec<u32> = (0..positions.len() as u32).filter(|&index| is_usable(positions[index as usize])).collect();
     ensure!(!kept.is_empty(), "no point has finite coordinates");
     warnings.push(format!("Dropped {} points whose coordinates are not finite.", positions.len() - kept.len()));
-    let device = Device::cpu();
-    Ok((points.select(&device, &device.upload(&kept)?)?, Some(kept)))
+    Ok(Some(kept))
 }
 
+/// Without the points that are not finite.
 pub fn cloud(points: Points, warnings: &mut Warnings) -> Result<Data> {
     ensure!(!points.is_empty(), "there are no points");
-    Ok(Data::Points(finite(points, warnings)?.0))
+    let Some(kept) = finite_points(&points, warnings)? else { return Ok(Data::Points(points)) };
+    let device = Device::cpu();
+    points.select(&device, &device.upload(&kept)?).map(Data::Points)
 }
 
-/// A mesh, or a cloud if there are no triangles.
-pub fn mesh(vertices: Points, mut triangles: Vec<UVec3>, warnings: &mut Warnings) -> Result<Data> {
-    if triangles.is_empty() {
-        return cloud(vertices, warnings);
+/// Without the vertices that are not finite, and their faces. It is a cloud if there are no triangles.
+pub fn mesh(mesh: Mesh, warnings: &mut Warnings) -> Result<Data> {
+    if mesh.triangles().is_empty() {
+        return cloud(mesh.vertices().clone(), warnings);
     }
-    ensure!(triangles.len() <= MAX_ELEMENTS, "{} triangles are past the limit of {MAX_ELEMENTS}", triangles.len());
-    let highest = triangles.par_iter().map(|triangle| triangle.max_element()).max().unwrap_or(0);
-    ensure!(
-        (highest as usize) < vertices.len(),
-        "a face has a vertex index out of range: there are {} vertices",
-        vertices.len()
-    );
-    let (vertices, kept) = finite(vertices, warnings)?;
-    if let Some(kept) = kept {
-        let index = |corner: u32| kept.binary_search(&corner).ok().map(|index| index as u32);
-        triangles = triangles.iter().filter_map(|t| Some(UVec3::new(index(t.x)?, index(t.y)?, index(t.z)?))).collect();
+    let Some(vertices) = finite_points(mesh.vertices(), warnings)? else { return Ok(Data::Mesh(mesh)) };
+    let positions = mesh.vertices().positions().host()?;
+    let mut faces = Vec::new();
+    for (face, triangle) in mesh.triangles().host()?.iter().enumerate() {
+        if triangle.to_array().iter().all(|&corner| is_usable(positions[corner as usize])) {
+            faces.push(face as u32);
+        }
     }
-    Ok(Data::Mesh(Mesh { vertices, triangles: triangles.into() }))
+    let device = Device::cpu();
+    mesh.select(&device, &device.upload(&vertices)?, &device.upload(&faces)?).map(Data::Mesh)
 }
 
 /// A number read as an index: out of any range unless it is whole and not negative.

@@ -4,8 +4,10 @@ use super::vtk::{Member, read_members};
 use super::{Source, text};
 use glam::{DVec3, UVec3};
 use std::collections::HashMap;
-use std::path::Path;
-use tetrascope_core::data::{Bounds, Data, Frame, JobSettings, Lattice, TetFlow, Warnings};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use tetrascope_core::compute::Progress;
+use tetrascope_core::data::{Bounds, Data, Frame, FrameSource, Frames, JobSettings, Lattice, TetFlow, Warnings};
 use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 /// The keys that are used, and those that only tune or test the original tracer.
@@ -98,15 +100,57 @@ fn vectors(bytes: &[u8], count: usize) -> Result<Vec<DVec3>> {
 }
 
 /// The counts of cells and points; four corners a cell; four neighbours a cell, which are found again; the points.
-fn read_geometry(path: &Path, opener: &Opener) -> Result<(Vec<DVec3>, Vec<[u32; 4]>)> {
+fn read_geometry(path: &Path, opener: &Opener) -> Result<TetFlow> {
     let bytes = opener.read(path)?;
     let [cells, points]: [u32; 2] =
         bytemuck::pod_read_unaligned(bytes.get(..8).ok_or_else(|| failure!("the data is cut short"))?);
     let (cell_bytes, rest) =
         bytes[8..].split_at_checked(32 * cells as usize).ok_or_else(|| failure!("the data is cut short"))?;
     let tets: Vec<[u32; 4]> = bytemuck::pod_collect_to_vec(&cell_bytes[..16 * cells as usize]);
-    ensure!(tets.as_flattened().iter().all(|&corner| corner < points), "a cell has a point index out of range");
-    Ok((vectors(rest, points as usize)?, tets))
+
+    TetFlow::new(vectors(rest, points as usize)?, tets)
+}
+
+/// Files of three doubles a point.
+struct RawFrames {
+    times: Vec<f64>,
+    paths: Vec<PathBuf>,
+    point_count: usize,
+}
+
+impl FrameSource for RawFrames {
+    fn times(&self) -> &[f64] {
+        &self.times
+    }
+
+    fn load(&self, index: usize, progress: &Arc<Progress>) -> Result<Frame> {
+        let path = &self.paths[index];
+        let bytes = Opener::new(progress).read(path).in_file(path)?;
+        vectors(&bytes, self.point_count).and_then(|velocities| Frame::new(&velocities)).in_file(path)
+    }
+}
+
+/// `files` are those of the frames, with their times.
+fn read_raw(files: Vec<(f64, PathBuf)>, source: &Source) -> Result<TetFlow> {
+    let opener = source.opener;
+    let geometry = files[0].1.with_file_name("geometry.txt");
+    let flow = read_geometry(&geometry, opener).in_file(&geometry)?;
+    let (times, paths): (Vec<f64>, Vec<PathBuf>) = source.options.chosen_and_retimed(files)?.into_iter().unzip();
+    for path in &paths {
+        opener.note_opened(path);
+    }
+    let point_count = flow.points.len();
+    let raw = RawFrames { times, paths, point_count };
+    let frames = Frames::scan(raw, point_count, opener.frame_budget(), &opener.progress)?;
+    TetFlow { velocity_name: Some("velocity".into()), ..flow }.with_frames(frames)
+}
+
+fn read_vtk(files: Vec<(f64, PathBuf)>, source: &mut Source) -> Result<TetFlow> {
+    let members = files.into_iter().map(|(time, path)| Member { paths: vec![path], time: Some(time) });
+    match read_members(members.collect(), source.options, source.opener, source.warnings)? {
+        Data::Flow(flow) => Ok(flow),
+        _ => bail!("the frames have no cells with a volume"),
+    }
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
@@ -140,31 +184,10 @@ pub fn read(source: &mut Source) -> Result<Data> {
     // Raw frames have no dot before their index.
     let path = |dot: &str, index: &str| beside(source.path, &format!("{prefix}{dot}{index}.{suffix}"));
     let is_raw = !path(".", indices[0]).exists() && path("", indices[0]).exists();
-    let members = indices.iter().zip(0u32..).map(|(index, slot)| Member {
-        paths: vec![path(if is_raw { "" } else { "." }, index)],
-        time: Some(f64::from(slot) * interval),
-    });
-    let members: Vec<Member> = members.collect();
-    let flow = if is_raw {
-        let geometry = members[0].paths[0].with_file_name("geometry.txt");
-        let (points, tets) = read_geometry(&geometry, source.opener).in_file(&geometry)?;
-        let frame = |Member { paths, time }| {
-            source
-                .opener
-                .read(&paths[0])
-                .and_then(|bytes| Frame::new(time.unwrap_or(0.0), &vectors(&bytes, points.len())?))
-                .in_file(&paths[0])
-        };
-        let frames = source.options.chosen(members)?.into_iter().map(frame).collect::<Result<_>>()?;
-        TetFlow {
-            velocity_name: Some("velocity".into()),
-            ..TetFlow::new(points, tets, source.options.retimed(frames))?
-        }
-    } else {
-        let Data::Flow(flow) = read_members(members, source.options, source.opener, source.warnings)? else {
-            return Err(failure!("the frames have no cells with a volume"));
-        };
-        flow
-    };
+    let mut files = Vec::new();
+    for (number, index) in indices.iter().enumerate() {
+        files.push((number as f64 * interval, path(if is_raw { "" } else { "." }, index)));
+    }
+    let flow = if is_raw { read_raw(files, source)? } else { read_vtk(files, source)? };
     Ok(Data::Flow(TetFlow { job: Some(job), ..flow }))
 }

@@ -1,13 +1,12 @@
 //! glTF 2.0 and its binary form: the triangles and points of the default scene, placed by their nodes.
 
-use super::columns::{self, Column, Scalar, index};
+use super::columns;
 use super::{Sink, Source, files, polygons};
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec3};
-use gltf::accessor::DataType;
-use gltf::accessor::sparse::IndexType;
+use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
 use serde_json::json;
-use tetrascope_core::data::{Data, MAX_ELEMENTS, Points, pack_color};
+use tetrascope_core::data::{Data, MAX_ELEMENTS, Mesh, Points, pack_color};
 use tetrascope_core::error::{Error, InFile, Result, bail, ensure, failure};
 
 /// Not copied, since any number of buffers may name the same bytes.
@@ -23,68 +22,41 @@ fn load_buffer<'a>(buffer: &gltf::Buffer, blob: Option<&'a [u8]>, source: &Sourc
     Ok(Box::new(source.opener.read(&path).in_file(&path)?))
 }
 
-/// The first `N` components of `count` elements in a view, checked against its buffer.
-fn view_columns<'a, const N: usize>(
-    view: &gltf::buffer::View,
-    buffers: &'a [Bytes],
-    offset: usize,
-    element_bytes: usize,
-    count: usize,
-    scalar: Scalar,
-) -> Result<[Column<'a>; N]> {
-    let stride = view.stride().unwrap_or(element_bytes);
-    let start = view.offset().saturating_add(offset);
-    let length = stride.saturating_mul(count.saturating_sub(1)).saturating_add(N * scalar.size());
-    let bytes = buffers[view.buffer().index()].get(start..start.saturating_add(length));
-    let bytes = bytes.ok_or_else(|| failure!("a buffer is cut short"))?;
-    ensure!(stride > 0, "a view has a stride of zero");
-    let column = |n: usize| Column { name: "", bytes: &bytes[n * scalar.size()..], stride, scalar, big_endian: false };
-    Ok(std::array::from_fn(column))
+/// The crate reads an accessor as whatever it is asked for and trusts its sizes, so those are checked first. `room` is the
+/// most bytes that it may stand for.
+fn check_accessor(accessor: &gltf::Accessor, types: &[DataType], shapes: &[Dimensions], room: usize) -> Result<()> {
+    let name = accessor.index();
+    let is_expected = types.contains(&accessor.data_type()) && shapes.contains(&accessor.dimensions());
+    ensure!(is_expected, "array {name} is of a type that does not suit its use");
+    ensure!(
+        (1..=room / accessor.size()).contains(&accessor.count()),
+        "array {name} is empty, or too long for the file"
+    );
+    let fits = |view: gltf::buffer::View, offset: usize, size: usize| {
+        offset.max(view.offset()).max(view.length()) <= room && view.stride().is_none_or(|stride| stride >= size)
+    };
+    let mut is_sound = accessor.view().is_none_or(|view| fits(view, accessor.offset(), accessor.size()));
+    if let Some(sparse) = accessor.sparse() {
+        is_sound &= (1..=accessor.count()).contains(&sparse.count());
+        is_sound &= fits(sparse.indices().view(), sparse.indices().offset(), sparse.indices().index_type().size());
+        is_sound &= fits(sparse.values().view(), sparse.values().offset(), accessor.size());
+    }
+    ensure!(is_sound, "array {name} does not fit its buffer");
+    Ok(())
 }
 
-fn scalar_of(accessor: &gltf::Accessor) -> Scalar {
-    match accessor.data_type() {
-        DataType::I8 => Scalar::I8,
-        DataType::U8 => Scalar::U8,
-        DataType::I16 => Scalar::I16,
-        DataType::U16 => Scalar::U16,
-        DataType::U32 => Scalar::U32,
-        DataType::F32 => Scalar::F32,
-    }
-}
-
-/// The first `N` components of each element of an accessor. A sparse one replaces some elements of its view, or of zeros.
-fn elements<const N: usize>(accessor: &gltf::Accessor, buffers: &[Bytes]) -> Result<Vec<[f64; N]>> {
-    let count = accessor.count();
-    let scalar = scalar_of(accessor);
-    let mut rows = match accessor.view() {
-        Some(view) => {
-            let columns = view_columns::<N>(&view, buffers, accessor.offset(), accessor.size(), count, scalar)?;
-            (0..count).map(|row| columns.map(|column| column.get(row))).collect()
+fn check_accessors(primitive: &gltf::Primitive, room: usize) -> Result<()> {
+    use DataType::{F32, U8, U16, U32};
+    for (semantic, accessor) in primitive.attributes() {
+        match semantic {
+            Semantic::Positions | Semantic::Normals => check_accessor(&accessor, &[F32], &[Dimensions::Vec3], room)?,
+            Semantic::Colors(0) => {
+                check_accessor(&accessor, &[F32, U8, U16], &[Dimensions::Vec3, Dimensions::Vec4], room)?
+            }
+            _ => {}
         }
-        None => {
-            ensure!(accessor.sparse().is_some(), "compressed arrays cannot be read");
-            let room = files::expansion_limit(buffers.iter().map(|bytes| bytes.len()).max().unwrap_or(0));
-            ensure!(count <= room / size_of::<[f64; N]>(), "a sparse array is too long for the file's size");
-            vec![[0.0; N]; count]
-        }
-    };
-    let Some(sparse) = accessor.sparse() else { return Ok(rows) };
-    let indices = sparse.indices();
-    let index_type = match indices.index_type() {
-        IndexType::U8 => Scalar::U8,
-        IndexType::U16 => Scalar::U16,
-        IndexType::U32 => Scalar::U32,
-    };
-    let [replaced] =
-        view_columns(&indices.view(), buffers, indices.offset(), index_type.size(), sparse.count(), index_type)?;
-    let values = sparse.values();
-    let values = view_columns::<N>(&values.view(), buffers, values.offset(), accessor.size(), sparse.count(), scalar)?;
-    for n in 0..sparse.count() {
-        let row = rows.get_mut(replaced.get(n) as usize).ok_or_else(|| failure!("a sparse index is out of range"))?;
-        *row = values.map(|column| column.get(n));
     }
-    Ok(rows)
+    primitive.indices().map_or(Ok(()), |indices| check_accessor(&indices, &[U8, U16, U32], &[Dimensions::Scalar], room))
 }
 
 #[derive(Default)]
@@ -102,30 +74,28 @@ impl Gathered {
         let first = self.positions.len();
         let count = accessor.count();
         ensure!(first.saturating_add(count) <= MAX_ELEMENTS, "there are more than {MAX_ELEMENTS} vertices");
-        for position in elements(&accessor, buffers)? {
-            self.positions.push(transform.transform_point3(position.into()));
+        let reader = primitive.reader(|buffer| Some(&buffers[buffer.index()][..]));
+        let cut_short = || failure!("a buffer is cut short, or compressed");
+        for position in reader.read_positions().ok_or_else(cut_short)? {
+            self.positions.push(transform.transform_point3(Vec3::from(position).as_dvec3()));
         }
-        let attribute = |semantic| primitive.get(&semantic).filter(|other| other.count() == count);
+        let has = |semantic| primitive.get(&semantic).is_some_and(|other| other.count() == count);
         let turn = glam::DMat3::from_mat4(transform);
-        if let Some(normals) = attribute(Semantic::Normals).filter(|_| turn.determinant() != 0.0) {
+        if has(Semantic::Normals) && turn.determinant() != 0.0 {
             let turn = turn.inverse().transpose();
-            for normal in elements(&normals, buffers)? {
-                self.normals.push((turn * DVec3::from(normal)).normalize_or_zero().as_vec3());
+            for normal in reader.read_normals().ok_or_else(cut_short)? {
+                self.normals.push((turn * Vec3::from(normal).as_dvec3()).normalize_or_zero().as_vec3());
             }
         }
-        if let Some(colors) = attribute(Semantic::Colors(0)) {
-            // Colours are linear, and integers span their type.
-            let scalar = scalar_of(&colors);
-            let full = if scalar == Scalar::F32 { 1.0 } else { 256f64.powi(scalar.size() as i32) - 1.0 };
-            for color in elements(&colors, buffers)? {
-                let linear = (DVec3::from(color) / full).as_vec3();
-                self.colors.push(Some(pack_color(linear.map(srgb_from_linear) * 255.0)));
+        if has(Semantic::Colors(0)) {
+            for linear in reader.read_colors(0).ok_or_else(cut_short)?.into_rgb_f32() {
+                self.colors.push(Some(pack_color(Vec3::from(linear).map(srgb_from_linear) * 255.0)));
             }
         }
         self.colors.resize(self.positions.len(), None);
 
         let corners: Vec<u32> = match primitive.indices() {
-            Some(indices) => elements(&indices, buffers)?.into_iter().map(|[corner]| index(corner)).collect(),
+            Some(_) => reader.read_indices().ok_or_else(cut_short)?.into_u32().collect(),
             None => (0..count as u32).collect(),
         };
         ensure!(corners.iter().all(|&corner| (corner as usize) < count), "a vertex index is out of range");
@@ -138,7 +108,10 @@ impl Gathered {
             Mode::Points => {}
         }
         let mirrored = turn.determinant() < 0.0;
-        self.triangles.extend(own.iter().map(|t| if mirrored { UVec3::new(t.x, t.z, t.y) } else { *t } + first as u32));
+        for UVec3 { x: a, y: b, z: c } in own {
+            let triangle = if mirrored { UVec3::new(a, c, b) } else { UVec3::new(a, b, c) };
+            self.triangles.push(triangle + first as u32);
+        }
         Ok(())
     }
 }
@@ -205,6 +178,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         let own = above * transform(&node, &json);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             source.opener.progress.check()?;
+            check_accessors(&primitive, room)?;
             all.add(&primitive, own, &buffers)?;
             let bytes = size_of_val(&all.positions[..]) + size_of_val(&all.triangles[..]);
             ensure!(bytes <= room, "its meshes are repeated too often for the file's size");
@@ -214,19 +188,17 @@ pub fn read(source: &mut Source) -> Result<Data> {
     if all.line_primitives > 0 {
         source.warnings.push(format!("Of {} sets of lines, only the vertices were read.", all.line_primitives));
     }
-    let points = Points {
-        normals: (all.normals.len() == all.positions.len()).then(|| all.normals.into()),
-        colors: all
-            .colors
-            .iter()
-            .any(Option::is_some)
-            .then(|| all.colors.iter().map(|color| color.unwrap_or(u32::MAX)).collect::<Vec<_>>().into()),
-        ..Points::from_fn(all.positions.len(), |index| all.positions[index])
-    };
-    columns::mesh(points, all.triangles, source.warnings)
+    let mut points = Points::from_fn(all.positions.len(), |index| all.positions[index]);
+    if all.normals.len() == all.positions.len() {
+        points = points.with_normals(all.normals)?;
+    }
+    if all.colors.iter().any(Option::is_some) {
+        points = points.with_colors(all.colors.iter().map(|color| color.unwrap_or(u32::MAX)).collect::<Vec<_>>())?;
+    }
+    columns::mesh(Mesh::new(points, all.triangles)?, source.warnings)
 }
 
-/// The origin becomes the node's translation, so no digits are lost.
+/// The origin becomes the node's translation, so that data far from zero keeps its shape.
 pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
     const FLOAT: u32 = 5126;
     const UNSIGNED_INT: u32 = 5125;
@@ -240,14 +212,14 @@ pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
         blob.extend_from_slice(bytes);
         views.len() - 1
     };
-    let positions = points.positions.host()?;
+    let positions = points.positions().host()?;
     let mut vectors = |values: &[Vec3]| store(bytemuck::cast_slice(values), FLOAT, "VEC3", values.len());
     let mut primitive = json!({ "attributes": { "POSITION": vectors(positions) }, "mode": 0 });
-    if let Some(normals) = &points.normals {
+    if let Some(normals) = points.normals() {
         primitive["attributes"]["NORMAL"] =
             vectors(&normals.host()?.iter().map(|normal| normal.normalize_or(Vec3::Z)).collect::<Vec<_>>()).into();
     }
-    if let Some(colors) = &points.colors {
+    if let Some(colors) = points.colors() {
         let linear =
             |color: &u32| (Vec3::from_slice(&color.to_le_bytes().map(f32::from)) / 255.0).map(linear_from_srgb);
         primitive["attributes"]["COLOR_0"] = vectors(&colors.host()?.iter().map(linear).collect::<Vec<_>>()).into();
@@ -263,7 +235,7 @@ pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
         "asset": { "version": "2.0", "generator": "Tetrascope" },
         "scene": 0,
         "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0, "translation": points.origin }],
+        "nodes": [{ "mesh": 0, "translation": points.origin() }],
         "meshes": [{ "primitives": [primitive] }],
         "accessors": accessors,
         "bufferViews": views,

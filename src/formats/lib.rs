@@ -34,8 +34,9 @@ pub mod xyz;
 use files::Opener;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use tetrascope_core::compute::Progress;
-use tetrascope_core::data::{Data, Frame, Kind, Warnings};
+use tetrascope_core::data::{Data, Kind, Warnings};
 use tetrascope_core::error::{InFile, Result, bail, catch_panic, ensure, failure};
 
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -60,10 +61,15 @@ impl ReadOptions {
         Ok(frames.into_iter().take(last.saturating_add(1)).skip(first).step_by(stride.max(1)).collect())
     }
 
-    fn retimed(&self, mut frames: Vec<Frame>) -> Vec<Frame> {
+    /// The frames that are kept, in their order, with their final times.
+    fn chosen_and_retimed<T>(&self, frames: Vec<(f64, T)>) -> Result<Vec<(f64, T)>> {
+        Ok(self.retimed(self.chosen(frames)?))
+    }
+
+    fn retimed<T>(&self, mut frames: Vec<(f64, T)>) -> Vec<(f64, T)> {
         if let Some(interval) = self.frame_interval {
-            for (frame, index) in frames.iter_mut().zip(0u32..) {
-                frame.time = f64::from(index) * interval;
+            for (index, (time, _)) in frames.iter_mut().enumerate() {
+                *time = index as f64 * interval;
             }
         }
         frames
@@ -94,14 +100,14 @@ pub struct Sink<'a> {
     path: &'a Path,
     out: &'a mut dyn Write,
     options: WriteOptions,
-    progress: &'a Progress,
+    progress: &'a Arc<Progress>,
     warnings: &'a mut Warnings,
 }
 
 /// Stops a writer once its job is cancelled.
 struct Cancellable<'a> {
     out: &'a mut dyn Write,
-    progress: &'a Progress,
+    progress: &'a Arc<Progress>,
 }
 
 impl Write for Cancellable<'_> {
@@ -200,7 +206,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
     let data = result?;
     let names = match &data {
         Data::Flow(flow) => flow.array_names.iter().collect(),
-        _ => data.fields().iter().map(|field| &field.name).collect::<Vec<_>>(),
+        _ => data.all_fields().map(|field| &field.name).collect::<Vec<_>>(),
     };
     if let Some(name) = names.iter().find(|name| files::is_garbled(name)) {
         warnings
@@ -228,7 +234,7 @@ fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
             for path in paths {
                 tiles.push(read_file(path, options, opener, warnings).in_file(path)?);
             }
-            tetrascope_core::data::merge(&tiles.iter().collect::<Vec<_>>(), warnings).in_file(&paths[0])
+            tetrascope_core::data::concat(&tiles.iter().collect::<Vec<_>>(), warnings).in_file(&paths[0])
         }
     }
 }
@@ -270,15 +276,18 @@ fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
     let is_las = ["las", "laz"].contains(&extension);
     let mut lost = Vec::new();
     if extension != "ply" && !is_las {
-        lost.extend(points.fields.iter().map(|field| field.name.as_str()));
+        lost.extend(points.fields().iter().map(|field| field.name.as_str()));
     }
-    if points.colors.is_some() && extension == "stl" {
+    if extension != "ply" {
+        lost.extend(data.cell_fields().iter().map(|field| field.name.as_str()));
+    }
+    if points.colors().is_some() && extension == "stl" {
         lost.push("colours");
     }
     if data.triangles().is_some() && (is_las || extension == "xyz") {
         lost.push("triangles");
     }
-    if points.crs.is_some() && !is_las {
+    if points.crs().is_some() && !is_las {
         lost.push("the coordinate system");
     }
     if !lost.is_empty() {
@@ -290,7 +299,7 @@ pub fn write(
     path: &Path,
     data: &Data,
     options: WriteOptions,
-    progress: &Progress,
+    progress: &Arc<Progress>,
     warnings: &mut Warnings,
 ) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;

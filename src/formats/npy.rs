@@ -19,6 +19,6 @@ pub fn write_array(out: &mut dyn Write, kind: &str, shape: &[usize], bytes: &[u8
 
 pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let (Data::Grid(grid), [field, ..]) = (data, data.fields()) else { bail!("there is no field on a lattice") };
-    let shape = grid.lattice.counts.to_array().map(|count| count as usize);
-    write_array(sink.out, "<f4", &shape, bytemuck::cast_slice(field.values.host()?))
+    let shape = grid.lattice().counts.to_array().map(|count| count as usize);
+    write_array(sink.out, "<f4", &shape, bytemuck::cast_slice(field.floats()?.host()?))
 }

@@ -6,7 +6,7 @@ use super::{Sink, Source, polygons, text};
 use glam::{DVec3, Vec3};
 use std::io::Write;
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Mesh};
 use tetrascope_core::error::{Result, failure};
 
 #[derive(Default)]
@@ -94,16 +94,18 @@ pub fn read(source: &mut Source) -> Result<Data> {
         source.warnings.push("Only some of the vertices have colours, so those were left out.".into());
     }
     // In a mesh, normals belong to corners and not to vertices.
-    points.normals = (triangles.is_empty() && all.normals.len() == count).then(|| all.normals.into());
-    columns::mesh(points, triangles, source.warnings)
+    if triangles.is_empty() && all.normals.len() == count {
+        points = points.with_normals(all.normals)?;
+    }
+    columns::mesh(Mesh::new(points, triangles)?, source.warnings)
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
-    let positions = points.positions.host()?;
-    let colors = points.colors.as_ref().map(Array::host).transpose()?;
-    write_rows(sink.out, positions.len(), |index, row| {
-        write!(row, "v {}", super::text::coordinates(points.origin, positions[index]))?;
+    let coordinates = points.coordinates()?;
+    let colors = points.colors().map(Array::host).transpose()?;
+    write_rows(sink.out, points.len(), |index, row| {
+        write!(row, "v {}", text::position(&coordinates, index))?;
         if let Some(colors) = colors {
             let Vec3 { x: red, y: green, z: blue } =
                 Vec3::from_slice(&colors[index].to_le_bytes().map(f32::from)) / 255.0;
@@ -116,6 +118,6 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
             writeln!(row, "f {} {} {}", triangles[n].x + 1, triangles[n].y + 1, triangles[n].z + 1)
         });
     }
-    let normals = points.normals.as_ref().map_or(Ok(&[][..]), Array::host)?;
-    write_rows(sink.out, normals.len(), |n, row| writeln!(row, "vn {} {} {}", normals[n].x, normals[n].y, normals[n].z))
+    let normals = points.normals().map_or(Ok(&[][..]), Array::host)?;
+    write_rows(sink.out, normals.len(), |n, row| writeln!(row, "vn {}", text::vector(normals[n])))
 }

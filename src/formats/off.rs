@@ -3,7 +3,7 @@
 use super::columns::{self, Column, index};
 use super::files::decode;
 use super::{Source, polygons, text};
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Mesh};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 pub fn read(source: &mut Source) -> Result<Data> {
@@ -40,9 +40,6 @@ pub fn read(source: &mut Source) -> Result<Data> {
     // The edges may be listed too, by two vertices each.
     let is_more = |line: &str| line.split_whitespace().count() > 2;
     ensure!(!lines.any(is_more), "the file holds more vertices or faces than it declares");
-    columns::mesh(
-        columns::points(rows.len() / names.len(), &Column::of_table(names, &rows))?,
-        triangles,
-        source.warnings,
-    )
+    let vertices = columns::points(rows.len() / names.len(), &Column::of_table(names, &rows))?;
+    columns::mesh(Mesh::new(vertices, triangles)?, source.warnings)
 }

@@ -1,12 +1,12 @@
 //! The Point Cloud Library's PCD: text, binary, and binary compressed.
 
-use super::columns::{self, Column, Scalar};
+use super::columns::{self, Column, scalar_named};
 use super::files::{decode, expansion_limit};
 use super::{Source, text};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use tetrascope_core::compute::Progress;
-use tetrascope_core::data::Data;
+use tetrascope_core::data::{Data, Points, Scalar, UniqueNames};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// The words of each line, by its keyword.
@@ -14,6 +14,8 @@ struct Header(HashMap<String, Vec<String>>);
 
 struct Property {
     name: String,
+    declared: Scalar,
+    /// Of its values in memory, where text has become doubles.
     scalar: Scalar,
     /// Its number of values a point.
     repeats: usize,
@@ -57,8 +59,8 @@ impl Header {
                 _ => "uint",
             };
             let repeats = if self.0.contains_key("COUNT") { self.number("COUNT", index)? } else { 1 };
-            let scalar = Scalar::named(&format!("{kind}{}", 8 * self.number("SIZE", index)?))?;
-            properties.push(Property { name: name.clone(), scalar, repeats });
+            let scalar = scalar_named(&format!("{kind}{}", 8 * self.number("SIZE", index)?))?;
+            properties.push(Property { name: name.clone(), declared: scalar, scalar, repeats });
         }
         Ok(properties)
     }
@@ -134,26 +136,42 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let is_all_read = if encoding == "ascii" { rest.is_empty() } else { text::is_padding(rest) };
     ensure!(is_all_read, "the file holds more than the {count} points that it declares");
 
-    let mut all = Vec::new();
-    let mut packed_colors = None;
+    let points = to_points(&bytes, &properties, count, encoding == "binary_compressed")?;
+    columns::cloud(points, source.warnings)
+}
+
+/// With `by_property`, each one's values lie together, as they do in compressed data.
+fn to_points(bytes: &[u8], properties: &[Property], count: usize, by_property: bool) -> Result<Points> {
+    ensure!(count > 0, "there are no points");
+    let record: usize = properties.iter().map(Property::size).sum();
+    let mut singles = Vec::new();
+    let mut vectors = Vec::new();
+    let mut colors = None;
     let mut offset = 0;
-    for property in properties.iter().filter(|_| count > 0) {
-        let Property { name, scalar, repeats } = property;
-        // Compressed data holds each field's values together.
-        let (start, stride) =
-            if encoding == "binary_compressed" { (offset * count, property.size()) } else { (offset, record) };
-        let column = Column { name, bytes: &bytes[start..], stride, scalar: *scalar, big_endian: false };
+    for property in properties {
+        let &Property { ref name, declared, scalar, repeats } = property;
+        let start = if by_property { offset * count } else { offset };
+        let stride = if by_property { property.size() } else { record };
+        let column = |component: usize| Column {
+            declared: Some(declared),
+            ..Column::little_endian(name, &bytes[start + component * scalar.size()..], stride, scalar)
+        };
         match repeats {
-            _ if name == "_" => {}
-            1 if property.is_color() => packed_colors = Some(column),
-            1 => all.push(column),
-            _ => source.warnings.push(format!("`{name}` has {repeats} values a point, and was left out.")),
+            // Padding.
+            _ if name == "_" || repeats == 0 => {}
+            1 if property.is_color() => colors = Some(unpack_colors(column(0), count)),
+            1 => singles.push(column(0)),
+            _ => vectors.push((0..repeats).map(column).collect::<Vec<_>>()),
         }
         offset += property.size();
     }
-    let mut points = columns::points(count, &all)?;
-    if let Some(column) = packed_colors {
-        points.colors = Some(unpack_colors(column, count).into());
+    let mut points = columns::points(count, &singles)?;
+    let mut taken = UniqueNames::besides(&points.fields().iter().map(|field| field.name.as_str()).collect::<Vec<_>>());
+    for components in vectors {
+        points = points.with_field(columns::field(taken.claim(components[0].name), &components, count)?)?;
     }
-    columns::cloud(points, source.warnings)
+    match colors {
+        Some(colors) => points.with_colors(colors),
+        None => Ok(points),
+    }
 }

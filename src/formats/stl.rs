@@ -1,10 +1,10 @@
 //! STL, binary and text. Its triangles share no vertices, so equal ones are welded on reading.
 
-use super::columns::{self, Scalar};
+use super::columns::{self};
 use super::files::{decode, write_rows};
 use super::{Sink, Source, text};
-use glam::{DVec3, Vec3};
-use tetrascope_core::data::{Data, Points, Warnings, weld};
+use glam::DVec3;
+use tetrascope_core::data::{Data, Mesh, Points, Scalar, Warnings, weld};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 const HEADER_BYTES: usize = 84;
@@ -58,20 +58,18 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let corners = corners(source)?;
     let (kept, numbers) = weld(corners.len(), |index| corners[index]);
     let vertices = Points::from_fn(kept.len(), |index| corners[kept[index] as usize]);
-    columns::mesh(vertices, bytemuck::cast_slice(&numbers).to_vec(), source.warnings)
+    columns::mesh(Mesh::new(vertices, bytemuck::pod_collect_to_vec(&numbers))?, source.warnings)
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Mesh(mesh) = data else { bail!("only a mesh can be saved as STL") };
-    let origin = mesh.vertices.origin;
-    let positions = mesh.vertices.positions.host()?;
-    let triangles = mesh.triangles.host()?;
-    let rounded = |offset: Vec3| (origin + offset.as_dvec3()).as_vec3();
-    let error = positions
-        .iter()
-        .map(|&offset| rounded(offset).as_dvec3().distance(origin + offset.as_dvec3()))
-        .fold(0.0, f64::max);
-    if error > 1e-6 * mesh.vertices.bounds()?.size().length() {
+    let coordinates = mesh.vertices().coordinates()?;
+    let positions = mesh.vertices().positions().host()?;
+    let triangles = mesh.triangles().host()?;
+    let rounded = |vertex: usize| coordinates.get(vertex).as_vec3();
+    let errors = (0..positions.len()).map(|vertex| rounded(vertex).as_dvec3().distance(coordinates.get(vertex)));
+    let error = errors.fold(0.0, f64::max);
+    if error > 1e-6 * mesh.vertices().bounds()?.size().length() {
         sink.warnings.push(format!(
             "STL cannot hold these coordinates: vertices moved by up to {error:.2e}. PLY and OBJ keep them."
         ));
@@ -79,13 +77,10 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     write!(sink.out, "{:80}", "Binary STL from Tetrascope")?;
     sink.out.write_all(&(triangles.len() as u32).to_le_bytes())?;
     write_rows(sink.out, triangles.len(), |index, row| {
-        let [a, b, c] = triangles[index].to_array().map(|corner| positions[corner as usize]);
-        row.extend_from_slice(bytemuck::cast_slice(&[
-            (b - a).cross(c - a).normalize_or_zero(),
-            rounded(a),
-            rounded(b),
-            rounded(c),
-        ]));
+        let corners = triangles[index].to_array().map(|corner| corner as usize);
+        let [a, b, c] = corners.map(|corner| positions[corner]);
+        row.extend_from_slice(bytemuck::bytes_of(&(b - a).cross(c - a).normalize_or_zero()));
+        row.extend_from_slice(bytemuck::bytes_of(&corners.map(rounded)));
         row.extend([0, 0]);
         Ok(())
     })

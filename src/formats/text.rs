@@ -1,6 +1,7 @@
 //! Lines and numbers, for every format that is text.
 
 use glam::{DVec3, Vec3};
+use tetrascope_core::data::Coordinates;
 
 /// The minus sign of typesetting, which some spreadsheets write.
 pub const MINUS: char = '\u{2212}';
@@ -41,7 +42,11 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A position with every digit that it has.
-pub fn coordinates(origin: DVec3, offset: Vec3) -> String {
-    let DVec3 { x, y, z } = origin + offset.as_dvec3();
-    if origin == DVec3::ZERO { format!("{} {} {}", offset.x, offset.y, offset.z) } else { format!("{x} {y} {z}") }
+pub fn position(coordinates: &Coordinates, index: usize) -> String {
+    let point @ DVec3 { x, y, z } = coordinates.get(index);
+    if coordinates.are_f32() { vector(point.as_vec3()) } else { format!("{x} {y} {z}") }
+}
+
+pub fn vector(Vec3 { x, y, z }: Vec3) -> String {
+    format!("{x} {y} {z}")
 }

@@ -3,8 +3,7 @@
 use super::columns::{self, POSITION_NAMES, find_triple};
 use super::files::Opener;
 use super::table::Table;
-use super::text::coordinates;
-use super::{Sink, Source, ascii_grid, files};
+use super::{Sink, Source, ascii_grid, files, text};
 use glam::DVec3;
 use std::io::Write;
 use std::path::Path;
@@ -91,22 +90,24 @@ pub fn read_seeds(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Resu
     }
     let data = super::read(&[path.into()], &super::ReadOptions::default(), opener, warnings)?;
     let points = data.points().ok_or_else(|| failure!("seeds must be points, not {}", data.kind())).in_file(path)?;
-    Ok(points.positions.host()?.iter().map(|offset| points.origin + offset.as_dvec3()).collect())
+    let coordinates = points.coordinates()?;
+    Ok((0..points.len()).map(|index| coordinates.get(index)).collect())
 }
 
 /// Rows of x y z, then the normal and the colour where there are any.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
-    let positions = points.positions.host()?;
-    let normals = points.normals.as_ref().map(Array::host).transpose()?;
-    let colors = points.colors.as_ref().map(Array::host).transpose()?;
-    files::write_rows(sink.out, positions.len(), |index, row| {
-        write!(row, "{}", coordinates(points.origin, positions[index]))?;
-        for normals in normals.iter() {
-            write!(row, " {}", coordinates(DVec3::ZERO, normals[index]))?;
+    let coordinates = points.coordinates()?;
+    let normals = points.normals().map(Array::host).transpose()?;
+    let colors = points.colors().map(Array::host).transpose()?;
+    files::write_rows(sink.out, points.len(), |index, row| {
+        write!(row, "{}", text::position(&coordinates, index))?;
+        if let Some(normals) = normals {
+            write!(row, " {}", text::vector(normals[index]))?;
         }
-        for byte in colors.iter().flat_map(|colors| colors[index].to_le_bytes().into_iter().take(3)) {
-            write!(row, " {byte}")?;
+        if let Some(colors) = colors {
+            let [red, green, blue, _] = colors[index].to_le_bytes();
+            write!(row, " {red} {green} {blue}")?;
         }
         writeln!(row)
     })

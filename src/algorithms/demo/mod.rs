@@ -38,7 +38,7 @@ impl Demo {
 
 pub fn generate(demo: Demo) -> Result<Data> {
     match demo {
-        Demo::Surface => Ok(Data::Points(scan::knot(300_000))),
+        Demo::Surface => scan::knot(300_000).map(Data::Points),
         Demo::Flow => vessel::aneurysm(1.0).map(Data::Flow),
         Demo::City => city::city().map(Data::Splats),
     }

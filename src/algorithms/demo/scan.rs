@@ -3,6 +3,7 @@
 use glam::Vec3;
 use std::f32::consts::TAU;
 use tetrascope_core::data::{Points, pack_color};
+use tetrascope_core::error::Result;
 
 const PLACE: Vec3 = Vec3::new(-4.3, 0.4, 1.75);
 
@@ -22,7 +23,7 @@ fn surface(along: f32, around: f32) -> Vec3 {
     spine(along) + (side * around.cos() + ahead.cross(side) * around.sin()) * (0.21 + 0.065 * strand(along, around))
 }
 
-pub fn knot(count: usize) -> Points {
+pub fn knot(count: usize) -> Result<Points> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut positions = Vec::new();
     let mut normals = Vec::new();
@@ -37,10 +38,5 @@ pub fn knot(count: usize) -> Points {
         let glaze = Vec3::new(38.0, 166.0, 170.0).lerp(Vec3::new(240.0, 178.0, 84.0), 0.5 + 0.5 * along.cos());
         colors.push(pack_color(glaze * (0.6 + 0.42 * strand(along, around))));
     }
-    Points {
-        positions: positions.into(),
-        normals: Some(normals.into()),
-        colors: Some(colors.into()),
-        ..Points::default()
-    }
+    Points::new(glam::DVec3::ZERO, positions).with_normals(normals)?.with_colors(colors)
 }

@@ -70,17 +70,14 @@ pub fn aneurysm(fineness: f64) -> Result<TetFlow> {
         [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]]
             .map(|[a, b, c]| [start, step(start, a), step(step(start, a), b), step(step(step(start, a), b), c)])
     };
-    let frames = (0..=BEATS * FRAMES_PER_BEAT).map(|frame| {
+    let mut frames = Vec::new();
+    for frame in 0..=BEATS * FRAMES_PER_BEAT {
         let time = f64::from(frame) / f64::from(FRAMES_PER_BEAT);
-        Frame::new(
-            time,
-            &points.par_iter().map(|&point| velocity(point, time).as_vec3().as_dvec3()).collect::<Vec<_>>(),
-        )
-    });
-    let flow = TetFlow::new(
-        points.iter().map(|point| point + PLACE).collect(),
-        firsts.flat_map(six_tets).collect(),
-        frames.collect::<Result<_>>()?,
-    )?;
+        let velocities: Vec<DVec3> =
+            points.par_iter().map(|&point| velocity(point, time).as_vec3().as_dvec3()).collect();
+        frames.push((time, Frame::new(&velocities)?));
+    }
+    let placed = points.iter().map(|point| point + PLACE).collect();
+    let flow = TetFlow::new(placed, firsts.flat_map(six_tets).collect())?.with_frames_in_memory(frames)?;
     Ok(TetFlow { velocity_name: Some("velocity".into()), array_names: vec!["velocity".into()], ..flow })
 }

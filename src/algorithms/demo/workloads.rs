@@ -7,12 +7,12 @@ use std::f64::consts::TAU;
 use tetrascope_core::data::{Data, Mesh, Points, Splat, Splats};
 use tetrascope_core::error::Result;
 
-pub fn scan(points: f64) -> Data {
-    Data::Points(Points { colors: None, ..scan::knot(points as usize + 100) })
+pub fn scan(points: f64) -> Result<Data> {
+    Ok(Data::Points(scan::knot(points as usize + 100)?.without_colors()))
 }
 
 /// A rough ring whose vertices are numbered at random, as in a mesh that has been through several programs.
-pub fn ring(vertices: f64) -> Data {
+pub fn ring(vertices: f64) -> Result<Data> {
     let side = (vertices.sqrt() as u32).max(3);
     let mut shuffled: Vec<u32> = (0..side * side).collect();
     Rng::with_seed(1).shuffle(&mut shuffled);
@@ -32,7 +32,7 @@ pub fn ring(vertices: f64) -> Data {
         };
         [UVec3::new(at(0, 0), at(1, 0), at(1, 1)), UVec3::new(at(0, 0), at(1, 1), at(0, 1))]
     });
-    Data::Mesh(Mesh { vertices, triangles: triangles.collect::<Vec<_>>().into() })
+    Mesh::new(vertices.rounded(), triangles.collect()).map(Data::Mesh)
 }
 
 pub fn vessel(tets: f64) -> Result<Data> {

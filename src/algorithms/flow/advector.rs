@@ -3,7 +3,7 @@
 //! Each launch takes every live particle some steps on, and finished ones drop out of the next. A particle's result
 //! depends neither on its neighbours nor on where launches end, so every way of grouping gives the same bits.
 
-use super::blocks::Blocks;
+use super::blocks::{Batches, Blocks};
 use super::cells::located;
 use super::prefetch::{FramePrefetcher, prefetch};
 use super::schedule::Schedule;
@@ -13,9 +13,10 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tetrascope_core::compute::kernels::{
-    Advance, CELL_FLOW_BYTES, FlowMapGradient, Interval, PARTICLE_BYTES, ParticleEnd,
+    Advance, CELL_FLOW_BYTES, FlowMapGradient, Interval, PARTICLE_BYTES, ParticleEnd, ParticleState, PathSamples,
+    StepState,
 };
-use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
+use tetrascope_core::compute::{Buffer, Device, Ptr, kernel_struct, launch};
 use tetrascope_core::data::TetFlow;
 use tetrascope_core::error::{Result, failure};
 
@@ -40,6 +41,7 @@ pub enum Regroup {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Grouping {
     pub regroup: Regroup,
     /// A block's edge, in the mesh's units.
@@ -78,113 +80,18 @@ impl Advector<'_> {
         let mut pairs: Vec<[usize; 2]> = self.schedule.intervals.iter().map(|(pair, _)| *pair).collect();
         pairs.dedup();
         std::thread::scope(|scope| {
-            let frames = prefetch(scope, self.device, self.flow, pairs, self.locator.precision == Precision::F64)?;
-            self.drive(seeds, cells, keep, fractions, frames)
-        })
-    }
-
-    fn drive(
-        &self,
-        seeds: &Buffer<DVec3>,
-        cells: &Buffer<u32>,
-        keep: &Keep,
-        fractions: Range<f32>,
-        mut frames: FramePrefetcher,
-    ) -> Result<Buffer<ParticleEnd>> {
-        let device = self.device;
-        let locator = self.locator.view();
-        let schedule = self.schedule;
-        let ends = device.buffer(seeds.len())?;
-        let next = device.filled(seeds.len(), 0)?;
-        let (gradients, times, positions, per_seed, stride) = match keep {
-            Keep::Ends => (None, None, None, 0, 0),
-            Keep::Gradients(gradients) => (Some(gradients), None, None, 0, 0),
-            Keep::PathSamples { times, positions, per_seed, stride } => {
-                (None, Some(times), Some(positions), *per_seed, *stride)
-            }
-        };
-        let step_states = schedule.control.map(|_| device.buffer(seeds.len())).transpose()?;
-        let samples = kernel_struct!(PathSamples { times, next, positions, per_seed, stride });
-        let control = schedule.control.unwrap_or(Zeroable::zeroed());
-        let particle_state = kernel_struct!(ParticleState { locator, ends, gradients, samples, step_states, control });
-        let particle_bytes = seeds.len() * (PARTICLE_BYTES << locator.is_f64) as usize;
-        let mut from = device.buffer(particle_bytes)?;
-        let mut to = device.buffer(particle_bytes)?;
-        launch!(
-            device,
-            seeds.count(),
-            release_particles { particle_state, seeds, cells, normal: self.flow.normal(), particles: from }
-        )?;
-
-        let keys = device.duplicate(cells)?;
-        let counts = device.buffer::<u32>(2)?;
-        let flows = device.buffer(locator.count as usize * (CELL_FLOW_BYTES << locator.is_f64) as usize)?;
-        let mut listed = seeds.count();
-        let mut live = located(device, cells)?.count();
-        let mut baked = None;
-
-        for (pair, interval) in &schedule.intervals {
-            if live > 0 && baked.replace(pair) != Some(pair) {
-                device.stage("frames")?;
-                let [from, to] = frames.next().ok_or_else(|| failure!("the frames stopped coming"))??;
-                launch!(
-                    device,
-                    locator.count,
-                    bake_flows {
-                        tets: self.locator.tets,
-                        from: from.view(),
-                        to: to.view(),
-                        is_f64: locator.is_f64,
-                        flows
-                    }
-                )?;
-                device.synchronize()?;
-            }
-            let mut first = 0;
-            let mut at_end = false;
-            while live > 0 && !at_end {
-                device.stage("regroup")?;
-                let listed_keys = keys.slice(0..listed as usize);
-                let batches = self
-                    .blocks
-                    .map(|blocks| blocks.regroup(device, &from, &listed_keys, locator.is_f64))
-                    .transpose()?;
-                let (order, fewest) = match (&batches, self.regroup) {
-                    (Some(batches), _) => (batches.order.clone(), STEPS_PER_BLOCK),
-                    (_, Regroup::Off) => (located(device, &listed_keys)?, STEPS_PER_LAUNCH),
-                    // One more bit than the cells need keeps finished particles behind all others.
-                    _ => (device.sort(&listed_keys, None, locator.count.ilog2() + 2)?[1].clone(), STEPS_PER_LAUNCH),
-                };
-                device.stage("trace")?;
-                let steps = (WORK_PER_LAUNCH / live).clamp(fewest, fewest * if batches.is_some() { 4 } else { 16 });
-                let end = if step_states.is_some() { steps } else { interval.steps.min(first + steps) };
-                device.fill(&counts, 0)?;
-                let job = kernel_struct!(Advance {
-                    particle_state,
-                    interval: Interval { first, end, ..*interval },
-                    flows,
-                    from,
-                    order,
-                    to,
-                    keys,
-                    counts
-                });
-                match self.blocks.zip(batches.as_ref()).filter(|_| step_states.is_none()) {
-                    Some((blocks, batches)) => {
-                        blocks.advance(device, batches, job, locator.is_f64 == 0 && matches!(keep, Keep::Ends))?
-                    }
-                    None => self.advance(live, keep, job)?,
+            let mut frames = prefetch(scope, self.device, self.flow, pairs, self.locator.precision == Precision::F64)?;
+            let mut run = Run::release(self, seeds, cells, keep)?;
+            let mut baked = None;
+            for (pair, interval) in &self.schedule.intervals {
+                if run.live > 0 && baked != Some(pair) {
+                    run.bake_next(&mut frames)?;
+                    baked = Some(pair);
                 }
-                let [finished, behind] = counts.cast::<[u32; 2]>().get(0)?;
-                listed = live;
-                live -= finished;
-                (first, at_end) = if step_states.is_some() { (0, behind == 0) } else { (end, end == interval.steps) };
-                std::mem::swap(&mut from, &mut to);
-                let fraction = (interval.steps_before + first) as f32 / schedule.steps() as f32;
-                device.progress().set_fraction(fractions.start + fraction * (fractions.end - fractions.start));
+                run.cross(interval, &fractions)?;
             }
-        }
-        Ok(ends)
+            Ok(run.ends)
+        })
     }
 
     fn advance(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
@@ -206,5 +113,163 @@ impl Advector<'_> {
                 device.launch_costly(count, &kernel_struct!(advance_f64_sampled { job }))
             }
         }
+    }
+}
+
+/// The particles of one call of `Advector::run`.
+struct Run<'a> {
+    advector: &'a Advector<'a>,
+    keep: &'a Keep,
+    ends: Buffer<ParticleEnd>,
+    /// For each seed, the number of its next sample.
+    next_samples: Buffer<u32>,
+    /// For adaptive steps.
+    step_states: Option<Buffer<StepState>>,
+    /// A launch reads the particles from the first and writes them, in their new order, to the second.
+    particles: [Buffer<u8>; 2],
+    /// The cell of each listed particle, or `NONE` once it has finished.
+    keys: Buffer<u32>,
+    /// The particles that the last launch wrote, and how many of those go on.
+    listed: u32,
+    live: u32,
+    /// Each cell's velocity over the present pair of frames.
+    flows: Buffer<u8>,
+    /// Of a launch: the particles that finished, and those that are not yet at the interval's end.
+    counts: Buffer<u32>,
+}
+
+impl<'a> Run<'a> {
+    fn release(advector: &'a Advector, seeds: &Buffer<DVec3>, cells: &Buffer<u32>, keep: &'a Keep) -> Result<Self> {
+        let device = advector.device;
+        let locator = advector.locator.view();
+        let particle_bytes = seeds.len() * (PARTICLE_BYTES << locator.is_f64) as usize;
+        let run = Self {
+            advector,
+            keep,
+            ends: device.buffer(seeds.len())?,
+            next_samples: device.filled(seeds.len(), 0)?,
+            step_states: advector.schedule.control.map(|_| device.buffer(seeds.len())).transpose()?,
+            particles: [device.buffer(particle_bytes)?, device.buffer(particle_bytes)?],
+            keys: device.duplicate(cells)?,
+            listed: seeds.count(),
+            live: located(device, cells)?.count(),
+            flows: device.buffer(locator.count as usize * (CELL_FLOW_BYTES << locator.is_f64) as usize)?,
+            counts: device.buffer(2)?,
+        };
+        let particle_state = run.state();
+        let normal = advector.flow.normal();
+        launch!(
+            device,
+            seeds.count(),
+            release_particles { particle_state, seeds, cells, normal, particles: run.particles[0] }
+        )?;
+        Ok(run)
+    }
+
+    fn state(&self) -> ParticleState<'_> {
+        let mut gradients = None;
+        let mut samples = kernel_struct!(PathSamples {
+            times: Ptr::NULL,
+            next: self.next_samples,
+            positions: Ptr::NULL,
+            per_seed: 0,
+            stride: 0
+        });
+        match self.keep {
+            Keep::Ends => {}
+            Keep::Gradients(buffer) => gradients = Some(buffer.ptr()),
+            &Keep::PathSamples { ref times, ref positions, per_seed, stride } => {
+                samples = PathSamples { times: times.ptr(), positions: positions.ptr(), per_seed, stride, ..samples }
+            }
+        }
+        ParticleState {
+            locator: self.advector.locator.view(),
+            ends: self.ends.ptr(),
+            gradients: gradients.unwrap_or(Ptr::NULL),
+            samples,
+            step_states: self.step_states.as_ref().map_or(Ptr::NULL, Buffer::ptr),
+            control: self.advector.schedule.control.unwrap_or(Zeroable::zeroed()),
+        }
+    }
+
+    fn bake_next(&self, frames: &mut FramePrefetcher) -> Result<()> {
+        let Advector { device, locator, .. } = self.advector;
+        device.stage("frames")?;
+        let [earlier, later] = frames.next().ok_or_else(|| failure!("the frames stopped coming"))??;
+        let from = earlier.view();
+        let to = later.view();
+        let is_f64 = locator.view().is_f64;
+        launch!(device, locator.tets.count(), bake_flows { tets: locator.tets, from, to, is_f64, flows: self.flows })?;
+        // The frames may be freed as soon as they are dropped.
+        device.synchronize()
+    }
+
+    /// The live particles in the order in which they are to run, and their batches if they run by blocks.
+    fn regroup(&self) -> Result<(Buffer<u32>, Option<Batches>)> {
+        let Advector { device, locator, regroup, blocks, .. } = *self.advector;
+        device.stage("regroup")?;
+        let keys = self.keys.slice(0..self.listed as usize);
+        if let Some(blocks) = blocks {
+            let batches = blocks.regroup(device, &self.particles[0], &keys, locator.view().is_f64)?;
+            return Ok((batches.order.clone(), Some(batches)));
+        }
+        if regroup == Regroup::Off {
+            return Ok((located(device, &keys)?, None));
+        }
+        // One more bit than the cells need keeps finished particles behind all others.
+        let [_, order] = device.sort(&keys, None, locator.tets.count().ilog2() + 2)?;
+        Ok((order, None))
+    }
+
+    fn steps_per_launch(&self) -> u32 {
+        let steps = WORK_PER_LAUNCH / self.live;
+        match self.advector.blocks {
+            Some(_) => steps.clamp(STEPS_PER_BLOCK, 4 * STEPS_PER_BLOCK),
+            None => steps.clamp(STEPS_PER_LAUNCH, 16 * STEPS_PER_LAUNCH),
+        }
+    }
+
+    /// Takes the live particles through the interval's steps from `first` to `end`. Returns how many have time left in it,
+    /// which only adaptive steps count.
+    fn launch(&mut self, interval: Interval) -> Result<u32> {
+        let Advector { device, locator, blocks, .. } = *self.advector;
+        let (order, batches) = self.regroup()?;
+        device.stage("trace")?;
+        device.fill(&self.counts, 0)?;
+        let Self { flows, keys, counts, particles: [from, to], .. } = &*self;
+        let job =
+            kernel_struct!(Advance { particle_state: self.state(), interval, flows, from, order, to, keys, counts });
+        match (blocks, &batches) {
+            (Some(blocks), Some(batches)) if self.step_states.is_none() => {
+                let is_plain = locator.precision == Precision::F32 && matches!(self.keep, Keep::Ends);
+                blocks.advance(device, batches, job, is_plain)?;
+            }
+            _ => self.advector.advance(self.live, self.keep, job)?,
+        }
+        let [finished, behind] = counts.cast::<[u32; 2]>().get(0)?;
+        self.listed = self.live;
+        self.live -= finished;
+        self.particles.swap(0, 1);
+        Ok(behind)
+    }
+
+    /// Launches until every particle is at the interval's end or has finished.
+    fn cross(&mut self, interval: &Interval, fractions: &Range<f32>) -> Result<()> {
+        let mut first = 0;
+        let mut is_at_end = false;
+        while self.live > 0 && !is_at_end {
+            let steps = self.steps_per_launch();
+            if self.step_states.is_some() {
+                is_at_end = self.launch(Interval { first: 0, end: steps, ..*interval })? == 0;
+            } else {
+                let end = interval.steps.min(first + steps);
+                self.launch(Interval { first, end, ..*interval })?;
+                first = end;
+                is_at_end = end == interval.steps;
+            }
+            let done = (interval.steps_before + first) as f32 / self.advector.schedule.steps() as f32;
+            self.advector.device.progress().set_fraction(fractions.start + done * (fractions.end - fractions.start));
+        }
+        Ok(())
     }
 }

@@ -30,6 +30,7 @@ pub enum Precision {
 /// A boundary face is a wall if it rests in every frame, and else an opening; but those whose centres lie in one of
 /// these boxes are what the box says. Openings win over walls.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Boundaries {
     pub walls: Vec<Bounds>,
     pub openings: Vec<Bounds>,
@@ -46,6 +47,11 @@ pub struct CellLocator {
 }
 
 impl CellLocator {
+    /// Whether `build` would give the same.
+    pub fn suits(&self, device: &Device, precision: Precision, boundaries: &Boundaries) -> bool {
+        device.reaches(&self.tets) && self.precision == precision && self.boundaries == *boundaries
+    }
+
     pub fn bytes(&self) -> usize {
         self.tets.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
     }
@@ -125,8 +131,7 @@ impl CellLocator {
         let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
         let narrowed = device.buffer(indices.len())?;
         launch!(device, indices.count(), narrow_points { points, indices, narrowed })?;
-        let vertices = Points { origin: flow.origin, positions: narrowed.into(), ..Points::default() };
-        Ok(Mesh { vertices, triangles: triangles.into() })
+        Ok(Mesh::from_kernels(Points::new(flow.origin, narrowed), triangles))
     }
 }
 
@@ -139,7 +144,7 @@ fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buf
     let partners = device.filled(faces, 0xFF)?;
     launch!(device, faces, faces_insert { tets, hash_table, capacity, slots })?;
     launch!(device, faces, faces_pair { hash_table, slots, partners })?;
-    let top_speeds = flow.top_speeds.on(device)?;
+    let top_speeds = flow.frames.top_speed_by_point().on(device)?;
     let resting = RESTING_FRACTION * flow.top_speed();
     launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
     Ok(slots)

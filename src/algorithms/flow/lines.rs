@@ -45,7 +45,7 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)>
     let speeds = device.buffer(total)?;
     launch!(device, count, line_vertices { ends, times, sampled, per_seed, starts, positions, ages, speeds })?;
     let fields = vec![Field::new("speed", speeds), Field::new("age", ages)];
-    let vertices = Points { origin: tracer.flow.origin, positions: positions.into(), fields, ..Points::default() };
+    let vertices = Points::new(tracer.flow.origin, positions).with_fields(fields)?;
     let (particles, trace_stats) = tracer.finish(given, &ends)?;
-    Ok((Lines { vertices, starts: starts.into(), particles: Some(particles) }, trace_stats))
+    Ok((Lines::of_particles(vertices, starts, particles), trace_stats))
 }

@@ -24,8 +24,13 @@ pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: L
         count,
         sample_weights { locator: locator.view(), tets: locator.tets, points, cells, corners, weights }
     )?;
-    let (frames, blend) = flow.frames_around(time).map_or((None, 0.0), |(frames, blend)| (Some(frames), blend as f32));
-    if let Some([from, to]) = frames {
+    let mut frames = None;
+    let mut blend = 0.0;
+    if let Some(([from, to], fraction)) = flow.frames_around(time) {
+        frames = Some([flow.frames.get(from, device.progress())?, flow.frames.get(to, device.progress())?]);
+        blend = fraction as f32;
+    }
+    if let Some([from, to]) = &frames {
         let from = bring(device, &from.velocities, keep)?;
         let to = bring(device, &to.velocities, keep)?;
         let speeds = device.buffer(count)?;
@@ -33,17 +38,16 @@ pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: L
         let y = device.buffer(count)?;
         let z = device.buffer(count)?;
         launch!(device, count, sample_velocities { corners, weights, from, to, blend, speeds, x, y, z })?;
-        fields
-            .extend(VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]).map(|(name, values)| Field::new(name, values)));
+        for (name, values) in VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]) {
+            fields.push(Field::new(name, values));
+        }
     }
     let sampled_names = flow.sampled_names().into_iter().skip(fields.len());
     for (name, sampled_name) in flow.solver_field_names().into_iter().zip(sampled_names) {
         let at = |end: usize| {
-            let own = frames.iter().flat_map(|frames| &frames[end].fields);
-            own.chain(&flow.fields)
-                .find(|field| field.name == name)
-                .map(|field| bring(device, &field.values, false))
-                .transpose()
+            let own = frames.iter().flat_map(|frames| &frames[end].fields.on_points);
+            let found = own.chain(&flow.fields.on_points).find(|field| field.name == name);
+            found.map(|field| bring(device, field.floats()?, false)).transpose()
         };
         let values = device.filled(count, 0xFF)?;
         if let (Some(from), Some(to)) = (at(0)?, at(1)?) {
@@ -51,5 +55,5 @@ pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: L
         }
         fields.push(Field::new(sampled_name, values));
     }
-    Ok(Grid { lattice, fields, particles: None })
+    Grid::new(lattice, fields)
 }

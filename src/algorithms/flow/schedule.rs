@@ -31,6 +31,7 @@ pub enum Integrator {
 
 /// What is left out takes its default: from the first frame to the last, with a step from cell size over speed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Timing {
     pub start: Option<f64>,
     /// Negative to run backward.
@@ -75,7 +76,7 @@ pub struct Schedule {
 }
 
 pub fn default_step(flow: &TetFlow) -> Result<f64> {
-    let speeds = flow.top_speeds.host()?;
+    let speeds = flow.frames.top_speed_by_point().host()?;
     let crossing_time = |(tet, volume): ([u32; 4], f64)| {
         (6.0 * volume).cbrt() / f64::from(tet.iter().map(|&corner| speeds[corner as usize]).fold(0.0, f32::max))
     };
@@ -109,11 +110,11 @@ struct Span {
 impl Timeline {
     /// Fails unless the frames cover the run.
     fn new(flow: &TetFlow, start: f64, duration: f64, period: Option<f64>) -> Result<Self> {
-        let first = flow.frames[0].time;
-        let last = flow.frames[flow.frames.len() - 1].time;
+        let first = flow.frames.times()[0];
+        let last = flow.frames.times()[flow.frames.len() - 1];
         let span = last - first;
         let slack = 1e-9 * span + 4.0 * f64::EPSILON * last.abs();
-        let mut times: Vec<f64> = flow.frames.iter().map(|frame| frame.time - first).collect();
+        let mut times: Vec<f64> = flow.frames.times().iter().map(|time| time - first).collect();
         let mut frames: Vec<usize> = (0..times.len()).collect();
         match period {
             _ if times.len() == 1 => {}
@@ -202,11 +203,11 @@ impl Timeline {
 impl Schedule {
     pub fn new(flow: &TetFlow, timing: &Timing) -> Result<Self> {
         ensure!(!flow.frames.is_empty(), "there is no velocity to trace");
-        let first = flow.frames[0].time;
+        let first = flow.frames.times()[0];
         let start = timing.start.unwrap_or(first);
-        let duration = match (timing.duration, &flow.frames[..]) {
+        let duration = match (timing.duration, flow.frames.times()) {
             (Some(duration), _) => duration,
-            (None, [_, .., last]) => last.time - start,
+            (None, [_, .., last]) => last - start,
             (None, _) => bail!("a steady flow has no last frame, so it needs a duration"),
         };
         ensure!(duration != 0.0, "the duration is zero: the start time is the last frame's");

@@ -1,8 +1,9 @@
 use super::*;
 use glam::{DQuat, DVec3, UVec3};
-use tetrascope_core::compute::Device;
+use std::sync::Arc;
 use tetrascope_core::compute::kernels::{ParticleEnd, STATUS_INSIDE, STATUS_LEFT, STATUS_OUTSIDE};
-use tetrascope_core::data::{Bounds, Lattice, Seeds, TetFlow};
+use tetrascope_core::compute::{Device, Progress};
+use tetrascope_core::data::{Bounds, Frame, FrameSource, Frames, Lattice, Seeds, TetFlow};
 use tetrascope_core::error::Result;
 use tetrascope_core::testing::{cube_of_tets, flow_on, on_both_backends, random_vector};
 
@@ -62,6 +63,32 @@ fn stirred(frames: u32) -> TetFlow {
     let field =
         |p: DVec3, time: f64| DVec3::new((3.0 * p.y + time).sin(), (3.0 * p.z).cos(), (3.0 * p.x - time).sin()) / 2.0;
     flow_on(cube_of_tets(8, |_| true), &times, field)
+}
+
+/// Gives the frames of another flow, as files would.
+struct Reloaded(Frames);
+
+impl FrameSource for Reloaded {
+    fn times(&self) -> &[f64] {
+        self.0.times()
+    }
+
+    fn load(&self, index: usize, progress: &Arc<Progress>) -> Result<Frame> {
+        self.0.get(index, progress)
+    }
+}
+
+fn a_budget_for_frames_changes_no_byte(device: &Device) -> Result<()> {
+    let whole = stirred(7);
+    let lattice = Lattice::new(whole.bounds, UVec3::splat(9))?;
+    let timing = Timing { duration: Some(-3.0), period: Some(2.0), ..Timing::default() };
+    let expected = field(device, &whole, lattice, timing, Method::Lattice)?;
+    for budget in [0, 2 * whole.frames.held()[0].bytes()] {
+        let frames = Frames::scan(Reloaded(whole.frames.clone()), whole.points.len(), budget, device.progress())?;
+        let found = field(device, &whole.clone().with_frames(frames)?, lattice, timing, Method::Lattice)?;
+        assert_eq!(bytemuck::cast_slice::<f32, u32>(&found), bytemuck::cast_slice::<f32, u32>(&expected));
+    }
+    Ok(())
 }
 
 /// Whether anything is left of a tet after clipping its faces by a box, or the box lies inside it.
@@ -200,9 +227,9 @@ fn path_lines_run_from_each_seed_along_its_path(device: &Device) -> Result<()> {
     let (lines, _) = tracing(device, &flow, over(2.0, 0.001), Precision::F32, Regroup::Auto, |tracer| {
         path_lines(tracer, &Seeds::Points(scatter(0.5).into()))
     })?;
-    let positions = lines.vertices.positions.host()?;
-    let ages = lines.vertices.fields[1].values.host()?;
-    for (seed, range) in scatter(0.5).iter().zip(lines.starts.host()?.windows(2)) {
+    let positions = lines.vertices().positions().host()?;
+    let ages = lines.vertices().fields()[1].floats()?.host()?;
+    for (seed, range) in scatter(0.5).iter().zip(lines.starts().host()?.windows(2)) {
         assert_eq!((ages[range[0] as usize], ages[range[1] as usize - 1]), (0.0, 2.0));
         let exact = |n: usize| DQuat::from_scaled_axis(SPIN * f64::from(ages[n])) * seed;
         assert!((range[0] as usize..range[1] as usize).all(|n| exact(n).distance(positions[n].as_dvec3()) < 1e-5));
@@ -307,7 +334,8 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
     let flow = flow_on(cube_of_tets(5, |_| true), &[1.0, 3.0], |point, time| point * time);
     let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
     let nodes = lattice(1.2, [7, 7, 7]);
-    for (index, &speed) in sample(device, &flow, &locator, nodes, 1.5)?.fields[0].values.host()?.iter().enumerate() {
+    for (index, &speed) in sample(device, &flow, &locator, nodes, 1.5)?.fields()[0].floats()?.host()?.iter().enumerate()
+    {
         let point = nodes.point(nodes.coords(index));
         assert!(if point.abs().max_element() > 1.0 {
             speed.is_nan()
@@ -328,6 +356,7 @@ fn the_boundary_is_closed_and_faces_outwards(device: &Device) -> Result<()> {
 }
 
 on_both_backends!(
+    a_budget_for_frames_changes_no_byte,
     rotation_matches_its_closed_form_in_both_precisions,
     steps_end_on_frames_in_either_direction_and_across_periods,
     leavers_stop_on_the_opening_and_seeds_outside_stay,

@@ -9,7 +9,7 @@ use super::normals::{self, DEFAULT_NEIGHBORS, Orientation};
 use super::{PointTree, median};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use tetrascope_core::compute::kernels::{ALIGN_RUN, ALIGN_SUMS};
-use tetrascope_core::compute::{Array, Buffer, Device, launch};
+use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::Points;
 use tetrascope_core::error::{Result, ensure};
 
@@ -38,12 +38,11 @@ fn moved(device: &Device, points: &Buffer<Vec3>, pose: DAffine3) -> Result<Buffe
 
 /// The points after a rigid motion, with their normals turned too. Offsets are taken from `origin`.
 pub fn transformed(device: &Device, points: &Points, pose: DAffine3, origin: DVec3) -> Result<Points> {
-    let local = DAffine3::from_translation(-origin) * pose * DAffine3::from_translation(points.origin);
+    let local = DAffine3::from_translation(-origin) * pose * DAffine3::from_translation(points.origin());
+    let result = points.moved_to(origin, moved(device, &points.positions().on(device)?, local)?)?;
+    let Some(normals) = points.normals() else { return Ok(result) };
     let rotation = DAffine3::from_mat3(pose.matrix3 / pose.matrix3.x_axis.length());
-    let turn = |normals: &Array<Vec3>| moved(device, &normals.on(device)?, rotation).map(Array::from);
-    let positions = moved(device, &points.positions.on(device)?, local)?.into();
-    let normals = points.normals.as_ref().map(turn).transpose()?;
-    Ok(Points { origin, positions, normals, ..points.clone() })
+    result.with_normals(moved(device, &normals.on(device)?, rotation)?)
 }
 
 fn in_spatial_order(device: &Device, points: &Buffer<Vec3>) -> Result<Buffer<Vec3>> {
@@ -54,8 +53,8 @@ fn in_spatial_order(device: &Device, points: &Buffer<Vec3>) -> Result<Buffer<Vec
 pub fn distances(device: &Device, points: &Points, target: &Points) -> Result<Buffer<f32>> {
     device.stage("distances")?;
     let shifted =
-        moved(device, &points.positions.on(device)?, DAffine3::from_translation(points.origin - target.origin))?;
-    let tree = PointTree::build(device, &target.positions.on(device)?)?;
+        moved(device, &points.positions().on(device)?, DAffine3::from_translation(points.origin() - target.origin()))?;
+    let tree = PointTree::build(device, &target.positions().on(device)?)?;
     let order = spatial_order(device, &shifted)?;
     let (_, distances) = tree.nearest_to(device, &device.gather(&shifted, &order)?, f32::INFINITY)?;
     device.gather(&distances, &device.invert(&order, order.count())?)
@@ -79,13 +78,13 @@ fn solve(sums: &[f64]) -> [f64; 6] {
 
 pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignment> {
     device.stage("neighbors")?;
-    let targets = target.positions.on(device)?;
+    let targets = target.positions().on(device)?;
     let tree = PointTree::build(device, &targets)?;
     let normals = normals::estimate(device, &tree, &targets, None, DEFAULT_NEIGHBORS, Orientation::AsGiven)?;
     let spacing = median(device.sample(&tree.sample_areas(device)?.into(), 4096)?).sqrt();
 
     device.stage("align")?;
-    let some = device.sample(&source.positions, FITTED_POINTS)?;
+    let some = device.sample(source.positions(), FITTED_POINTS)?;
     let middle = some.iter().map(|point| point.as_dvec3()).sum::<DVec3>() / some.len() as f64;
     let size = median(some.iter().map(|point| point.distance(middle.as_vec3())).collect());
     ensure!(size > 0.0 && spacing > 0.0, "the points have no extent to align");
@@ -105,7 +104,7 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
     };
 
     // From the source's offsets to the target's.
-    let mut pose = DAffine3::from_translation(source.origin - target.origin);
+    let mut pose = DAffine3::from_translation(source.origin() - target.origin());
     let gap = median(tree.nearest_to(device, &moved(device, &fitted, pose)?, f32::INFINITY)?.1.to_vec()?);
     let halvings = ((0.4 * size).max(2.0 * gap) / (LAST_REACH * spacing)).log2().ceil().max(0.0) as i32;
     for stage in 0..=halvings {
@@ -129,7 +128,7 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
 
     let max_distance = LAST_REACH * spacing;
     let [.., matched, distances, residuals] =
-        sums(&in_spatial_order(device, &source.positions.on(device)?)?, pose, max_distance)?;
+        sums(&in_spatial_order(device, &source.positions().on(device)?)?, pose, max_distance)?;
     let overlap = matched / source.len() as f64;
     let residual = (residuals / matched).sqrt() * f64::from(size / max_distance);
     ensure!(
@@ -138,6 +137,6 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
         100.0 * overlap
     );
     let target_from_source =
-        DAffine3::from_translation(target.origin) * pose * DAffine3::from_translation(-source.origin);
+        DAffine3::from_translation(target.origin()) * pose * DAffine3::from_translation(-source.origin());
     Ok(Alignment { target_from_source, rmse: (distances / matched).sqrt(), overlap })
 }

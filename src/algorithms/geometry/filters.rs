@@ -2,6 +2,7 @@
 
 use super::PointTree;
 use glam::Vec3;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::{Bounds, Field, Points};
@@ -14,28 +15,36 @@ const OUTLIER_NEIGHBORS: u32 = 16;
 pub struct Filter {
     pub crop: Option<Bounds>,
     /// A field, and the lowest and highest values to keep.
-    pub range: Option<(String, [f32; 2])>,
+    pub range: Option<(String, [f64; 2])>,
     pub voxel: Option<f64>,
     /// In standard deviations above the mean.
     pub outliers: Option<f32>,
 }
 
+/// For each row of a field, 1 if it lies in the range. An `f32` field is compared with the ends as it would hold them.
+pub fn flags_in_range(device: &Device, field: &Field, [low, high]: [f64; 2]) -> Result<Buffer<u8>> {
+    if let Some(floats) = field.as_floats() {
+        let values = floats.on(device)?;
+        let flags = device.filled(field.len(), 1)?;
+        launch!(device, flags.count(), keep_in_range { values, low: low as f32, high: high as f32, flags })?;
+        return Ok(flags);
+    }
+    let numbers = field.numbers()?;
+    let in_range = |row: usize| u8::from((low..=high).contains(&numbers.value(row)));
+    device.upload(&(0..field.len()).into_par_iter().map(in_range).collect::<Vec<u8>>())
+}
+
 /// The indices of the points that pass, in order.
 pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buffer<u32>> {
     device.stage("filter")?;
-    let positions = points.positions.on(device)?;
-    let flags = device.filled(points.len(), 1)?;
+    let positions = points.positions().on(device)?;
+    let flags = match &filter.range {
+        Some((name, range)) => flags_in_range(device, Field::find(points.fields(), name)?, *range)?,
+        None => device.filled(points.len(), 1)?,
+    };
     if let Some(crop) = filter.crop {
-        let [low, high] = [crop.low, crop.high].map(|corner| (corner - points.origin).as_vec3());
+        let [low, high] = [crop.low, crop.high].map(|corner| (corner - points.origin()).as_vec3());
         launch!(device, flags.count(), keep_in_box { positions, low, high, flags })?;
-    }
-    if let Some((name, [low, high])) = &filter.range {
-        let field = Field::find(&points.fields, name)?;
-        launch!(
-            device,
-            flags.count(),
-            keep_in_range { values: field.values.on(device)?, low: *low, high: *high, flags }
-        )?;
     }
     let mut kept = device.compact(&flags)?;
     ensure!(!kept.is_empty(), "no point passes the filter");
@@ -52,7 +61,7 @@ pub fn passing(device: &Device, points: &Points, filter: &Filter) -> Result<Buff
 fn downsample(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f64) -> Result<Buffer<u32>> {
     let count = positions.count();
     let [low, high] = device.bounds(positions)?.map(|corner| corner.as_dvec3());
-    let corner = (((cloud.origin + low) / size).floor() - 1.0) * size - cloud.origin;
+    let corner = (((cloud.origin() + low) / size).floor() - 1.0) * size - cloud.origin();
     let spans = (high - corner) / size + 1.0;
     ensure!(spans.max_element() < 4e9, "voxels of {size} are too small: there would be over 4e9 along a side");
     let voxels = kernel_struct!(Voxels { positions, corner, size });

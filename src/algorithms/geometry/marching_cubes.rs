@@ -61,8 +61,8 @@ pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso
         vertices.count(),
         place_points { points: vertices, corner: Vec3::ZERO, spacing: lattice.spacing().as_vec3() }
     )?;
-    let vertices = Points { origin: lattice.bounds.low, positions: vertices.into(), ..Points::default() };
-    super::mesh::with_triangles(device, &Mesh { vertices, ..Mesh::default() }, &triangles)
+    let mesh = Mesh::from_kernels(Points::new(lattice.bounds.low, vertices), triangles);
+    super::mesh::without_unused_vertices(device, &mesh)
 }
 
 static CASES: LazyLock<Vec<u8>> = LazyLock::new(|| {

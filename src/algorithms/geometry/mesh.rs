@@ -4,7 +4,7 @@ use glam::{IVec3, UVec3, Vec3};
 use tetrascope_core::compute::kernels::PIECE_RUN;
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::Mesh;
-use tetrascope_core::error::Result;
+use tetrascope_core::error::{Result, ensure};
 
 /// The triangles of the pieces that have at least `fewest(triangles in the largest piece)`.
 pub fn large_pieces(
@@ -33,18 +33,22 @@ pub fn used_vertices(
     triangles: &Buffer<UVec3>,
     vertex_count: u32,
 ) -> Result<(Buffer<u32>, Buffer<UVec3>)> {
+    let used = used_indices(device, triangles, vertex_count)?;
+    let renumbered = device.gather(&device.invert(&used, vertex_count)?, &triangles.cast())?;
+    Ok((used, renumbered.cast()))
+}
+
+fn used_indices(device: &Device, triangles: &Buffer<UVec3>, vertex_count: u32) -> Result<Buffer<u32>> {
     let indices = triangles.cast::<u32>();
     let marks = device.filled(vertex_count, 0)?;
     launch!(device, indices.count(), mark_indices { indices, marks })?;
-    let used = device.compact(&marks)?;
-    let renumbered = device.gather(&device.invert(&used, vertex_count)?, &indices)?;
-    Ok((used, renumbered.cast()))
+    device.compact(&marks)
 }
 
 /// Unit normals for shading; zero at unused vertices.
 pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
-    let positions = mesh.vertices.positions.on(device)?;
-    let triangles = mesh.triangles.on(device)?;
+    let positions = mesh.vertices().positions().on(device)?;
+    let triangles = mesh.triangles().on(device)?;
     let sums = device.filled::<IVec3>(positions.len(), 0)?;
     let normals = device.buffer(positions.len())?;
     launch!(device, triangles.count(), normals_add_faces { positions, triangles, sums: sums.cast() })?;
@@ -52,19 +56,23 @@ pub fn vertex_normals(device: &Device, mesh: &Mesh) -> Result<Buffer<Vec3>> {
     Ok(normals)
 }
 
-/// The mesh with other triangles, and only the vertices that they use.
-pub fn with_triangles(device: &Device, mesh: &Mesh, triangles: &Buffer<UVec3>) -> Result<Mesh> {
-    let (used, triangles) = used_vertices(device, triangles, mesh.vertices.len() as u32)?;
-    Ok(Mesh { vertices: mesh.vertices.select(device, &used)?, triangles: triangles.into() })
+/// The faces with these indices, and the vertices that they use.
+pub fn with_faces(device: &Device, mesh: &Mesh, faces: &Buffer<u32>) -> Result<Mesh> {
+    let triangles = device.gather(&mesh.triangles().on(device)?, faces)?;
+    mesh.select(device, &used_indices(device, &triangles, mesh.vertices().len() as u32)?, faces)
+}
+
+pub fn without_unused_vertices(device: &Device, mesh: &Mesh) -> Result<Mesh> {
+    with_faces(device, mesh, &device.count_up(mesh.triangles().len() as u32)?)
 }
 
 /// The mesh with only these vertices, and the triangles that have all three.
 pub fn with_vertices(device: &Device, mesh: &Mesh, kept: &Buffer<u32>) -> Result<Mesh> {
-    let new_indices = device.invert(kept, mesh.vertices.len() as u32)?;
-    let triangles = device.gather(&new_indices, &mesh.triangles.on(device)?.cast())?.cast::<UVec3>();
+    let new_indices = device.invert(kept, mesh.vertices().len() as u32)?;
+    let triangles = device.gather(&new_indices, &mesh.triangles().on(device)?.cast())?.cast::<UVec3>();
     let flags = device.filled(triangles.len(), 1)?;
     launch!(device, flags.count(), keep_whole_triangles { triangles, flags })?;
-    let triangles = device.gather(&triangles, &device.compact(&flags)?)?;
-    tetrascope_core::error::ensure!(!triangles.is_empty(), "no triangle passes the filter");
-    Ok(Mesh { vertices: mesh.vertices.select(device, kept)?, triangles: triangles.into() })
+    let faces = device.compact(&flags)?;
+    ensure!(!faces.is_empty(), "no triangle passes the filter");
+    mesh.select(device, kept, &faces)
 }

@@ -4,7 +4,7 @@
 //! all of them. Such a *hub* is therefore split into copies with a sector each, which stay where they are, and the mesh
 //! is reduced in rounds until no hub is left.
 
-use super::mesh::with_triangles;
+use super::mesh::without_unused_vertices;
 use glam::Vec3;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -21,10 +21,10 @@ const REDUCTION_PER_ROUND: usize = 4;
 /// At most `most` triangles, where the mesh's shape allows it. Vertices that remain keep their place and values.
 pub fn simplify(device: &Device, mesh: &Mesh, most: usize, warnings: &mut Warnings) -> Result<Mesh> {
     device.stage("simplify")?;
-    let positions = mesh.vertices.positions.host()?;
+    let positions = mesh.vertices().positions().host()?;
     // Seams between equal vertices would be kept as if they were edges of the mesh.
     let (kept, numbers) = weld(positions.len(), |index| positions[index].as_dvec3());
-    let given: &[u32] = bytemuck::cast_slice(mesh.triangles.host()?);
+    let given: &[u32] = bytemuck::cast_slice(mesh.triangles().host()?);
     let mut corners: Vec<u32> = given.iter().map(|&corner| kept[numbers[corner as usize] as usize]).collect();
     loop {
         device.progress().check()?;
@@ -47,7 +47,12 @@ pub fn simplify(device: &Device, mesh: &Mesh, most: usize, warnings: &mut Warnin
     if corners.len() / 3 > most {
         warnings.push(format!("The mesh's topology allows no fewer than {} triangles.", corners.len() / 3));
     }
-    with_triangles(device, mesh, &device.upload(&corners)?.cast())
+    if !mesh.face_fields().is_empty() {
+        let names: Vec<&str> = mesh.face_fields().iter().map(|field| field.name.as_str()).collect();
+        warnings.push(format!("The triangles are new, so the fields on them were left out: {}.", names.join(", ")));
+    }
+    let simplified = Mesh::new(mesh.vertices().clone(), bytemuck::pod_collect_to_vec(&corners))?;
+    without_unused_vertices(device, &simplified)
 }
 
 fn adapter(positions: &[Vec3]) -> Result<VertexDataAdapter<'_>> {

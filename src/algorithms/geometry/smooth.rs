@@ -17,6 +17,7 @@ use tetrascope_core::error::{Result, ensure};
 const GLIMPSE: Duration = Duration::from_millis(120);
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Smoothing {
     pub iterations: u32,
     pub lambda: f32,
@@ -26,6 +27,12 @@ pub struct Smoothing {
     pub k: Option<u32>,
     pub gabriel: Option<f32>,
     pub pin_boundary: bool,
+}
+
+impl Default for Smoothing {
+    fn default() -> Self {
+        Self::FOR_MESH
+    }
 }
 
 impl Smoothing {

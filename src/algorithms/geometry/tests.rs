@@ -109,7 +109,7 @@ fn several_devices_each_hold_a_part_and_change_no_bit(device: &Device) -> Result
 }
 
 fn normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint(device: &Device) -> Result<()> {
-    let ball = sphere(1500).positions.host()?.to_vec();
+    let ball = sphere(1500).positions().host()?.to_vec();
     let plane = (0..2500).map(|n| Vec3::new((n / 50) as f32, (n % 50) as f32, -90.0) / 10.0);
     let positions = device
         .upload(&ball.iter().copied().chain(ball.iter().map(|point| point + 5.0)).chain(plane).collect::<Vec<_>>())?;
@@ -128,10 +128,9 @@ fn normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint(device: &De
 }
 
 fn filters_keep_what_they_say(device: &Device) -> Result<()> {
-    let positions = [sphere(3000).positions.host()?, &[Vec3::splat(3.0)]].concat();
+    let positions = [sphere(3000).positions().host()?, &[Vec3::splat(3.0)]].concat();
     let heights: Vec<f32> = positions.iter().map(|point| point.z).collect();
-    let points =
-        Points { origin: DVec3::splat(1e6), fields: vec![Field::new("height", heights)], ..cloud(positions.clone()) };
+    let points = Points::new(DVec3::splat(1e6), positions.clone()).with_fields(vec![Field::new("height", heights)])?;
     let kept = |filter| filters::passing(device, &points, &filter)?.to_vec();
     let those = |keep: fn(Vec3) -> bool| (0..=3000).filter(|&n| keep(positions[n as usize])).collect::<Vec<u32>>();
     let crop = Some(Bounds { low: DVec3::splat(1e6), high: DVec3::splat(1e6 + 2.0) });
@@ -169,7 +168,7 @@ fn alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit(device: &Device)
 }
 
 fn distances_are_to_the_nearest_point_whatever_the_origins(device: &Device) -> Result<()> {
-    let target = Points { origin: DVec3::Z, ..cloud(vec![Vec3::ZERO, Vec3::X * 10.0]) };
+    let target = Points::new(DVec3::Z, vec![Vec3::ZERO, Vec3::X * 10.0]);
     assert_eq!(
         align::distances(device, &cloud(vec![Vec3::new(10.0, 0.0, 4.0), Vec3::ZERO]), &target)?.to_vec()?,
         [3.0, 1.0]
@@ -179,20 +178,19 @@ fn distances_are_to_the_nearest_point_whatever_the_origins(device: &Device) -> R
 
 fn simplifying_meets_its_target_and_keeps_the_area(device: &Device) -> Result<()> {
     let (positions, triangles) = sheet(40);
-    let flat = Mesh {
-        vertices: cloud(positions.iter().map(|point| point.round()).collect()),
-        triangles: triangles[..2 * 39 * 39].to_vec().into(),
-    };
+    let flat =
+        Mesh::new(cloud(positions.iter().map(|point| point.round()).collect()), triangles[..2 * 39 * 39].to_vec())
+            .unwrap();
     let simple = simplify(device, &flat, 100, &mut Vec::new())?;
-    let corners = simple.vertices.positions.host()?;
+    let corners = simple.vertices().positions().host()?;
     let area: f32 = simple
-        .triangles
+        .triangles()
         .host()?
         .iter()
         .map(|t| t.to_array().map(|n| corners[n as usize]))
         .map(|[a, b, c]| (b - a).cross(c - a).z / 2.0)
         .sum();
-    assert!(simple.triangles.len() <= 100 && area == 39.0 * 39.0);
+    assert!(simple.triangles().len() <= 100 && area == 39.0 * 39.0);
     Ok(())
 }
 
@@ -243,7 +241,7 @@ fn contours_of_noise_are_closed_oriented_manifolds(device: &Device) -> Result<()
             triangles.to_vec()?.iter().flat_map(|t| [[t.x, t.y], [t.y, t.z], [t.z, t.x]]).collect();
         sides.sort();
         assert!(sides.is_sorted_by(|a, b| a < b) && sides.iter().all(|&[a, b]| sides.binary_search(&[b, a]).is_ok()));
-        let mesh = Mesh { vertices: cloud(vertices.to_vec()?), triangles: triangles.into() };
+        let mesh = Mesh::from_kernels(cloud(vertices.to_vec()?), triangles);
         assert!(topology::topology(&mesh)?.volume > 60.0);
     }
     Ok(())
@@ -279,8 +277,7 @@ fn topology_counts_edges_and_pieces_after_welding() {
     let positions = vec![Vec3::ZERO, 2.0 * Vec3::X, 3.0 * Vec3::Y, 4.0 * Vec3::Z, -Vec3::ZERO, Vec3::NEG_ONE];
     let faces = [[0, 2, 1], [4, 1, 3], [0, 3, 2], [1, 2, 3], [0, 1, 5]].map(UVec3::from_array);
     let measure = |count: usize| {
-        topology::topology(&Mesh { vertices: cloud(positions.clone()), triangles: faces[..count].to_vec().into() })
-            .unwrap()
+        topology::topology(&Mesh::new(cloud(positions.clone()), faces[..count].to_vec()).unwrap()).unwrap()
     };
     assert_eq!((measure(4).boundary_edges, measure(4).components, measure(4).volume as f32), (0, 1, 4.0));
     assert_eq!((measure(5).boundary_edges, measure(5).non_manifold_edges), (2, 1));
@@ -297,14 +294,11 @@ fn a_finely_cut_cone_is_decimated_and_stays_closed() {
         triangles.extend([glam::UVec3::new(sides, next, n), glam::UVec3::new(sides + 1, n, next)]);
     }
     fastrand::Rng::with_seed(1).shuffle(&mut triangles);
-    let cone = tetrascope_core::data::Mesh {
-        vertices: tetrascope_core::testing::cloud(positions),
-        triangles: triangles.into(),
-    };
+    let cone = tetrascope_core::data::Mesh::new(tetrascope_core::testing::cloud(positions), triangles).unwrap();
     for most in [30_000, 200] {
         let fewer = simplify(&tetrascope_core::compute::Device::cpu(), &cone, most, &mut Vec::new()).unwrap();
         let facts = serde_json::json!(topology::topology(&fewer).unwrap());
-        assert!((most * 9 / 10..=most).contains(&fewer.triangles.len()), "{}", fewer.triangles.len());
+        assert!((most * 9 / 10..=most).contains(&fewer.triangles().len()), "{}", fewer.triangles().len());
         assert!(facts["boundary_edges"] == 0 && facts["non_manifold_edges"] == 0, "{facts}");
         assert!((facts["volume"].as_f64().unwrap() / std::f64::consts::FRAC_PI_3 - 1.0).abs() < 0.01, "{facts}");
     }

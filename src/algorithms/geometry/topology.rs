@@ -15,8 +15,8 @@ pub struct Topology {
 
 /// Equal positions count as one vertex.
 pub fn topology(mesh: &Mesh) -> Result<Topology> {
-    let positions = mesh.vertices.positions.host()?;
-    let triangles = mesh.triangles.host()?;
+    let positions = mesh.vertices().positions().host()?;
+    let triangles = mesh.triangles().host()?;
     let (kept, welded) = weld(positions.len(), |index| positions[index].as_dvec3());
     let mut edges: Vec<[u32; 2]> = triangles
         .par_iter()
@@ -45,7 +45,7 @@ pub fn topology(mesh: &Mesh) -> Result<Topology> {
     }
     let components = (0..kept.len()).filter(|&vertex| used[vertex] && parents[vertex] as usize == vertex).count();
 
-    let center = mesh.vertices.bounds()?.center() - mesh.vertices.origin;
+    let center = mesh.vertices().bounds()?.center() - mesh.vertices().origin();
     let tetrahedra = triangles.iter().map(|triangle| {
         let [a, b, c] = triangle.to_array().map(|corner| positions[corner as usize].as_dvec3() - center);
         a.dot(b.cross(c)) / 6.0

@@ -9,12 +9,19 @@ use tetrascope_core::error::{Result, ensure};
 
 /// Turns and scales about the pivot, and then shifts.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Transform {
     pub pivot: DVec3,
     /// About the fixed x axis, then y, then z.
     pub degrees: DVec3,
     pub scale: f64,
     pub shift: DVec3,
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { pivot: DVec3::ZERO, degrees: DVec3::ZERO, scale: 1.0, shift: DVec3::ZERO }
+    }
 }
 
 impl Transform {
@@ -68,7 +75,8 @@ impl Transform {
 
     pub fn apply(&self, device: &Device, points: &Points) -> Result<Points> {
         ensure!(self.scale > 0.0, "the scale must be above zero");
-        let [low, high] = device.bounds(&points.positions.on(device)?)?.map(|corner| points.origin + corner.as_dvec3());
+        let [low, high] =
+            device.bounds(&points.positions().on(device)?)?.map(|corner| points.origin() + corner.as_dvec3());
         let corners = Bounds { low, high }.corners().map(|corner| self.pose().transform_point3(corner));
         ensure!(corners.iter().all(|corner| corner.as_vec3().is_finite()), "the result would be too large");
         transformed(device, points, self.pose(), Bounds::of(corners).origin())

@@ -35,6 +35,7 @@ pub enum Resolution {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     pub resolution: Resolution,
     /// How hard the surface is pulled to the points.
@@ -60,14 +61,14 @@ pub fn reconstruct(
     options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Reconstruction> {
-    let positions = cloud.positions.on(device)?;
+    let positions = cloud.positions().on(device)?;
     let bounds = device.bounds(&positions)?;
     ensure!(bounds[0] != bounds[1], "the points have no extent, so there is no surface to find");
 
     device.stage("neighbors")?;
     let tree = PointTree::build(device, &positions)?;
     let areas = tree.sample_areas(device)?;
-    let given = cloud.normals.as_ref().map(|given| given.on(device)).transpose()?;
+    let given = cloud.normals().map(|given| given.on(device)).transpose()?;
     let normals = normals::repaired(device, &tree, &positions, given, &areas, warnings)?;
     drop(tree);
     let points = samples::Weighted::new(device, cloud, normals, areas)?;

@@ -33,8 +33,8 @@ impl Weighted {
         let mut typical_areas = device.sample(&areas.clone().into(), 4096)?;
         typical_areas.retain(|&area| area > 0.0);
         typical_areas.sort_by(f32::total_cmp);
-        let colors = cloud.colors.as_ref().map(|colors| colors.on(device)).transpose()?;
-        Ok(Self { positions: cloud.positions.on(device)?, normals, colors, areas, typical_areas })
+        let colors = cloud.colors().map(|colors| colors.on(device)).transpose()?;
+        Ok(Self { positions: cloud.positions().on(device)?, normals, colors, areas, typical_areas })
     }
 
     fn area_quantile(&self, fraction: f32) -> f32 {

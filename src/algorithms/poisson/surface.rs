@@ -59,10 +59,12 @@ pub fn extract(device: &Device, levels: &[Level], solution: &Solution, cube: &Cu
         count,
         place_points { points: positions, corner: cube.corner, spacing: Vec3::splat(1.0 / cube.scale) }
     )?;
-    let colors = colors.map(Into::into);
-    let fields = vec![Field::new("density", density)];
-    let vertices = Points { positions: positions.into(), normals: None, colors, fields, ..cloud.clone() };
-    Ok(Mesh { vertices, triangles: triangles.into() })
+    let mut vertices = Points::new(cloud.origin(), positions).with_crs(cloud.crs().cloned());
+    vertices = vertices.with_field(Field::new("density", density))?;
+    if let Some(colors) = colors {
+        vertices = vertices.with_colors(colors)?;
+    }
+    Ok(Mesh::from_kernels(vertices, triangles))
 }
 
 fn stored<'a, T>(levels: &'a [Level], field: &'a [Buffer<T>]) -> [Stored<'a>; 10] {

@@ -16,12 +16,12 @@ fn surface(device: &Device, cloud: &Points, depth: u32, open: bool) -> Result<Me
 }
 
 fn radial_error(mesh: &Mesh) -> f32 {
-    mesh.vertices.positions.host().unwrap().iter().map(|vertex| (vertex.length() - 1.0).abs()).fold(0.0, f32::max)
+    mesh.vertices().positions().host().unwrap().iter().map(|vertex| (vertex.length() - 1.0).abs()).fold(0.0, f32::max)
 }
 
 fn part_of_sphere(count: usize, keep: impl Fn(usize, Vec3) -> bool) -> Points {
     let kept: Vec<Vec3> = sphere(count)
-        .positions
+        .positions()
         .host()
         .unwrap()
         .iter()
@@ -29,7 +29,7 @@ fn part_of_sphere(count: usize, keep: impl Fn(usize, Vec3) -> bool) -> Points {
         .filter(|(n, p)| keep(*n, **p))
         .map(|(_, p)| *p)
         .collect();
-    Points { normals: Some(kept.clone().into()), ..tetrascope_core::testing::cloud(kept) }
+    tetrascope_core::testing::cloud(kept.clone()).with_normals(kept).unwrap()
 }
 
 fn bad_normals_are_repaired_with_a_warning(device: &Device) -> Result<()> {
@@ -39,22 +39,16 @@ fn bad_normals_are_repaired_with_a_warning(device: &Device) -> Result<()> {
         |at, n| if at % 2 == 0 { -n } else { n },
         |at, n| if at % 90 == 0 { Vec3::NAN } else { n },
     ];
-    let spoilt = faults.map(|fault| {
-        Some(
-            sphere(4000)
-                .positions
-                .host()
-                .unwrap()
-                .iter()
-                .enumerate()
-                .map(|(at, n)| fault(at, *n))
-                .collect::<Vec<_>>()
-                .into(),
-        )
-    });
-    for normals in spoilt.into_iter().chain([None]) {
+    let mut clouds = vec![sphere(4000).without_normals()];
+    for fault in faults {
+        let cloud = sphere(4000);
+        let normals: Vec<Vec3> =
+            cloud.positions().host()?.iter().enumerate().map(|(at, normal)| fault(at, *normal)).collect();
+        clouds.push(cloud.with_normals(normals)?);
+    }
+    for cloud in clouds {
         let mut warnings = Vec::new();
-        let mesh = reconstruct(device, &Points { normals, ..sphere(4000) }, &Options::default(), &mut warnings)?.mesh;
+        let mesh = reconstruct(device, &cloud, &Options::default(), &mut warnings)?.mesh;
         assert!(warnings[0].contains("normals") && radial_error(&mesh) < 0.02 && topology(&mesh)?.volume > 4.0);
     }
     Ok(())
@@ -62,7 +56,7 @@ fn bad_normals_are_repaired_with_a_warning(device: &Device) -> Result<()> {
 
 fn trimming_leaves_only_what_was_scanned(device: &Device) -> Result<()> {
     let trimmed = trim(device, &surface(device, &part_of_sphere(20_000, |_, point| point.z > 0.0), 6, false)?, 0.3)?;
-    assert!((-0.12..0.0).contains(&trimmed.vertices.bounds()?.low.z) && topology(&trimmed)?.components == 1);
+    assert!((-0.12..0.0).contains(&trimmed.vertices().bounds()?.low.z) && topology(&trimmed)?.components == 1);
     Ok(())
 }
 
@@ -81,8 +75,8 @@ fn a_sphere_comes_out_closed_round_and_the_same_every_time(device: &Device) -> R
     assert!((found.volume - 4.0 / 3.0 * std::f64::consts::PI).abs() < 0.01 && radial_error(&mesh) < 3e-3);
     let again = surface(device, &sphere(60_000), 7, false)?;
     assert!(
-        again.vertices.positions.host()? == mesh.vertices.positions.host()?
-            && again.triangles.host()? == mesh.triangles.host()?
+        again.vertices().positions().host()? == mesh.vertices().positions().host()?
+            && again.triangles().host()? == mesh.triangles().host()?
     );
     Ok(())
 }
@@ -94,18 +88,18 @@ fn uneven_sampling_and_holes_leave_no_cracks(device: &Device) -> Result<()> {
     assert_eq!((found.boundary_edges, found.non_manifold_edges, found.components), (0, 0, 1));
     // Nothing says what lies in the hole; a flat lid is already 0.05 inside the sphere.
     let limit = |vertex: &Vec3| if vertex.z > -0.85 { 0.015 } else { 0.12 };
-    assert!(mesh.vertices.positions.host()?.iter().all(|vertex| (vertex.length() - 1.0).abs() < limit(vertex)));
+    assert!(mesh.vertices().positions().host()?.iter().all(|vertex| (vertex.length() - 1.0).abs() < limit(vertex)));
     Ok(())
 }
 
 fn density_counts_points_an_area_and_colors_follow_the_points(device: &Device) -> Result<()> {
     let cloud = sphere(20_000);
     let paint = |point: Vec3| 127.5 + 120.0 * point;
-    let colors: Vec<u32> = cloud.positions.host()?.iter().map(|&point| pack_color(paint(point))).collect();
-    let vertices = surface(device, &Points { colors: Some(colors.into()), ..cloud }, 7, false)?.vertices;
+    let colors: Vec<u32> = cloud.positions().host()?.iter().map(|&point| pack_color(paint(point))).collect();
+    let vertices = surface(device, &cloud.with_colors(colors).unwrap(), 7, false)?.vertices().clone();
     let expected = 20_000.0 / (4.0 * std::f32::consts::PI);
-    assert!(vertices.fields[0].values.host()?.iter().all(|density| (density / expected - 1.0).abs() < 0.3));
-    for (position, color) in vertices.positions.host()?.iter().zip(vertices.colors.as_ref().unwrap().host()?) {
+    assert!(vertices.fields()[0].floats()?.host()?.iter().all(|density| (density / expected - 1.0).abs() < 0.3));
+    for (position, color) in vertices.positions().host()?.iter().zip(vertices.colors().unwrap().host()?) {
         assert!(Vec3::from_slice(&color.to_le_bytes().map(f32::from)).abs_diff_eq(paint(*position), 6.0));
     }
     Ok(())
@@ -145,7 +139,7 @@ fn cuda_and_the_cpu_find_the_same_surface() {
             surface(&device, &crate::demo::generate(crate::demo::Demo::Surface)?.points().unwrap().clone(), 8, false)
         })
         .map(Result::unwrap);
-    assert!(cpu.triangles.len().abs_diff(cuda.triangles.len()) < cpu.triangles.len() / 1000);
+    assert!(cpu.triangles().len().abs_diff(cuda.triangles().len()) < cpu.triangles().len() / 1000);
     assert!((topology(&cpu).unwrap().volume / topology(&cuda).unwrap().volume - 1.0).abs() < 1e-4);
 }
 

@@ -1,6 +1,6 @@
 //! Removes the surface that was only guessed, where there were few points or none.
 
-use crate::geometry::mesh::with_triangles;
+use crate::geometry::mesh::with_faces;
 use tetrascope_core::compute::{Device, launch};
 use tetrascope_core::data::Mesh;
 use tetrascope_core::error::{Result, ensure, failure};
@@ -21,21 +21,17 @@ fn usual_density(mut densities: Vec<f32>) -> f32 {
 /// Keeps the triangles whose density is at least `fraction` of the usual.
 pub fn trim(device: &Device, mesh: &Mesh, fraction: f32) -> Result<Mesh> {
     device.stage("trim")?;
-    let field = mesh
-        .vertices
-        .fields
-        .iter()
-        .find(|field| field.name == "density")
-        .ok_or_else(|| failure!("the mesh has no density"))?;
-    let least_density = fraction * usual_density(device.sample(&field.values, 20_000)?);
-    let triangles = mesh.triangles.on(device)?;
-    let flags = device.filled(mesh.triangles.len(), 1)?;
+    let field = mesh.vertices().fields().iter().find(|field| field.name == "density");
+    let field = field.ok_or_else(|| failure!("the mesh has no density"))?;
+    let least_density = fraction * usual_density(field.sample(device, 20_000)?);
+    let triangles = mesh.triangles().on(device)?;
+    let flags = device.filled(mesh.triangles().len(), 1)?;
     launch!(
         device,
         flags.count(),
-        keep_dense_triangles { triangles, density: field.values.on(device)?, least_density, flags }
+        keep_dense_triangles { triangles, density: field.floats()?.on(device)?, least_density, flags }
     )?;
     let kept = device.compact(&flags)?;
     ensure!(!kept.is_empty(), "the trim leaves nothing of the surface");
-    with_triangles(device, mesh, &device.gather(&triangles, &kept)?)
+    with_faces(device, mesh, &kept)
 }

@@ -48,14 +48,14 @@ pub fn cloud(device: &Device, splats: &Splats) -> Result<Points> {
     let opacities = device.buffer(count)?;
     let sizes = device.buffer(count)?;
     launch!(device, count as u32, splat_looks { splats: resident.view(), colors, opacities, sizes })?;
-    let positions = centers(device, splats)?.into();
+
     let fields = vec![Field::new("opacity", opacities), Field::new("size", sizes)];
-    Ok(Points { origin: splats.origin, positions, colors: Some(colors.into()), fields, ..Points::default() })
+    Points::new(splats.origin, centers(device, splats)?).with_colors(colors)?.with_fields(fields)
 }
 
 /// Shapes and colours turn too.
 pub fn placed(device: &Device, splats: &Splats, transform: &Transform) -> Result<Splats> {
-    let before = Points { origin: splats.origin, positions: centers(device, splats)?.into(), ..Points::default() };
+    let before = Points::new(splats.origin, centers(device, splats)?);
     let after = transform.apply(device, &before)?;
     let from = Resident::new(device, splats)?;
     let to = Resident {
@@ -65,7 +65,7 @@ pub fn placed(device: &Device, splats: &Splats, transform: &Transform) -> Result
     };
     let turn = Vec4::from(transform.rotation().as_quat());
     let mixing = device.buffer(256)?;
-    let positions = after.positions.on(device)?;
+    let positions = after.positions().on(device)?;
     let growth = (transform.scale.ln() * f64::from(LOG_SCALE_STEPS)).round() as i32;
     launch!(device, mixing.count(), turn_basis { turn, mixing })?;
     launch!(
@@ -74,7 +74,7 @@ pub fn placed(device: &Device, splats: &Splats, transform: &Transform) -> Result
         move_splats { splats: from.view(), positions, turn, growth, mixing, moved: to.view() }
     )?;
     Ok(Splats {
-        origin: after.origin,
+        origin: after.origin(),
         gaussians: to.gaussians.into(),
         harmonics: to.harmonics.into(),
         ..splats.clone()

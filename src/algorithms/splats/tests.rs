@@ -226,7 +226,7 @@ fn floaters_go_by_box_size_and_opacity(device: &Device) -> Result<()> {
     let pruning =
         edit::Pruning { crop: Some(Bounds::of([DVec3::ZERO]).padded(1.0)), largest: Some(1.0), faintest: 0.2 };
     let cloud = edit::cloud(device, &flat.select(device, &edit::passing(device, &flat, &pruning)?)?)?;
-    assert!(cloud.positions.host()? == [Vec3::X / 2.0] && cloud.colors.unwrap().host()? == [0xFF00_00FF]);
+    assert!(cloud.positions().host()? == [Vec3::X / 2.0] && cloud.colors().unwrap().host()? == [0xFF00_00FF]);
     Ok(())
 }
 

@@ -186,7 +186,7 @@ impl Device {
     }
 
     /// Whether kernels on this device can read the buffer.
-    pub(super) fn reaches<T>(&self, buffer: &Buffer<T>) -> bool {
+    pub fn reaches<T>(&self, buffer: &Buffer<T>) -> bool {
         let ordinal = |stream: &Stream| stream.context().ordinal();
         self.stream().map(ordinal) == buffer.stream().map(ordinal)
     }

@@ -131,14 +131,18 @@ impl Device {
 
     /// At most `most` elements from all over an array, for statistics. Only those cross to the host.
     pub fn sample<T: Pod + Send + Sync>(&self, array: &Array<T>, most: usize) -> Result<Vec<T>> {
-        let len = array.len() as u64;
-        let count = array.len().min(most) as u64;
-        // One pick from each stretch, at random so that a lattice's rows do not alias with the stride.
-        let mut random = fastrand::Rng::with_seed(0);
-        let indices: Vec<u32> = (0..count).map(|n| random.u64(n * len / count..(n + 1) * len / count) as u32).collect();
+        let indices = sample_indices(array.len(), most);
         match array.resident(self) {
             Some(buffer) => self.gather(buffer, &self.upload(&indices)?)?.to_vec(),
             None => array.host().map(|values| indices.iter().map(|&index| values[index as usize]).collect()),
         }
     }
+}
+
+/// At most `most` of `0..len`: one from each stretch, at random so that a lattice's rows do not alias with the stride.
+pub fn sample_indices(len: usize, most: usize) -> Vec<u32> {
+    let count = len.min(most) as u64;
+    let len = len as u64;
+    let mut random = fastrand::Rng::with_seed(0);
+    (0..count).map(|n| random.u64(n * len / count..(n + 1) * len / count) as u32).collect()
 }

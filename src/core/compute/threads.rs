@@ -3,10 +3,16 @@
 use crate::error::{Error, Result};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::cell::Cell;
 use std::thread::JoinHandle;
 
 /// As much as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
+
+thread_local! {
+    /// Whether this thread is in one of our pools.
+    static IS_WORKER: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The fields are dropped in this order: the pool tells its threads to end, and then they are waited for.
 struct Pool {
@@ -42,8 +48,11 @@ impl Threads {
         self.count
     }
 
-    /// Runs `job` so that its parallel loops use these threads.
+    /// Runs `job` so that its parallel loops use these threads. A job within another stays on that one's.
     pub fn run<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if IS_WORKER.get() {
+            return job();
+        }
         let idle = self.idle.lock().pop();
         let pool = match idle {
             Some(pool) => pool,
@@ -57,7 +66,11 @@ impl Threads {
     fn start_pool(&self) -> Result<Pool> {
         let mut workers = Workers(Vec::new());
         let spawn = |worker: rayon::ThreadBuilder| {
-            workers.0.push(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run())?);
+            let work = || {
+                IS_WORKER.set(true);
+                worker.run();
+            };
+            workers.0.push(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work)?);
             Ok(())
         };
         let built = ThreadPoolBuilder::new().num_threads(self.count).spawn_handler(spawn).build();

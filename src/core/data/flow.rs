@@ -1,40 +1,13 @@
-use super::{Bounds, Field, Grid, Lattice, MAX_ELEMENTS, Mesh, UniqueNames};
+//! A mesh of tetrahedra, and the velocity on it over time.
+
+use super::{Bounds, Frames, Grid, Lattice, MAX_ELEMENTS, Mesh, SolverFields, UniqueNames};
 use crate::compute::Array;
-use crate::compute::kernels::ParticleEnd;
 use crate::error::{Result, ensure};
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 /// The fields that come from the velocity.
 pub const VELOCITY_FIELDS: [&str; 4] = ["speed", "velocity_x", "velocity_y", "velocity_z"];
-
-/// The velocity at each point at one time.
-#[derive(Clone)]
-pub struct Frame {
-    pub time: f64,
-    pub velocities: Array<Vec3>,
-    /// What `velocities` lacks of values that were given in double precision.
-    pub remainders: Option<Array<Vec3>>,
-    pub top_speed: f64,
-    /// What else the solver wrote for this time.
-    pub fields: Vec<Field>,
-}
-
-impl Frame {
-    pub fn new(time: f64, velocities: &[DVec3]) -> Result<Self> {
-        let narrow: Vec<Vec3> = velocities.par_iter().map(|velocity| velocity.as_vec3()).collect();
-        ensure!(narrow.par_iter().all(|velocity| velocity.is_finite()), "a velocity is not finite");
-        let remainders: Vec<Vec3> =
-            velocities.par_iter().zip(&narrow).map(|(wide, narrow)| (wide - narrow.as_dvec3()).as_vec3()).collect();
-        Ok(Self {
-            time,
-            velocities: narrow.into(),
-            remainders: remainders.iter().any(|remainder| *remainder != Vec3::ZERO).then(|| remainders.into()),
-            top_speed: velocities.par_iter().map(|velocity| velocity.length()).reduce(|| 0.0, f64::max),
-            fields: Vec::new(),
-        })
-    }
-}
 
 /// A flat mesh, which is traced as a slab of tetrahedra that has it in its middle.
 #[derive(Clone)]
@@ -55,7 +28,6 @@ pub struct JobSettings {
     pub margin: Option<f64>,
 }
 
-/// A fixed mesh of tetrahedra, and velocities on its points over time.
 #[derive(Clone)]
 pub struct TetFlow {
     /// The middle of `bounds`.
@@ -63,100 +35,101 @@ pub struct TetFlow {
     pub bounds: Bounds,
     pub points: Array<DVec3>,
     pub tets: Array<[u32; 4]>,
-    /// In order of time; none if there is no velocity.
-    pub frames: Vec<Frame>,
-    /// Each point's highest speed in any frame.
-    pub top_speeds: Array<f32>,
+    /// For each tet, the cell that it was cut from. Only a flow with fields on cells has them.
+    pub source_cells: Option<Array<u32>>,
+    /// None if there is no velocity.
+    pub frames: Frames,
     pub velocity_name: Option<String>,
     /// Every array of the file, and those of them that could be the velocity.
     pub array_names: Vec<String>,
     pub vector_names: Vec<String>,
     /// Those that do not change.
-    pub fields: Vec<Field>,
+    pub fields: SolverFields,
     pub planar_mesh: Option<PlanarMesh>,
     pub job: Option<JobSettings>,
 }
 
 impl TetFlow {
-    /// The tets must index the points.
-    pub fn new(mut points: Vec<DVec3>, tets: Vec<[u32; 4]>, frames: Vec<Frame>) -> Result<Self> {
+    /// Without frames.
+    pub fn new(mut points: Vec<DVec3>, tets: Vec<[u32; 4]>) -> Result<Self> {
         ensure!(!tets.is_empty(), "there are no cells with a volume");
         ensure!(tets.len() <= MAX_ELEMENTS, "{} cells are past the limit of {MAX_ELEMENTS}", tets.len());
+        let in_range = tets.as_flattened().par_iter().all(|&corner| (corner as usize) < points.len());
+        ensure!(in_range, "a cell has a point index out of range");
         ensure!(points.iter().all(|point| point.as_vec3().is_finite()), "a point's position is not finite");
         let bounds = Bounds::of(points.iter().copied());
-        points.par_iter_mut().for_each(|point| *point -= bounds.center());
-        let points = points.into();
-        let tets = tets.into();
-        let top_speeds = Default::default();
-        let velocity_name = Default::default();
-        let array_names = Default::default();
-        let vector_names = Default::default();
-        let fields = Default::default();
-        let planar_mesh = Default::default();
-        let job = Default::default();
         let origin = bounds.center();
-        Self {
+        points.par_iter_mut().for_each(|point| *point -= origin);
+        Ok(Self {
             origin,
             bounds,
-            points,
-            tets,
-            frames: Vec::new(),
-            top_speeds,
-            velocity_name,
-            array_names,
-            vector_names,
-            fields,
-            planar_mesh,
-            job,
-        }
-        .with_frames(frames)
+            frames: Frames::in_memory(Vec::new(), points.len())?,
+            points: points.into(),
+            tets: tets.into(),
+            source_cells: None,
+            velocity_name: None,
+            array_names: Vec::new(),
+            vector_names: Vec::new(),
+            fields: SolverFields::default(),
+            planar_mesh: None,
+            job: None,
+        })
     }
 
-    pub fn with_frames(self, frames: Vec<Frame>) -> Result<Self> {
-        ensure!(frames.iter().all(|frame| frame.time.is_finite()), "a frame's time is not finite");
-        ensure!(frames.is_sorted_by(|a, b| a.time < b.time), "two frames have the same time");
-        let mut top_speeds = vec![0.0f32; self.points.len()];
-        for frame in &frames {
-            let velocities = frame.velocities.host()?;
-            top_speeds.par_iter_mut().zip(velocities).for_each(|(top, velocity)| *top = top.max(velocity.length()));
-        }
-        Ok(Self { frames, top_speeds: top_speeds.into(), ..self })
+    pub fn with_frames(self, frames: Frames) -> Result<Self> {
+        let count = frames.top_speed_by_point().len();
+        ensure!(count == self.points.len(), "frames of {count} points do not fit a mesh of {}", self.points.len());
+        Ok(Self { frames, ..self })
+    }
+
+    /// See `Frames::in_memory`.
+    pub fn with_frames_in_memory(self, frames: Vec<(f64, super::Frame)>) -> Result<Self> {
+        let frames = Frames::in_memory(frames, self.points.len())?;
+        self.with_frames(frames)
+    }
+
+    pub fn has_mesh_of(&self, other: &Self) -> Result<bool> {
+        let same_points = self.origin == other.origin && self.points.host()? == other.points.host()?;
+        Ok(same_points && self.tets.host()? == other.tets.host()?)
     }
 
     pub fn top_speed(&self) -> f32 {
-        self.frames.iter().map(|frame| frame.top_speed as f32).fold(0.0, f32::max)
+        self.frames.top_speed_by_frame().into_iter().fold(0.0, f64::max) as f32
     }
 
     /// The first and last frame's times.
     pub fn time_span(&self) -> Option<[f64; 2]> {
-        Some([self.frames.first()?.time, self.frames.last()?.time])
+        let times = self.frames.times();
+        Some([*times.first()?, *times.last()?])
     }
 
     /// The period if the first frame comes again one interval after the last.
     pub fn natural_period(&self) -> Option<f64> {
-        let [before, last] = self.frames.last_chunk()?;
-        Some((last.time - self.frames[0].time) + (last.time - before.time))
+        let times = self.frames.times();
+        let [before, last] = times.last_chunk()?;
+        Some((last - times[0]) + (last - before))
     }
 
     /// The frames before and after a time, and how far it is from the one to the other.
-    pub fn frames_around(&self, time: f64) -> Option<([&Frame; 2], f64)> {
-        let later = self.frames.partition_point(|frame| frame.time <= time).min(self.frames.len().checked_sub(1)?);
-        let from = &self.frames[later.saturating_sub(1)];
-        let to = &self.frames[later];
-        Some(([from, to], if later == 0 { 0.0 } else { ((time - from.time) / (to.time - from.time)).min(1.0) }))
+    pub fn frames_around(&self, time: f64) -> Option<([usize; 2], f64)> {
+        let times = self.frames.times();
+        let last = times.len().checked_sub(1)?;
+        let later = times.partition_point(|&own| own <= time).min(last);
+        if later == 0 {
+            return Some(([0, 0], 0.0));
+        }
+        let blend = (time - times[later - 1]) / (times[later] - times[later - 1]);
+        Some(([later - 1, later], blend.min(1.0)))
     }
 
-    /// Whatever the solver wrote besides the velocity, for every frame.
-    pub fn solver_fields(&self) -> impl Iterator<Item = &Field> {
-        self.frames.iter().flat_map(|frame| &frame.fields).chain(&self.fields)
-    }
-
-    /// The names of those, each once.
+    /// Of whatever the solver wrote besides the velocity, in any frame.
     pub fn solver_field_names(&self) -> Vec<&str> {
+        let of_frames = self.frames.samples().map(|(name, _)| name);
+        let constant = self.fields.on_points.iter().map(|field| &field.name);
         let mut names = Vec::new();
-        for field in self.solver_fields() {
-            if !names.contains(&field.name.as_str()) {
-                names.push(field.name.as_str());
+        for name in of_frames.chain(constant) {
+            if !names.contains(&name.as_str()) {
+                names.push(name.as_str());
             }
         }
         names
@@ -200,10 +173,7 @@ impl TetFlow {
         ] {
             sum.update(bytes);
         }
-        for frame in &self.frames {
-            sum.update(&frame.time.to_le_bytes());
-            sum.update(bytemuck::cast_slice(frame.velocities.host()?));
-        }
+        self.frames.add_to_checksum(&mut sum);
         Ok(sum.sum())
     }
 }
@@ -211,24 +181,4 @@ impl TetFlow {
 pub fn tet_volume(points: &[DVec3], tet: &[u32; 4]) -> f64 {
     let [a, b, c, d] = tet.map(|corner| points[corner as usize]);
     (b - a).dot((c - a).cross(d - a)).abs() / 6.0
-}
-
-#[derive(Clone)]
-pub enum Seeds {
-    Lattice(Lattice),
-    /// Relative to the flow's origin.
-    Points(Array<DVec3>),
-}
-
-/// Where particles started and ended, in the order of the seeds.
-#[derive(Clone)]
-pub struct Particles {
-    /// The flow's origin.
-    pub origin: DVec3,
-    pub seeds: Seeds,
-    pub ends: Array<ParticleEnd>,
-    pub start: f64,
-    /// Negative for a run backward in time.
-    pub duration: f64,
-    pub ftle: Option<Array<f32>>,
 }

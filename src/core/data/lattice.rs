@@ -1,3 +1,4 @@
+use super::field::check_rows;
 use super::{Bounds, Field, MAX_ELEMENTS, Particles};
 use crate::error::{Result, ensure};
 use glam::{DVec3, UVec3};
@@ -47,15 +48,36 @@ impl Lattice {
 /// Fields on a lattice; NaN where there is no value.
 #[derive(Clone)]
 pub struct Grid {
-    pub lattice: Lattice,
-    pub fields: Vec<Field>,
-    /// The paths behind an FTLE field.
-    pub particles: Option<Particles>,
+    lattice: Lattice,
+    fields: Vec<Field>,
+    particles: Option<Particles>,
 }
 
 impl Grid {
     /// The array by which a `.vti` says where its first field has a value.
     pub const MASK: &str = "valid";
+
+    pub fn new(lattice: Lattice, fields: Vec<Field>) -> Result<Self> {
+        check_rows(&fields, lattice.len(), "nodes")?;
+        Ok(Self { lattice, fields, particles: None })
+    }
+
+    pub fn with_particles(self, particles: Particles) -> Self {
+        Self { particles: Some(particles), ..self }
+    }
+
+    pub fn lattice(&self) -> &Lattice {
+        &self.lattice
+    }
+
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The paths behind an FTLE field.
+    pub fn particles(&self) -> Option<&Particles> {
+        self.particles.as_ref()
+    }
 
     /// The name that a field of one member has in a whole series.
     pub fn name_at(field: &str, time: f64) -> String {

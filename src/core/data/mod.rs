@@ -2,23 +2,39 @@
 
 mod bounds;
 mod camera;
+mod concat;
+mod field;
 mod flow;
+mod frames;
 mod kind;
 mod lattice;
-mod merge;
+mod lines;
+mod mesh;
 mod names;
+mod particles;
 mod points;
+mod scalar;
+mod select;
 mod splats;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use bounds::{Bounds, HalfSpace};
 pub use camera::{Camera, NamedCamera};
-pub use flow::{Frame, JobSettings, Particles, PlanarMesh, Seeds, TetFlow, VELOCITY_FIELDS, tet_volume};
+pub use concat::concat;
+pub use field::{Association, Field, Numbers};
+pub use flow::{JobSettings, PlanarMesh, TetFlow, VELOCITY_FIELDS, tet_volume};
+pub use frames::{Frame, FrameSource, Frames, SolverFields};
 pub use kind::Kind;
 pub use lattice::{Grid, Lattice};
-pub use merge::merge;
+pub use lines::Lines;
+pub use mesh::{Mesh, weld};
 pub use names::UniqueNames;
-pub use points::{CrsRecord, Field, Lines, Mesh, Points, pack_color, weld};
+pub use particles::{Particles, Seeds};
+pub use points::{Coordinates, CrsRecord, Points, pack_color};
+pub use scalar::Scalar;
+pub use select::select_fields;
 pub use splats::{SH_C0, Splat, Splats};
 pub use tree::{Branch, NodeFile};
 
@@ -60,9 +76,9 @@ impl Data {
     /// The points of a cloud, or the vertices of a mesh or of lines.
     pub fn points(&self) -> Option<&Points> {
         match self {
-            Self::Points(points)
-            | Self::Mesh(Mesh { vertices: points, .. })
-            | Self::Lines(Lines { vertices: points, .. }) => Some(points),
+            Self::Points(points) => Some(points),
+            Self::Mesh(mesh) => Some(mesh.vertices()),
+            Self::Lines(lines) => Some(lines.vertices()),
             _ => None,
         }
     }
@@ -73,21 +89,37 @@ impl Data {
 
     pub fn particles(&self) -> Option<&Particles> {
         match self {
-            Self::Grid(Grid { particles, .. }) | Self::Lines(Lines { particles, .. }) => particles.as_ref(),
+            Self::Grid(grid) => grid.particles(),
+            Self::Lines(lines) => lines.particles(),
             Self::Particles(particles) => Some(particles),
             _ => None,
         }
     }
 
+    /// Those on its points or nodes.
     pub fn fields(&self) -> &[Field] {
         match self {
-            Self::Grid(grid) => &grid.fields,
-            _ => self.points().map_or(&[], |points| &points.fields),
+            Self::Grid(grid) => grid.fields(),
+            _ => self.points().map_or(&[], Points::fields),
         }
     }
 
+    /// Those on its triangles or lines.
+    pub fn cell_fields(&self) -> &[Field] {
+        match self {
+            Self::Mesh(mesh) => mesh.face_fields(),
+            Self::Lines(lines) => lines.line_fields(),
+            _ => &[],
+        }
+    }
+
+    /// Those on its points, and then those on its cells.
+    pub fn all_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields().iter().chain(self.cell_fields())
+    }
+
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields().iter().find(|field| field.name == name)
+        self.all_fields().find(|field| field.name == name)
     }
 
     /// A flat flow as the mesh that it was read as; anything else as it is.
@@ -103,7 +135,7 @@ impl Data {
         match self {
             Self::Flow(flow) => flow.points.len(),
             Self::Splats(splats) => splats.leaves,
-            Self::Grid(grid) => grid.lattice.len(),
+            Self::Grid(grid) => grid.lattice().len(),
             Self::Particles(particles) => particles.ends.len(),
             _ => self.points().map_or(0, Points::len),
         }
@@ -116,7 +148,7 @@ impl Data {
             Self::Splats(splats) => splats.fold_leaves(Bounds::EMPTY, |bounds, leaf| {
                 bounds.join(Bounds::of([splats.origin + leaf.position.as_dvec3()]))
             }),
-            Self::Grid(grid) => Ok(grid.lattice.bounds),
+            Self::Grid(grid) => Ok(grid.lattice().bounds),
             Self::Particles(particles) => {
                 Ok(Bounds::of(particles.ends.host()?.iter().map(|end| particles.origin + end.position)))
             }
@@ -129,8 +161,8 @@ impl Data {
     pub fn arrays(&self) -> Vec<&dyn AnyArray> {
         let mut arrays: Vec<&dyn AnyArray> = match self {
             Self::Mesh(mesh) => vec![&mesh.triangles],
-            Self::Lines(lines) => vec![&lines.starts],
-            Self::Flow(flow) => vec![&flow.points, &flow.tets, &flow.top_speeds],
+            Self::Lines(lines) => vec![lines.starts()],
+            Self::Flow(flow) => vec![&flow.points, &flow.tets, flow.frames.top_speed_by_point()],
             Self::Splats(splats) => vec![&splats.gaussians, &splats.harmonics],
             Self::Particles(particles) => vec![&particles.ends],
             _ => Vec::new(),
@@ -138,16 +170,27 @@ impl Data {
 
         if let Some(points) = self.points() {
             arrays.push(&points.positions);
-            arrays.extend(points.normals.iter().map(|normals| normals as &dyn AnyArray));
-            arrays.extend(points.colors.iter().map(|colors| colors as &dyn AnyArray));
+            if let Some(normals) = points.normals() {
+                arrays.push(normals);
+            }
+            if let Some(colors) = points.colors() {
+                arrays.push(colors);
+            }
         }
-        arrays.extend(self.fields().iter().map(|field| &field.values as &dyn AnyArray));
+        for floats in self.all_fields().filter_map(Field::as_floats) {
+            arrays.push(floats);
+        }
         arrays
     }
 
-    /// Every array that it keeps alive.
-    pub fn all_arrays(&self) -> Vec<&dyn AnyArray> {
+    /// The memory that it keeps alive.
+    pub fn bytes(&self) -> usize {
         let mut arrays = self.arrays();
+        let typed_fields = self.all_fields().filter(|field| field.as_floats().is_none());
+        let mut bytes: usize = typed_fields.map(Field::bytes).sum();
+        if let Some(exact) = self.points().and_then(|points| points.exact.as_ref()) {
+            arrays.push(exact);
+        }
         if let Some(particles) = self.particles() {
             if !matches!(self, Self::Particles(_)) {
                 arrays.push(&particles.ends);
@@ -163,20 +206,15 @@ impl Data {
             arrays.push(nodes);
         }
         if let Self::Flow(flow) = self {
-            for frame in &flow.frames {
-                arrays.push(&frame.velocities);
-                if let Some(remainders) = &frame.remainders {
-                    arrays.push(remainders);
-                }
-            }
-            for field in flow.solver_fields() {
-                arrays.push(&field.values);
+            bytes += flow.fields.bytes() + flow.frames.held().iter().map(Frame::bytes).sum::<usize>();
+            if let Some(source_cells) = &flow.source_cells {
+                arrays.push(source_cells);
             }
             if let Some(planar_mesh) = &flow.planar_mesh {
                 arrays.push(&planar_mesh.mesh.vertices.positions);
                 arrays.push(&planar_mesh.mesh.triangles);
             }
         }
-        arrays
+        bytes + arrays.into_iter().map(AnyArray::bytes).sum::<usize>()
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
-use tetrascope_core::compute::{Progress, ensure_room, zeroed_vec};
+use tetrascope_core::compute::{Progress, available_host_bytes, ensure_room, zeroed_vec};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// Compressed data may grow this many times, plus `SMALL_BYTES`. Deflate cannot pass 1032.
@@ -26,6 +26,8 @@ pub struct Opener {
     pub progress: Arc<Progress>,
     /// A hierarchy with more nodes stays in its file.
     pub most_nodes_in_memory: usize,
+    /// A flow holds at most this many bytes of frames, and reads the others again. By default it is half of the free memory.
+    frame_budget: Option<usize>,
     opened: Mutex<Vec<PathBuf>>,
 }
 
@@ -37,11 +39,24 @@ impl Default for Opener {
 
 impl Opener {
     pub fn new(progress: &Arc<Progress>) -> Self {
-        Self { progress: progress.clone(), most_nodes_in_memory: 1 << 20, opened: Mutex::default() }
+        Self { progress: progress.clone(), most_nodes_in_memory: 1 << 20, frame_budget: None, opened: Mutex::default() }
     }
 
     pub fn with_most_nodes_in_memory(self, most_nodes_in_memory: usize) -> Self {
         Self { most_nodes_in_memory, ..self }
+    }
+
+    pub fn with_frame_budget(self, bytes: usize) -> Self {
+        Self { frame_budget: Some(bytes), ..self }
+    }
+
+    pub fn frame_budget(&self) -> usize {
+        self.frame_budget.unwrap_or_else(|| available_host_bytes() / 2)
+    }
+
+    /// For an input that another opener reads.
+    pub fn note_opened(&self, path: &Path) {
+        self.opened.lock().push(path.into());
     }
 
     pub fn opened(&self) -> Vec<PathBuf> {
@@ -80,7 +95,7 @@ impl Opener {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         ensure!(metadata.len() > 0, "the file is empty");
-        self.opened.lock().push(path.into());
+        self.note_opened(path);
         Ok(OpenFile { file, len: metadata.len() as usize, modified: metadata.modified().ok() })
     }
 }

@@ -1,9 +1,10 @@
 //! The body of a PLY file as tables. Binary elements without lists are used where they lie.
 
 use super::header::{Declared, Encoding, Header};
-use crate::columns::{Column, Scalar, index};
+use crate::columns::{Column, index};
 use crate::text::is_padding;
 use tetrascope_core::compute::Progress;
+use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Result, ensure, failure};
 
 enum Rows<'a> {
@@ -106,19 +107,23 @@ impl<'a> Element<'a> {
     }
 
     pub fn columns(&self) -> Vec<Column<'_>> {
+        let mut columns = Vec::new();
         match self.rows {
-            Rows::Parsed(ref rows) => Column::of_table(self.scalars.iter().map(|(name, _)| name.as_str()), rows),
-            Rows::InFile { bytes, big_endian } => {
+            Rows::Parsed(ref rows) => {
+                let parsed = Column::of_table(self.scalars.iter().map(|(name, _)| name.as_str()), rows);
+                for (column, &(_, scalar)) in parsed.into_iter().zip(&self.scalars) {
+                    columns.push(Column { declared: Some(scalar), ..column });
+                }
+            }
+            Rows::InFile { mut bytes, big_endian } => {
                 let stride = self.scalars.iter().map(|(_, scalar)| scalar.size()).sum();
-                let mut rest = bytes;
-                let columns = self.scalars.iter().map(|&(ref name, scalar)| {
-                    let bytes = rest;
-                    rest = rest.get(scalar.size()..).unwrap_or_default();
-                    Column { name, bytes, stride, scalar, big_endian }
-                });
-                columns.collect()
+                for &(ref name, scalar) in &self.scalars {
+                    columns.push(Column { big_endian, ..Column::little_endian(name, bytes, stride, scalar) });
+                    bytes = bytes.get(scalar.size()..).unwrap_or_default();
+                }
             }
         }
+        columns
     }
 
     pub fn column(&self, name: &str) -> Option<Column<'_>> {
@@ -127,11 +132,10 @@ impl<'a> Element<'a> {
 
     /// The columns with these names, or an error that names the first one missing.
     pub fn require<const N: usize>(&self, names: [&str; N]) -> Result<[Column<'_>; N]> {
-        let found = names.map(|name| self.column(name).ok_or_else(|| failure!("the property {name} is missing")));
-        for column in found.iter() {
-            column.clone().map(drop)?;
+        if let Some(name) = names.iter().find(|name| self.column(name).is_none()) {
+            return Err(failure!("the property {name} is missing"));
         }
-        Ok(found.map(|column| column.expect("none is missing")))
+        Ok(names.map(|name| self.column(name).expect("none is missing")))
     }
 
     pub fn index_lists(&self) -> impl Iterator<Item = &[u32]> {

@@ -1,6 +1,7 @@
 //! The header of a PLY file, with line ends of any kind.
 
-use crate::columns::Scalar;
+use crate::columns::scalar_named;
+use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 const MAX_HEADER_BYTES: usize = 1 << 20;
@@ -61,13 +62,13 @@ impl Header {
                     elements.push(Declared { name: name.into(), count, properties: Vec::new() });
                 }
                 (&["property", "list", length, scalar, name], Some(element)) => {
-                    let list = Some(Scalar::named(length)?);
-                    element.properties.push(Property { name: name.into(), scalar: Scalar::named(scalar)?, list });
+                    let list = Some(scalar_named(length)?);
+                    element.properties.push(Property { name: name.into(), scalar: scalar_named(scalar)?, list });
                 }
                 (["property", scalar, name @ ..], Some(element)) if !name.is_empty() => {
                     element.properties.push(Property {
                         name: name.join("_"),
-                        scalar: Scalar::named(scalar)?,
+                        scalar: scalar_named(scalar)?,
                         list: None,
                     });
                 }

@@ -12,17 +12,18 @@ pub use write::write;
 
 use super::{Source, columns, polygons};
 use elements::Ply;
-use tetrascope_core::data::{Data, Warnings};
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, Mesh, Points, Warnings, select_fields};
 use tetrascope_core::error::{Result, failure};
 
 /// Names the properties that a cloud or a mesh has no place for.
-fn warn_of_unread(ply: &Ply, warnings: &mut Warnings) {
+fn warn_of_unread(ply: &Ply, has_face_fields: bool, warnings: &mut Warnings) {
     let mut unread = Vec::new();
     for element in ply.header.elements.iter().filter(|element| element.count > 0) {
         let has_corners = ["face", "tristrips"].contains(&element.name.as_str());
         for property in &element.properties {
             let is_read = match property.list {
-                None => element.name == "vertex",
+                None => element.name == "vertex" || (element.name == "face" && has_face_fields),
                 Some(_) => has_corners && property.name.starts_with("vertex_ind"),
             };
             if !is_read {
@@ -50,17 +51,35 @@ pub fn read(source: &mut Source) -> Result<Data> {
         return Ok(Data::Splats(splats));
     }
 
-    warn_of_unread(&ply, source.warnings);
-    let points = columns::points(vertices.count, &vertices.columns())?;
-    let offsets = points.positions.host()?;
+    let mesh = read_faces(&ply, columns::points(vertices.count, &vertices.columns())?)?;
+    warn_of_unread(&ply, !mesh.face_fields().is_empty(), source.warnings);
+    columns::mesh(mesh, source.warnings)
+}
+
+/// Each triangle gets the properties of its polygon, unless some come from strips.
+fn read_faces(ply: &Ply, vertices: Points) -> Result<Mesh> {
+    let offsets = vertices.positions().host()?;
     let position = |corner: u32| offsets.get(corner as usize).map(|offset| offset.as_dvec3());
     let mut triangles = Vec::new();
-    for polygon in ply.element("face").into_iter().flat_map(|faces| faces.index_lists()) {
-        polygons::push_polygon(&mut triangles, polygon, position);
+    let mut fields = Vec::new();
+    let mut owners = Vec::new();
+    if let Some(faces) = ply.element("face") {
+        fields = columns::fields(&faces.columns(), faces.count)?;
+        for (face, polygon) in faces.index_lists().enumerate() {
+            polygons::push_polygon(&mut triangles, polygon, position);
+            if !fields.is_empty() {
+                owners.resize(triangles.len(), face as u32);
+            }
+        }
     }
-    let strips = ply.element("tristrips").into_iter().flat_map(|strips| strips.index_lists());
-    for strip in strips.flat_map(|list| list.split(|&corner| corner == u32::MAX)) {
-        polygons::push_strip(&mut triangles, strip);
+    if let Some(strips) = ply.element("tristrips") {
+        for strip in strips.index_lists().flat_map(|list| list.split(|&corner| corner == u32::MAX)) {
+            polygons::push_strip(&mut triangles, strip);
+        }
     }
-    columns::mesh(points, triangles, source.warnings)
+    if owners.is_empty() || owners.len() < triangles.len() {
+        return Mesh::new(vertices, triangles);
+    }
+    let face_fields = select_fields(&Device::cpu(), &fields, &owners.into())?;
+    Mesh::new(vertices, triangles)?.with_face_fields(face_fields)
 }

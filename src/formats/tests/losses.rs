@@ -3,7 +3,7 @@
 use super::*;
 use std::fs;
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{CrsRecord, Splats, merge};
+use tetrascope_core::data::{CrsRecord, Splats, concat};
 use tetrascope_core::testing::{random_splats, round_splat, splats_of};
 
 fn read_with_warnings(path: &Path) -> Result<(Data, String)> {
@@ -29,7 +29,7 @@ fn refusal(name: &str, bytes: impl AsRef<[u8]>) -> String {
 
 fn save(path: &Path, data: &Data) -> Result<String> {
     let mut warnings = Warnings::new();
-    write(path, data, WriteOptions::default(), &Progress::default(), &mut warnings)?;
+    write(path, data, WriteOptions::default(), &Default::default(), &mut warnings)?;
     Ok(warnings.join(" "))
 }
 
@@ -94,21 +94,21 @@ fn a_raster_of_heights_gives_the_middles_of_its_cells() {
 #[test]
 fn text_that_is_not_utf_8_keeps_its_numbers_and_is_named_as_the_cause() {
     let (data, warnings) = parse_with_warnings("a.csv", b"x;y;z;Temp\xe9rature\n1;2;3;4\n");
-    assert!(data.fields()[0].values.host().unwrap() == [4.0] && warnings.contains("UTF-8"));
+    assert!(data.fields()[0].floats().unwrap().host().unwrap() == [4.0] && warnings.contains("UTF-8"));
     let list = b"<VTKFile><Collection><DataSet timestep='0' file='F\xe4lle.vtu'/></Collection></VTKFile>";
     assert!(refusal("a.pvd", list).contains("UTF-8"));
 }
 
 #[test]
 fn what_has_no_place_is_named() {
-    let faces = "element face 1\nproperty list uchar int vertex_indices\nproperty uchar part\n";
-    let (_, warnings) = parse_with_warnings("a.ply", text_ply(3, faces, "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 7\n"));
+    let faces = "element face 1\nproperty list uchar int vertex_indices\nproperty list uchar uchar part\n";
+    let (_, warnings) = parse_with_warnings("a.ply", text_ply(3, faces, "0 0 0\n1 0 0\n0 1 0\n3 0 1 2 1 7\n"));
     assert!(warnings.contains("face part"), "{warnings}");
 
-    let in_system = |id| Data::Points(Points { crs: Some([CrsRecord { id, bytes: vec![1] }].into()), ..sphere(3) });
+    let in_system = |id| Data::Points(sphere(3).with_crs(Some([CrsRecord { id, bytes: vec![1] }].into())));
     for (second, differs) in [(1, false), (2, true)] {
         let mut warnings = Warnings::new();
-        merge(&[&in_system(1), &in_system(second)], &mut warnings).unwrap();
+        concat(&[&in_system(1), &in_system(second)], &mut warnings).unwrap();
         assert_eq!(warnings.join(" ").contains("coordinate system"), differs);
     }
 
@@ -124,9 +124,8 @@ fn vtk_colors_stay_colors_and_blanked_points_take_their_cells_along() {
     for array in ["COLOR_SCALARS paint 4\n1 0.2 0 1\n", "SCALARS RGB unsigned_char 3\n255 51 0\n"] {
         assert_eq!(colors(&parse("a.vtk", format!("{cloud}{array}")).unwrap()), [0xFF00_33FF]);
     }
-    assert!(
-        parse_with_warnings("a.vtk", format!("{cloud}TENSORS stress float\n1 0 0 0 1 0 0 0 1\n")).1.contains("stress")
-    );
+    let stressed = parse("a.vtk", format!("{cloud}TENSORS stress float\n1 0 0 0 1 0 0 0 1\n")).unwrap();
+    assert_eq!(stressed.fields()[0].components(), 9);
 
     let velocities = "1 0 0\n".repeat(12);
     let blanking = "SCALARS vtkGhostType unsigned_char\n2 0 0 0 0 0 0 0 0 0 0 0\n";
@@ -152,7 +151,7 @@ fn e57_keeps_its_intensities_and_counts_its_invalid_points() {
     writer.finalize().unwrap();
     drop(writer);
     let (data, warnings) = parse_with_warnings("a.e57", file.into_inner());
-    assert_eq!(data.field("intensity").unwrap().values.host().unwrap(), [100.0, 500.0]);
+    assert_eq!(data.field("intensity").unwrap().floats().unwrap().host().unwrap(), [100.0, 500.0]);
     assert!(warnings.contains("Dropped 2 points"));
 }
 

@@ -1,8 +1,9 @@
 mod losses;
+mod types;
 
 use super::*;
 use glam::{DVec3, UVec3};
-use tetrascope_core::data::{Field, Mesh, Points};
+use tetrascope_core::data::{Field, Mesh};
 use tetrascope_core::error::Error;
 use tetrascope_core::testing::{cube_of_tets, sphere};
 
@@ -23,7 +24,7 @@ pub fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
 
 fn coordinates(data: &Data) -> Vec<DVec3> {
     let points = data.points().unwrap();
-    points.positions.host().unwrap().iter().map(|offset| points.origin + offset.as_dvec3()).collect()
+    points.positions().host().unwrap().iter().map(|offset| points.origin() + offset.as_dvec3()).collect()
 }
 
 fn assert_near(found: &[DVec3], expected: &[DVec3], what: &str) {
@@ -36,13 +37,10 @@ fn assert_near(found: &[DVec3], expected: &[DVec3], what: &str) {
 fn rich_mesh() -> Data {
     let (colors, heights): (Vec<u32>, Vec<f32>) =
         (0..50u8).map(|n| (0xFF00_0000 | (u32::from(n) * 0x01_0305), f32::from(n))).unzip();
-    let vertices = Points {
-        origin: MAP_ORIGIN,
-        colors: Some(colors.into()),
-        fields: vec![Field::new("a\nheight", heights)],
-        ..sphere(50)
-    };
-    Data::Mesh(Mesh { vertices, triangles: (0..48).map(|n| UVec3::new(n, n + 1, n + 2)).collect::<Vec<_>>().into() })
+    let points = sphere(50);
+    let points = points.moved_to(MAP_ORIGIN, points.positions().clone()).unwrap().with_colors(colors).unwrap();
+    let vertices = points.with_field(Field::new("a\nheight", heights)).unwrap();
+    Data::Mesh(Mesh::new(vertices, (0..48).map(|n| UVec3::new(n, n + 1, n + 2)).collect::<Vec<_>>()).unwrap())
 }
 
 #[test]
@@ -52,10 +50,10 @@ fn ply_keeps_everything_in_map_coordinates() {
         let back = parse("a.PLY", saved("a.ply", &rich_mesh(), ascii)).unwrap();
         assert_near(&coordinates(&back), &coordinates(&original), "ply");
         let (Data::Mesh(a), Data::Mesh(b)) = (&original, &back) else { panic!("not a mesh") };
-        assert_eq!(a.triangles.host(), b.triangles.host());
-        assert_eq!(a.vertices.colors.as_ref().unwrap().host(), b.vertices.colors.as_ref().unwrap().host());
-        assert_eq!(a.vertices.normals.as_ref().unwrap().host(), b.vertices.normals.as_ref().unwrap().host());
-        assert_eq!(back.field("a_height").unwrap().values.host().unwrap()[49], 49.0);
+        assert_eq!(a.triangles().host(), b.triangles().host());
+        assert_eq!(a.vertices().colors().unwrap().host(), b.vertices().colors().unwrap().host());
+        assert_eq!(a.vertices().normals().unwrap().host(), b.vertices().normals().unwrap().host());
+        assert_eq!(back.field("a_height").unwrap().floats().unwrap().host().unwrap()[49], 49.0);
     }
 }
 
@@ -72,8 +70,8 @@ fn ply_may_be_big_endian_with_strips_and_any_line_ends() {
         let Ok(Data::Mesh(mesh)) = parse("a.ply", [header.replace('\n', end).as_bytes(), &body].concat()) else {
             panic!("{end:?}")
         };
-        assert_eq!(mesh.triangles.host().unwrap(), [UVec3::new(0, 1, 2), UVec3::new(2, 1, 3)]);
-        assert_eq!(mesh.vertices.positions.host().unwrap()[1], glam::Vec3::X);
+        assert_eq!(mesh.triangles().host().unwrap(), [UVec3::new(0, 1, 2), UVec3::new(2, 1, 3)]);
+        assert_eq!(mesh.vertices().positions().host().unwrap()[1], glam::Vec3::X);
     }
 }
 
@@ -106,7 +104,7 @@ fn unnamed_columns_are_told_apart_by_their_values() {
     {
         let data = parse("a.xyz", row).unwrap();
         assert_eq!(
-            (data.points().unwrap().normals.is_some(), data.points().unwrap().colors.is_some()),
+            (data.points().unwrap().normals().is_some(), data.points().unwrap().colors().is_some()),
             (normals, colors),
             "{row}"
         );
@@ -197,7 +195,7 @@ fn frames_take_their_times_from_a_collection_or_from_their_names() {
             panic!("not a flow")
         };
         assert!((flow.volume().unwrap() - 8.0).abs() < 1e-12);
-        flow.frames.iter().map(|frame| (frame.time, frame.top_speed)).collect::<Vec<_>>()
+        flow.frames.times().iter().copied().zip(flow.frames.top_speed_by_frame()).collect::<Vec<_>>()
     };
     assert_eq!(frames(), [(9.5, 1.0), (10.0, 2.0)]);
     let members = "<DataSet timestep='0.25' file='run2_10.vtu'/><DataSet timestep='0.5' file='run2_9.5.vtu'/>";
@@ -218,7 +216,7 @@ fn corner_points(data: &Data) -> Vec<DVec3> {
 }
 
 fn colors(data: &Data) -> Vec<u32> {
-    data.points().unwrap().colors.as_ref().unwrap().host().unwrap().to_vec()
+    data.points().unwrap().colors().unwrap().host().unwrap().to_vec()
 }
 
 #[test]
@@ -236,7 +234,9 @@ fn every_format_but_stl_keeps_map_coordinates_and_colors() {
 #[test]
 fn stl_is_welded_and_warns_of_lost_digits() {
     let Data::Mesh(far) = rich_mesh() else { panic!("not a mesh") };
-    let near = Data::Mesh(Mesh { vertices: Points { origin: DVec3::ZERO, ..far.vertices }, ..far });
+    let near = Data::Mesh(
+        far.with_vertices(far.vertices().moved_to(DVec3::ZERO, far.vertices().positions().clone()).unwrap()).unwrap(),
+    );
     let back = parse("a.stl", saved("a.stl", &near, false)).unwrap();
     assert_near(&corner_points(&back), &corner_points(&near), "stl");
     assert_eq!(back.point_count(), 50);
@@ -253,10 +253,10 @@ fn stl_is_welded_and_warns_of_lost_digits() {
 fn las_keeps_its_coordinate_system_and_classes() {
     for (id, class) in [(34735, 12.0), (2112, 40.0)] {
         let crs = Some([tetrascope_core::data::CrsRecord { id, bytes: vec![1; 8] }].into());
-        let points = Points { crs, fields: vec![Field::new("classification", vec![class; 9])], ..sphere(9) };
+        let points = sphere(9).with_fields(vec![Field::new("classification", vec![class; 9])]).unwrap().with_crs(crs);
         let back = parse("a.laz", saved("a.laz", &Data::Points(points.clone()), false)).unwrap();
-        assert_eq!(back.points().unwrap().crs, points.crs);
-        assert_eq!(back.field("classification").unwrap().values.host().unwrap(), [class; 9]);
+        assert_eq!(back.points().unwrap().crs(), points.crs());
+        assert_eq!(back.field("classification").unwrap().floats().unwrap().host().unwrap(), [class; 9]);
     }
 }
 
@@ -335,7 +335,7 @@ fn tiles_merge_and_may_be_gzipped() {
     std::fs::write(&paths[1], "512435 5405591 349").unwrap();
     let all = read(&paths, &ReadOptions::default(), &Default::default(), &mut Vec::new()).unwrap();
     assert_near(&coordinates(&all), &[coordinates(&rich_mesh()), vec![MAP_ORIGIN + 1.0]].concat(), "tiles");
-    assert!(all.field("a_height").unwrap().values.host().unwrap()[50].is_nan());
+    assert!(all.field("a_height").unwrap().floats().unwrap().host().unwrap()[50].is_nan());
 }
 
 #[test]
@@ -394,11 +394,8 @@ fn a_flow_comes_back_from_one_vtu_with_its_times() {
     let Ok(Data::Flow(back)) = parse("a.vtu", saved("a.vtu", &Data::Flow(flow.clone()), false)) else {
         panic!("not a flow")
     };
-    assert_eq!(
-        (back.tets.len(), back.frames.iter().map(|frame| frame.time).collect::<Vec<_>>()),
-        (48, vec![0.0, 0.25, 1.5])
-    );
-    assert_eq!(back.frames[2].velocities.host(), flow.frames[2].velocities.host());
+    assert_eq!((back.tets.len(), back.frames.times().to_vec()), (48, vec![0.0, 0.25, 1.5]));
+    assert_eq!(back.frames.held()[2].velocities.host(), flow.frames.held()[2].velocities.host());
 }
 
 #[test]
@@ -425,7 +422,7 @@ fn gltf_with_loose_ends_or_endless_copies_is_refused() {
 
 /// A class above 31 needs LAS 1.4.
 fn layered_laz() -> Vec<u8> {
-    let points = Points { fields: vec![Field::new("classification", vec![40.0; 50])], ..sphere(50) };
+    let points = sphere(50).with_fields(vec![Field::new("classification", vec![40.0; 50])]).unwrap();
     saved("a.laz", &Data::Points(points), false)
 }
 

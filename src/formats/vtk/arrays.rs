@@ -1,10 +1,11 @@
 //! The XML container of VTK files, and its arrays in every encoding.
 
-use crate::columns::Scalar;
+use crate::columns::scalar_named;
 use crate::files::{expansion_limit, unpack};
 use rayon::prelude::*;
 use roxmltree::{Document, Node};
 use std::borrow::Cow;
+use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Error, Result, bail, ensure, failure};
 
 /// The numbers in some bytes.
@@ -70,7 +71,7 @@ impl<'a> Container<'a> {
                 .collect();
         }
         let big_endian = root.attribute("byte_order") == Some("BigEndian");
-        let word = Scalar::named(root.attribute("header_type").unwrap_or("UInt32"))?;
+        let word = scalar_named(root.attribute("header_type").unwrap_or("UInt32"))?;
         let blocks =
             Blocks { word, big_endian, compressor: root.attribute("compressor").filter(|name| !name.is_empty()) };
         let bytes = if array.attribute("format") == Some("appended") {
@@ -85,7 +86,7 @@ impl<'a> Container<'a> {
         } else {
             blocks.read(&from_base64(texts().collect::<String>().as_bytes())?)?.into_owned().into()
         };
-        Ok(decode(&bytes, Scalar::named(array.attribute("type").unwrap_or(""))?, big_endian, convert))
+        Ok(decode(&bytes, scalar_named(array.attribute("type").unwrap_or(""))?, big_endian, convert))
     }
 }
 

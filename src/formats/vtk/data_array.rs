@@ -1,22 +1,35 @@
 //! An array of a VTK file, on its points or its cells.
 
+use crate::columns::fitting_scalar;
 use glam::DVec3;
-use tetrascope_core::data::{Field, Grid};
+use rayon::prelude::*;
+use tetrascope_core::data::{Field, Grid, Scalar};
+use tetrascope_core::error::Result;
 
 #[derive(Clone)]
 pub struct DataArray {
     pub name: String,
     pub width: usize,
     pub values: Vec<f64>,
-    /// Whether the file holds them as unsigned bytes.
-    pub is_bytes: bool,
+    /// The type that the file gives them.
+    pub scalar: Scalar,
     pub on_cells: bool,
 }
 
 impl DataArray {
     /// VTK takes three or four bytes for a colour, whatever the array's name.
     pub fn is_color(&self) -> bool {
-        self.is_bytes && (3..=4).contains(&self.width)
+        self.scalar == Scalar::U8 && (3..=4).contains(&self.width)
+    }
+
+    pub fn is_normals(&self) -> bool {
+        self.width == 3 && self.name.eq_ignore_ascii_case("normals")
+    }
+
+    /// Whether the way through a double may have rounded it.
+    pub fn is_rounded(&self) -> bool {
+        matches!(self.scalar, Scalar::I64 | Scalar::U64)
+            && self.values.iter().any(|value| value.abs() >= Scalar::LARGEST_EXACT_WHOLE)
     }
 
     /// Whether it could be a velocity.
@@ -28,6 +41,10 @@ impl DataArray {
     pub fn is_mask(&self) -> bool {
         self.name == Grid::MASK && self.width == 1 && self.values.iter().all(|&value| value == 0.0 || value == 1.0)
     }
+    pub fn len(&self) -> usize {
+        self.values.len() / self.width
+    }
+
     pub fn row(&self, index: usize) -> &[f64] {
         &self.values[index * self.width..][..self.width]
     }
@@ -36,17 +53,12 @@ impl DataArray {
         DVec3::from_array([0, 1, 2].map(|axis| self.row(index).get(axis).copied().unwrap_or(0.0)))
     }
 
-    /// A scalar's value, or a vector's length.
-    pub fn size(&self, row: usize) -> f32 {
-        (if self.width == 1 { self.values[row] } else { self.vector(row).length() }) as f32
-    }
-
-    /// Its sizes, `copies` times over.
-    pub fn field(&self, name: &str, copies: usize) -> Field {
-        Field::new(
-            name,
-            (0..self.values.len() / self.width).map(|row| self.size(row)).collect::<Vec<_>>().repeat(copies),
-        )
+    /// Its rows, `copies` times over.
+    pub fn field(&self, name: &str, copies: usize) -> Result<Field> {
+        let scalar = fitting_scalar(Some(self.scalar), self.values.par_iter().copied());
+        Field::from_fn(name, scalar, copies * self.len(), self.width, |row, component| {
+            self.row(row % self.len())[component]
+        })
     }
 
     /// Moves an array from cells to points, as the mean over the simplices around each, weighted by their size.
@@ -67,6 +79,8 @@ impl DataArray {
             }
         }
         self.values = sums;
+        // The means are for sampling and drawing. What the file gave is kept apart.
+        self.scalar = Scalar::F32;
     }
 
     /// Keeps the rows `kept`, and appends the mean of each list of those.
@@ -76,8 +90,8 @@ impl DataArray {
         }
         for rows in means {
             for column in 0..self.width {
-                self.values
-                    .push(rows.iter().map(|&row| self.row(row as usize)[column]).sum::<f64>() / rows.len() as f64);
+                let sum: f64 = rows.iter().map(|&row| self.row(row as usize)[column]).sum();
+                self.values.push(sum / rows.len() as f64);
             }
         }
     }

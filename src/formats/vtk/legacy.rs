@@ -2,9 +2,10 @@
 use super::arrays::{cut_short, decode, parse};
 use super::data_array::DataArray;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
-use crate::columns::{Scalar, index};
+use crate::columns::{index, scalar_named};
 use glam::{DMat3, DVec3};
 use tetrascope_core::compute::Progress;
+use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 pub fn is_legacy(bytes: &[u8]) -> bool {
@@ -69,7 +70,7 @@ impl<'a> Reader<'a> {
 
     fn values<T: Send>(&mut self, count: usize, kind: &str, convert: impl Fn(f64) -> T + Sync) -> Result<Vec<T>> {
         if self.binary {
-            let scalar = Scalar::named(kind)?;
+            let scalar = scalar_named(kind)?;
             return Ok(decode(self.take(count.saturating_mul(scalar.size()))?, scalar, true, convert));
         }
         let mut next = || {
@@ -122,98 +123,159 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
-    let mut reader = Reader { rest: bytes, binary: false };
-    let mut piece = Piece::default();
-    // The version, and a title that may be blank.
-    for _ in 0..2 {
-        reader.line().map(drop)?;
+/// The arrays that follow `POINT_DATA` or `CELL_DATA`.
+#[derive(Clone, Copy)]
+struct Section {
+    on_cells: bool,
+    rows: usize,
+}
+
+/// What the statements so far have said.
+struct Parser<'a> {
+    reader: Reader<'a>,
+    piece: Piece,
+    section: Option<Section>,
+    origin: DVec3,
+    spacing: DVec3,
+    axes: [Vec<f64>; 3],
+}
+
+impl Parser<'_> {
+    fn rows(&self) -> usize {
+        self.section.map_or(0, |section| section.rows)
     }
-    reader.binary = reader.words()?.text(0)?.eq_ignore_ascii_case("BINARY");
-    let mut origin = DVec3::ZERO;
-    let mut spacing = DVec3::ONE;
-    let mut axes = [const { Vec::new() }; 3];
-    // Whether the arrays that follow are on cells, and how many rows they have.
-    let mut section: Option<(bool, usize)> = None;
-    while !reader.is_at_end() {
-        progress.check()?;
-        let words = reader.words()?;
-        let keyword = words.text(0)?.to_ascii_uppercase();
-        let (on_cells, rows) = section.unwrap_or_default();
-        let bytes_kind = if reader.binary { "unsigned_char" } else { "float" };
-        let mut array = |reader: &mut Reader, name: &str, width: usize, rows: usize, kind: &str| -> Result<()> {
-            match reader.numbers(rows.saturating_mul(width), kind)? {
-                Some(mut values) if section.is_some() => {
-                    // Text gives colours from 0 to 1.
-                    if keyword == "COLOR_SCALARS" && !reader.binary {
-                        values = values.iter().map(|fraction| (255.0 * fraction).round()).collect();
-                    }
-                    let is_bytes = keyword == "COLOR_SCALARS" || kind.eq_ignore_ascii_case("unsigned_char");
-                    piece.arrays.push(DataArray { name: name.into(), width, values, is_bytes, on_cells })
-                }
-                Some(values) if ["TimeValue", "TIME"].contains(&name) => piece.time = values.first().copied(),
-                _ => {}
+
+    /// Before any section, an array describes the whole data set.
+    fn array(&mut self, name: &str, width: usize, rows: usize, kind: &str) -> Result<()> {
+        let Some(values) = self.reader.numbers(rows.saturating_mul(width), kind)? else { return Ok(()) };
+        if let Some(Section { on_cells, .. }) = self.section {
+            let scalar = scalar_named(kind).unwrap_or(Scalar::F64);
+            self.piece.arrays.push(DataArray { name: name.into(), width, values, scalar, on_cells });
+        } else if ["TimeValue", "TIME"].contains(&name) {
+            self.piece.time = values.first().copied();
+        }
+        Ok(())
+    }
+
+    /// One whose line gives its name and its type.
+    fn attribute(&mut self, words: &Words, width: usize) -> Result<()> {
+        self.array(words.text(1)?, width, self.rows(), words.text(2)?)
+    }
+
+    /// Channels from 0 to 255. Text gives them from 0 to 1.
+    fn channels(&mut self, count: usize) -> Result<Vec<f64>> {
+        let full = if self.reader.binary { 1.0 } else { 255.0 };
+        self.reader.values(count, "unsigned_char", |channel| (full * channel).round())
+    }
+
+    /// Returns whether the keyword is that of an array.
+    fn data_statement(&mut self, keyword: &str, words: &Words) -> Result<bool> {
+        match keyword {
+            "POINT_DATA" | "CELL_DATA" => {
+                self.section = Some(Section { on_cells: keyword == "CELL_DATA", rows: words.count(1)? })
             }
-            Ok(())
-        };
-        match keyword.as_str() {
             "SCALARS" => {
-                if reader.comes_next("LOOKUP_TABLE") {
-                    reader.words()?;
+                if self.reader.comes_next("LOOKUP_TABLE") {
+                    self.reader.words()?;
                 }
-                array(&mut reader, words.text(1)?, words.count(3).unwrap_or(1), rows, words.text(2)?)?;
+                self.attribute(words, words.count(3).unwrap_or(1))?;
             }
-            "VECTORS" | "NORMALS" => array(&mut reader, words.text(1)?, 3, rows, words.text(2)?)?,
-            "TENSORS" => array(&mut reader, words.text(1)?, 9, rows, words.text(2)?)?,
-            "TENSORS6" => array(&mut reader, words.text(1)?, 6, rows, words.text(2)?)?,
-            "GLOBAL_IDS" | "PEDIGREE_IDS" | "EDGE_FLAGS" => {
-                array(&mut reader, words.text(1)?, 1, rows, words.text(2)?)?
+            "VECTORS" | "NORMALS" => self.attribute(words, 3)?,
+            "TENSORS" => self.attribute(words, 9)?,
+            "TENSORS6" => self.attribute(words, 6)?,
+            "GLOBAL_IDS" | "PEDIGREE_IDS" | "EDGE_FLAGS" => self.attribute(words, 1)?,
+            "TEXTURE_COORDINATES" => {
+                _ = self.reader.numbers(self.rows().saturating_mul(words.count(2)?), words.text(3)?)?
             }
-            "TEXTURE_COORDINATES" => _ = reader.numbers(rows.saturating_mul(words.count(2)?), words.text(3)?)?,
-            "COLOR_SCALARS" => array(&mut reader, words.text(1)?, words.count(2)?, rows, bytes_kind)?,
-            "LOOKUP_TABLE" => _ = reader.numbers(words.count(2)?.saturating_mul(4), bytes_kind)?,
+            "COLOR_SCALARS" => {
+                let width = words.count(2)?;
+                let values = self.channels(self.rows().saturating_mul(width))?;
+                if let Some(Section { on_cells, .. }) = self.section {
+                    self.piece.arrays.push(DataArray {
+                        name: words.text(1)?.into(),
+                        width,
+                        values,
+                        scalar: Scalar::U8,
+                        on_cells,
+                    });
+                }
+            }
+            "LOOKUP_TABLE" => _ = self.channels(words.count(2)?.saturating_mul(4))?,
             "FIELD" => {
                 for _ in 0..words.count(2)? {
-                    let member = reader.words()?;
+                    let member = self.reader.words()?;
                     if member.text(0)? != "NULL_ARRAY" {
-                        array(&mut reader, member.text(0)?, member.count(1)?, member.count(2)?, member.text(3)?)?;
+                        self.array(member.text(0)?, member.count(1)?, member.count(2)?, member.text(3)?)?;
                     }
                 }
             }
-            "POINT_DATA" | "CELL_DATA" => section = Some((keyword == "CELL_DATA", words.count(1)?)),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn cells_of_type(&mut self, words: &Words, kind: u8) -> Result<()> {
+        self.reader.cells(words, &mut self.piece)?;
+        self.piece.types.resize(self.piece.ends.len(), kind);
+        Ok(())
+    }
+
+    fn geometry_statement(&mut self, keyword: &str, words: &Words) -> Result<()> {
+        let Self { reader, piece, .. } = self;
+        match keyword {
             "POINTS" => {
                 piece.points = vectors(reader.values(words.count(1)?.saturating_mul(3), words.text(2)?, f64::from)?)
             }
-            "CELLS" => reader.cells(&words, &mut piece)?,
+            "CELLS" => reader.cells(words, piece)?,
             "CELL_TYPES" => piece.types = reader.values(words.count(1)?, "int", |kind| kind as u8)?,
-            "VERTICES" | "LINES" | "POLYGONS" | "TRIANGLE_STRIPS" => {
-                reader.cells(&words, &mut piece)?;
-                let kind = match keyword.as_str() {
-                    "VERTICES" => POLY_VERTEX,
-                    "LINES" => POLY_LINE,
-                    "POLYGONS" => POLYGON,
-                    _ => STRIP,
-                };
-                piece.types.resize(piece.ends.len(), kind);
-            }
+            "VERTICES" => self.cells_of_type(words, POLY_VERTEX)?,
+            "LINES" => self.cells_of_type(words, POLY_LINE)?,
+            "POLYGONS" => self.cells_of_type(words, POLYGON)?,
+            "TRIANGLE_STRIPS" => self.cells_of_type(words, STRIP)?,
             "DIMENSIONS" => piece.counts = Some(structured_counts(words.vector()?)?),
-            "ORIGIN" => origin = words.vector()?,
-            "SPACING" | "ASPECT_RATIO" => spacing = words.vector()?,
+            "ORIGIN" => self.origin = words.vector()?,
+            "SPACING" | "ASPECT_RATIO" => self.spacing = words.vector()?,
             "X_COORDINATES" | "Y_COORDINATES" | "Z_COORDINATES" => {
-                axes[usize::from(keyword.as_bytes()[0] - b'X')] =
-                    reader.values(words.count(1)?, words.text(2)?, f64::from)?;
+                let axis = usize::from(keyword.as_bytes()[0] - b'X');
+                self.axes[axis] = reader.values(words.count(1)?, words.text(2)?, f64::from)?;
             }
             "DATASET" => {}
-            _ => bail!(
-                "expected a VTK keyword, but found `{}`",
-                keyword.chars().take(40).collect::<String>().escape_debug()
-            ),
+            _ => bail!("expected a VTK keyword, but found `{}`", format!("{keyword:.40}").escape_debug()),
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Piece> {
+        if self.piece.counts.is_some() && !self.axes[0].is_empty() {
+            self.piece.place_on_axes(self.axes)?;
+        } else if self.piece.counts.is_some() && self.piece.points.is_empty() {
+            self.piece.place_evenly(self.origin, DMat3::from_diagonal(self.spacing))?;
+        }
+        self.piece.checked()
+    }
+}
+
+pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
+    let mut reader = Reader { rest: bytes, binary: false };
+    // The version, and a title that may be blank.
+    reader.line()?;
+    reader.line()?;
+    reader.binary = reader.words()?.text(0)?.eq_ignore_ascii_case("BINARY");
+    let mut parser = Parser {
+        reader,
+        piece: Piece::default(),
+        section: None,
+        origin: DVec3::ZERO,
+        spacing: DVec3::ONE,
+        axes: Default::default(),
+    };
+    while !parser.reader.is_at_end() {
+        progress.check()?;
+        let words = parser.reader.words()?;
+        let keyword = words.text(0)?.to_ascii_uppercase();
+        if !parser.data_statement(&keyword, &words)? {
+            parser.geometry_statement(&keyword, &words)?;
         }
     }
-    match piece.counts {
-        Some(_) if !axes[0].is_empty() => piece.place_on_axes(axes)?,
-        Some(_) if piece.points.is_empty() => piece.place_evenly(origin, DMat3::from_diagonal(spacing))?,
-        _ => {}
-    }
-    piece.checked()
+    parser.finish()
 }

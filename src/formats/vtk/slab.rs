@@ -9,6 +9,8 @@ pub struct Slab {
     /// Those of the mesh on one side of it, and then on the other.
     pub points: Vec<DVec3>,
     pub tets: Vec<[u32; 4]>,
+    /// For each tet, the triangle that it stands on.
+    pub triangles: Vec<u32>,
 }
 
 /// None unless the triangles lie in one plane.
@@ -25,12 +27,14 @@ pub fn slab(points: &[DVec3], triangles: &[UVec3]) -> Option<Slab> {
     // About as thick as a triangle is wide.
     let half = normal * (total.length() / triangles.len() as f64).sqrt() / 2.0;
     let count = points.len() as u32;
-    let wedge = |triangle: &UVec3| {
-        split_convex(&[triangle.to_array(), (triangle + count).to_array()].concat(), WEDGE).collect::<Vec<_>>()
-    };
-    Some(Slab {
-        normal,
-        points: [-half, half].iter().flat_map(|side| points.iter().map(move |point| point + side)).collect(),
-        tets: triangles.iter().flat_map(wedge).collect(),
-    })
+    let mut slab = Slab { normal, points: Vec::new(), tets: Vec::new(), triangles: Vec::new() };
+    for side in [-half, half] {
+        slab.points.extend(points.iter().map(|point| point + side));
+    }
+    for (index, triangle) in triangles.iter().enumerate() {
+        let wedge = [triangle.to_array(), (triangle + count).to_array()];
+        slab.tets.extend(split_convex(wedge.as_flattened(), WEDGE));
+        slab.triangles.resize(slab.tets.len(), index as u32);
+    }
+    Some(slab)
 }

@@ -1,6 +1,6 @@
 //! Cuts cells into tetrahedra and triangles. Every quad is cut along the diagonal through its lowest point, so the two
 //! cells on it agree; a cell is then the cone from its own lowest point over the faces that lack it.
-use super::piece::{PIXEL, POLY_LINE, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
+use super::piece::{PIXEL, POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
 use crate::polygons::{push_fan, push_polygon, push_strip};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ const TEN_NODES: [[usize; 4]; 8] =
     [[0, 4, 6, 7], [4, 1, 5, 8], [6, 5, 2, 9], [7, 8, 9, 3], [6, 8, 4, 5], [6, 8, 5, 9], [6, 8, 9, 7], [6, 8, 7, 4]];
 const SIX_NODES: [[usize; 3]; 4] = [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]];
 
-/// Each tet and triangle has an owner: its cell, counted through all the pieces.
+/// Each tet, triangle and line has an owner: its cell, counted through all the pieces.
 #[derive(Default)]
 pub struct Split {
     pub tets: Vec<[u32; 4]>,
@@ -25,6 +25,9 @@ pub struct Split {
     pub triangles: Vec<UVec3>,
     pub triangle_owners: Vec<u32>,
     pub lines: Vec<Vec<u32>>,
+    pub line_owners: Vec<u32>,
+    /// Each point of a cell of vertices, and that cell.
+    pub vertex_owners: Vec<[u32; 2]>,
     /// Cells with no volume or of an unknown type, and curved ones of which only the corners were used.
     pub skipped: usize,
     pub straightened: usize,
@@ -54,6 +57,7 @@ pub fn split_convex(corners: &[u32], faces: Faces) -> impl Iterator<Item = [u32;
 }
 
 impl Split {
+    /// `kind` is one of the numbers of VTK's `vtkCellType.h`. An arm lists a linear cell, and then its curved kin.
     fn push(&mut self, kind: u8, corners: &[u32], owner: u32, points: &[DVec3]) -> Result<()> {
         let position = |corner: u32| points.get(corner as usize).copied();
         let first = |count: usize| {
@@ -87,12 +91,14 @@ impl Split {
                 self.triangles.extend(SIX_NODES.map(|triangle| UVec3::from_array(triangle.map(|n| nodes[n]))));
             }
             3 | POLY_LINE => self.lines.push(corners.to_vec()),
+            1 | POLY_VERTEX => self.vertex_owners.extend(corners.iter().map(|&corner| [corner, owner])),
             _ => {}
         }
         self.skipped += usize::from(self.tets.len() == before && !matches!(kind, 15 | 16));
         self.straightened += usize::from(has_volume(kind) && kind > 24);
         self.tet_owners.resize(self.tets.len(), owner);
         self.triangle_owners.resize(self.triangles.len(), owner);
+        self.line_owners.resize(self.lines.len(), owner);
         Ok(())
     }
 
@@ -126,8 +132,8 @@ impl Split {
                     continue;
                 }
                 corners.clear();
-                for corner in given.iter() {
-                    renumbered(corner).map(|number| corners.push(number))?;
+                for corner in given {
+                    corners.push(renumbered(corner)?);
                 }
                 part.push(kind, &corners, owner, points)?;
             }
@@ -139,6 +145,8 @@ impl Split {
             self.triangles.extend(part.triangles);
             self.triangle_owners.extend(part.triangle_owners);
             self.lines.extend(part.lines);
+            self.line_owners.extend(part.line_owners);
+            self.vertex_owners.extend(part.vertex_owners);
             self.polyhedra.extend(part.polyhedra);
             self.skipped += part.skipped;
             self.straightened += part.straightened;

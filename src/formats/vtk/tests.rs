@@ -1,3 +1,4 @@
+use crate::files::Opener;
 use crate::{self as formats, ReadOptions};
 use glam::DVec3;
 use tetrascope_algorithms::flow::{CellLocator, Precision};
@@ -33,12 +34,12 @@ fn words<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
 }
 
 fn times(flow: &TetFlow) -> Vec<f64> {
-    flow.frames.iter().map(|frame| frame.time).collect()
+    flow.frames.times().to_vec()
 }
 
 fn boundary_faces(flow: &TetFlow) -> usize {
     let table = CellLocator::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
-    table.boundary(&Device::cpu(), flow).unwrap().triangles.len()
+    table.boundary(&Device::cpu(), flow).unwrap().triangles().len()
 }
 
 fn array(name: &str, width: usize, values: String) -> String {
@@ -135,7 +136,15 @@ fn pieces_are_welded_ghosts_dropped_and_cell_velocity_moved_to_points() {
         "all",
     );
     assert_eq!((whole.points.len(), whole.tets.len(), boundary_faces(&whole)), (5, 2, 6));
-    assert!(whole.frames[0].velocities.host().unwrap().iter().map(|velocity| velocity.x).eq([2.0, 2.0, 2.0, 1.0, 3.0]));
+    assert!(
+        whole.frames.held()[0]
+            .velocities
+            .host()
+            .unwrap()
+            .iter()
+            .map(|velocity| velocity.x)
+            .eq([2.0, 2.0, 2.0, 1.0, 3.0])
+    );
 }
 
 pub fn legacy(binary: bool) -> Vec<u8> {
@@ -180,7 +189,7 @@ fn times_come_from_lists_names_and_suffixes() {
     assert_eq!([times(&flow(&files, "run")), times(&flow(&files, "."))], [[9.0, 10.0]; 2]);
     let series = r#"{"files":[{"name":"run_10.vtu","time":0.5},{"name":"run_9.vtu","time":0.75}]}"#;
     let listed = flow(&[&files[..], &[("a.vtu.series", series.into())]].concat(), "a");
-    assert_eq!((times(&listed), listed.frames[0].top_speed), (vec![0.5, 0.75], 2.0));
+    assert_eq!((times(&listed), listed.frames.held()[0].top_speed), (vec![0.5, 0.75], 2.0));
     let collection = r#"<VTKFile type="Collection"><Collection><DataSet timestep="4" file="run_9.vtu"/>
         <DataSet timestep="1.5" part="0" file="run_10.vtu"/></Collection></VTKFile>"#;
     assert_eq!(times(&flow(&[&files[..], &[("a.pvd", collection.into())]].concat(), "a")), [1.5, 4.0]);
@@ -192,7 +201,7 @@ fn times_come_from_lists_names_and_suffixes() {
     assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);
     let options = ReadOptions { frames: Some([0, 2, 2]), frame_interval: Some(0.1), velocity: None };
     let Data::Flow(some) = read(&suffixed, "a", &options).unwrap().0 else { panic!() };
-    assert_eq!((times(&some), some.frames[1].top_speed), (vec![0.0, 0.1], 3.0));
+    assert_eq!((times(&some), some.frames.held()[1].top_speed), (vec![0.0, 0.1], 3.0));
     let moved = [files[0].clone(), ("run_11.vtu", files[1].1.replace("0 0 6", "0 0 7"))];
     assert!(read(&moved, "run", &ReadOptions::default()).err().unwrap().to_string().contains("mesh differs"));
 }
@@ -258,4 +267,55 @@ fn damaged_files_never_panic() {
             );
         }
     }
+}
+
+#[test]
+fn values_on_the_cells_of_a_surface_or_a_cloud_are_kept() -> Result<()> {
+    let data = format!("<CellData>{}</CellData>", array("part", 1, words([3, 8])));
+    let square = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]];
+    let surface = vtu(&square, &[(9, vec![0, 1, 2, 3]), (5, vec![0, 1, 2])], &data);
+    let (mesh, _) = read(&[("mesh.vtu", surface)], "mesh", &ReadOptions::default())?;
+    assert_eq!(mesh.cell_fields()[0].floats()?.host()?, [3.0, 3.0, 8.0]);
+    let vertices = vtu(&square, &[(1, vec![2]), (2, vec![0, 1, 3])], &data);
+    let (cloud, _) = read(&[("cloud.vtu", vertices)], "cloud", &ReadOptions::default())?;
+    assert_eq!(cloud.fields()[0].floats()?.host()?, [8.0, 8.0, 3.0, 8.0]);
+    Ok(())
+}
+
+#[test]
+fn a_flows_values_on_cells_are_saved_on_cells() -> Result<()> {
+    let points = [CORNER.as_slice(), &[[6, 6, 6]]].concat();
+    let data = format!("<CellData>{}</CellData>", array("region", 1, words([1, 5])));
+    let given = flow(&[("in.vtu", vtu(&points, &[(10, vec![0, 1, 2, 3]), (10, vec![1, 2, 3, 4])], &data))], "in");
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("out.vtu");
+    formats::write(&path, &Data::Flow(given), Default::default(), &Default::default(), &mut Vec::new())?;
+    let back = flow(&[("out.vtu", std::fs::read(path)?)], "out");
+    assert_eq!(back.fields.on_cells[0].floats()?.host()?, [1.0, 5.0]);
+    Ok(())
+}
+
+#[test]
+fn frames_past_the_budget_are_read_again_unless_their_file_has_changed() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = |number: i32| folder.path().join(format!("u_{number}.vtu"));
+    for number in 0..6 {
+        std::fs::write(path(number), tet_with(&[("velocity", number)]))?;
+    }
+    let open =
+        |opener: Opener| match formats::read(&[folder.path().into()], &Default::default(), &opener, &mut Vec::new()) {
+            Ok(Data::Flow(flow)) => flow,
+            _ => panic!("this is a flow"),
+        };
+    let whole = open(Opener::default());
+    let streamed = open(Opener::default().with_frame_budget(100));
+    assert!(whole.frames.held().len() == 6 && streamed.frames.held().len() == 2);
+    assert_eq!(whole.checksum()?, streamed.checksum()?);
+    let progress = &Default::default();
+    for index in 0..6 {
+        assert_eq!(streamed.frames.get(index, progress)?.velocities.host()?[0].x, index as f32);
+    }
+    std::fs::write(path(1), tet_with(&[("velocity", 9)]))?;
+    assert!(streamed.frames.get(1, progress).is_err_and(|error| error.to_string().contains("changed")));
+    Ok(())
 }

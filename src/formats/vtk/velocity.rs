@@ -1,5 +1,6 @@
 //! Finds the velocity among a file's arrays, under the names that solvers give it.
 use super::data_array::DataArray;
+use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Result, bail};
 
 const USUAL_NAMES: [&str; 4] = ["velocity", "u", "v", "vel"];
@@ -11,6 +12,12 @@ pub struct Choice {
     pub name: String,
     /// Arrays, each with the time that its name gives.
     pub members: Vec<(usize, Option<f64>)>,
+}
+
+impl Choice {
+    pub fn first_time(&self) -> Option<f64> {
+        self.members[0].1
+    }
 }
 
 /// A name without the number that ends it, as in `velocity_00020`, and that number.
@@ -43,7 +50,7 @@ pub fn join_components(arrays: &mut Vec<DataArray>) {
         if let (Some(x), Some(y), true) = (x, y, is_new) {
             let values =
                 (0..x.values.len()).flat_map(|n| [x.values[n], y.values[n], z.map_or(0.0, |z| z.values[n])]).collect();
-            arrays.push(DataArray { name: name.into(), width: 3, values, is_bytes: false, on_cells });
+            arrays.push(DataArray { name: name.into(), width: 3, values, scalar: Scalar::F64, on_cells });
         }
     }
 }
@@ -85,14 +92,16 @@ pub fn choose(arrays: &[DataArray], wanted: Option<&str>) -> Result<Option<Choic
             name
         }
     };
-    let vectors = || arrays.iter().enumerate().filter(|(_, array)| array.is_vector());
-    let mut members: Vec<_> =
-        vectors().filter(|(_, array)| array.name == name).map(|(coordinate, _)| (coordinate, None)).take(1).collect();
-    if members.is_empty() {
-        members = vectors()
-            .filter(|(_, array)| split_suffix(&array.name).0 == name)
-            .map(|(coordinate, array)| (coordinate, split_suffix(&array.name).1))
-            .collect();
+    let mut members = Vec::new();
+    for (index, array) in arrays.iter().enumerate().filter(|(_, array)| array.is_vector()) {
+        if array.name == name {
+            members = vec![(index, None)];
+            break;
+        }
+        let (stem, time) = split_suffix(&array.name);
+        if stem == name {
+            members.push((index, time));
+        }
     }
     if members.is_empty() {
         bail!("there is no vector array `{name}`; there are: {}", names.join(", "));

@@ -6,7 +6,8 @@ use bytemuck::Pod;
 use glam::{DVec3, UVec3};
 use std::io::Write;
 use std::path::Path;
-use tetrascope_core::data::{Data, Field, Grid, UniqueNames};
+use tetrascope_core::compute::{Array, Device};
+use tetrascope_core::data::{Data, Field, Grid, Scalar, SolverFields, TetFlow, UniqueNames};
 use tetrascope_core::error::{Result, bail};
 
 const ENDING: &str = "\n</AppendedData>\n</VTKFile>\n";
@@ -73,6 +74,26 @@ pub fn write_collection(out: &mut dyn Write, members: &[(f64, String)]) -> Resul
     Ok(writeln!(out, "</Collection>\n</VTKFile>")?)
 }
 
+fn type_name(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::I8 => "Int8",
+        Scalar::U8 => "UInt8",
+        Scalar::I16 => "Int16",
+        Scalar::U16 => "UInt16",
+        Scalar::I32 => "Int32",
+        Scalar::U32 => "UInt32",
+        Scalar::I64 => "Int64",
+        Scalar::U64 => "UInt64",
+        Scalar::F32 => "Float32",
+        Scalar::F64 => "Float64",
+    }
+}
+
+/// The element for arrays on cells, or nothing if there are none.
+fn cell_data(arrays: &str) -> String {
+    if arrays.is_empty() { String::new() } else { format!("<CellData>\n{arrays}</CellData>\n") }
+}
+
 /// The arrays of a file, in the order in which their elements were made.
 #[derive(Default)]
 struct Appended(Vec<u8>);
@@ -90,6 +111,16 @@ impl Appended {
         )
     }
 
+    /// Stores a field in its own type.
+    fn field(&mut self, name: &str, field: &Field) -> Result<String> {
+        let numbers = field.numbers()?;
+        Ok(self.array(type_name(numbers.scalar), name, numbers.components, numbers.bytes))
+    }
+
+    fn fields(&mut self, fields: &[Field]) -> Result<String> {
+        fields.iter().map(|field| self.field(&field.name, field)).collect()
+    }
+
     fn write(self, sink: &mut Sink, kind: &str, attributes: &str, piece: &str) -> Result<()> {
         let out = &mut *sink.out;
         write!(out, "{}", preamble(sink.options.stamp))?;
@@ -105,25 +136,26 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let mut appended = Appended::default();
     let mut arrays = String::new();
     let mut valid = Vec::new();
-    let UVec3 { x: nx, y: ny, z: nz } = grid.lattice.counts;
+    let UVec3 { x: nx, y: ny, z: nz } = grid.lattice().counts;
     let mut taken = UniqueNames::besides(&[Grid::MASK]);
-    for (index, Field { name, values }) in grid.fields.iter().enumerate() {
-        // VTK runs x fastest.
-        let values = values.host()?;
-        let turned: Vec<f32> =
-            (0..nx * ny * nz).map(|n| values[((n % nx * ny + n / nx % ny) * nz + n / nx / ny) as usize]).collect();
+    // VTK runs x fastest.
+    let order: Array<u32> =
+        (0..nx * ny * nz).map(|n| (n % nx * ny + n / nx % ny) * nz + n / nx / ny).collect::<Vec<_>>().into();
+    let device = Device::cpu();
+    for (index, field) in grid.fields().iter().enumerate() {
+        let turned = field.select(&device, &order)?;
         if index == 0 {
-            valid = turned.iter().map(|value| u8::from(value.is_finite())).collect();
+            valid = turned.floats()?.host()?.iter().map(|value| u8::from(value.is_finite())).collect();
         }
-        arrays += &appended.array("Float32", &taken.claim(name), 1, &turned);
+        arrays += &appended.field(&taken.claim(&field.name), &turned)?;
     }
     arrays += &appended.array("UInt8", Grid::MASK, 1, &valid);
     let words = |v: DVec3| format!("{} {} {}", v.x, v.y, v.z);
-    let spacing = grid.lattice.spacing().map(|gap| if gap > 0.0 { gap } else { 1.0 });
+    let spacing = grid.lattice().spacing().map(|gap| if gap > 0.0 { gap } else { 1.0 });
     let extent = format!("0 {} 0 {} 0 {}", nx - 1, ny - 1, nz - 1);
     let attributes = format!(
         " WholeExtent=\"{extent}\" Origin=\"{}\" Spacing=\"{}\"",
-        words(grid.lattice.bounds.low),
+        words(grid.lattice().bounds.low),
         words(spacing)
     );
     let piece = format!("<Piece Extent=\"{extent}\">\n<PointData>\n{arrays}</PointData>\n</Piece>\n");
@@ -133,20 +165,43 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
 pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Lines(lines) = data else { bail!("only lines can be saved as .vtp") };
     let mut appended = Appended::default();
-    let vertices = &lines.vertices;
-    let starts = lines.starts.host()?;
+    let vertices = lines.vertices();
+    let starts = lines.starts().host()?;
     let mut piece =
         format!("<Piece NumberOfPoints=\"{}\" NumberOfLines=\"{}\">\n<PointData>\n", vertices.len(), starts.len() - 1);
-    for Field { name, values } in &vertices.fields {
-        piece += &appended.array("Float32", name, 1, values.host()?);
-    }
-    let points: Vec<DVec3> =
-        vertices.positions.host()?.iter().map(|offset| vertices.origin + offset.as_dvec3()).collect();
-    piece +=
-        &format!("</PointData>\n<Points>\n{}</Points>\n<Lines>\n", appended.array("Float64", "Points", 3, &points));
+    piece += &appended.fields(vertices.fields())?;
+    piece += "</PointData>\n";
+    piece += &cell_data(&appended.fields(lines.line_fields())?);
+    let coordinates = vertices.coordinates()?;
+    let points: Vec<DVec3> = (0..vertices.len()).map(|index| coordinates.get(index)).collect();
+    piece += &format!("<Points>\n{}</Points>\n<Lines>\n", appended.array("Float64", "Points", 3, &points));
     piece += &appended.array("Int32", "connectivity", 1, &(0..points.len() as u32).collect::<Vec<_>>());
     piece += &appended.array("Int32", "offsets", 1, &starts[1..]);
     appended.write(sink, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
+}
+
+/// The elements of a flow's arrays.
+#[derive(Default)]
+struct FlowArrays {
+    on_points: String,
+    on_cells: String,
+}
+
+impl FlowArrays {
+    /// A field that was given on cells is written there, and its mean on the points is not.
+    fn add(&mut self, appended: &mut Appended, flow: &TetFlow, fields: &SolverFields, suffix: &str) -> Result<()> {
+        for field in &fields.on_points {
+            let name = format!("{}{suffix}", field.name);
+            let given = fields.on_cells.iter().find(|given| given.name == field.name);
+            match given.zip(flow.source_cells.as_ref()) {
+                Some((given, cells)) => {
+                    self.on_cells += &appended.field(&name, &given.select(&Device::cpu(), cells)?)?
+                }
+                None => self.on_points += &appended.field(&name, field)?,
+            }
+        }
+        Ok(())
+    }
 }
 
 /// All frames go into the one file, with their times at the ends of their arrays' names.
@@ -155,21 +210,18 @@ pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
     let mut appended = Appended::default();
     let tets = flow.tets.host()?;
     let velocity = flow.velocity_name.as_deref().unwrap_or("velocity");
-    let mut piece =
-        format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n<PointData>\n", flow.points.len(), tets.len());
-    for frame in &flow.frames {
-        let named = |name: &str| if flow.frames.len() > 1 { format!("{name}_{}", frame.time) } else { name.into() };
-        piece += &appended.array("Float32", &named(velocity), 3, frame.velocities.host()?);
-        for Field { name, values } in &frame.fields {
-            piece += &appended.array("Float32", &named(name), 1, values.host()?);
-        }
+    let mut arrays = FlowArrays::default();
+    for (index, time) in flow.frames.times().iter().enumerate() {
+        let frame = flow.frames.get(index, sink.progress)?;
+        let suffix = if flow.frames.len() > 1 { format!("_{time}") } else { String::new() };
+        arrays.on_points += &appended.array("Float32", &format!("{velocity}{suffix}"), 3, frame.velocities.host()?);
+        arrays.add(&mut appended, flow, &frame.fields, &suffix)?;
     }
-    for Field { name, values } in &flow.fields {
-        piece += &appended.array("Float32", name, 1, values.host()?);
-    }
+    arrays.add(&mut appended, flow, &flow.fields, "")?;
+    let mut piece = format!("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", flow.points.len(), tets.len());
+    piece += &format!("<PointData>\n{}</PointData>\n{}", arrays.on_points, cell_data(&arrays.on_cells));
     let points: Vec<DVec3> = flow.points.host()?.iter().map(|offset| flow.origin + offset).collect();
-    piece +=
-        &format!("</PointData>\n<Points>\n{}</Points>\n<Cells>\n", appended.array("Float64", "Points", 3, &points));
+    piece += &format!("<Points>\n{}</Points>\n<Cells>\n", appended.array("Float64", "Points", 3, &points));
     piece += &appended.array("Int32", "connectivity", 1, tets);
     piece += &appended.array("Int64", "offsets", 1, &(1..=tets.len() as u64).map(|cell| 4 * cell).collect::<Vec<_>>());
     piece += &appended.array("UInt8", "types", 1, &vec![10u8; tets.len()]);

@@ -2,16 +2,16 @@
 use super::arrays::{Container, child, number, parse};
 use super::data_array::DataArray;
 use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
-use crate::columns::{Scalar, index};
+use crate::columns::{index, scalar_named};
 use crate::files::{Opener, beside};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 use roxmltree::Node;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
 
 fn arrays<'a, 'input>(parent: Node<'a, 'input>, group: &str) -> Vec<Node<'a, 'input>> {
-    let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| Scalar::named(name).is_ok());
+    let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| scalar_named(name).is_ok());
     child(parent, group)
         .iter()
         .flat_map(Node::children)
@@ -40,114 +40,156 @@ pub fn read(bytes: &[u8], path: &Path, whole: bool, opener: &Opener) -> Result<V
     let set = document.root_element().first_element_child().ok_or_else(|| failure!("the data set is missing"))?;
     let kind = set.tag_name().name();
     let nodes = set.children().filter(|node| node.has_tag_name("Piece"));
-    let mut pieces: Vec<Piece> = if kind.starts_with('P') && kind != "PolyData" && whole {
-        let sources =
-            nodes.filter_map(|node| node.attribute("Source")).map(|source| beside(path, source)).collect::<Vec<_>>();
-        let parts = sources
-            .par_iter()
-            .map(|path| opener.read(path).and_then(|bytes| read(&bytes, path, false, opener)).in_file(path));
-        parts.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+    let mut pieces = Vec::new();
+    if kind.starts_with('P') && kind != "PolyData" && whole {
+        let sources: Vec<_> =
+            nodes.filter_map(|node| node.attribute("Source")).map(|source| beside(path, source)).collect();
+        let read_source =
+            |path: &PathBuf| opener.read(path).and_then(|bytes| read(&bytes, path, false, opener)).in_file(path);
+        for part in sources.par_iter().map(read_source).collect::<Result<Vec<_>>>()? {
+            pieces.extend(part);
+        }
     } else {
-        let filled = nodes.filter(|node| node.attribute("NumberOfPoints") != Some("0"));
-        filled
-            .map(|node| opener.progress.check().and_then(|()| read_piece(&container, set, node)?.checked()))
-            .collect::<Result<_>>()?
-    };
+        for node in nodes.filter(|node| node.attribute("NumberOfPoints") != Some("0")) {
+            opener.progress.check()?;
+            pieces.push(PieceElement { container: &container, set, node }.read()?);
+        }
+    }
     if let (Ok(time), Some(first)) = (named(set, "FieldData", "TimeValue"), pieces.first_mut()) {
         first.time = container.values(time, f64::from)?.first().copied();
     }
     Ok(pieces)
 }
 
-fn read_piece(container: &Container, set: Node, node: Node) -> Result<Piece> {
-    let mut piece = Piece::default();
-    for (group, on_cells) in [("PointData", false), ("CellData", true)] {
-        let decoded = arrays(node, group).into_par_iter().map(|array| {
-            let width = array.attribute("NumberOfComponents").map_or(Ok(1), |_| number(array, "NumberOfComponents"))?;
-            Ok(DataArray {
-                name: array.attribute("Name").unwrap_or("").into(),
-                width,
-                values: container.values(array, f64::from)?,
-                is_bytes: array.attribute("type") == Some("UInt8"),
-                on_cells,
-            })
-        });
-        piece.arrays.extend(decoded.collect::<Result<Vec<_>>>()?);
+/// A `Piece` element, and the file that it is in.
+#[derive(Clone, Copy)]
+struct PieceElement<'a, 'input> {
+    container: &'a Container<'a>,
+    set: Node<'a, 'input>,
+    node: Node<'a, 'input>,
+}
+
+impl PieceElement<'_, '_> {
+    fn indices(&self, group: &str, name: &str) -> Result<Vec<u32>> {
+        self.container.values(named(self.node, group, name)?, index)
     }
-    let [x0, x1, y0, y1, z0, z1] = numbers(node, "Extent")?.unwrap_or_default();
-    let low = DVec3::new(x0, y0, z0);
-    piece.counts =
-        node.attribute("Extent").map(|_| structured_counts(DVec3::new(x1, y1, z1) - low + 1.0)).transpose()?;
-    if let Some(&points) = arrays(node, "Points").first() {
-        piece.points = vectors(container.values(points, f64::from)?);
+
+    fn offsets(&self, group: &str, name: &str) -> Result<Vec<usize>> {
+        self.container.values(named(self.node, group, name)?, |offset| offset as usize)
     }
-    if piece.counts.is_none() {
-        let count: usize = number(node, "NumberOfPoints")?;
-        ensure!(piece.points.len() == count, "expected {count} points, but found {}", piece.points.len());
+
+    fn data_array(&self, array: Node, on_cells: bool) -> Result<DataArray> {
+        Ok(DataArray {
+            name: array.attribute("Name").unwrap_or("").into(),
+            width: array.attribute("NumberOfComponents").map_or(Ok(1), |_| number(array, "NumberOfComponents"))?,
+            values: self.container.values(array, f64::from)?,
+            scalar: scalar_named(array.attribute("type").unwrap_or("Float64"))?,
+            on_cells,
+        })
     }
-    let indices = |group: &str, name: &str| container.values(named(node, group, name)?, index);
-    let offsets = |group: &str, name: &str| container.values(named(node, group, name)?, |offset| offset as usize);
-    match set.tag_name().name() {
-        "UnstructuredGrid" => {
-            let count: usize = number(node, "NumberOfCells")?;
-            if count == 0 {
-                return Ok(piece);
+
+    fn read(&self) -> Result<Piece> {
+        let Self { container, set, node } = *self;
+        let mut piece = Piece::default();
+        for (group, on_cells) in [("PointData", false), ("CellData", true)] {
+            let decoded = arrays(node, group).into_par_iter().map(|array| self.data_array(array, on_cells));
+            piece.arrays.extend(decoded.collect::<Result<Vec<_>>>()?);
+        }
+        if let Some(&points) = arrays(node, "Points").first() {
+            piece.points = vectors(container.values(points, f64::from)?);
+        }
+        let mut first_node = DVec3::ZERO;
+        if let Some([x0, x1, y0, y1, z0, z1]) = numbers(node, "Extent")? {
+            first_node = DVec3::new(x0, y0, z0);
+            piece.counts = Some(structured_counts(DVec3::new(x1, y1, z1) - first_node + 1.0)?);
+        } else {
+            let count: usize = number(node, "NumberOfPoints")?;
+            ensure!(piece.points.len() == count, "expected {count} points, but found {}", piece.points.len());
+        }
+        match set.tag_name().name() {
+            "UnstructuredGrid" => piece = self.with_cells(piece)?,
+            "PolyData" => self.add_poly_cells(&mut piece)?,
+            "ImageData" => self.place_image(&mut piece, first_node)?,
+            "RectilinearGrid" => {
+                let axes = arrays(node, "Coordinates").into_iter().map(|axis| container.values(axis, f64::from));
+                piece.place_on_axes(axes.collect::<Result<Vec<_>>>()?.try_into().unwrap_or_default())?;
             }
-            piece.types = container.values(named(node, "Cells", "types")?, |kind| kind as u8)?;
-            ensure!(piece.types.len() == count, "expected {count} cells, but found {}", piece.types.len());
-            piece.push_cells(indices("Cells", "connectivity")?, &offsets("Cells", "offsets")?)?;
-            if piece.types.contains(&POLYHEDRON) {
-                let faces = match named(node, "Cells", "faces") {
-                    Ok(_) => streams(&indices("Cells", "faces")?, &offsets("Cells", "faceoffsets")?),
-                    Err(_) => {
-                        let faces =
-                            streams(&indices("Cells", "face_connectivity")?, &offsets("Cells", "face_offsets")?);
-                        let cells = streams(
-                            &indices("Cells", "polyhedron_to_faces")?,
-                            &offsets("Cells", "polyhedron_offsets")?,
-                        );
-                        let sized = |face: &u32| {
-                            faces
-                                .get(*face as usize)
-                                .map_or(Vec::new(), |face| [&[face.len() as u32], &face[..]].concat())
-                        };
-                        cells
-                            .iter()
-                            .map(|cell| [cell.len() as u32].into_iter().chain(cell.iter().flat_map(sized)).collect())
-                            .collect()
-                    }
-                };
-                piece = with_faces(piece.checked()?, &faces);
-            }
+            "StructuredGrid" => {}
+            other => bail!("VTK data sets of the kind {other} cannot be read"),
         }
-        "PolyData" => {
-            for (group, kind) in [("Verts", POLY_VERTEX), ("Lines", POLY_LINE), ("Polys", POLYGON), ("Strips", STRIP)] {
-                if number(node, &format!("NumberOf{group}")).unwrap_or(0usize) > 0 {
-                    piece.push_cells(indices(group, "connectivity")?, &offsets(group, "offsets")?)?;
-                    piece.types.resize(piece.ends.len(), kind);
-                }
-            }
-        }
-        "ImageData" => {
-            let turn =
-                numbers(set, "Direction")?.map_or(DMat3::IDENTITY, |rows| DMat3::from_cols_array(&rows).transpose());
-            let steps = turn * DMat3::from_diagonal(numbers(set, "Spacing")?.map_or(DVec3::ONE, DVec3::from_array));
-            piece.place_evenly(numbers(set, "Origin")?.map_or(DVec3::ZERO, DVec3::from_array) + steps * low, steps)?;
-        }
-        "RectilinearGrid" => {
-            let axes = arrays(node, "Coordinates").into_iter().map(|axis| container.values(axis, f64::from));
-            piece.place_on_axes(axes.collect::<Result<Vec<_>>>()?.try_into().unwrap_or_default())?;
-        }
-        "StructuredGrid" => {}
-        other => bail!("VTK data sets of the kind {other} cannot be read"),
+        piece.checked()
     }
-    Ok(piece)
+
+    fn with_cells(&self, mut piece: Piece) -> Result<Piece> {
+        let count: usize = number(self.node, "NumberOfCells")?;
+        if count == 0 {
+            return Ok(piece);
+        }
+        piece.types = self.container.values(named(self.node, "Cells", "types")?, |kind| kind as u8)?;
+        ensure!(piece.types.len() == count, "expected {count} cells, but found {}", piece.types.len());
+        piece.push_cells(self.indices("Cells", "connectivity")?, &self.offsets("Cells", "offsets")?)?;
+        if piece.types.contains(&POLYHEDRON) {
+            return Ok(with_faces(piece.checked()?, &self.polyhedron_faces()?));
+        }
+        Ok(piece)
+    }
+
+    /// For each cell, its number of faces, and then each face's size and corners.
+    fn polyhedron_faces(&self) -> Result<Vec<Vec<u32>>> {
+        let runs = |values: &str, ends: &str| -> Result<Vec<Vec<u32>>> {
+            Ok(streams(&self.indices("Cells", values)?, &self.offsets("Cells", ends)?))
+        };
+        if named(self.node, "Cells", "faces").is_ok() {
+            return runs("faces", "faceoffsets");
+        }
+        // Newer files list the faces once, and the cells by them.
+        let faces = runs("face_connectivity", "face_offsets")?;
+        let mut all = Vec::new();
+        for cell in runs("polyhedron_to_faces", "polyhedron_offsets")? {
+            let mut stream = vec![cell.len() as u32];
+            for face in cell.iter().filter_map(|&face| faces.get(face as usize)) {
+                stream.push(face.len() as u32);
+                stream.extend(face);
+            }
+            all.push(stream);
+        }
+        Ok(all)
+    }
+
+    fn add_poly_cells(&self, piece: &mut Piece) -> Result<()> {
+        for (group, kind) in [("Verts", POLY_VERTEX), ("Lines", POLY_LINE), ("Polys", POLYGON), ("Strips", STRIP)] {
+            if number(self.node, &format!("NumberOf{group}")).unwrap_or(0usize) > 0 {
+                piece.push_cells(self.indices(group, "connectivity")?, &self.offsets(group, "offsets")?)?;
+                piece.types.resize(piece.ends.len(), kind);
+            }
+        }
+        Ok(())
+    }
+
+    fn place_image(&self, piece: &mut Piece, first_node: DVec3) -> Result<()> {
+        let turn =
+            numbers(self.set, "Direction")?.map_or(DMat3::IDENTITY, |rows| DMat3::from_cols_array(&rows).transpose());
+        let spacing = numbers(self.set, "Spacing")?.map_or(DVec3::ONE, DVec3::from_array);
+        let origin = numbers(self.set, "Origin")?.map_or(DVec3::ZERO, DVec3::from_array);
+        let steps = turn * DMat3::from_diagonal(spacing);
+        piece.place_evenly(origin + steps * first_node, steps)
+    }
 }
 
 /// The runs that end at `ends`. One whose end is out of order, as -1 is, has nothing.
 fn streams(values: &[u32], ends: &[usize]) -> Vec<Vec<u32>> {
+    let mut runs = Vec::new();
     let mut start = 0;
-    ends.iter().map(|&end| values.get(start..end).inspect(|_| start = end).unwrap_or_default().to_vec()).collect()
+    for &end in ends {
+        match values.get(start..end) {
+            Some(run) => {
+                runs.push(run.to_vec());
+                start = end;
+            }
+            None => runs.push(Vec::new()),
+        }
+    }
+    runs
 }
 
 /// Replaces each polyhedron's corners by its faces.
