@@ -1,4 +1,4 @@
-// Triangles, lit from both sides. `opaque.wgsl` or `peel.wgsl` follows.
+// Triangles, lit from both sides. `mesh_indexed.wgsl` or `mesh_by_face.wgsl` follows, and then `opaque.wgsl` or `peel.wgsl`.
 
 const FLAT = 1u;
 // Only what lies behind the previous peeled layer is drawn.
@@ -18,8 +18,7 @@ struct Varying {
     @location(3) value: f32,
 }
 
-@vertex
-fn vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) color: vec4f, @location(3) value: f32) -> Varying {
+fn place_corner(position: vec3f, normal: vec3f, color: vec4f, value: f32) -> Varying {
     let seen = to_camera(position);
     return Varying(to_clip(seen), seen, (draw.camera_from_local * vec4f(normal, 0.0)).xyz, color.rgb, value);
 }

@@ -6,7 +6,7 @@
 #![warn(missing_docs)]
 mod api;
 
-pub use api::{Dataset, Engine};
+pub use api::{Dataset, Engine, Operation, RunControl};
 pub use tetrascope_algorithms::demo::Demo;
 #[doc(hidden)]
 pub use tetrascope_cli::ALLOCATOR;

@@ -11,16 +11,15 @@ use tetrascope_core::compute::{Device, Progress};
 use tetrascope_core::data::{NamedCamera, Warnings};
 use tetrascope_core::error::{Error, Result, catch_panic};
 use tetrascope_formats::png::Image;
-use tetrascope_scene::evaluate;
 use tetrascope_scene::{
     CameraPath, Document, EvalRequest, Evaluated, LayerId, Picked, Recipe, Scene, Seeding, Version,
 };
+use tetrascope_scene::{INTERNAL_ERROR, evaluate};
 
 /// Work that takes no longer than this needs no preview, and is let finish when a newer request comes.
 const QUICK: Duration = Duration::from_millis(100);
 /// Jobs reuse one another's scratch memory. After this long without one it is given back, since drawing may need it.
 const IDLE_BEFORE_TRIM: Duration = Duration::from_secs(2);
-pub(crate) const INTERNAL_ERROR: &str = "an internal error stopped the work";
 
 /// What the window must take in.
 pub enum Event {

@@ -88,26 +88,26 @@ impl Bench {
         match self.job {
             Job::Sort => sort(session, (2e7 * scale) as usize),
             Job::Neighbors => {
-                let data = scan();
+                let data = scan()?;
                 let neighborhood = Neighborhood { k: 16, gabriel: None };
                 session.upload(&data)?;
                 session
                     .compute(|device, _| {
                         data.points()
-                            .map(|points| neighbor_table(device, &points.positions, None, neighborhood))
+                            .map(|points| neighbor_table(device, points.positions(), None, neighborhood))
                             .transpose()
                     })
                     .map(drop)
             }
-            Job::Normals => operate(session, &scan(), Normals { k: 16, ..Normals::default() }.into()),
+            Job::Normals => operate(session, &scan()?, Normals { k: 16, ..Normals::default() }.into()),
             Job::Smooth => operate(
                 session,
-                &workloads::ring(1e7 * scale),
+                &workloads::ring(1e7 * scale)?,
                 Operation::Smooth(Smoothing { iterations: 100, ..Smoothing::FOR_MESH }),
             ),
             Job::Reconstruct => operate(
                 session,
-                &scan(),
+                &scan()?,
                 Operation::Reconstruct(poisson::Options { resolution: Resolution::Depth(10), ..Default::default() }),
             ),
             Job::Ftle => {
@@ -135,7 +135,7 @@ impl Bench {
             Job::Slider => self.slider(session),
             #[cfg(feature = "window")]
             Job::Window => {
-                let stats = tetrascope_app::responsiveness(&session.device, &scan())?;
+                let stats = tetrascope_app::responsiveness(&session.device, &scan()?)?;
                 session.tell(stats);
                 Ok(())
             }

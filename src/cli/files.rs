@@ -29,13 +29,13 @@ impl Info {
             "kind": data.kind().name(),
             "points": data.point_count(),
             "bounds": [bounds.low, bounds.high],
-            "fields": data.fields().iter().map(|field| &field.name).collect::<Vec<_>>(),
-            "normals": points.is_some_and(|points| points.normals.is_some()),
-            "colors": points.is_some_and(|points| points.colors.is_some()) || matches!(data, Data::Splats(_)),
+            "fields": data.all_fields().map(|field| &field.name).collect::<Vec<_>>(),
+            "normals": points.is_some_and(|points| points.normals().is_some()),
+            "colors": points.is_some_and(|points| points.colors().is_some()) || matches!(data, Data::Splats(_)),
         }));
         match &data {
             Data::Mesh(mesh) => {
-                session.tell(json!({ "triangles": mesh.triangles.len() }));
+                session.tell(json!({ "triangles": mesh.triangles().len() }));
                 session.tell(json!(topology(mesh)?));
             }
             Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
@@ -49,9 +49,9 @@ impl Info {
         if let Data::Flow(flow) = &whole {
             session.tell(json!({
                 "fields": flow.array_names,
-                "times": flow.frames.iter().map(|frame| frame.time).collect::<Vec<_>>(),
+                "times": flow.frames.times(),
                 "velocity": flow.velocity_name,
-                "max_speed": flow.frames.iter().map(|frame| frame.top_speed).collect::<Vec<_>>(),
+                "max_speed": flow.frames.top_speed_by_frame(),
             }));
         }
         Ok(())
@@ -113,7 +113,7 @@ impl Script {
             text += &format!("# {}\n{}\n", json!(layer.name), script.new_lines);
             layers.push(json!({
                 "name": layer.name,
-                "points": layer.content().map(|content| content.data.point_count()),
+                "points": layer.content().map(|content| content.data().point_count()),
                 "standalone": script.standalone.is_some(),
                 "script": script.standalone.unwrap_or(script.new_lines),
             }));

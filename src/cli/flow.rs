@@ -110,7 +110,13 @@ impl Ftle {
             let series = Series { count, every, shard: self.shard.unwrap_or([0, 1]) };
             let target = SeriesTarget { path, overwrite: self.overwrite, inputs: &session.opener.opened() };
             let totals = session.timed("compute", |session| {
-                series.write(&session.device, &data, &operation, &target, &mut session.warnings)
+                series.write(
+                    &session.device,
+                    &tetrascope_scene::Dataset::new(data),
+                    &operation,
+                    &target,
+                    &mut session.warnings,
+                )
             });
             session.tell(totals.in_file(&flow[0])?);
             return Ok(());

@@ -146,8 +146,8 @@ impl SceneOptions {
         }
         scene.warn_of_missing_fields(&mut session.warnings);
         for (content, _) in scene.shown().iter().filter(|_| !hierarchies) {
-            if matches!(content.data, Data::Splats(_)) {
-                session.upload(&content.data)?;
+            if matches!(content.data(), Data::Splats(_)) {
+                session.upload(content.data())?;
             }
         }
         let mut view_state = view_state.unwrap_or_else(|| ViewState { orbit: framing(&scene), ..ViewState::default() });
@@ -157,7 +157,8 @@ impl SceneOptions {
     }
 
     fn restyle(&self, scene: &mut Scene, tau: impl Fn(tetrascope_scene::LayerId) -> Option<f32>) -> Result<()> {
-        let fields: Vec<Field> = scene.shown().iter().flat_map(|(content, _)| content.data.fields().to_vec()).collect();
+        let fields: Vec<Field> =
+            scene.shown().iter().flat_map(|(content, _)| content.data().fields().to_vec()).collect();
         let find = |name: &String| {
             let in_series = |field: &&Field| Grid::split_time(&field.name).is_some_and(|(own, _)| own == name);
             Field::find(&fields, name).or_else(|error| fields.iter().find(in_series).ok_or(error))
@@ -166,7 +167,7 @@ impl SceneOptions {
         for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
             let (Some(evaluated), Some(style)) = (&layer.results.evaluated, &mut layer.style) else { continue };
             style.tau = tau(layer.id).unwrap_or(style.tau);
-            if wanted.is_none_or(|field| evaluated.content.data.field(&field.name).is_some()) {
+            if wanted.is_none_or(|field| evaluated.content.data().field(&field.name).is_some()) {
                 style.field = wanted.map(|field| field.name.clone()).or(style.field.take());
                 style.range = self.range.or(style.range);
                 style.colormap = self.colormap.unwrap_or(style.colormap);

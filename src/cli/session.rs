@@ -11,7 +11,7 @@ use tetrascope_core::data::{Data, Kind, Warnings};
 use tetrascope_core::error::{InFile, Result, bail};
 use tetrascope_formats::files::{self, Opener};
 use tetrascope_formats::{self as formats, ReadOptions, WriteOptions};
-use tetrascope_scene::{Input, OpContext, Operation};
+use tetrascope_scene::{Dataset, Engine, Measured, OpOutput, Operation, RunControl};
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -35,6 +35,24 @@ pub struct Session {
     first_input: Option<(Vec<PathBuf>, Kind)>,
     stats: Map<String, Value>,
     repeat: u32,
+}
+
+/// Every call starts from new data sets, so that a repeated run is timed with all of its work.
+fn run_in_turn(device: &Device, operations: &[Operation], inputs: &[&Data]) -> Result<Measured<OpOutput>> {
+    let engine = Engine::new(device);
+    let control = RunControl::within(device);
+    let inputs: Vec<Dataset> = inputs.iter().map(|&data| Dataset::new(data.clone())).collect();
+    let mut all = engine.run(&operations[0], &inputs.iter().collect::<Vec<_>>(), &control)?;
+    for operation in &operations[1..] {
+        let next = engine.run(operation, &[&Dataset::new(all.result.data)], &control)?;
+        all.result.data = next.result.data;
+        for (name, value) in next.result.stats.as_object().into_iter().flatten() {
+            all.result.stats[name] = value.clone();
+        }
+        all.warnings.extend(next.warnings);
+        all.timings.add_all(&next.timings);
+    }
+    Ok(all)
 }
 
 impl Session {
@@ -108,7 +126,7 @@ impl Session {
             if let Data::Flow(flow) = data
                 && frames_fit(device, flow)?
             {
-                for frame in flow.frames.iter() {
+                for frame in flow.frames.held() {
                     frame.velocities.on(device)?;
                 }
             }
@@ -117,25 +135,28 @@ impl Session {
     }
 
     /// Runs `work` as often as was asked, and returns the last result. Timings are the medians.
-    pub fn compute<T>(&mut self, work: impl Fn(&Device, &mut Warnings) -> Result<T>) -> Result<T> {
-        let mut runs = Vec::new();
-        loop {
-            self.device.take_timings()?;
-            let started = Instant::now();
-            let mut warnings = Warnings::new();
-            let result = work(&self.device, &mut warnings)?;
-            self.device.synchronize()?;
-            let elapsed = started.elapsed();
-            runs.push(self.device.take_timings()?);
-            if let Some(run) = runs.last_mut() {
-                run.add("compute", elapsed.as_secs_f64() * 1e3);
-            }
-            if runs.len() >= self.repeat as usize {
-                self.timings.add_all(&Timings::median(&runs));
-                self.warnings.extend(warnings);
-                return Ok(result);
-            }
+    fn repeat<T>(&mut self, work: impl Fn(&Device) -> Result<Measured<T>>) -> Result<T> {
+        let mut earlier = Vec::new();
+        for _ in 1..self.repeat {
+            earlier.push(work(&self.device)?.timings);
         }
+        let last = work(&self.device)?;
+        earlier.push(last.timings);
+        self.timings.add_all(&Timings::median(&earlier));
+        self.warnings.extend(last.warnings);
+        Ok(last.result)
+    }
+
+    /// For work that is no operation.
+    pub fn compute<T: Send>(&mut self, work: impl Fn(&Device, &mut Warnings) -> Result<T> + Sync) -> Result<T> {
+        self.repeat(|device| Engine::new(device).measure(device.progress(), &work))
+    }
+
+    /// Runs operations one after the other, of which the first takes the inputs, and reports their statistics.
+    pub fn run(&mut self, operations: &[Operation], inputs: &[&Data]) -> Result<Data> {
+        let output = self.repeat(|device| run_in_turn(device, operations, inputs))?;
+        self.tell(output.stats);
+        Ok(output.data)
     }
 
     pub fn write(&mut self, data: &Data, output: &Output) -> Result<()> {
@@ -153,8 +174,7 @@ impl Session {
         })
     }
 
-    /// Runs operations one after the other, and saves the result. The first takes the inputs, and errors name the
-    /// first of their paths.
+    /// Runs operations, and saves the result. Errors name `path`, which is that of the first input.
     pub fn operate(
         &mut self,
         operations: &[Operation],
@@ -170,21 +190,7 @@ impl Session {
         for data in inputs {
             self.upload(data).in_file(path)?;
         }
-        let work = |device: &Device, warnings: &mut Warnings| {
-            let mut data: Vec<Data> = inputs.iter().copied().cloned().collect();
-            let mut stats = Vec::new();
-            for operation in operations {
-                let inputs: Vec<Input> = data.iter().map(|data| Input { data, cells: None }).collect();
-                let outcome = operation.run(&mut OpContext { device, inputs: &inputs, warnings, watch: None })?;
-                data = vec![outcome.data];
-                stats.push(outcome.stats);
-            }
-            Ok((data.remove(0), stats))
-        };
-        let (data, stats) = self.compute(work).in_file(path)?;
-        for stats in stats {
-            self.tell(stats);
-        }
+        let data = self.run(operations, inputs).in_file(path)?;
         self.write(&data, output)?;
         Ok(data)
     }

@@ -4,15 +4,16 @@ use super::session::{Output, Session};
 use super::surface::InOut;
 use super::values::{self, not_negative, positive};
 use glam::DVec3;
-use serde_json::json;
+
 use std::path::PathBuf;
 use tetrascope_algorithms::geometry::transform;
+use tetrascope_algorithms::splats::Rule;
 use tetrascope_algorithms::splats::edit::Pruning;
-use tetrascope_algorithms::splats::{self, LodSettings, Rule};
 use tetrascope_core::data::{Bounds, Data, Kind};
 use tetrascope_core::error::{InFile, Result, failure};
 use tetrascope_formats::{self as formats, ReadOptions, cameras};
 use tetrascope_scene::Operation;
+use tetrascope_scene::operations::hierarchy::Hierarchy;
 
 #[derive(clap::Subcommand)]
 pub enum Lod {
@@ -50,19 +51,13 @@ impl Build {
         let Data::Splats(read) = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())? else {
             return Err(failure!("this is not a splat scene")).in_file(&self.input);
         };
-        let flat = read.flat(&session.device.host())?;
-        let detail = LodSettings { pool_mb: self.pool_mb, ..LodSettings::default() };
+        let flat = Data::Splats(read.flat(&session.device.host())?);
         if self.pool_mb.is_none() {
-            session.upload(&Data::Splats(flat.clone()))?;
+            session.upload(&flat)?;
         }
-        let pool_bytes = detail.pool_bytes(&session.device)?;
-        let tree = session.compute(|device, _| {
-            let tree = splats::build_hierarchy(device, &flat, pool_bytes)?;
-            eyes.as_ref().map_or(Ok(tree.clone()), |eyes| splats::compact(device, &tree, eyes))
-        });
-        let tree = tree.in_file(&self.input)?;
-        session.tell(json!({ "leaves": tree.leaves, "nodes": tree.node_count() }));
-        session.write(&Data::Splats(tree), &self.output)
+        let operation = Hierarchy { pool_mb: self.pool_mb, eyes }.into();
+        let tree = session.run(&[operation], &[&flat]).in_file(&self.input)?;
+        session.write(&tree, &self.output)
     }
 }
 

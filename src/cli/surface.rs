@@ -65,7 +65,7 @@ impl Neighbors {
         session.upload(&data)?;
         let neighborhood = Neighborhood { k: self.k, gabriel: self.gabriel };
         let table = session
-            .compute(|device, _| neighbor_table(device, &points.positions, data.triangles(), neighborhood))
+            .compute(|device, _| neighbor_table(device, points.positions(), data.triangles(), neighborhood))
             .in_file(&self.input)?;
         session.tell(serde_json::json!({ "points": points.len() }));
         let Some(path) = &self.output else { return Ok(()) };
@@ -153,7 +153,7 @@ pub struct Filter {
     crop: Option<Bounds>,
     /// Keep the points whose field lies in this range, ends included
     #[arg(long = "where", value_name = "FIELD=LO,HI", value_parser = values::field_range)]
-    range: Option<(String, [f32; 2])>,
+    range: Option<(String, [f64; 2])>,
     /// Keep one point in each voxel of this size
     #[arg(long, value_name = "SIZE", value_parser = positive::<f64>)]
     voxel: Option<f64>,

@@ -49,7 +49,7 @@ pub fn point(text: &str) -> Result<DVec3, String> {
     list(text, ',', finite).map(DVec3::from_array)
 }
 
-pub fn field_range(text: &str) -> Result<(String, [f32; 2]), String> {
+pub fn field_range(text: &str) -> Result<(String, [f64; 2]), String> {
     let (name, ends) = text.rsplit_once('=').ok_or("expected FIELD=LO,HI")?;
     let [low, high] = list(ends, ',', finite)?;
     if low <= high { Ok((name.trim().into(), [low, high])) } else { Err("the lower end comes first".into()) }

@@ -4,8 +4,8 @@ use super::Context;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::HalfSpace;
-use tetrascope_scene::{Content, Style};
+use tetrascope_core::data::{Association, HalfSpace};
+use tetrascope_scene::{Content, ShownField, Style};
 
 const OWN_COLORS: u32 = 1;
 const BY_FIELD: u32 = 2;
@@ -37,17 +37,21 @@ pub struct Draw {
 pub enum Paint<'a> {
     Solid,
     Colors(&'a Array<u32>),
-    Field(&'a Array<f32>),
+    Field(&'a ShownField),
 }
 
 impl<'a> Paint<'a> {
     pub fn of(content: &'a Content, style: &Style) -> Self {
-        let field = style.field.as_ref().and_then(|name| content.data.field(name));
-        match (field, content.data.points().and_then(|points| points.colors.as_ref())) {
-            (Some(field), _) => Self::Field(&field.values),
+        let field = style.field.as_ref().and_then(|name| content.field(name));
+        match (field, content.data().points().and_then(|points| points.colors())) {
+            (Some(field), _) => Self::Field(field),
             (None, Some(colors)) if style.own_colors => Self::Colors(colors),
             _ => Self::Solid,
         }
+    }
+
+    pub fn is_on_faces(&self) -> bool {
+        matches!(self, Self::Field(shown) if shown.on == Association::Cell)
     }
 
     /// One word an element, if there is an array.
@@ -55,7 +59,7 @@ impl<'a> Paint<'a> {
         match self {
             Self::Solid => Ok(None),
             Self::Colors(colors) => context.buffer_cache.get(context.interop, colors).map(Some),
-            Self::Field(values) => context.buffer_cache.get(context.interop, values).map(Some),
+            Self::Field(shown) => context.buffer_cache.get(context.interop, shown.field.floats()?).map(Some),
         }
     }
 }

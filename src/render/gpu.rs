@@ -15,7 +15,7 @@ pub struct Gpu {
     /// Lavapipe builds a shader anew for every draw whose uniforms steer its loops, and keeps each build until the
     /// pipeline goes. It leaves storage buffers alone.
     pub(super) inlines_uniforms: bool,
-    error: Arc<Mutex<Option<String>>>,
+
     loss: Arc<OnceLock<String>>,
     submitting: Mutex<()>,
 }
@@ -103,8 +103,9 @@ impl Gpu {
         self.checked(|| surface.configure(&self.device, &configuration)).is_ok()
     }
 
-    /// Fails if wgpu reports an error for what `make` does. It would otherwise hand out an object that fails every use.
-    fn checked<T>(&self, make: impl FnOnce() -> T) -> Result<T> {
+    /// Fails if wgpu reports an error for what `make` does on this thread. It would otherwise hand out an object that fails
+    /// every use.
+    pub(super) fn checked<T>(&self, make: impl FnOnce() -> T) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Internal, OutOfMemory, Validation].map(|filter| self.device.push_error_scope(filter));
         let made = make();
@@ -131,15 +132,8 @@ impl Gpu {
         let loss = Arc::new(OnceLock::new());
         let noted = loss.clone();
         device.set_device_lost_callback(move |_, cause| _ = noted.set(cause));
-        let error = Arc::new(Mutex::new(None));
-        let kept = error.clone();
-        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            // egui also sets the window's surface up anew outside a resize, where `hold_submissions` is not in force. If an
-            // image was being drawn just then, its next frame tries again.
-            if !error.to_string().contains("before reconfiguring the Surface") {
-                kept.lock().get_or_insert(error.to_string());
-            }
-        }));
+        // All of our own work is `checked`. What is left is egui's, whose next frame tries again.
+        device.on_uncaptured_error(Arc::new(|error| log::warn!("{error}")));
         Ok(Arc::new(Self {
             adapter: adapter.clone(),
             instance: instance.clone(),
@@ -147,7 +141,6 @@ impl Gpu {
             queue,
             sharing,
             inlines_uniforms: adapter.get_info().driver == "llvmpipe",
-            error,
             loss,
             submitting: Mutex::default(),
         }))
@@ -160,13 +153,6 @@ impl Gpu {
     /// Fails for good once sleep, a driver's update or a fault has taken the adapter away.
     pub fn check_present(&self) -> Result<()> {
         self.loss.get().map_or(Ok(()), |cause| Err(failure!("the graphics adapter was lost. {cause}")))
-    }
-
-    /// The first error since the last call.
-    pub fn check(&self) -> Result<()> {
-        self.check_present()?;
-        let error = self.error.lock().take();
-        error.map_or(Ok(()), |error| Err(failure!("drawing failed: {error}")))
     }
 
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {
@@ -191,15 +177,21 @@ impl Gpu {
 
     /// Submits, and waits for the work to end.
     pub(super) fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
-        let submission_index = Some(self.submit(encoder));
-        self.check()?;
+        let submission_index = Some(self.checked(|| self.submit(encoder))?);
+        self.check_present()?;
         self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }).map_err(Error::from_display)?;
-        self.check()
+        self.check_present()
     }
 
     pub(super) fn check_buffer_size(&self, size: u64) -> Result<()> {
         let limit = self.device.limits().max_buffer_size;
         ensure!(size <= limit, "this graphics adapter cannot hold an array of more than {} MB", limit >> 20);
+        Ok(())
+    }
+
+    pub(super) fn check_binding_size(&self, size: u64) -> Result<()> {
+        let limit = self.device.limits().max_storage_buffer_binding_size;
+        ensure!(size <= limit, "this graphics adapter cannot look into an array of more than {} MB", limit >> 20);
         Ok(())
     }
 

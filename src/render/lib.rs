@@ -131,19 +131,20 @@ impl Renderer {
 
     /// Has a kernel write a buffer and wgpu read it back.
     pub fn check_interop(&self) -> Result<()> {
-        self.interop.check()
+        self.gpu.checked(|| self.interop.check()).flatten()
     }
 
     /// Returns once the image is finished.
     pub fn draw(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
-        let frame = self.draw_passes(items, view);
+        let gpu = self.gpu.clone();
+        gpu.check_present()?;
+        let frame = gpu.checked(|| self.draw_passes(items, view)).flatten();
         if frame.is_err() {
             // Whatever was made for this frame may be broken, and the memory of finished jobs may be what it lacked.
             self.buffer_cache = BufferCache::default();
             self.targets = None;
             self.pipelines = Pipelines::default();
             let _ = self.interop.device.trim();
-            let _ = self.gpu.check();
         }
         frame
     }
@@ -152,7 +153,6 @@ impl Renderer {
         let started = Instant::now();
         let size = view.camera.size;
         let gpu = &*self.gpu;
-        gpu.check_present()?;
         let limit = gpu.device.limits().max_texture_dimension_2d;
         ensure!(size.max_element() <= limit, "this graphics adapter draws at most {limit} pixels a side");
         let targets = match self.targets.take().filter(|targets| targets.size == size) {

@@ -68,6 +68,8 @@ pub enum Binding<'a> {
     /// A range of bytes.
     Part(&'a wgpu::Buffer, Range<u64>),
     Texture(&'a wgpu::Texture),
+    /// A number that this shader passes over.
+    Unused,
 }
 
 fn module(gpu: &Gpu, shader: Shader) -> wgpu::ShaderModule {
@@ -94,8 +96,9 @@ fn bind_group(
     let uniform = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label, contents, usage });
     let views = vec![OnceCell::new(); bindings.len()];
     let mut entries = vec![wgpu::BindGroupEntry { binding: 0, resource: uniform.as_entire_binding() }];
-    for (binding, view) in bindings.iter().zip(&views) {
+    for (number, (binding, view)) in (1..).zip(bindings.iter().zip(&views)) {
         let resource = match binding {
+            Binding::Unused => continue,
             Binding::Buffer(buffer) => buffer.as_entire_binding(),
             Binding::Part(buffer, bytes) => wgpu::BindingResource::Buffer(wgpu::BufferBinding {
                 buffer,
@@ -106,7 +109,7 @@ fn bind_group(
                 wgpu::BindingResource::TextureView(view.get_or_init(|| targets::view(texture)))
             }
         };
-        entries.push(wgpu::BindGroupEntry { binding: entries.len() as u32, resource });
+        entries.push(wgpu::BindGroupEntry { binding: number, resource });
     }
     gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label, layout, entries: &entries })
 }
@@ -198,21 +201,31 @@ pub const STRIP: wgpu::PrimitiveState = wgpu::PrimitiveState {
     conservative: false,
 };
 
+/// Packs each buffer's attributes, and numbers them through all the buffers.
+fn number_attributes(buffers: Attributes) -> Vec<Vec<wgpu::VertexAttribute>> {
+    let mut all = Vec::new();
+    let mut shader_location = 0;
+    for &formats in buffers {
+        let mut attributes = Vec::new();
+        let mut offset = 0;
+        for &format in formats {
+            attributes.push(wgpu::VertexAttribute { format, offset, shader_location });
+            offset += format.size();
+            shader_location += 1;
+        }
+        all.push(attributes);
+    }
+    all
+}
+
 impl DrawPipeline {
     fn new(gpu: &Gpu, (shader, layering, primitive, step_mode, buffers): DrawPipelineKey) -> Self {
-        let mut locations = 0..;
-        let attributes = buffers.iter().map(|formats| {
-            let mut end = 0;
-            let placed = formats.iter().zip(&mut locations).map(|(&format, shader_location)| {
-                end += format.size();
-                wgpu::VertexAttribute { format, offset: end - format.size(), shader_location }
-            });
-            (placed.collect::<Vec<_>>(), end)
-        });
-        let attributes: Vec<_> = attributes.collect();
-        let layouts = attributes.iter().map(|&(ref attributes, array_stride)| {
-            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-        });
+        let attributes = number_attributes(buffers);
+        let mut layouts = Vec::new();
+        for attributes in &attributes {
+            let array_stride = attributes.iter().map(|attribute| attribute.format.size()).sum();
+            layouts.push(Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes }));
+        }
         let module = &module(gpu, shader);
         let for_splats = layering == Layering::Splats;
         let target = wgpu::ColorTargetState {
@@ -235,7 +248,7 @@ impl DrawPipeline {
                 module,
                 entry_point: None,
                 compilation_options: compilation_options(),
-                buffers: &layouts.collect::<Vec<_>>(),
+                buffers: &layouts,
             },
             fragment: Some(wgpu::FragmentState {
                 module,

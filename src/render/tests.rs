@@ -1,7 +1,7 @@
 use super::*;
 use glam::{DVec3, UVec3, Vec3, Vec4};
 use tetrascope_algorithms::splats::testing::{largest_difference, tile_image};
-use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh, Points};
+use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh};
 use tetrascope_core::error::Result;
 use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
 use tetrascope_scene::{Clip, Colormap, Content, Style};
@@ -43,16 +43,29 @@ fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) 
 /// A triangle across the view at a depth, in one colour.
 fn sheet(device: &Device, z: f32, color: [u8; 3], opacity: f32) -> Item {
     let corners = vec![Vec3::new(-9.0, -9.0, z), Vec3::new(9.0, -9.0, z), Vec3::new(0.0, 9.0, z)];
-    let (content, style) =
-        item(device, Data::Mesh(Mesh { vertices: cloud(corners), triangles: vec![UVec3::new(0, 1, 2)].into() }));
+    let (content, style) = item(device, Data::Mesh(Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2)]).unwrap()));
     (content, Style { color, opacity, ..style })
+}
+
+#[test]
+fn a_field_on_faces_colours_each_of_them_evenly() -> Result<()> {
+    let device = &Device::cpu();
+    let corners = vec![Vec3::new(0.0, -9.0, 0.0), Vec3::new(0.0, 9.0, 0.0), Vec3::X * -9.0, Vec3::X * 9.0];
+    let mesh = Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2), UVec3::new(1, 0, 3)])?;
+    let (content, style) = item(device, Data::Mesh(mesh.with_face_fields(vec![Field::new("part", vec![0.0, 1.0])])?));
+    for opacity in [1.0, 0.9] {
+        let style = Style { field: Some("part".into()), colormap: Colormap::RedBlue, opacity, ..style.clone() };
+        let pixels = image(device, &[(content.clone(), style)])?;
+        let [left, right] = [30, 34].map(|column| pixels[24 * 65 + column]);
+        assert!(left.x > 2.0 * left.z && right.z > 2.0 * right.x, "{left} {right}");
+    }
+    Ok(())
 }
 
 /// A small thing of each kind, at the origin.
 fn of_each_kind(device: &Device) -> Result<[Item; 4]> {
     let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.0), UVec3::splat(9))?;
-    let grid =
-        item(device, Data::Grid(Grid { lattice, fields: vec![Field::new("f", vec![1.0; 729])], particles: None }));
+    let grid = item(device, Data::Grid(Grid::new(lattice, vec![Field::new("f", vec![1.0; 729])]).unwrap()));
     let volume = (grid.0.clone(), Style { volume: true, opacities: [0.5; 11], ..grid.1.clone() });
     Ok([
         item(device, Data::Points(tetrascope_core::testing::sphere(9000))),
@@ -180,7 +193,7 @@ fn a_mesh_hides_the_splats_behind_it_and_shows_through_those_in_front(device: &D
 fn the_nearest_point_wins_across_pages(device: &Device) -> Result<()> {
     let positions: Vec<Vec3> = (0..10_000).map(|n| Vec3::Z * (1.0 - n as f32 / 10_000.0)).collect();
     let colors: Vec<u32> = (0..10_000).map(|n| if n == 9999 { 0xFF00_00FF } else { 0xFF00_FF00 }).collect();
-    let points = Points { colors: Some(colors.into()), ..cloud(positions) };
+    let points = cloud(positions).with_colors(colors).unwrap();
     let pixels = image(device, &[item(device, Data::Points(points))])?;
     assert_eq!((pixels[MIDDLE], pixels[0]), (Vec4::new(1.0, 0.0, 0.0, 1.0), Vec4::W));
     Ok(())
@@ -189,10 +202,8 @@ fn the_nearest_point_wins_across_pages(device: &Device) -> Result<()> {
 fn a_slice_shows_the_color_maps_own_colors_and_nothing_where_values_lack(device: &Device) -> Result<()> {
     let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::new(5, 2, 3))?;
     let values: Vec<f32> = (0..30).map(|n| if n < 6 { f32::NAN } else { (n % 3) as f32 }).collect();
-    let (content, style) = item(
-        device,
-        Data::Grid(Grid { lattice, fields: vec![Field::new("f", device.upload(&values)?)], particles: None }),
-    );
+    let (content, style) =
+        item(device, Data::Grid(Grid::new(lattice, vec![Field::new("f", device.upload(&values)?)]).unwrap()));
     let pixels = image(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
     assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
     assert_eq!(pixels[MIDDLE - 11], Vec4::W);
@@ -202,7 +213,7 @@ fn a_slice_shows_the_color_maps_own_colors_and_nothing_where_values_lack(device:
 fn a_volume_is_as_opaque_as_its_transfer_function_says_and_two_fields_add_up(device: &Device) -> Result<()> {
     let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::splat(9))?;
     let fields = ["f", "g"].map(|name| Field::new(name, vec![1.0; 729])).to_vec();
-    let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
+    let (content, style) = item(device, Data::Grid(Grid::new(lattice, fields).unwrap()));
     let style = Style { range: Some([0.0, 1.0]), opacities: [0.05; 11], ..style };
     let fog = image(device, &[(content.clone(), Style { volume: true, ..style.clone() })])?[MIDDLE];
     let alpha = 1.0 - 0.95f32.powf(2.0 / (0.03 * 12f32.sqrt()));
@@ -222,9 +233,8 @@ fn a_particle_is_where_the_clock_puts_it(device: &Device) -> Result<()> {
         duration: 2.0,
         ftle: None,
     };
-    let vertices = Points { fields: vec![Field::new("age", vec![0.0, 2.0])], ..cloud(vec![-Vec3::X, 3.0 * Vec3::X]) };
-    let (content, style) =
-        item(device, Data::Lines(Lines { vertices, starts: vec![0, 2].into(), particles: Some(run) }));
+    let vertices = cloud(vec![-Vec3::X, 3.0 * Vec3::X]).with_fields(vec![Field::new("age", vec![0.0, 2.0])]).unwrap();
+    let (content, style) = item(device, Data::Lines(Lines::of_particles(vertices, device.upload(&[0, 2])?, run)));
     let pixels = image(device, &[(content, Style { paths: tetrascope_scene::Paths::Particles, ..style })])?;
     assert!(pixels[MIDDLE].x > 0.4 && pixels[MIDDLE + 8] == Vec4::W && pixels[MIDDLE - 8] == Vec4::W);
     Ok(())
@@ -278,14 +288,18 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
         layout!(OccludersParams: has_layer),
         layout!(QuadsParams: is_occluded),
     ]);
-    // These files only lend their functions to those beside them.
-    let lenders = [("lattice", ["slice", "volume"]), ("mesh", ["opaque", "peel"])];
     let folder = tetrascope_core::testing::repository().join("shaders");
     let text = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.wgsl"))).unwrap();
-    let names = folder.read_dir().unwrap().map(|entry| tetrascope_formats::files::stem(&entry.unwrap().path()));
-    for name in names.filter(|name| name != "prelude" && lenders.iter().all(|(lender, _)| lender != name)) {
-        let lent = lenders.iter().find(|(_, users)| users.contains(&name.as_str())).map(|(lender, _)| text(lender));
-        let source = &(text("prelude") + &lent.unwrap_or_default() + &text(&name));
+    let joined = ["lattice slice", "lattice volume", "mesh mesh_indexed opaque", "mesh mesh_by_face peel"];
+    let mut shaders = joined.map(String::from).to_vec();
+    for entry in folder.read_dir().unwrap() {
+        let name = tetrascope_formats::files::stem(&entry.unwrap().path());
+        if name != "prelude" && !joined.iter().any(|files| files.split(' ').any(|file| file == name)) {
+            shaders.push(name);
+        }
+    }
+    for name in shaders {
+        let source = &(text("prelude") + &name.split(' ').map(text).collect::<String>());
         let module =
             naga::front::wgsl::parse_str(source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
@@ -309,7 +323,7 @@ fn check_pages(device: &Device) -> Result<()> {
             let lattice = Lattice::new(Bounds::of([DVec3::ZERO]).padded(1.5), UVec3::new(side, side, depth))?;
             let rise = |index| lattice.point(lattice.coords(index)).dot(DVec3::new(0.2, 0.1, 0.0)) as f32;
             let fields = vec![Field::new("rise", (0..lattice.len()).map(rise).collect::<Vec<_>>())];
-            let (content, style) = item(device, Data::Grid(Grid { lattice, fields, particles: None }));
+            let (content, style) = item(device, Data::Grid(Grid::new(lattice, fields).unwrap()));
             let style = Style { volume, range: Some([-0.5, 0.5]), opacities: [0.05; 11], slice_axis: 2, ..style };
             image(device, &[(content, style)])
         };

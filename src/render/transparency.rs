@@ -22,16 +22,16 @@ pub fn draw(context: &Context, items: &[Item], with_splats: bool, encoder: &mut 
     let mut meshes = Vec::new();
     let mut volumes = Vec::new();
     for item @ (content, style) in items {
-        match (&content.data, &content.surface) {
+        match (content.data(), &content.surface) {
             (_, Some(mesh)) if style.opacity < 1.0 && style.shading != Shading::Wireframe => meshes.push((item, mesh)),
-            (Data::Grid(grid), _) if style.slice_across(&grid.lattice).is_none() => volumes.push((item, grid)),
+            (Data::Grid(grid), _) if style.slice_across(grid.lattice()).is_none() => volumes.push((item, grid)),
             _ => {}
         }
     }
     if meshes.is_empty() && volumes.is_empty() {
         return Ok(false);
     }
-    let distance = |grid: &Grid| grid.lattice.bounds.center().distance(view.camera.position);
+    let distance = |grid: &Grid| grid.lattice().bounds.center().distance(view.camera.position);
     volumes.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
     let dispatch_pipeline = context.dispatch_pipeline(shader!("transparency"), "main");
     let found = gpu.buffer("layer found", 4, USAGE)?;

@@ -31,7 +31,7 @@ impl Video {
                 span.map(|[first, last]| first + fraction * (last - first)).or(time),
             )
         };
-        Ok(Self { frames: spline.shares_memory(count).map(frame).collect(), live: false })
+        Ok(Self { frames: spline.fractions(count).map(frame).collect(), live: false })
     }
 
     /// Returns each frame's facts and their summary, and the timings: each stage's median, and each phase's sum.

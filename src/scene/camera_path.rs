@@ -198,7 +198,7 @@ impl CameraSpline {
     }
 
     /// The fractions of `count` frames. A loop stops a frame short of its start.
-    pub fn shares_memory(&self, count: usize) -> impl Iterator<Item = f64> + use<> {
+    pub fn fractions(&self, count: usize) -> impl Iterator<Item = f64> + use<> {
         let intervals = (count - usize::from(!self.looping)).max(1);
         (0..count).map(move |frame| frame as f64 / intervals as f64)
     }

@@ -1,104 +1,129 @@
 //! Turns a layer's request into content.
 
 use crate::operations::ftle::Ftle;
+use crate::operations::hierarchy::Hierarchy;
 use crate::{
-    Content, EvalRequest, Evaluated, Input, LayerId, OpContext, Operation, Recipe, Scene, Seeding, Tracing, Up,
+    Content, Dataset, Engine, EvalRequest, Evaluated, LayerId, Measured, OpOutput, Operation, Recipe, RunControl,
+    Scene, Seeding, Tracing, Up,
 };
 use glam::UVec3;
 use std::sync::Arc;
 use std::time::Instant;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_algorithms::flow::Timing;
-use tetrascope_algorithms::splats::{LodSettings, build_hierarchy};
+use tetrascope_algorithms::splats::LodSettings;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Warnings};
 use tetrascope_core::error::Result;
 use tetrascope_formats::files::Opener;
 
-/// Makes the content. Without `detail`, flat splats stay flat. With `preview`, a rough or flat version is handed to it first, where there is one.
+/// Is handed a rough, unfinished or flat version of the content before the real one.
+pub type ShowPreview<'a> = &'a (dyn Fn(Evaluated) + Sync);
+
+struct Evaluation<'a> {
+    device: &'a Device,
+    request: &'a EvalRequest,
+    preview: Option<ShowPreview<'a>>,
+    opener: Opener,
+    begun: Instant,
+}
+
+impl Evaluation<'_> {
+    /// `recipe` is what the data really comes from, which for a rough preview is not the request's.
+    fn wrap(&self, data: Data, note: &str, recipe: &Recipe, is_rough: bool) -> Result<Evaluated> {
+        let request = self.request;
+        let mut content = Content { note: note.into(), took: self.begun.elapsed(), ..Content::new(self.device, data)? };
+        content.is_preview = is_rough || request.has_preview_input();
+        content.files = self.opener.opened().iter().filter_map(|path| path.canonicalize().ok()).collect();
+        match recipe {
+            Recipe::Files(..) => {}
+            Recipe::Demo(_) => content.up = Up::Z,
+            Recipe::Derived(_, operation) => {
+                let input = &request.inputs[0];
+                content.up = input.up;
+                if operation.keeps_ranges() {
+                    for (shown, &range) in content.fields.iter_mut().zip(&input.flow_ranges) {
+                        shown.range = range;
+                    }
+                }
+            }
+        }
+        Ok(Evaluated { request: EvalRequest { recipe: recipe.clone(), ..request.clone() }, content: Arc::new(content) })
+    }
+
+    fn show(&self, data: Data, note: &str, recipe: &Recipe) -> Result<()> {
+        if let Some(show) = self.preview {
+            show(self.wrap(data, note, recipe, true)?);
+        }
+        Ok(())
+    }
+
+    fn run(&self, ids: &[LayerId], operation: &Operation) -> Result<Measured<OpOutput>> {
+        let engine = Engine::new(self.device);
+        let inputs: Vec<&Dataset> = self.request.inputs.iter().map(|input| &input.dataset).collect();
+        let mut control = RunControl::within(self.device);
+        if self.preview.is_none() {
+            return engine.run(operation, &inputs, &control);
+        }
+        if let Some(rough) = operation.preview() {
+            match engine.run(&rough, &inputs, &control) {
+                Ok(run) => self.show(run.result.data, "Preview", &Recipe::Derived(ids.to_vec(), rough))?,
+                // The real result may well exist where a rough one does not.
+                Err(_) => control.progress.check()?,
+            }
+        }
+        let show = |data| self.show(data, "Preview", &self.request.recipe);
+        control.on_preview = Some(&show);
+        engine.run(operation, &inputs, &control)
+    }
+}
+
+fn note_on(run: &Measured<OpOutput>) -> String {
+    let stats = &run.result.stats;
+    let mut note = format!("Computed in {:.0} ms", run.timings.get("compute"));
+    if let (Some(overlap), Some(rmse)) = (stats["overlap"].as_f64(), stats["rmse"].as_f64()) {
+        note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
+    }
+    note
+}
+
+/// Makes the content. Without `detail`, flat splats stay flat.
 pub fn evaluate(
     device: &Device,
     request: &EvalRequest,
     detail: Option<LodSettings>,
-    preview: Option<&dyn Fn(Evaluated)>,
+    preview: Option<ShowPreview>,
     warnings: &mut Warnings,
 ) -> Result<Evaluated> {
-    let begun = Instant::now();
-    let opener = Opener::new(device.progress());
-    let finish = |data: Data, note: String, recipe: &Recipe, is_rough: bool| -> Result<Evaluated> {
-        let mut content = Content { note, took: begun.elapsed(), ..Content::new(device, data)? };
-        content.is_preview = is_rough || request.has_preview_input();
-        content.files = opener.opened().iter().filter_map(|path| path.canonicalize().ok()).collect();
-        content.up = match (&request.recipe, request.inputs.first()) {
-            (Recipe::Demo(_), _) => Up::Z,
-
-            (_, input) => input.map_or(content.up, |input| input.up),
-        };
-        if let (Recipe::Derived(_, operation), [input]) = (recipe, &request.inputs[..])
-            && operation.keeps_ranges()
-        {
-            content.ranges = input.ranges.clone();
-        }
-        Ok(Evaluated { request: EvalRequest { recipe: recipe.clone(), ..request.clone() }, content: Arc::new(content) })
-    };
+    let evaluation =
+        Evaluation { device, request, preview, opener: Opener::new(device.progress()), begun: Instant::now() };
     device.stage("read")?;
     let mut note = String::new();
-    let data = match &request.recipe {
-        Recipe::Files(paths, options) => tetrascope_formats::read(paths, options, &opener, warnings)?,
+    let mut data = match &request.recipe {
+        Recipe::Files(paths, options) => tetrascope_formats::read(paths, options, &evaluation.opener, warnings)?,
         Recipe::Demo(demo) => tetrascope_algorithms::demo::generate(*demo)?,
         Recipe::Derived(ids, operation) => {
-            let inputs: Vec<Input> =
-                request.inputs.iter().map(|input| Input { data: &input.data, cells: input.cells.as_ref() }).collect();
-            let show = |data: Data, recipe: &Recipe| -> Result<()> {
-                let evaluated = finish(data, "Preview".into(), recipe, true)?;
-                if let Some(show) = preview {
-                    show(evaluated);
-                }
-                Ok(())
-            };
-            if let Some(rough) = operation.preview().filter(|_| preview.is_some()) {
-                // The real result may well exist where a rough one does not.
-                match rough.run(&mut OpContext { device, inputs: &inputs, warnings: &mut Warnings::new(), watch: None })
-                {
-                    Ok(outcome) => show(outcome.data, &Recipe::Derived(ids.clone(), rough))?,
-                    Err(_) => device.progress().check()?,
-                }
-            }
-            let started = Instant::now();
-            let watch = |data| show(data, &request.recipe);
-            let outcome = operation.run(&mut OpContext {
-                device,
-                inputs: &inputs,
-                warnings,
-                watch: preview.map(|_| &watch as _),
-            })?;
-            device.synchronize()?;
-            note = format!("Computed in {:.0} ms", started.elapsed().as_secs_f64() * 1e3);
-            if let (Some(overlap), Some(rmse)) = (outcome.stats["overlap"].as_f64(), outcome.stats["rmse"].as_f64()) {
-                note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
-            }
-            outcome.data
+            let run = evaluation.run(ids, operation)?;
+            note = note_on(&run);
+            warnings.extend(run.warnings);
+            run.result.data
         }
     };
-    let Some(detail) = detail else { return finish(data, note, &request.recipe, false) };
-    if let (Data::Splats(flat), Some(show)) = (&data, preview)
+    if let (Data::Splats(flat), Some(detail)) = (&data, detail)
         && flat.node_count() == 0
-        && flat.leaves * flat.node_bytes() < detail.pool_bytes(device)?
     {
-        show(finish(data.clone(), "Building the hierarchy".into(), &request.recipe, true)?);
+        if flat.leaves * flat.node_bytes() < detail.pool_bytes(device)? {
+            evaluation.show(data.clone(), "Building the hierarchy", &request.recipe)?;
+        }
+        data = with_hierarchy(device, data, detail)?;
     }
-    let data = with_hierarchy(device, data, detail)?;
-    finish(data, note, &request.recipe, false)
+    evaluation.wrap(data, &note, &request.recipe, false)
 }
 
-/// Gives flat splats a hierarchy, and leaves anything else as it is.
-pub fn with_hierarchy(device: &Device, data: Data, detail: LodSettings) -> Result<Data> {
-    match data {
-        Data::Splats(flat) if flat.node_count() == 0 => {
-            build_hierarchy(device, &flat, detail.pool_bytes(device)?).map(Data::Splats)
-        }
-        other => Ok(other),
-    }
+pub fn with_hierarchy(device: &Device, splats: Data, detail: LodSettings) -> Result<Data> {
+    let operation = Hierarchy { pool_mb: detail.pool_mb, eyes: None }.into();
+    let run = Engine::new(device).run(&operation, &[&Dataset::new(splats)], &RunControl::within(device))?;
+    Ok(run.result.data)
 }
 
 /// Does all of a scene's work on this thread. Without `hierarchies`, flat splats stay flat.

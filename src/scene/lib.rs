@@ -7,7 +7,9 @@ mod camera_path;
 mod cli_args;
 mod content;
 pub mod controls;
+mod dataset;
 mod document;
+mod engine;
 mod evaluate;
 mod figure;
 mod history;
@@ -28,12 +30,14 @@ mod work;
 
 pub use camera_path::{CameraPath, Keyframe};
 use cli_args::CliArgs;
-pub use content::Content;
+pub use content::{Content, ShownField};
+pub use dataset::Dataset;
 pub use document::Document;
+pub use engine::{Engine, INTERNAL_ERROR, Measured, OpOutput, RunControl};
 pub use evaluate::{add_demo, complete, evaluate, with_hierarchy};
 pub use figure::{Background, Figure, ViewState};
 pub use history::{History, Version};
-pub use operations::{Handles, Input, OpContext, Operation, Preset, Selection, Tracing, flow_of};
+pub use operations::{Handles, Operation, Preset, Selection, Tracing, flow_of};
 pub use orbit::{Orbit, Up};
 pub use pick::{Picked, pick};
 pub use seeding::{Seeding, Shape};
@@ -129,8 +133,9 @@ impl Layer {
 
     pub fn missing_field(&self) -> Option<String> {
         let style = self.style.as_ref()?;
-        let data = &self.content()?.data;
-        let name = [&style.field, &style.second_field].into_iter().flatten().find(|name| data.field(name).is_none())?;
+        let content = self.content()?;
+        let name =
+            [&style.field, &style.second_field].into_iter().flatten().find(|name| content.field(name).is_none())?;
         Some(format!("{} is coloured by `{name}`, but its data has no such field.", self.name))
     }
 

@@ -4,7 +4,7 @@ use super::{Content, Item, Style};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
-use tetrascope_core::data::{Bounds, Camera, Data, Grid, HalfSpace, Mesh, Points, Splats};
+use tetrascope_core::data::{Association, Bounds, Camera, Data, HalfSpace, Lattice, Mesh, Points, Splats};
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -12,10 +12,10 @@ pub struct Picked {
     /// Among the items.
     pub item: usize,
     pub point: DVec3,
-    pub values: Vec<(String, f32)>,
+    pub values: Vec<(String, f64)>,
 }
 
-type Hit = Option<(DVec3, Vec<(String, f32)>)>;
+type Hit = Option<(DVec3, Vec<(String, f64)>)>;
 
 /// The line of sight through a pixel. A step along it is one unit of depth.
 struct Ray<'a> {
@@ -42,39 +42,41 @@ impl Ray<'_> {
         (depth, self.at(depth).distance(point))
     }
 
-    fn points(&self, points: &Points) -> Result<Hit> {
-        let near = points.positions.host()?.par_iter().enumerate().filter_map(|(index, offset)| {
-            let point = points.origin + offset.as_dvec3();
+    fn points(&self, content: &Content, points: &Points) -> Result<Hit> {
+        let coordinates = points.coordinates()?;
+        let near = (0..points.len()).into_par_iter().filter_map(|index| {
+            let point = coordinates.get(index);
             let (depth, aside) = self.passes(point);
             let pixel = self.camera.pixel_size(point);
             // Of points on one surface, the one nearest to the pointer wins.
-            (aside <= self.max_distance * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index, point))
+            (aside <= self.max_distance * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index))
         });
-        let Some((_, index, point)) = near.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
-        Ok(Some((point, values(&points.fields, &[(index, 1.0)])?)))
+        let Some((_, index)) = near.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
+        Ok(Some((coordinates.get(index), values(content, &[(index, 1.0)], 0)?)))
     }
 
-    /// After Möller and Trumbore (1997).
-    fn mesh(&self, mesh: &Mesh) -> Result<Hit> {
-        let positions = mesh.vertices.positions.host()?;
-        let start = self.start - mesh.vertices.origin;
-        let hits = mesh.triangles.host()?.par_iter().filter_map(|triangle| {
-            let [a, b, c] = triangle.to_array().map(|corner| positions[corner as usize].as_dvec3());
-            let across = self.step.cross(c - a);
-            let turned = (start - a).cross(b - a);
-            let [u, v, depth] = [(start - a).dot(across), self.step.dot(turned), (c - a).dot(turned)]
-                .map(|part| part / (b - a).dot(across));
-            (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && self.shows(self.at(depth))).then_some((
-                depth,
-                triangle,
-                [1.0 - u - v, u, v],
-            ))
+    /// The depth at which it meets a triangle, and the corners' weights there. After Möller and Trumbore (1997).
+    fn meets(&self, [a, b, c]: [DVec3; 3]) -> Option<(f64, [f64; 3])> {
+        let across = self.step.cross(c - a);
+        let turned = (self.start - a).cross(b - a);
+        let determinant = (b - a).dot(across);
+        let u = (self.start - a).dot(across) / determinant;
+        let v = self.step.dot(turned) / determinant;
+        let depth = (c - a).dot(turned) / determinant;
+        let is_inside = u >= 0.0 && v >= 0.0 && u + v <= 1.0;
+        (is_inside && self.shows(self.at(depth))).then_some((depth, [1.0 - u - v, u, v]))
+    }
+
+    fn mesh(&self, content: &Content, mesh: &Mesh) -> Result<Hit> {
+        let coordinates = mesh.vertices().coordinates()?;
+        let triangles = mesh.triangles().host()?;
+        let hits = triangles.par_iter().enumerate().filter_map(|(face, triangle)| {
+            let (depth, weights) = self.meets(triangle.to_array().map(|corner| coordinates.get(corner as usize)))?;
+            Some((depth, face, weights))
         });
-        let Some((depth, triangle, weights)) = hits.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
-        Ok(Some((
-            self.at(depth),
-            values(&mesh.vertices.fields, &[0, 1, 2].map(|n| (triangle[n] as usize, weights[n] as f32)))?,
-        )))
+        let Some((depth, face, weights)) = hits.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
+        let corners = [0, 1, 2].map(|n| (triangles[face][n] as usize, weights[n]));
+        Ok(Some((self.at(depth), values(content, &corners, face)?)))
     }
 
     /// The splat at which half of the light is stopped, taking each to be round.
@@ -93,7 +95,7 @@ impl Ray<'_> {
             let alpha = f64::from(splat.opacity.min(1.0))
                 * (-0.5 * (aside / size.max(self.camera.pixel_size(point))).powi(2)).exp();
             if alpha > 0.01 && self.shows(point) {
-                touched.push((depth, alpha, point, [splat.opacity, size as f32]));
+                touched.push((depth, alpha, point, [f64::from(splat.opacity), size]));
             }
             touched
         })?;
@@ -109,10 +111,9 @@ impl Ray<'_> {
     }
 
     /// The lattice's node nearest to where the ray meets its slice; in a volume, the node with the highest value.
-    fn grid(&self, content: &Content, style: &Style, Grid { lattice, fields, .. }: &Grid) -> Result<Hit> {
-        let Some(shown) = style.shown_fields(content).first().map(|(field, _)| field.values.host()).transpose()? else {
-            return Ok(None);
-        };
+    fn grid(&self, content: &Content, style: &Style, lattice: &Lattice) -> Result<Hit> {
+        let Some(&(field, _)) = style.shown_fields(content).first() else { return Ok(None) };
+        let shown = field.floats()?.host()?;
         let bounds = lattice.bounds;
         let last = (lattice.counts - 1).as_dvec3();
         let [low, high] = [bounds.low, bounds.high].map(|corner| (corner - self.start) / self.step);
@@ -135,14 +136,22 @@ impl Ray<'_> {
             });
         let drawn = nodes.filter(|&(index, _)| shown[index].is_finite() || (style.no_data.is_some() && !style.volume));
         let Some((index, node)) = drawn.max_by(|a, b| shown[a.0].total_cmp(&shown[b.0])) else { return Ok(None) };
-        Ok(Some((lattice.point(node), values(fields, &[(index, 1.0)])?)))
+        Ok(Some((lattice.point(node), values(content, &[(index, 1.0)], 0)?)))
     }
 }
 
-/// Each field's weighted sum over some elements.
-fn values(fields: &[tetrascope_core::data::Field], weights: &[(usize, f32)]) -> Result<Vec<(String, f32)>> {
-    let sum = |values: &[f32]| weights.iter().map(|&(index, weight)| values[index] * weight).sum();
-    fields.iter().map(|field| Ok((field.name.clone(), sum(field.values.host()?)))).collect()
+/// Each field's weighted sum over some points, or its value on a face.
+fn values(content: &Content, points: &[(usize, f64)], face: usize) -> Result<Vec<(String, f64)>> {
+    let mut values = Vec::new();
+    for shown in &content.fields {
+        let numbers = shown.field.numbers()?;
+        let value = match shown.on {
+            Association::Point => points.iter().map(|&(index, weight)| weight * numbers.value(index)).sum(),
+            Association::Cell => numbers.value(face),
+        };
+        values.push((shown.name().into(), value));
+    }
+    Ok(values)
 }
 
 /// The nearest thing at a pixel, or within `max_distance` pixels of it. What is mostly transparent counts only where there
@@ -153,15 +162,15 @@ pub fn pick(items: &[Item], camera: &Camera, pixel: DVec2, max_distance: f64) ->
     for (item, (content, style)) in items.iter().enumerate() {
         let ray =
             Ray { camera, start, step: camera.unproject(pixel, 1.0) - start, max_distance, clip: style.half_spaces() };
-        let hit = match (&content.data, &content.surface) {
-            (_, Some(mesh)) => ray.mesh(mesh)?,
+        let hit = match (content.data(), &content.surface) {
+            (_, Some(mesh)) => ray.mesh(content, mesh)?,
             (Data::Splats(splats), _) => ray.splats(splats)?,
-            (Data::Grid(grid), _) => ray.grid(content, style, grid)?,
-            (data, _) => data.points().map_or(Ok(None), |points| ray.points(points))?,
+            (Data::Grid(grid), _) => ray.grid(content, style, grid.lattice())?,
+            (data, _) => data.points().map_or(Ok(None), |points| ray.points(content, points))?,
         };
-        found.extend(
-            hit.map(|(point, values)| (style.opacity < 0.5, camera.sees(point).z, Picked { item, point, values })),
-        );
+        if let Some((point, values)) = hit {
+            found.push((style.opacity < 0.5, camera.sees(point).z, Picked { item, point, values }));
+        }
     }
     Ok(found.into_iter().min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(.., picked)| picked))
 }

@@ -34,7 +34,7 @@ fn reading(paths: &[std::path::PathBuf], options: &ReadOptions) -> Result<Vec<St
 }
 
 fn data_of(layer: &Layer) -> Result<&Data> {
-    layer.content().map(|content| &content.data).ok_or_else(|| failure!("{} is not ready yet", layer.name))
+    layer.content().map(|content| content.data()).ok_or_else(|| failure!("{} is not ready yet", layer.name))
 }
 
 impl Scene {

@@ -4,16 +4,15 @@
 //! Nothing that is already there is changed until the first new member has been computed, and the files of another job
 //! only if that was asked for.
 
-use crate::operations::Outcome;
 use crate::operations::ftle::Ftle;
-use crate::{Input, OpContext, Operation, flow_of};
+use crate::{Dataset, Engine, OpOutput, Operation, RunControl, flow_of};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use tetrascope_algorithms::flow::{CellLocator, Grouping, Schedule};
+use tetrascope_algorithms::flow::{Grouping, Schedule};
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{Data, Warnings};
+use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{InFile, Result, bail, ensure};
 use tetrascope_formats::vtk::{self, Stamp};
 use tetrascope_formats::{self as formats, WriteOptions, files};
@@ -166,11 +165,11 @@ impl Totals {
         self.0[name] = (self.0[name].as_u64().unwrap_or(0) + count).into();
     }
 
-    fn add_member(&mut self, outcome: &Outcome) -> Result<()> {
+    fn add_member(&mut self, outcome: &OpOutput) -> Result<()> {
         for (name, count) in outcome.stats.as_object().into_iter().flatten() {
             self.add(name, count.as_u64().unwrap_or(0));
         }
-        let values = outcome.data.fields()[0].values.host()?;
+        let values = outcome.data.fields()[0].floats()?.host()?;
         self.add("valid", values.iter().filter(|value| value.is_finite()).count() as u64);
         self.add("computed", 1);
         Ok(())
@@ -184,12 +183,12 @@ impl Series {
     pub fn write(
         self,
         device: &Device,
-        data: &Data,
+        input: &Dataset,
         first: &Operation,
         target: &SeriesTarget,
         warnings: &mut Warnings,
     ) -> Result<Value> {
-        let flow = flow_of(data)?;
+        let flow = flow_of(input.data())?;
         let Operation::Ftle(first) = first else { bail!("only FTLE makes a series") };
         let is_series = first.tracing.seeding.is_lattice() && files::extension(target.path) == "pvd";
         ensure!(is_series, "a series needs seeds on a lattice, and is saved as .pvd");
@@ -209,7 +208,7 @@ impl Series {
         members.check_target(target)?;
 
         let mut totals = Totals::new();
-        let result = self.compute(device, data, &mut members, target.overwrite, &mut totals, warnings);
+        let result = self.compute(device, input, &mut members, target.overwrite, &mut totals, warnings);
         let has_members = totals.0["computed"] != 0 || totals.0["kept"] != 0;
         if has_members || (result.is_ok() && !target.path.exists()) {
             members.write_list()?;
@@ -220,29 +219,25 @@ impl Series {
     fn compute(
         self,
         device: &Device,
-        data: &Data,
+        input: &Dataset,
         members: &mut Members,
         mut must_clear: bool,
         totals: &mut Totals,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        let tracing = &members.first.tracing;
-        let cells = CellLocator::build(device, flow_of(data)?, tracing.precision, &tracing.boundaries)?;
-        let inputs = &[Input { data, cells: Some(&cells) }];
         let mut listed = Instant::now();
         let mut pause = Duration::ZERO;
         for number in (self.shard[0]..self.count).step_by(self.shard[1] as usize) {
             device.progress().start_part(number as usize, self.count as usize)?;
-            let mut own_warnings = Warnings::new();
-            let mut outcome = None;
+            let mut run = None;
             if !members.finished.contains(&number) {
-                let context = &mut OpContext { device, inputs, warnings: &mut own_warnings, watch: None };
-                outcome = Some(Operation::from(members.operation(number)).run(context)?);
+                let operation = members.operation(number).into();
+                run = Some(Engine::new(device).run(&operation, &[input], &RunControl::within(device))?);
             }
             if std::mem::take(&mut must_clear) {
                 members.remove_foreign()?;
             }
-            let Some(outcome) = outcome else {
+            let Some(crate::Measured { result: outcome, warnings: mut own_warnings, .. }) = run else {
                 totals.add("kept", 1);
                 continue;
             };

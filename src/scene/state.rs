@@ -92,9 +92,9 @@ impl Scene {
         if let (super::Recipe::Derived(_, operation), Some(request)) = (&layer.recipe, self.request_for(layer))
             && !self.holds_result(layer)
         {
-            return Some(operation.result_kind(&request.inputs.iter().map(|input| &input.data).collect::<Vec<_>>()));
+            return Some(operation.result_kind(&request.inputs.iter().map(|input| input.data()).collect::<Vec<_>>()));
         }
-        layer.content().map(|content| content.data.kind())
+        layer.content().map(|content| content.data().kind())
     }
 
     pub fn states(&self) -> HashMap<LayerId, State> {

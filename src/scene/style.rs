@@ -157,10 +157,10 @@ impl Style {
     }
 
     pub fn suggested(content: &Content) -> Self {
-        match &content.data {
+        match content.data() {
             Data::Flow(_) => Self { color: [190, 210, 232], opacity: 0.2, ..Self::default() },
             data @ (Data::Grid(_) | Data::Lines(_)) => Self {
-                field: data.fields().first().map(|field| field.name.clone()),
+                field: content.fields.first().map(|shown| shown.name().into()),
                 colormap: if data.field("ftle").is_some() { Colormap::Inferno } else { Colormap::Viridis },
                 slice_axis: content.focus.size().min_position(),
                 ..Self::default()
@@ -218,8 +218,8 @@ impl Style {
 
     /// Each field that is shown, with its colour map.
     pub fn shown_fields<'a>(&'a self, content: &'a Content) -> Vec<(&'a Field, Colormap)> {
-        match [&self.field, &self.second_field].map(|name| content.data.field(name.as_ref()?)) {
-            [Some(first), Some(second)] if matches!(content.data, Data::Grid(_)) => {
+        match [&self.field, &self.second_field].map(|name| Some(&content.field(name.as_ref()?)?.field)) {
+            [Some(first), Some(second)] if matches!(content.data(), Data::Grid(_)) => {
                 vec![(first, Colormap::Ember), (second, Colormap::Ice)]
             }
             [first, _] => Vec::from_iter(first.map(|field| (field, self.colormap))),

@@ -4,7 +4,7 @@ use tetrascope_algorithms::geometry::lasso::Lasso;
 use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_algorithms::poisson::Options;
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{Data, Field, Grid, Lattice, Mesh, Points};
+use tetrascope_core::data::{Data, Field, Grid, Lattice, Mesh, Points, Scalar};
 use tetrascope_core::error::Result;
 use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_vector, sphere};
 use tetrascope_formats::json::Versioned;
@@ -145,15 +145,15 @@ fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
         tetrascope_core::testing::flow_on(tetrascope_core::testing::cube_of_tets(2, |_| true), &[0.0], |_, _| DVec3::X);
     let timing = tetrascope_algorithms::flow::Timing { duration: Some(0.1), ..Default::default() };
     let tracing = Tracing::new(Seeding::Lattice { counts: UVec3::splat(10), bounds: None }, timing);
-    let inputs = &[Input { data: &Data::Flow(flow), cells: None }];
-    let context = &mut OpContext { device: &Device::cpu(), inputs, warnings: &mut Vec::new(), watch: None };
-    let field = Operation::from(operations::ftle::Ftle::new(tracing)).run(context).unwrap().data;
-    assert_eq!(Content::new(context.device, field).unwrap().bytes(), 48 * 1000);
+    let device = &Device::cpu();
+    let operation = operations::ftle::Ftle::new(tracing).into();
+    let run = Engine::new(device).run(&operation, &[&Dataset::new(Data::Flow(flow))], &RunControl::default()).unwrap();
+    assert_eq!(Content::new(device, run.result.data).unwrap().bytes(), 48 * 1000);
 }
 
 #[test]
 fn framing_ignores_strays_and_shows_every_corner() {
-    let points = [sphere(1000).positions.host().unwrap(), &[Vec3::splat(500.0)]].concat();
+    let points = [sphere(1000).positions().host().unwrap(), &[Vec3::splat(500.0)]].concat();
     let Content { focus: Bounds { low, high }, size, .. } =
         Content::new(&Device::cpu(), Data::Points(cloud(points))).unwrap();
     assert!(size.abs_diff_eq(DVec3::splat(501.0), 0.01));
@@ -241,16 +241,16 @@ fn a_flight_passes_its_keys_and_can_keep_an_even_speed() {
         (keys, 61)
     );
     let even = CameraPath { even_speed: true, ..camera_path }.spline().unwrap();
-    assert!(even.shares_memory(11).all(|fraction| (even.at(fraction).position.z + 2.0 + 5.0 * fraction).abs() < 0.01));
+    assert!(even.fractions(11).all(|fraction| (even.at(fraction).position.z + 2.0 + 5.0 * fraction).abs() < 0.01));
     let orbit = Orbit::default();
     let size = UVec2::splat(99);
     let circle = CameraPath::orbit(orbit, None, size, 4.0).spline().unwrap();
     assert!(
         circle.at(1.0).position.abs_diff_eq(circle.at(0.0).position, 1e-9)
-            && circle.shares_memory(4).eq([0.0, 0.25, 0.5, 0.75])
+            && circle.fractions(4).eq([0.0, 0.25, 0.5, 0.75])
     );
     assert!(
-        circle.shares_memory(50).all(|fraction| circle
+        circle.fractions(50).all(|fraction| circle
             .at(fraction)
             .project(orbit.target)
             .unwrap()
@@ -288,24 +288,18 @@ fn point_pairs_give_the_motion_and_three_points_a_level() {
 fn picking_gives_true_coordinates_and_values() {
     let far = DVec3::new(5e5, 5e6, 0.0);
     let middle = DVec2::new(32.5, 24.5);
-    let vertices = Points {
-        origin: far,
-        fields: vec![Field::new("f", vec![0.0, 0.0, 8.0])],
-        ..cloud(vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y])
-    };
+    let vertices = Points::new(far, vec![Vec3::new(-1.0, -1.0, 0.0), Vec3::new(1.0, -1.0, 0.0), Vec3::Y])
+        .with_fields(vec![Field::new("f", vec![0.0, 0.0, 8.0])])
+        .unwrap();
     let lattice = Lattice::new(Bounds::of([far]).padded(1.0), UVec3::new(3, 3, 1)).unwrap();
     let all = [
-        Data::Mesh(Mesh { vertices, triangles: vec![UVec3::new(0, 1, 2)].into() }),
-        Data::Points(Points {
-            origin: far,
-            fields: vec![Field::new("f", vec![1.0, 4.0, 2.0])],
-            ..cloud(vec![Vec3::Z, Vec3::ZERO, Vec3::X - Vec3::Z])
-        }),
-        Data::Grid(Grid {
-            lattice,
-            fields: vec![Field::new("f", (0..9u8).map(f32::from).collect::<Vec<_>>())],
-            particles: None,
-        }),
+        Data::Mesh(Mesh::new(vertices, vec![UVec3::new(0, 1, 2)]).unwrap()),
+        Data::Points(
+            Points::new(far, vec![Vec3::Z, Vec3::ZERO, Vec3::X - Vec3::Z])
+                .with_fields(vec![Field::new("f", vec![1.0, 4.0, 2.0])])
+                .unwrap(),
+        ),
+        Data::Grid(Grid::new(lattice, vec![Field::new("f", (0..9u8).map(f32::from).collect::<Vec<_>>())]).unwrap()),
         Data::Splats(tetrascope_core::testing::splats_of(
             &[(-1.0, 0.1), (0.0, 4.0), (1.0, 0.9)]
                 .map(|(z, opacity)| tetrascope_core::testing::round_splat(far + DVec3::Z * z, 0.1, opacity, Vec3::X)),
@@ -332,13 +326,13 @@ fn a_lasso_takes_what_is_seen_inside_it(device: &Device) -> Result<()> {
             keep_inside,
         };
         let expected = ball
-            .positions
+            .positions()
             .host()?
             .iter()
             .zip(0..)
             .filter(|(point, _)| (point.x > 0.0 && point.y >= 0.0) == keep_inside)
             .map(|(_, index)| index);
-        assert!(lasso.passing(device, DVec3::ZERO, &ball.positions.on(device)?)?.to_vec()?.into_iter().eq(expected));
+        assert!(lasso.passing(device, DVec3::ZERO, &ball.positions().on(device)?)?.to_vec()?.into_iter().eq(expected));
     }
     Ok(())
 }
@@ -362,11 +356,11 @@ fn degenerate_data_goes_through_every_operation_without_a_panic(device: &Device)
     for positions in shapes {
         let odd = |value: f32| [f32::NAN, f32::INFINITY, 0.0, value].into_iter().cycle().take(positions.len());
         let fields = ["density", "height"].map(|name| Field::new(name, odd(1.0).collect::<Vec<_>>())).into();
-        let points = Points {
-            normals: Some(odd(1.0).map(Vec3::splat).collect::<Vec<_>>().into()),
-            fields,
-            ..cloud(positions.clone())
-        };
+        let points = cloud(positions.clone())
+            .with_normals(odd(1.0).map(Vec3::splat).collect::<Vec<_>>())
+            .unwrap()
+            .with_fields(fields)
+            .unwrap();
         let triangles: Vec<_> =
             (0..positions.len() as u32).map(|n| (UVec3::new(0, 1, 2) + n) % positions.len() as u32).collect();
         let splats: Vec<_> = positions
@@ -383,25 +377,21 @@ fn degenerate_data_goes_through_every_operation_without_a_panic(device: &Device)
             |_, _| DVec3::ZERO,
         );
         let all = [
-            Data::Mesh(Mesh { vertices: points.clone(), triangles: triangles.into() }),
+            Data::Mesh(Mesh::new(points.clone(), triangles).unwrap()),
             Data::Points(points),
             Data::Splats(tetrascope_core::testing::splats_of(&splats, 1)),
-            Data::Grid(Grid {
-                lattice,
-                fields: vec![Field::new("speed", [f32::NAN, f32::INFINITY, 0.0, 9.0].repeat(2))],
-                particles: None,
-            }),
+            Data::Grid(
+                Grid::new(lattice, vec![Field::new("speed", [f32::NAN, f32::INFINITY, 0.0, 9.0].repeat(2))]).unwrap(),
+            ),
             Data::Flow(at_rest),
         ];
         for (data, (count, operation)) in
             all.iter().flat_map(|data| operations.iter().map(move |operation| (data, operation)))
         {
-            let inputs = &vec![Input { data, cells: None }; *count];
-            match operation
-                .run(&mut OpContext { device, inputs, warnings: &mut Vec::new(), watch: None })
-                .and_then(|outcome| Content::new(device, outcome.data))
-            {
-                Ok(content) => assert!(content.data.point_count() > 0, "{operation:?}"),
+            let input = Dataset::new(data.clone());
+            let run = Engine::new(device).run(operation, &vec![&input; *count], &RunControl::default());
+            match run.and_then(|run| Content::new(device, run.result.data)) {
+                Ok(content) => assert!(content.data().point_count() > 0, "{operation:?}"),
                 Err(error) => assert!(matches!(error, Error::Failed(_)), "{operation:?}: {error}"),
             }
         }
@@ -409,7 +399,28 @@ fn degenerate_data_goes_through_every_operation_without_a_panic(device: &Device)
     Ok(())
 }
 
-on_both_backends!(a_lasso_takes_what_is_seen_inside_it, degenerate_data_goes_through_every_operation_without_a_panic,);
+fn a_filter_tells_whole_numbers_apart_on_points_and_on_faces(device: &Device) -> Result<()> {
+    let serial = |name, rows| Field::from_fn(name, Scalar::U32, rows, 1, |row, _| (1 << 25) as f64 + row as f64);
+    let strip = (0..8).map(|n| UVec3::new(n, n + 1, n + 2)).collect();
+    let mesh =
+        Mesh::new(sphere(10).with_field(serial("id", 10)?)?, strip)?.with_face_fields(vec![serial("part", 8)?])?;
+    let input = Dataset::new(Data::Mesh(mesh));
+    for (name, parts) in [("id", &[1.0][..]), ("part", &[1.0, 2.0, 3.0])] {
+        let range = Some((name.into(), [33_554_433.0, 33_554_435.0]));
+        let filter = tetrascope_algorithms::geometry::filters::Filter { range, ..Default::default() };
+        let data = Engine::new(device).run(&filter.into(), &[&input], &RunControl::default())?.result.data;
+        let kept = data.cell_fields()[0].numbers()?;
+        assert_eq!(data.cell_fields()[0].len(), parts.len());
+        assert!(parts.iter().enumerate().all(|(row, part)| kept.value(row) == 33_554_432.0 + part));
+    }
+    Ok(())
+}
+
+on_both_backends!(
+    a_filter_tells_whole_numbers_apart_on_points_and_on_faces,
+    a_lasso_takes_what_is_seen_inside_it,
+    degenerate_data_goes_through_every_operation_without_a_panic,
+);
 
 #[test]
 fn scenes_and_paths_of_version_1_open_whole() {

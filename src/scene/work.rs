@@ -75,7 +75,7 @@ impl Scene {
             let taken: Vec<_> = shown.filter_map(|other| Some(other.style.as_ref()?.color)).collect();
             return Style::suggested(content).beside(&taken);
         };
-        let is_alike = |input: &&Layer| input.content().is_some_and(|own| own.data.kind() == content.data.kind());
+        let is_alike = |input: &&Layer| input.content().is_some_and(|own| own.data().kind() == content.data().kind());
         let inherited = self.layer(inputs[0]).filter(is_alike).and_then(|input| input.style.clone());
         let mut style = inherited.unwrap_or_else(|| Style::suggested(content));
         style.extras.clear();
@@ -87,7 +87,7 @@ impl Scene {
     pub fn deliver(&mut self, id: LayerId, evaluated: Evaluated) {
         let Some(index) = self.index_of(id) else { return };
         let layer = &self.layers[index];
-        let has_both_directions = |content: &Content| content.data.field("ftle_backward").is_some();
+        let has_both_directions = |content: &Content| content.data().field("ftle_backward").is_some();
         let had_both_directions = match &layer.style {
             Some(_) => layer.content().map(|before| has_both_directions(before)),
             None => Some(false),
@@ -186,7 +186,7 @@ impl Layer {
     /// Moves it to a time if it follows the clock, or shows its series' nearest member.
     pub fn follow(&mut self, time: f64) {
         let Some(shown) = self.results.preview.as_ref().or(self.results.evaluated.as_ref()) else { return };
-        if let (Data::Grid(series), Some(style)) = (&shown.content.data, &mut self.style) {
+        if let (Data::Grid(series), Some(style)) = (shown.content.data(), &mut self.style) {
             for name in [&mut style.field, &mut style.second_field].into_iter().flatten() {
                 if let Some(nearest) = series.nearest_in_time(name, time) {
                     *name = nearest.into();
@@ -195,7 +195,7 @@ impl Layer {
         }
         if self.follows_time
             && let Recipe::Derived(_, operation) = &mut self.recipe
-            && let Some(Ok(flow)) = shown.request.inputs.first().map(|input| flow_of(&input.data))
+            && let Some(Ok(flow)) = shown.request.inputs.first().map(|input| flow_of(input.data()))
         {
             let before = operation.clone();
             operation.move_to(time, flow);

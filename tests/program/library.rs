@@ -1,7 +1,7 @@
 //! The public API, as the examples use it.
 
 use crate::Desk;
-use tetrascope::{Backend, Dataset, Engine, Error};
+use tetrascope::{Backend, Dataset, Demo, Engine, Error, Operation, RunControl};
 
 #[test]
 fn each_main_job_runs_from_file_to_file() -> Result<(), Error> {
@@ -20,5 +20,22 @@ fn each_main_job_runs_from_file_to_file() -> Result<(), Error> {
     let hierarchy = engine.build_hierarchy(&Dataset::open(path("tree.hier"))?)?;
     assert!(engine.cut(&hierarchy, 1)?.point_count() < hierarchy.point_count());
     assert!(matches!(engine.reconstruct(&hierarchy, 4), Err(Error::Failed(_))));
+    Ok(())
+}
+
+#[test]
+fn any_operation_runs_from_json_and_can_be_cancelled() -> Result<(), Error> {
+    let engine = Engine::new(Backend::Cpu)?;
+    let cloud = Dataset::demo(Demo::Surface)?;
+    let operation = Operation::from_json(r#"{"reconstruct": {"resolution": {"depth": 4}}}"#)?;
+    let control = RunControl::default();
+    let mesh = engine.run(&operation, &[&cloud], &control)?;
+    assert_eq!([mesh.stat("depth"), mesh.stat("vertices")], [Some(4.0), Some(mesh.point_count() as f64)]);
+    assert_eq!(control.progress().0, "clean");
+
+    assert!(engine.run(&operation, &[], &control).is_err());
+    assert!(Operation::from_json(r#"{"reconstruct": {"opne": true}}"#).is_err());
+    control.cancel();
+    assert!(matches!(engine.run(&operation, &[&cloud], &control), Err(Error::Cancelled)));
     Ok(())
 }

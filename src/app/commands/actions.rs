@@ -39,9 +39,8 @@ impl App {
             UseCpu => {
                 self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.results.failure.is_some())
             }
-            Use(Tool::Lasso | Tool::Pairs | Tool::Level) => {
-                content.is_some_and(|content| matches!(content.data, Data::Points(_) | Data::Mesh(_) | Data::Splats(_)))
-            }
+            Use(Tool::Lasso | Tool::Pairs | Tool::Level) => content
+                .is_some_and(|content| matches!(content.data(), Data::Points(_) | Data::Mesh(_) | Data::Splats(_))),
             SaveImage | CopyImage | FrameAll | Use(_) | AddKey | OrbitPath => has_content,
             Play => self.clock.time.is_some() || self.plays_camera_path(),
             StepBack | StepForward => self.clock.time.is_some(),

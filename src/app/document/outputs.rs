@@ -72,13 +72,17 @@ impl Output {
         let view = View::of(&view_state, scene.figure.size, &scene.figure);
         let target = path.as_deref().unwrap_or(Path::new(""));
         match product {
-            Product::Layer(id) => {
-                formats::write(target, &content_of(&scene, id)?.data, Default::default(), device.progress(), warnings)?
-            }
+            Product::Layer(id) => formats::write(
+                target,
+                &content_of(&scene, id)?.data(),
+                Default::default(),
+                device.progress(),
+                warnings,
+            )?,
             Product::Series(flow, first, series) => {
                 // The user has agreed to replace the list, if there is one.
                 let target = SeriesTarget { path: target, overwrite: target.exists(), inputs: &sources };
-                series.write(device, &content_of(&scene, flow)?.data, &first, &target, warnings)?;
+                series.write(device, &content_of(&scene, flow)?.dataset, &first, &target, warnings)?;
             }
             Product::Image => {
                 let pivot = Some(view_state.orbit.target);

@@ -8,7 +8,7 @@ use tetrascope_scene::controls::{AXES, bounds, segments};
 use tetrascope_scene::{Clip, Content, Figure, Style};
 
 pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure) {
-    if !matches!(content.data, Data::Splats(_)) {
+    if !matches!(content.data(), Data::Splats(_)) {
         crate::panels::coloring::edit(ui, style, content, figure);
     }
     tetrascope_render::styles::controls(ui, style, content);

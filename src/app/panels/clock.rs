@@ -27,12 +27,11 @@ impl App {
     /// To the next frame of any flow, or the one before.
     pub(crate) fn step_time(&mut self, direction: f64) {
         let (Some(now), Some([first, last])) = (self.clock.time, self.scene.time_span()) else { return };
-        let flows = self.scene.layers.iter().filter_map(|layer| match &layer.content()?.data {
+        let flows = self.scene.layers.iter().filter_map(|layer| match &layer.content()?.data() {
             Data::Flow(flow) => Some(flow),
             _ => None,
         });
-        let ahead =
-            flows.flat_map(|flow| &flow.frames).map(|frame| frame.time).filter(|time| (time - now) * direction > 0.0);
+        let ahead = flows.flat_map(|flow| flow.frames.times()).copied().filter(|time| (time - now) * direction > 0.0);
         let nearest = ahead.min_by(|a, b| (a - now).abs().total_cmp(&(b - now).abs()));
         self.set_time(nearest.unwrap_or(now + direction * (last - first) / STEPS).clamp(first, last));
     }

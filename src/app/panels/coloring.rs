@@ -13,8 +13,8 @@ use tetrascope_scene::{Colormap, Content, Figure, Style};
 const BINS: usize = 64;
 
 pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure) {
-    let has_colors = content.data.points().is_some_and(|points| points.colors.is_some());
-    let is_grid = matches!(content.data, Data::Grid(_));
+    let has_colors = content.data().points().is_some_and(|points| points.colors().is_some());
+    let is_grid = matches!(content.data(), Data::Grid(_));
     let mut choices = Vec::new();
     if !is_grid {
         choices.push(((None, false), "One colour"));
@@ -22,7 +22,7 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     if has_colors {
         choices.push(((None, true), "Its own colours"));
     }
-    choices.extend(content.data.fields().iter().map(|field| ((Some(field.name.clone()), false), field.name.as_str())));
+    choices.extend(content.fields.iter().map(|shown| ((Some(shown.name().to_owned()), false), shown.name())));
     let field = style.coloring(content).map(|(name, _)| name.to_owned());
     let mut choice = (field.clone(), field.is_none() && has_colors && style.own_colors);
     if choices.len() > 1 && menu(ui, "Colour by", &mut choice, &choices) {
@@ -37,8 +37,8 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
         }
         return;
     };
-    if is_grid && content.data.fields().len() > 2 {
-        let others = content.data.fields().iter().map(|field| (Some(field.name.clone()), field.name.as_str()));
+    if is_grid && content.data().fields().len() > 2 {
+        let others = content.data().fields().iter().map(|field| (Some(field.name.clone()), field.name.as_str()));
         menu(
             ui,
             "Together with",
@@ -49,10 +49,10 @@ pub fn edit(ui: &mut Form, style: &mut Style, content: &Content, figure: &Figure
     if style.shown_fields(content).len() == 1 {
         menu(ui, "Colour map", &mut style.colormap, &Colormap::ALL);
     }
-    let index = content.data.fields().iter().position(|field| field.name == name).unwrap_or(0);
+    let Some(shown) = content.field(&name) else { return };
     let mut edited = range;
     let colormap = style.first_colormap(content);
-    histogram(ui, &content.samples[index], content.ranges[index], &mut edited, colormap);
+    histogram(ui, &shown.sample, shown.range, &mut edited, colormap);
     row(ui, "Range", "The values at the ends of the colour map", |ui| {
         let speed = (range[1] - range[0]).abs().max(1e-6) / 200.0;
         let [low, high] = edited

@@ -8,7 +8,7 @@ use tetrascope_core::data::Data;
 use tetrascope_scene::{Layer, LayerId, State};
 
 fn kind_icon(layer: &Layer) -> &'static str {
-    match layer.content().map(|content| &content.data) {
+    match layer.content().map(|content| content.data()) {
         Some(Data::Points(_) | Data::Particles(_)) => icon::POINTS,
         Some(Data::Mesh(_)) => icon::MESH,
         Some(Data::Flow(_)) => icon::FLOW,

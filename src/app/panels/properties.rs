@@ -17,15 +17,15 @@ use tetrascope_scene::operations::ftle::Ftle;
 use tetrascope_scene::{Content, LayerId, Operation, Recipe, State};
 
 fn facts(ui: &mut Form, content: &Content) {
-    let points = count(content.data.point_count());
-    match &content.data {
+    let points = count(content.data().point_count());
+    match content.data() {
         Data::Mesh(mesh) => {
             ui.fact("Vertices", &points);
-            ui.fact("Triangles", &count(mesh.triangles.len()));
+            ui.fact("Triangles", &count(mesh.triangles().len()));
         }
         Data::Flow(flow) => {
             ui.fact("Tetrahedra", &count(flow.tets.len()));
-            let faces = content.surface.as_ref().map_or(0, |boundary| boundary.triangles.len());
+            let faces = content.surface.as_ref().map_or(0, |boundary| boundary.triangles().len());
             if flow.planar_mesh.is_none() {
                 ui.fact(
                     "Boundary",
@@ -42,11 +42,11 @@ fn facts(ui: &mut Form, content: &Content) {
             ui.fact("SH degree", &splats.degree.to_string());
         }
         Data::Grid(grid) => {
-            ui.fact("Lattice", &grid.lattice.counts.to_array().map(|side| side.to_string()).join(" × "))
+            ui.fact("Lattice", &grid.lattice().counts.to_array().map(|side| side.to_string()).join(" × "))
         }
         Data::Points(_) | Data::Lines(_) | Data::Particles(_) => ui.fact("Points", &points),
     }
-    let label = if matches!(content.data, Data::Splats(_)) { "Subject's size" } else { "Size" };
+    let label = if matches!(content.data(), Data::Splats(_)) { "Subject's size" } else { "Size" };
     ui.fact(label, &content.size.to_array().map(number).join(" × "));
 }
 
@@ -116,14 +116,14 @@ impl App {
             facts(ui, content);
         }
         if let (Recipe::Files(_, options), Some(Data::Flow(flow))) =
-            (&mut layer.recipe, content.as_ref().map(|content| &content.data))
+            (&mut layer.recipe, content.as_ref().map(|content| content.data()))
         {
             heading(ui, "Reading");
             reading_form::edit(ui, options, flow);
         }
         if let (Recipe::Derived(_, operation), Some(input)) = (&mut layer.recipe, inputs.first()) {
             heading(ui, "Computation");
-            if matches!(&input.data, Data::Flow(flow) if flow.frames.len() > 1) {
+            if matches!(input.data(), Data::Flow(flow) if flow.frames.len() > 1) {
                 ui.switch("Follow time", "Compute it again as the time slider moves", &mut layer.follows_time);
             }
             operation.controls(ui, input);
@@ -134,7 +134,7 @@ impl App {
             heading(ui, "Appearance");
             appearance::edit(ui, style, content, &figure);
         }
-        if content.is_some_and(|content| matches!(content.data, Data::Splats(_))) {
+        if content.is_some_and(|content| matches!(content.data(), Data::Splats(_))) {
             self.splat_detail(ui);
         }
     }

@@ -28,8 +28,7 @@ fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
     let mut scan: Vec<DVec3> =
         (0..14_400).map(|n| ground(f64::from(n % 120) / 2.0, f64::from(n / 120) / 2.0)).collect();
     scan.push(site + DVec3::new(30.0, 30.0, 25.0));
-    let cloud =
-        Points { colors: Some(vec![0xFF40_C0E0; scan.len()].into()), ..Points::from_fn(scan.len(), |n| scan[n]) };
+    let cloud = Points::from_fn(scan.len(), |n| scan[n]).with_colors(vec![0xFF40_C0E0; scan.len()]).unwrap();
     let window = &mut open(
         device,
         Start { files: vec![written(folder.path().join("site.laz"), &Data::Points(cloud))], ..Start::default() },
@@ -62,16 +61,16 @@ fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
     answer(window, &folder.path().join("site mesh"), "Save");
     let Data::Mesh(mesh) = read(&folder.path().join("site mesh.ply")) else { panic!("a mesh was exported") };
     let errors = mesh
-        .vertices
-        .positions
+        .vertices()
+        .positions()
         .host()?
         .iter()
-        .map(|offset| mesh.vertices.origin + offset.as_dvec3())
+        .map(|offset| mesh.vertices().origin() + offset.as_dvec3())
         .map(|at| (at.z - ground(at.x - site.x, 0.0).z).abs() as f32);
     assert!(
         tetrascope_algorithms::geometry::median(errors.collect()) < 0.02
-            && mesh.vertices.colors.is_some()
-            && mesh.vertices.fields.iter().any(|field| field.name == "distance")
+            && mesh.vertices().colors().is_some()
+            && mesh.vertices().fields().iter().any(|field| field.name == "distance")
     );
     Ok(())
 }
@@ -96,7 +95,8 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
     click(window, "Export layer");
     answer(window, &folder.path().join("field.vti"), "Save");
     assert!(
-        (read(&folder.path().join("field.vti")).field("ftle").unwrap().values.host()?[41 * 20 + 20] - 0.5).abs() < 1e-3
+        (read(&folder.path().join("field.vti")).field("ftle").unwrap().floats()?.host()?[41 * 20 + 20] - 0.5).abs()
+            < 1e-3
     );
 
     for label in ["Done", "Figure", "Plain"] {

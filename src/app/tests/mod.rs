@@ -62,7 +62,7 @@ fn drag(window: &mut Window, way: &[egui::Pos2]) {
 
 fn selected(window: &Window) -> Data {
     let app = window.state();
-    app.scene.layer(app.selected.unwrap()).unwrap().content().unwrap().data.clone()
+    app.scene.layer(app.selected.unwrap()).unwrap().content().unwrap().data().clone()
 }
 
 /// The middle of the view, having checked that it shows something and that nothing went wrong.

@@ -21,7 +21,7 @@ fn a_cloud_is_opened_meshed_refined_and_undone(device: &Device) -> Result<()> {
 fn a_scan_is_cleaned_meshed_trimmed_smoothed_and_compared(device: &Device) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let cap: String = sphere(20_000)
-        .positions
+        .positions()
         .host()?
         .iter()
         .filter(|p| p.z > 0.0)
@@ -44,7 +44,7 @@ fn a_scan_is_cleaned_meshed_trimmed_smoothed_and_compared(device: &Device) -> Re
         click(&mut window, label);
     }
     look(&mut window, "distance");
-    assert!(selected(&window).field("distance").unwrap().values.host()?.iter().all(|&distance| distance < 0.15));
+    assert!(selected(&window).field("distance").unwrap().floats()?.host()?.iter().all(|&distance| distance < 0.15));
     Ok(())
 }
 
@@ -53,7 +53,7 @@ fn the_surface_demo_shows_its_mesh(device: &Device) -> Result<()> {
     look(&mut window, "surface");
     let Data::Mesh(mesh) = selected(&window) else { panic!("the result is selected") };
     let found = tetrascope_algorithms::geometry::topology::topology(&mesh)?;
-    assert!(found.components == 1 && found.boundary_edges == 0 && mesh.vertices.colors.is_some());
+    assert!(found.components == 1 && found.boundary_edges == 0 && mesh.vertices().colors().is_some());
     Ok(())
 }
 
@@ -75,7 +75,7 @@ fn the_clock_moves_a_field_and_a_handle_moves_its_seeds(device: &Device) -> Resu
     let mut window = demo(device, Demo::Flow)?;
     slide(&mut window, "Resolution", 48.0);
     let run = |window: &Window| match selected(window) {
-        Data::Grid(grid) => (grid.particles.unwrap().start, grid.lattice.bounds.high.x),
+        Data::Grid(grid) => (grid.particles().unwrap().start, grid.lattice().bounds.high.x),
         _ => panic!("the field is selected"),
     };
     let before = run(&window);

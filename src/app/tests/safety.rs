@@ -95,7 +95,7 @@ fn a_cancelled_preview_is_neither_kept_nor_exported() {
     assert!(window.query_by_label("preview").is_some());
     press(window, Key::Escape);
     assert!(state(window) == State::Current && smoothing(window).iterations == 10 && !path.exists());
-    assert!(selected(window).points().unwrap().positions.host() == finished.points().unwrap().positions.host());
+    assert!(selected(window).points().unwrap().positions().host() == finished.points().unwrap().positions().host());
     assert!(window.state().messages.passing().concat().contains("out.ply was not saved"));
 }
 
@@ -186,7 +186,7 @@ fn a_layer_that_was_hidden_while_the_clock_moved_shows_the_present_time() {
     let window = &mut demo(&Device::cpu(), Demo::Flow).unwrap();
     slide(window, "Resolution", 24.0);
     let start = |window: &Window| match selected(window) {
-        Data::Grid(grid) => grid.particles.unwrap().start,
+        Data::Grid(grid) => grid.particles().unwrap().start,
         _ => panic!("the field is selected"),
     };
     click(window, "Hide Aneurysm FTLE");

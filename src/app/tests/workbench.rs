@@ -78,7 +78,7 @@ fn point_pairs_bring_a_layer_near_another() {
         click_on(window, point);
     }
     click(window, "Move the layer");
-    assert!(selected(window).points().unwrap().positions.host().unwrap()[3].as_dvec3().abs_diff_eq(corners[3], 1e-5));
+    assert!(selected(window).points().unwrap().positions().host().unwrap()[3].as_dvec3().abs_diff_eq(corners[3], 1e-5));
 }
 
 #[test]

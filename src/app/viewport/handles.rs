@@ -188,7 +188,7 @@ impl App {
             }
             Handles::Seeds(seeding) => seeding,
         };
-        let flow = flow_of(&input.data).ok()?;
+        let flow = flow_of(input.data()).ok()?;
         match seeding {
             &mut Seeding::Lattice { counts, bounds } => {
                 let shown = tetrascope_core::data::Lattice::new(bounds.unwrap_or(flow.bounds), counts).ok()?.bounds;

@@ -231,7 +231,7 @@ impl App {
         for (name, value) in values {
             let own = if style.field.as_ref() == Some(name) { &style.unit } else { "" };
             let value = if value.is_finite() {
-                format!("{} {}", number((*value).into()), unit(name, own, &self.scene.figure))
+                format!("{} {}", number(*value), unit(name, own, &self.scene.figure))
             } else {
                 "no data".into()
             };

@@ -1,7 +1,6 @@
 //! The thread that draws the view. The newest request replaces any that is waiting, and the last image stays up.
 
 use crate::Wake;
-use crate::runner::INTERNAL_ERROR;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
@@ -9,6 +8,7 @@ use tetrascope_core::compute::Threads;
 use tetrascope_core::error::{Result, catch_panic};
 use tetrascope_formats::png::Image;
 use tetrascope_render::{RenderedView, Renderer, View};
+use tetrascope_scene::INTERNAL_ERROR;
 use tetrascope_scene::Item;
 
 type Request = (Vec<Item>, View);

@@ -37,7 +37,7 @@ struct Page {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    if let Data::Points(_) = content.data {
+    if let Data::Points(_) = content.data() {
         slider(ui, "Point size", "In pixels, at least", &mut style.width, 1.0..=8.0);
     }
 }
@@ -48,11 +48,10 @@ pub fn rasterize(context: &Context, items: &[Item], encoder: &mut wgpu::CommandE
     let pixels = &context.targets.points;
     let mut pages = Vec::new();
     for (content, style) in items {
-        let Data::Points(cloud) = &content.data else { continue };
-        let positions = context.buffer_cache.get(context.interop, &cloud.positions)?;
-        let normals =
-            cloud.normals.as_ref().map(|normals| context.buffer_cache.get(context.interop, normals)).transpose()?;
-        let draw = Draw::layer(context, content, style, cloud.origin, DVec3::ONE);
+        let Data::Points(cloud) = content.data() else { continue };
+        let positions = context.buffer_cache.get(context.interop, cloud.positions())?;
+        let normals = cloud.normals().map(|normals| context.buffer_cache.get(context.interop, normals)).transpose()?;
+        let draw = Draw::layer(context, content, style, cloud.origin(), DVec3::ONE);
         let has_normals = normals.is_some().into();
         let diameter = 0.9 * style.width * content.spacing as f32;
         // The positions stand in for arrays that the shader will not read.

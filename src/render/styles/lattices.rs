@@ -106,12 +106,12 @@ impl ShownFields {
         let Some((first, _)) = fields.first() else { return Ok(None) };
         let (second, colormap) = &fields[fields.len() - 1];
         Ok(Some(Self {
-            draw: Draw::layer(context, content, style, grid.lattice.bounds.low, grid.lattice.spacing()),
+            draw: Draw::layer(context, content, style, grid.lattice().bounds.low, grid.lattice().spacing()),
             second_color: if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO },
-            counts: grid.lattice.counts,
+            counts: grid.lattice().counts,
             values: [
-                context.buffer_cache.get(context.interop, &first.values)?,
-                context.buffer_cache.get(context.interop, &second.values)?,
+                context.buffer_cache.get(context.interop, first.floats()?)?,
+                context.buffer_cache.get(context.interop, second.floats()?)?,
             ],
         }))
     }
@@ -127,7 +127,7 @@ impl ShownFields {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    if !matches!(&content.data, Data::Grid(grid) if grid.lattice.counts.min_element() > 1) {
+    if !matches!(content.data(), Data::Grid(grid) if grid.lattice().counts.min_element() > 1) {
         return;
     }
     segments(ui, "Show as", "", &mut style.volume, &[(false, "Slice"), (true, "Volume")]);
@@ -142,11 +142,11 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 /// Draws a slice. Volumes are left to the transparency buffer.
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
-    let Data::Grid(grid) = &content.data else { return Ok(()) };
-    let Some(axis) = style.slice_across(&grid.lattice) else { return Ok(()) };
+    let Data::Grid(grid) = content.data() else { return Ok(()) };
+    let Some(axis) = style.slice_across(grid.lattice()) else { return Ok(()) };
     let Some(fields) = ShownFields::of(context, item, grid)? else { return Ok(()) };
     let draw_pipeline = context.draw_pipeline(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
-    for page in pages(context, grid.lattice.counts)? {
+    for page in pages(context, grid.lattice().counts)? {
         let params = SliceParams {
             lattice: fields.params(page),
             axis: axis as u32,
@@ -171,9 +171,9 @@ pub fn march(
     let Context { gpu, targets, .. } = context;
     let Some(fields) = ShownFields::of(context, item, grid)? else { return Ok(()) };
     let dispatch_pipeline = context.dispatch_pipeline(shader!("lattice", "volume"), "main");
-    let unit_thickness = (UNIT_THICKNESS * grid.lattice.bounds.size().length()) as f32;
+    let unit_thickness = (UNIT_THICKNESS * grid.lattice().bounds.size().length()) as f32;
     let lattice_from_camera = fields.draw.camera_from_local.as_dmat4().inverse().as_mat4();
-    let pages = pages(context, grid.lattice.counts)?;
+    let pages = pages(context, grid.lattice().counts)?;
     let mut passes = Vec::new();
     if let [whole] = pages[..] {
         passes.push((whole, flags));

@@ -27,8 +27,8 @@ pub struct LinesParams {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    let Data::Lines(lines) = &content.data else { return };
-    if lines.particles.is_some() {
+    let Data::Lines(lines) = content.data() else { return };
+    if lines.particles().is_some() {
         let choices = [(Paths::Lines, "Lines"), (Paths::Particles, "Particles"), (Paths::Both, "Both")];
         segments(ui, "Show", "Particles are where the clock puts them", &mut style.paths, &choices);
     }
@@ -37,15 +37,17 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
     let Context { gpu, interop, buffer_cache, .. } = context;
-    let Data::Lines(lines) = &content.data else { return Ok(()) };
+    let Data::Lines(lines) = content.data() else { return Ok(()) };
     let buffers: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Float32], &[Float32], &[Float32], &[Float32]];
     let draw_pipeline =
         context.draw_pipeline(shader!("lines"), Layering::Opaque, STRIP, wgpu::VertexStepMode::Instance, buffers);
-    let positions = buffer_cache.get(interop, &lines.vertices.positions)?;
-    let starts = buffer_cache.get(interop, &lines.starts)?;
+    let positions = buffer_cache.get(interop, lines.vertices().positions())?;
+    let starts = buffer_cache.get(interop, lines.starts())?;
     let values = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
-    let ages =
-        content.data.field("age").map_or(Ok(positions.clone()), |ages| buffer_cache.get(interop, &ages.values))?;
+    let ages = content
+        .field("age")
+        .map(|shown| &shown.field)
+        .map_or(Ok(positions.clone()), |ages| buffer_cache.get(interop, ages.floats()?))?;
     let ends = [
         positions.slice(..),
         positions.slice(12..),
@@ -54,10 +56,10 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         ages.slice(..),
         ages.slice(4..),
     ];
-    let draw = &Draw::layer(context, content, style, lines.vertices.origin, DVec3::ONE);
-    let mut params = LinesParams { start_count: lines.starts.len() as u32, ..Zeroable::zeroed() };
+    let draw = &Draw::layer(context, content, style, lines.vertices().origin(), DVec3::ONE);
+    let mut params = LinesParams { start_count: lines.starts().len() as u32, ..Zeroable::zeroed() };
     let mut parts = &[WHOLE][..];
-    if let (Some(run), Some(time), Paths::Particles | Paths::Both) = (&lines.particles, context.view.time, style.paths)
+    if let (Some(run), Some(time), Paths::Particles | Paths::Both) = (lines.particles(), context.view.time, style.paths)
     {
         params.particle_age = ((time - run.start) * run.duration.signum()) as f32;
         params.trail_duration = (TRAIL_FRACTION * run.duration.abs()) as f32;
@@ -66,7 +68,7 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     for &part in parts {
         params.part = part;
         draw_pipeline.select(gpu, pass, Arguments { draw, params, bindings: &[Binding::Buffer(&starts)] }, &ends);
-        pass.draw(0..4, 0..lines.vertices.len() as u32 - 1);
+        pass.draw(0..4, 0..lines.vertices().len() as u32 - 1);
     }
     Ok(())
 }

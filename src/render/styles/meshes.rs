@@ -9,11 +9,13 @@ use tetrascope_core::data::Mesh;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, segments, slider};
 use tetrascope_scene::{Content, Shading, Style};
-use wgpu::VertexFormat::{Float32, Float32x3, Unorm8x4};
-use wgpu::VertexStepMode::Vertex;
+use wgpu::VertexFormat::{Float32, Float32x3, Uint32x3, Unorm8x4};
+use wgpu::VertexStepMode::{Instance, Vertex};
 
-const SOLID: Shader = shader!("mesh", "opaque");
-const PEELED: Shader = shader!("mesh", "peel");
+const SOLID: Shader = shader!("mesh", "mesh_indexed", "opaque");
+const PEELED: Shader = shader!("mesh", "mesh_indexed", "peel");
+const SOLID_BY_FACE: Shader = shader!("mesh", "mesh_by_face", "opaque");
+const PEELED_BY_FACE: Shader = shader!("mesh", "mesh_by_face", "peel");
 
 bitflags::bitflags! {
     struct MeshFlags: u32 {
@@ -65,34 +67,46 @@ pub fn draw_faces(
 ) -> Result<()> {
     let Context { gpu, interop, buffer_cache, .. } = context;
     let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
-    let (shader, layering, polygon_mode) = match faces {
-        Faces::Edges if has_lines => (SOLID, Layering::Opaque, wgpu::PolygonMode::Line),
-        Faces::Opaque | Faces::Edges => (SOLID, Layering::Opaque, wgpu::PolygonMode::Fill),
-        Faces::Peeled { .. } => (PEELED, Layering::Peel, wgpu::PolygonMode::Fill),
-    };
-    let primitive = wgpu::PrimitiveState { polygon_mode, ..Default::default() };
-    let draw_pipeline = context.draw_pipeline(
-        shader,
-        layering,
-        primitive,
-        Vertex,
-        &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]],
-    );
-    let positions = buffer_cache.get(interop, &mesh.vertices.positions)?;
-    let normals = buffer_cache.get(interop, mesh.vertices.normals.as_ref().unwrap_or(&mesh.vertices.positions))?;
-    let paints = Paint::of(content, style).buffer(context)?.unwrap_or(positions.clone());
-    let draw = &Draw::layer(context, content, style, mesh.vertices.origin, DVec3::ONE);
+    let mut primitive = wgpu::PrimitiveState::default();
+    if matches!(faces, Faces::Edges) && has_lines {
+        primitive.polygon_mode = wgpu::PolygonMode::Line;
+    }
     let mut flags = MeshFlags::empty();
     flags.set(MeshFlags::FLAT, style.shading == Shading::Flat);
-    let mut depths = Vec::new();
+    let mut layering = Layering::Opaque;
+    let mut shaders = [SOLID, SOLID_BY_FACE];
+    let mut bindings = vec![Binding::Unused, Binding::Unused];
     if let Faces::Peeled { previous, is_first } = faces {
         flags.set(MeshFlags::BEHIND_PREVIOUS, !is_first);
-        depths.extend([&context.targets.multisampled(gpu)[1], previous].map(Binding::Texture));
+        layering = Layering::Peel;
+        shaders = [PEELED, PEELED_BY_FACE];
+        bindings = vec![Binding::Texture(&context.targets.multisampled(gpu)[1]), Binding::Texture(previous)];
     }
-    let arguments = Arguments { draw, params: MeshParams { flags: flags.bits() }, bindings: &depths };
-    let vertices = [&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..));
-    draw_pipeline.select(gpu, pass, arguments, &vertices);
-    pass.set_index_buffer(buffer_cache.get(interop, &mesh.triangles)?.slice(..), wgpu::IndexFormat::Uint32);
-    pass.draw_indexed(0..3 * mesh.triangles.len() as u32, 0, 0..1);
+    let [indexed, by_face] = shaders;
+
+    let vertices = mesh.vertices();
+    let paint = Paint::of(content, style);
+    let positions = buffer_cache.get(interop, vertices.positions())?;
+    // The positions stand in for arrays that the shader will not use.
+    let normals = buffer_cache.get(interop, vertices.normals().unwrap_or(vertices.positions()))?;
+    let paints = paint.buffer(context)?.unwrap_or(positions.clone());
+    let triangles = buffer_cache.get(interop, mesh.triangles())?;
+    let count = mesh.triangles().len() as u32;
+    let draw = &Draw::layer(context, content, style, vertices.origin(), DVec3::ONE);
+    let params = MeshParams { flags: flags.bits() };
+    if paint.is_on_faces() {
+        gpu.check_binding_size(positions.size().max(paints.size()))?;
+        bindings.extend([&positions, &normals, &paints].map(Binding::Buffer));
+        let pipeline = context.draw_pipeline(by_face, layering, primitive, Instance, &[&[Uint32x3]]);
+        pipeline.select(gpu, pass, Arguments { draw, params, bindings: &bindings }, &[triangles.slice(..)]);
+        pass.draw(0..3, 0..count);
+    } else {
+        let attributes: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]];
+        let pipeline = context.draw_pipeline(indexed, layering, primitive, Vertex, attributes);
+        let buffers = [&positions, &normals, &paints, &paints].map(|buffer| buffer.slice(..));
+        pipeline.select(gpu, pass, Arguments { draw, params, bindings: &bindings }, &buffers);
+        pass.set_index_buffer(triangles.slice(..), wgpu::IndexFormat::Uint32);
+        pass.draw_indexed(0..3 * count, 0, 0..1);
+    }
     Ok(())
 }

@@ -35,7 +35,7 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 /// The multisampled pass of all that is opaque. Returns whether there was anything to draw.
 pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
-    if items.iter().all(|(content, _)| matches!(content.data, Data::Splats(_))) {
+    if items.iter().all(|(content, _)| matches!(content.data(), Data::Splats(_))) {
         return Ok(false);
     }
     let point_width = clouds::rasterize(context, items, encoder)?;

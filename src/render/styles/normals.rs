@@ -5,7 +5,7 @@ use crate::pipeline::{Arguments, Layering, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use tetrascope_core::data::{Data, Points};
+use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::Controls;
 use tetrascope_scene::{Content, Style};
@@ -22,13 +22,14 @@ pub struct NormalsParams {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    if let Data::Points(Points { normals: Some(_), .. }) = content.data {
+    if matches!(content.data(), Data::Points(cloud) if cloud.normals().is_some()) {
         style.offer_extra(ui, "Show normals", Style::NORMALS);
     }
 }
 
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &Item) -> Result<()> {
-    let Data::Points(cloud @ Points { normals: Some(normals), .. }) = &content.data else { return Ok(()) };
+    let Data::Points(cloud) = content.data() else { return Ok(()) };
+    let Some(normals) = cloud.normals() else { return Ok(()) };
     if !style.extras.contains(Style::NORMALS) {
         return Ok(());
     }
@@ -38,9 +39,9 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         context.draw_pipeline(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
     let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
     let length = 1.5 * content.spacing as f32 * (every as f32).sqrt();
-    let draw = &Draw::layer(context, content, style, cloud.origin, DVec3::ONE);
+    let draw = &Draw::layer(context, content, style, cloud.origin(), DVec3::ONE);
     let arguments = Arguments { draw, params: NormalsParams { every, length }, bindings: &[] };
-    let positions = buffer_cache.get(interop, &cloud.positions)?;
+    let positions = buffer_cache.get(interop, cloud.positions())?;
     let normals = buffer_cache.get(interop, normals)?;
     draw_pipeline.select(gpu, pass, arguments, &[positions.slice(..), normals.slice(..)]);
     pass.draw(0..2, 0..cloud.len() as u32);

@@ -29,7 +29,7 @@ pub struct QuadsParams {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    if let Data::Splats(_) = content.data {
+    if let Data::Splats(_) = content.data() {
         let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
         open_slider(ui, "LOD threshold", tip, &mut style.tau, 0.0..=30.0);
         ui.switch(
@@ -43,7 +43,7 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 /// None if there are no splat layers.
 pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) -> Result<Option<ProjectedSplats>> {
     let placed = items.iter().filter_map(|(content, style)| {
-        let Data::Splats(splats) = &content.data else { return None };
+        let Data::Splats(splats) = content.data() else { return None };
         Some(Placed {
             splats,
             focus: content.focus,

@@ -1,27 +1,27 @@
 //! Moves the first input onto the second.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::CliArgs;
 use glam::DMat4;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::ops::RangeInclusive;
 use tetrascope_algorithms::geometry;
-use tetrascope_core::data::Points;
+
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Align {}
 
 impl Operate for Align {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let source = context.points(0)?;
         let target = context.points(1)?;
         let found = geometry::align::align(context.device, source, target)?;
-        let moved = geometry::align::transformed(context.device, source, found.target_from_source, target.origin)?;
+        let moved = geometry::align::transformed(context.device, source, found.target_from_source, target.origin())?;
         let rows = DMat4::from(found.target_from_source).transpose().to_cols_array_2d();
-        let data = context.with_points(Points { crs: target.crs.clone(), ..moved });
-        Ok(Outcome { data, stats: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
+        let data = context.with_points(moved.with_crs(target.crs().cloned()))?;
+        Ok(OpOutput { data, stats: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {

@@ -1,6 +1,6 @@
 //! The centres of splats, as a cloud.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::splats::edit;
 use tetrascope_core::data::{Data, Kind};
@@ -10,14 +10,14 @@ use tetrascope_core::error::Result;
 pub struct Centers {}
 
 impl Operate for Centers {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         context.with_leaves(|device, leaves| edit::cloud(device, leaves).map(Data::Points))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let preset =
             Preset::new("Centres as a cloud", "To measure, or to reconstruct a surface from", "centres", Self {});
-        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(preset))
+        Vec::from_iter(matches!(content.data(), Data::Splats(_)).then_some(preset))
     }
 
     fn result_kind(&self, _: &[&Data]) -> Kind {

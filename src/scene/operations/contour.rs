@@ -1,6 +1,6 @@
 //! An iso-surface of a lattice's field.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, menu, slider};
 use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
@@ -15,25 +15,21 @@ pub struct Contour {
 }
 
 impl Operate for Contour {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let data = context.inputs[0].data;
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
+        let data = context.data();
         let Data::Grid(grid) = data else {
             bail!("an iso-surface needs values on a lattice, not data of the kind {}", data.kind())
         };
-        let mesh = iso_surface(
-            context.device,
-            &grid.lattice,
-            &Field::find(&grid.fields, &self.field)?.values.on(context.device)?,
-            self.level,
-        )?;
-        Ok(Outcome::counted(Data::Mesh(mesh)))
+        let values = Field::find(grid.fields(), &self.field)?.floats()?.on(context.device)?;
+        let mesh = iso_surface(context.device, grid.lattice(), &values, self.level)?;
+        Ok(OpOutput::counted(Data::Mesh(mesh)))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        match &content.data {
-            Data::Grid(grid) if grid.lattice.counts.min_element() > 1 && !grid.fields.is_empty() => {
-                let [low, high] = content.ranges[0];
-                let contour = Self { field: grid.fields[0].name.clone(), level: low + 0.65 * (high - low) };
+        match content.data() {
+            Data::Grid(grid) if grid.lattice().counts.min_element() > 1 && !grid.fields().is_empty() => {
+                let [low, high] = content.fields[0].range;
+                let contour = Self { field: grid.fields()[0].name.clone(), level: low + 0.65 * (high - low) };
                 vec![Preset::new("Iso-surface", "Where a field has one value", "iso-surface", contour)]
             }
             _ => Vec::new(),
@@ -42,10 +38,12 @@ impl Operate for Contour {
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let fields: Vec<_> =
-            input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
+            input.data().fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
         let changed = menu(ui, "Field", &mut self.field, &fields);
         let [low, high] = input.range_of(&self.field).unwrap_or_default();
-        self.level = if changed { low.midpoint(high) } else { self.level };
+        if changed {
+            self.level = low.midpoint(high);
+        }
         slider(ui, "Level", "", &mut self.level, low..=high);
     }
 

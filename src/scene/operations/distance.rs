@@ -1,6 +1,6 @@
 //! Gives the first input a field: its distance from the second.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::{CliArgs, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -14,12 +14,11 @@ const FIELD: &str = "distance";
 pub struct Distance {}
 
 impl Operate for Distance {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let mut points = context.points(0)?.clone();
-        let distances = geometry::align::distances(context.device, &points, context.points(1)?)?;
-        points.fields.retain(|field| field.name != FIELD);
-        points.fields.push(Field::new(FIELD, distances));
-        Ok(Outcome::counted(context.with_points(points)))
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
+        let points = context.points(0)?;
+        let distances = geometry::align::distances(context.device, points, context.points(1)?)?;
+        let measured = points.clone().with_field(Field::new(FIELD, distances))?;
+        context.with_points(measured).map(OpOutput::counted)
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {

@@ -1,23 +1,42 @@
 //! Crops, thins and cleans a cloud or a mesh.
 
-use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
+use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::geometry;
-use tetrascope_algorithms::geometry::filters::{Filter, passing};
-use tetrascope_core::data::{Data, Kind};
-use tetrascope_core::error::Result;
+use tetrascope_algorithms::geometry::filters::{Filter, flags_in_range, passing};
+use tetrascope_core::compute::Device;
+use tetrascope_core::data::{Data, Field, Kind, Mesh};
+use tetrascope_core::error::{Result, ensure};
+
+/// Applies a range that is of a field on the faces. Returns those faces, and the rest of the filter.
+fn apply_face_range(device: &Device, mesh: &Mesh, filter: &Filter) -> Result<(Mesh, Filter)> {
+    let unchanged = Ok((mesh.clone(), filter.clone()));
+    let Some((name, range)) = &filter.range else { return unchanged };
+    if Field::find(mesh.vertices().fields(), name).is_ok() {
+        return unchanged;
+    }
+    let field = Field::find(mesh.vertices().fields().iter().chain(mesh.face_fields()), name)?;
+    let faces = device.compact(&flags_in_range(device, field, *range)?)?;
+    ensure!(!faces.is_empty(), "no triangle passes the filter");
+    Ok((geometry::mesh::with_faces(device, mesh, &faces)?, Filter { range: None, ..filter.clone() }))
+}
 
 impl Operate for Filter {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let device = context.device;
-        let points = context.points(0)?;
-        let kept = passing(device, points, self)?;
-        Ok(Outcome::counted(match context.mesh() {
-            // Thinning leaves hardly a triangle whole, so it gives a cloud.
-            Ok(mesh) if self.voxel.is_none() => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
-            _ => Data::Points(points.select(device, &kept)?),
-        }))
+        let Data::Mesh(mesh) = context.data() else {
+            let points = context.points(0)?;
+            return Ok(OpOutput::counted(Data::Points(points.select(device, &passing(device, points, self)?)?)));
+        };
+        let (mesh, rest) = apply_face_range(device, mesh, self)?;
+        let kept = passing(device, mesh.vertices(), &rest)?;
+        // Downsampling leaves hardly a triangle whole, so it gives a cloud.
+        let data = match self.voxel {
+            Some(_) => Data::Points(mesh.vertices().select(device, &kept)?),
+            None => Data::Mesh(geometry::mesh::with_vertices(device, &mesh, &kept)?),
+        };
+        Ok(OpOutput::counted(data))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
@@ -34,22 +53,18 @@ impl Operate for Filter {
         let extent = input.extent();
         let whole = input.focus.padded(0.02 * extent);
         optional(ui, "Crop", "", &mut self.crop, whole, |ui, crop| bounds(ui, crop, extent / 200.0));
-        let fields: Vec<(String, &str)> =
-            input.data.fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
-        if let Some((first, _)) = fields.first() {
-            optional(
-                ui,
-                "Keep a range",
-                "Of one field, such as the class of a LAS file",
-                &mut self.range,
-                (first.clone(), input.ranges[0]),
-                |ui, (name, ends)| {
-                    let changed = menu(ui, "Field", name, &fields);
-                    let usual = input.range_of(name).unwrap_or(*ends);
-                    *ends = if changed { usual } else { *ends };
-                    range(ui, "Values", ends.each_mut(), f64::from(usual[1] - usual[0]).max(1e-6) / 100.0);
-                },
-            );
+        if let Some(first) = input.fields.first() {
+            let names: Vec<_> = input.fields.iter().map(|shown| (shown.name().to_owned(), shown.name())).collect();
+            let default = (first.name().to_owned(), first.range.map(f64::from));
+            let tip = "Of one field, such as the class of a LAS file";
+            optional(ui, "Keep a range", tip, &mut self.range, default, |ui, (name, ends)| {
+                let changed = menu(ui, "Field", name, &names);
+                let usual = input.range_of(name).map_or(*ends, |range| range.map(f64::from));
+                if changed {
+                    *ends = usual;
+                }
+                range(ui, "Values", ends.each_mut(), (usual[1] - usual[0]).max(1e-6) / 100.0);
+            });
         }
         optional(ui, "Voxel downsample", "Keep one point a voxel", &mut self.voxel, 2.0 * input.spacing, |ui, size| {
             log_slider(ui, "Voxel size", "In the data's units", size, input.spacing / 4.0..=extent / 10.0);

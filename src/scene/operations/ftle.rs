@@ -1,7 +1,7 @@
 //! Finite-time Lyapunov exponents of a flow.
 
-use super::tracing::{Tracing, flow_of, middle_plane, outcome, with_cells};
-use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection, tracing_controls};
+use super::tracing::{Tracing, flow_of, middle_plane, outcome};
+use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection, tracing_controls};
 use crate::controls::{Controls, segments};
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,10 @@ use tetrascope_core::error::{Result, failure};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ftle {
     pub tracing: Tracing,
+    #[serde(default)]
     pub method: Method,
     /// Whether a second field runs as long the other way, from the same start.
+    #[serde(default)]
     pub both: bool,
 }
 
@@ -25,28 +27,36 @@ impl Ftle {
 }
 
 impl Operate for Ftle {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let &Self { ref tracing, method, both } = self;
-        let seeds = tracing.seeding.seeds(flow_of(context.inputs[0].data)?)?;
-        with_cells(context, tracing.precision, &tracing.boundaries, |flow, cells| {
-            let tracer = |timing| Tracer::new(context.device, flow, cells, &timing, tracing.grouping);
-            let forward = Timing { duration: tracing.timing.duration.map(f64::abs), ..tracing.timing };
-            let duration = || forward.duration.ok_or_else(|| failure!("both directions need a duration"));
-            let backward = both.then(|| tracer(Timing { duration: Some(-duration()?), ..forward })).transpose()?;
-            let (particles, mut trace_stats) =
-                flow::ftle(&tracer(if both { forward } else { tracing.timing })?, &seeds, method)?;
-            let mut fields = Vec::from_iter(particles.ftle.clone().map(|values| Field::new("ftle", values)));
-            if let Some(backward) = backward {
-                let (particles, more) = flow::ftle(&backward, &seeds, method)?;
-                fields.extend(particles.ftle.map(|values| Field::new("ftle_backward", values)));
-                trace_stats.steps += more.steps;
+        let flow = flow_of(context.data())?;
+        let seeds = tracing.seeding.seeds(flow)?;
+        let locator = context.inputs[0].locator(context.device, tracing.precision, &tracing.boundaries)?;
+        let tracer = |timing| Tracer::new(context.device, flow, &locator, &timing, tracing.grouping);
+        let mut timing = tracing.timing;
+        let mut backward = None;
+        if both {
+            let length = timing.duration.ok_or_else(|| failure!("both directions need a duration"))?.abs();
+            backward = Some(tracer(Timing { duration: Some(-length), ..timing })?);
+            timing.duration = Some(length);
+        }
+        let (particles, mut trace_stats) = flow::ftle(&tracer(timing)?, &seeds, method)?;
+        let mut fields = Vec::new();
+        if let Some(values) = &particles.ftle {
+            fields.push(Field::new("ftle", values.clone()));
+        }
+        if let Some(backward) = backward {
+            let (particles, more) = flow::ftle(&backward, &seeds, method)?;
+            if let Some(values) = particles.ftle {
+                fields.push(Field::new("ftle_backward", values));
             }
-            outcome(context, particles, fields, trace_stats)
-        })
+            trace_stats.steps += more.steps;
+        }
+        outcome(context, particles, fields, trace_stats)
     }
 
     fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
         let plane = Tracing::suggested(flow, middle_plane(flow, selection.on_gpu), selection.time, 1.0);
         let presets = [
             ("Compute FTLE", "How fast neighbouring particles part, and how long they stay", "FTLE", plane),
@@ -59,7 +69,7 @@ impl Operate for Ftle {
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
-        let Data::Flow(flow) = &input.data else { return };
+        let Data::Flow(flow) = input.data() else { return };
         let tip = "Lattice compares neighbouring seeds; pointwise carries the gradient along each path";
         segments(
             ui,

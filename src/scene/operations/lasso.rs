@@ -1,6 +1,6 @@
 //! Keeps what is seen inside or outside an outline.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::Content;
 use crate::controls::{Controls, segments};
 use tetrascope_algorithms::geometry;
@@ -10,16 +10,16 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, ensure};
 
 impl Operate for Lasso {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         if context.splats().is_ok() {
             return context
                 .keep_leaves(|device, leaves| self.passing(device, leaves.origin, &edit::centers(device, leaves)?));
         }
         let device = context.device;
         let points = context.points(0)?;
-        let kept = self.passing(device, points.origin, &points.positions.on(device)?)?;
+        let kept = self.passing(device, points.origin(), &points.positions().on(device)?)?;
         ensure!(!kept.is_empty(), "no point would be left");
-        Ok(Outcome::counted(match context.mesh() {
+        Ok(OpOutput::counted(match context.mesh() {
             Ok(mesh) => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
             Err(_) => Data::Points(points.select(device, &kept)?),
         }))

@@ -1,6 +1,6 @@
 //! Joins clouds or meshes into one.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::CliArgs;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -11,9 +11,9 @@ use tetrascope_core::error::Result;
 pub struct Merge {}
 
 impl Operate for Merge {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let parts: Vec<&Data> = context.inputs.iter().map(|input| input.data).collect();
-        Ok(Outcome::counted(data::merge(&parts, context.warnings)?))
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
+        let parts: Vec<&Data> = context.inputs.iter().map(|input| input.data()).collect();
+        Ok(OpOutput::counted(data::concat(&parts, context.warnings)?))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {

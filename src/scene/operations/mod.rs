@@ -11,6 +11,7 @@ pub mod distance;
 mod filter;
 mod flip_normals;
 pub mod ftle;
+pub mod hierarchy;
 mod lasso;
 pub mod merge;
 pub mod normals;
@@ -26,12 +27,12 @@ mod tracing_controls;
 mod transform;
 pub mod trim;
 
-pub use context::{Input, OpContext, Outcome};
+pub use context::OpContext;
 pub use preset::{Preset, Selection};
 pub use tracing::{Tracing, flow_of};
 
 use super::controls::Controls;
-use super::{CliArgs, Content, Seeding, Style};
+use super::{CliArgs, Content, OpOutput, Seeding, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use tetrascope_algorithms::geometry::transform::Transform;
@@ -47,7 +48,7 @@ pub enum Handles<'a> {
 
 /// All that the program knows about an operation. Only `compute` and `presets` have no default.
 pub trait Operate {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome>;
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput>;
 
     /// Its buttons for the selected layer, with the values to start from.
     fn presets(selection: &Selection) -> Vec<Preset>
@@ -117,11 +118,6 @@ impl Operation {
         ensure!(self.is_valid(), "a value of the operation is out of range");
         Ok(())
     }
-
-    pub fn run(&self, context: &mut OpContext) -> Result<Outcome> {
-        self.check(context.inputs.len())?;
-        self.compute(context)
-    }
 }
 
 macro_rules! operations {
@@ -181,6 +177,7 @@ operations! {
     Cut(tetrascope_algorithms::splats::Rule),
     #[serde(rename = "centres")]
     Centers(centers::Centers),
+    Hierarchy(hierarchy::Hierarchy),
     Transform(Transform),
     Lasso(tetrascope_algorithms::geometry::lasso::Lasso),
 }

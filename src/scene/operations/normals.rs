@@ -1,6 +1,6 @@
 //! Estimates and orients the normals of a cloud.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, optional, slider, vector};
 use crate::{CliArgs, Content, Style};
 use glam::DVec3;
@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::PointTree;
 use tetrascope_algorithms::geometry::normals::{DEFAULT_NEIGHBORS, Orientation, estimate, flipped};
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
-use tetrascope_core::data::{Data, Points};
+use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Normals {
     pub k: u32,
     /// Without one, they point outwards.
@@ -26,15 +27,15 @@ impl Default for Normals {
 }
 
 impl Operate for Normals {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let device = context.device;
         let points = context.points(0)?;
         device.stage("neighbors")?;
-        let positions = points.positions.on(device)?;
-        let orientation = self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin));
+        let positions = points.positions().on(device)?;
+        let orientation = self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin()));
         let normals = estimate(device, &PointTree::build(device, &positions)?, &positions, None, self.k, orientation)?;
         let normals = if self.flip { flipped(device, &normals)? } else { normals };
-        Ok(Outcome::counted(context.with_points(Points { normals: Some(normals.into()), ..points.clone() })))
+        context.with_points(points.clone().with_normals(normals)?).map(OpOutput::counted)
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
@@ -44,7 +45,7 @@ impl Operate for Normals {
             "normals",
             Self::default(),
         );
-        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(preset))
+        Vec::from_iter(matches!(content.data(), Data::Points(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,6 +1,6 @@
 //! Removes floaters from splats.
 
-use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
+use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, bounds, log_slider, optional, slider};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::splats::edit::{Pruning, passing};
@@ -8,14 +8,14 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Pruning {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         context.keep_leaves(|device, leaves| passing(device, leaves, self))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let cropping = Self { crop: Some(content.focus.padded(0.05 * content.extent())), ..Self::default() };
         let preset = Preset::new("Remove floaters", "By box, size and opacity", "pruned", cropping);
-        Vec::from_iter(matches!(content.data, Data::Splats(_)).then_some(preset))
+        Vec::from_iter(matches!(content.data(), Data::Splats(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,6 +1,6 @@
 //! Turns points into a mesh, by screened Poisson.
 
-use super::{OpContext, Operate, Operation, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Operation, Preset, Selection};
 use crate::controls::{Controls, log_slider, open_slider, segments, slider};
 use crate::numbers::{count, number};
 use crate::{CliArgs, Content};
@@ -9,10 +9,10 @@ use tetrascope_core::data::{Data, Kind};
 use tetrascope_core::error::Result;
 
 impl Operate for Options {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let poisson::Reconstruction { mesh, depth } =
             poisson::reconstruct(context.device, context.points(0)?, self, context.warnings)?;
-        let mut outcome = Outcome::counted(Data::Mesh(mesh));
+        let mut outcome = OpOutput::counted(Data::Mesh(mesh));
         outcome.stats["depth"] = depth.into();
         Ok(outcome)
     }
@@ -22,12 +22,12 @@ impl Operate for Options {
         let options = Self { open: content.is_survey(), ..Self::default() };
         let preset =
             Preset::new("Reconstruct surface", "Screened Poisson; estimates normals if it must", "surface", options);
-        Vec::from_iter(matches!(content.data, Data::Points(_)).then_some(preset))
+        Vec::from_iter(matches!(content.data(), Data::Points(_)).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let extent = input.extent();
-        let estimate = poisson::estimate(input.data.point_count(), input.spacing, extent, self.resolution);
+        let estimate = poisson::estimate(input.data().point_count(), input.spacing, extent, self.resolution);
         let mut by_size = matches!(self.resolution, Resolution::CellSize(_));
         if segments(ui, "Detail by", "", &mut by_size, &[(false, "Depth"), (true, "Cell size")]) {
             self.resolution =

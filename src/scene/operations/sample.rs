@@ -1,7 +1,7 @@
 //! A flow's own fields on a lattice, at one time.
 
-use super::tracing::{flow_of, middle_plane, with_cells};
-use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection};
+use super::tracing::{flow_of, middle_plane};
+use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection};
 use crate::controls::Controls;
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -17,21 +17,19 @@ pub struct Sample {
 }
 
 impl Operate for Sample {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        let Seeds::Lattice(lattice) = self.seeding.seeds(flow_of(context.inputs[0].data)?)? else {
-            bail!("fields are sampled on a lattice")
-        };
-        let grid = with_cells(context, Precision::F32, &Boundaries::default(), |flow, cells| {
-            flow::sample(context.device, flow, cells, lattice, self.time)
-        })?;
-        if grid.fields.is_empty() {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
+        let flow = flow_of(context.data())?;
+        let Seeds::Lattice(lattice) = self.seeding.seeds(flow)? else { bail!("fields are sampled on a lattice") };
+        let locator = context.inputs[0].locator(context.device, Precision::F32, &Boundaries::default())?;
+        let grid = flow::sample(context.device, flow, &locator, lattice, self.time)?;
+        if grid.fields().is_empty() {
             bail!("there are no fields to sample");
         }
-        Ok(Outcome { data: Data::Grid(grid), stats: json!({ "points": lattice.len() }) })
+        Ok(OpOutput { data: Data::Grid(grid), stats: json!({ "points": lattice.len() }) })
     }
 
     fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
         let time = selection.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0);
         let sample = Self { seeding: middle_plane(flow, selection.on_gpu), time };
         let preset =
@@ -41,7 +39,7 @@ impl Operate for Sample {
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
-        let Data::Flow(flow) = &input.data else { return };
+        let Data::Flow(flow) = input.data() else { return };
         seed_controls::edit(ui, &mut self.seeding, flow, 1024, false);
     }
 

@@ -1,39 +1,30 @@
 //! Taubin's filter on a mesh or a cloud.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, log_slider, optional, segments, slider};
 use crate::{CliArgs, Content};
 use glam::Vec3;
 use tetrascope_algorithms::geometry::{self, Smoothing};
 use tetrascope_core::compute::Array;
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
-use tetrascope_core::data::{Data, Points};
+use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Smoothing {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let points = context.points(0)?;
-        let triangles = context.inputs[0].data.triangles();
+        let triangles = context.data().triangles();
         // A mesh's stored normals would no longer fit it. A cloud's still give its orientation.
-        let placed = |positions| {
-            context.with_points(Points {
-                positions,
-                normals: points.normals.clone().filter(|_| triangles.is_none()),
-                ..points.clone()
-            })
-        };
-        let show = |positions: Array<Vec3>| context.watch.map_or(Ok(()), |watch| watch(placed(positions)));
-        Ok(Outcome::counted(placed(geometry::smooth(
-            context.device,
-            &points.positions,
-            triangles,
-            self,
-            context.watch.map(|_| &show as _),
-        )?)))
+        let carried = if triangles.is_some() { points.clone().without_normals() } else { points.clone() };
+        let placed = |positions: Array<Vec3>| context.with_points(carried.moved_to(points.origin(), positions)?);
+        let show = context.on_preview.map(|show| move |positions| show(placed(positions)?));
+        let watch = show.as_ref().map(|show| show as _);
+        let smoothed = geometry::smooth(context.device, points.positions(), triangles, self, watch)?;
+        placed(smoothed).map(OpOutput::counted)
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let (label, usual) = match content.data {
+        let (label, usual) = match content.data() {
             Data::Points(_) => ("Smooth points", Self::FOR_CLOUD),
             Data::Mesh(_) => ("Smooth surface", Self::FOR_MESH),
             _ => return Vec::new(),
@@ -48,13 +39,11 @@ impl Operate for Smoothing {
         segments(ui, "Weights", "", &mut self.gaussian, &[(false, "Uniform"), (true, "Gaussian")]);
         let neighbors =
             |ui: &mut (dyn Controls + '_), k: &mut u32| _ = slider(ui, "Neighbours", "", k, 2..=MAX_NEIGHBORS);
-        if input.data.triangles().is_some() {
+        if input.data().triangles().is_some() {
             ui.switch("Pin boundary", "Keep the edges of holes where they are", &mut self.pin_boundary);
             optional(ui, "Shortest edges", "Instead of the whole ring", &mut self.k, 6, neighbors);
-        } else {
-            if let Some(k) = &mut self.k {
-                neighbors(ui, k);
-            }
+        } else if let Some(k) = &mut self.k {
+            neighbors(ui, k);
         }
         let width = |ui: &mut (dyn Controls + '_), alpha: &mut f32| {
             _ = slider(ui, "Ellipse width", "As a share of its length", alpha, 0.05..=1.0)

@@ -1,7 +1,7 @@
 //! Follows particles through a flow.
 
-use super::tracing::{Tracing, flow_of, outcome, with_cells};
-use super::{Handles, OpContext, Operate, Operation, Outcome, Preset, Selection, tracing_controls};
+use super::tracing::{Tracing, flow_of, outcome};
+use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection, tracing_controls};
 use crate::controls::Controls;
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -14,26 +14,27 @@ use tetrascope_core::error::Result;
 pub struct Trace {
     pub tracing: Tracing,
     /// Whether whole paths are kept, or only their ends.
+    #[serde(default)]
     pub lines: bool,
 }
 
 impl Operate for Trace {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let &Self { ref tracing, lines } = self;
-        let seeds = tracing.seeding.seeds(flow_of(context.inputs[0].data)?)?;
-        with_cells(context, tracing.precision, &tracing.boundaries, |flow, cells| {
-            let tracer = Tracer::new(context.device, flow, cells, &tracing.timing, tracing.grouping)?;
-            if lines {
-                return flow::path_lines(&tracer, &seeds)
-                    .map(|(lines, trace_stats)| Outcome { data: Data::Lines(lines), stats: json!(trace_stats) });
-            }
-            let (particles, trace_stats) = tracer.trace(&seeds)?;
-            outcome(context, particles, Vec::new(), trace_stats)
-        })
+        let flow = flow_of(context.data())?;
+        let seeds = tracing.seeding.seeds(flow)?;
+        let locator = context.inputs[0].locator(context.device, tracing.precision, &tracing.boundaries)?;
+        let tracer = Tracer::new(context.device, flow, &locator, &tracing.timing, tracing.grouping)?;
+        if lines {
+            let (lines, trace_stats) = flow::path_lines(&tracer, &seeds)?;
+            return Ok(OpOutput { data: Data::Lines(lines), stats: json!(trace_stats) });
+        }
+        let (particles, trace_stats) = tracer.trace(&seeds)?;
+        outcome(context, particles, Vec::new(), trace_stats)
     }
 
     fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = &selection.content.data else { return Vec::new() };
+        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
         let tracing = Tracing::suggested(flow, Seeding::lattice(flow.bounds, 14), selection.time, 4.0);
         Vec::from_iter(tracing.map(|tracing| {
             Preset::new("Trace path lines", "Follow particles from their seeds", "paths", Self { tracing, lines: true })
@@ -42,7 +43,7 @@ impl Operate for Trace {
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
-        let Data::Flow(flow) = &input.data else { return };
+        let Data::Flow(flow) = input.data() else { return };
         seed_controls::edit(ui, &mut self.tracing.seeding, flow, 100, true);
         tracing_controls::edit(ui, &mut self.tracing, None, flow);
     }

@@ -1,20 +1,24 @@
 //! What the operations on a flow share.
 
-use super::{OpContext, Outcome};
+use super::{OpContext, OpOutput};
 use crate::{CliArgs, Seeding};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tetrascope_algorithms::flow::{self, Boundaries, CellLocator, Grouping, Integrator, Precision, Timing, TraceStats};
-use tetrascope_core::data::{Bounds, Data, Field, Grid, Kind, Particles, Seeds, TetFlow};
+use tetrascope_algorithms::flow::{self, Boundaries, Grouping, Integrator, Precision, Timing, TraceStats};
+use tetrascope_core::data::{Data, Field, Grid, Kind, Particles, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
 /// Where particles start, and how they are followed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Tracing {
     pub seeding: Seeding,
+    #[serde(default)]
     pub timing: Timing,
+    #[serde(default)]
     pub precision: Precision,
+    #[serde(default)]
     pub boundaries: Boundaries,
+    #[serde(default)]
     pub grouping: Grouping,
 }
 
@@ -53,7 +57,7 @@ impl Tracing {
 
     /// From as near to `now` as can be, for as long as the fastest fluid takes to cross the mesh `crossings` times.
     pub(super) fn suggested(flow: &TetFlow, seeding: Seeding, now: Option<f64>, crossings: f64) -> Option<Self> {
-        let first = flow.frames.first()?.time;
+        let first = *flow.frames.times().first()?;
         let timing =
             Timing { start: Some(first), duration: Some(crossings * crossing_time(flow)), ..Timing::default() };
         Some(Self::new(seeding, timing.fitted(now.unwrap_or(first), flow, false)))
@@ -75,9 +79,7 @@ impl Tracing {
     /// As options of the command line.
     pub(super) fn args(&self) -> Option<CliArgs> {
         let Self { seeding, timing, precision, boundaries, grouping } = self;
-        let boxes =
-            |args: CliArgs, name, boxes: &[Bounds]| boxes.iter().fold(args, |args, bounds| args.with(name, bounds));
-        let args = seeding
+        let mut args = seeding
             .args()?
             .with("--start", timing.start)
             .with("--duration", timing.duration)
@@ -89,7 +91,13 @@ impl Tracing {
             .with("--regroup", grouping.regroup)
             .with("--block-size", grouping.block_size)
             .with("--margin", Some(grouping.margin).filter(|&margin| margin > 0.0));
-        Some(boxes(boxes(args, "--wall", &boundaries.walls), "--outlet", &boundaries.openings))
+        for bounds in &boundaries.walls {
+            args = args.with("--wall", bounds);
+        }
+        for bounds in &boundaries.openings {
+            args = args.with("--outlet", bounds);
+        }
+        Some(args)
     }
 }
 
@@ -114,30 +122,17 @@ pub(super) fn middle_plane(flow: &TetFlow, on_gpu: bool) -> Seeding {
     Seeding::lattice(section, if on_gpu { 512 } else { 256 })
 }
 
-/// Runs `work` on the input's table of cells, or on a new one where that does not suit.
-pub(super) fn with_cells<T>(
-    context: &OpContext,
-    precision: Precision,
-    boundaries: &Boundaries,
-    work: impl FnOnce(&TetFlow, &CellLocator) -> Result<T>,
-) -> Result<T> {
-    let flow = flow_of(context.inputs[0].data)?;
-    match context.inputs[0].cells.filter(|cells| cells.precision == precision && cells.boundaries == *boundaries) {
-        Some(cells) => work(flow, cells),
-        None => work(flow, &CellLocator::build(context.device, flow, precision, boundaries)?),
-    }
-}
-
 /// Particles from a lattice become a grid, with their residence times after `fields`.
 pub(super) fn outcome(
     context: &OpContext,
     particles: Particles,
     mut fields: Vec<Field>,
     trace_stats: TraceStats,
-) -> Result<Outcome> {
+) -> Result<OpOutput> {
     let Seeds::Lattice(lattice) = particles.seeds else {
-        return Ok(Outcome { data: Data::Particles(particles), stats: json!(trace_stats) });
+        return Ok(OpOutput { data: Data::Particles(particles), stats: json!(trace_stats) });
     };
     fields.push(flow::residence_times(context.device, &particles)?);
-    Ok(Outcome { data: Data::Grid(Grid { lattice, fields, particles: Some(particles) }), stats: json!(trace_stats) })
+    let grid = Grid::new(lattice, fields)?.with_particles(particles);
+    Ok(OpOutput { data: Data::Grid(grid), stats: json!(trace_stats) })
 }

@@ -1,6 +1,6 @@
 //! Moves, turns and scales a cloud, a mesh or splats.
 
-use super::{Handles, OpContext, Operate, Outcome, Preset, Selection};
+use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
 use crate::controls::{Controls, slider, vector};
 use crate::{CliArgs, Content};
 use glam::{DQuat, DVec3};
@@ -10,17 +10,18 @@ use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Transform {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         if context.splats().is_ok() {
             return context.with_leaves(|device, leaves| edit::placed(device, leaves, self).map(Data::Splats));
         }
-        Ok(Outcome::counted(context.with_points(self.apply(context.device, context.points(0)?)?)))
+        let moved = self.apply(context.device, context.points(0)?)?;
+        context.with_points(moved).map(OpOutput::counted)
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
         let unmoved = Self::new(content.focus.center(), DQuat::IDENTITY, DVec3::ZERO);
         let preset = Preset::new("Transform", "By handles in the view, or by numbers", "moved", unmoved);
-        Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data, Data::Splats(_))).then_some(preset))
+        Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data(), Data::Splats(_))).then_some(preset))
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,6 +1,6 @@
 //! Removes the surface that few points support.
 
-use super::{OpContext, Operate, Outcome, Preset, Selection};
+use super::{OpContext, OpOutput, Operate, Preset, Selection};
 use crate::Content;
 use crate::controls::{Controls, slider};
 use serde::{Deserialize, Serialize};
@@ -13,12 +13,12 @@ use tetrascope_core::error::Result;
 pub struct Trim(pub f32);
 
 impl Operate for Trim {
-    fn compute(&self, context: &mut OpContext) -> Result<Outcome> {
-        Ok(Outcome::counted(Data::Mesh(poisson::trim(context.device, context.mesh()?, self.0)?)))
+    fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
+        Ok(OpOutput::counted(Data::Mesh(poisson::trim(context.device, context.mesh()?, self.0)?)))
     }
 
     fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let has_density = content.data.triangles().and(content.data.field("density")).is_some();
+        let has_density = content.data().triangles().and(content.data().field("density")).is_some();
         let preset = Preset::new("Trim by density", "Remove surface that few points support", "trimmed", Self(0.2));
         Vec::from_iter(has_density.then_some(preset))
     }
