@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::kernels::{
     self, BoxNode, CELL_BYTES, CELLS_PER_LEAF, F64_CELL_BYTES, OPENING, Tet, WALL,
 };
-use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::compute::{Array, Buffer, Device, launch};
 use tetrascope_core::data::{Bounds, Mesh, Points, TetFlow};
 use tetrascope_core::error::Result;
 
@@ -36,8 +36,19 @@ pub struct Boundaries {
     pub openings: Vec<Bounds>,
 }
 
+/// A flow's walls and openings, facing outwards.
+pub struct Boundary {
+    pub mesh: Mesh,
+    /// For each vertex, its point of the flow.
+    pub points: Array<u32>,
+    /// For each triangle, its tet.
+    pub tets: Array<u32>,
+}
+
 pub struct CellLocator {
     pub(super) tets: Buffer<Tet>,
+    /// For each of `tets`, its index in the flow.
+    order: Buffer<u32>,
     pub(super) neighbors: Buffer<u32>,
     records: Buffer<u8>,
     nodes: Buffer<BoxNode>,
@@ -53,7 +64,7 @@ impl CellLocator {
     }
 
     pub fn bytes(&self) -> usize {
-        self.tets.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
+        self.tets.bytes() + self.order.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
     }
 
     pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
@@ -89,7 +100,16 @@ impl CellLocator {
         launch!(device, count, cell_records { points, tets, neighbors, is_f64: u32::from(is_f64), records })?;
         let nodes = tree.boxes(device, &boxes)?;
         let boundaries = boundaries.clone();
-        Ok(Self { tets, neighbors, records, nodes, tolerance: tolerance as f32, precision, boundaries })
+        Ok(Self {
+            tets,
+            order: tree.order,
+            neighbors,
+            records,
+            nodes,
+            tolerance: tolerance as f32,
+            precision,
+            boundaries,
+        })
     }
 
     pub(super) fn view(&self) -> kernels::CellLocator<'_> {
@@ -122,8 +142,7 @@ impl CellLocator {
         Ok(self.faces_from(device, OPENING)?.len())
     }
 
-    /// The walls and openings, facing outwards.
-    pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Mesh> {
+    pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Boundary> {
         let points = flow.points.on(device)?;
         let faces = self.faces_from(device, WALL)?;
         let triangles = device.buffer(faces.len())?;
@@ -131,7 +150,10 @@ impl CellLocator {
         let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
         let narrowed = device.buffer(indices.len())?;
         launch!(device, indices.count(), narrow_points { points, indices, narrowed })?;
-        Ok(Mesh::from_kernels(Points::new(flow.origin, narrowed), triangles))
+        let cells: Vec<u32> = faces.to_vec()?.into_iter().map(|face| face / 4).collect();
+        let tets = device.gather(&self.order, &device.upload(&cells)?)?.into();
+        let mesh = Mesh::from_kernels(Points::new(flow.origin, narrowed), triangles);
+        Ok(Boundary { mesh, points: indices.into(), tets })
     }
 }
 

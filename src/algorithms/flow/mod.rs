@@ -13,10 +13,10 @@ mod tests;
 mod tracer;
 
 pub use advector::{Grouping, Regroup};
-pub use cells::{Boundaries, CellLocator, Precision};
+pub use cells::{Boundaries, Boundary, CellLocator, Precision};
 pub use ftle::{Method, ftle};
 pub use lines::path_lines;
 pub use prefetch::frames_fit;
-pub use sample::sample;
+pub use sample::{sample, sample_at};
 pub use schedule::{Integrator, Schedule, Timing, default_step};
 pub use tracer::{TraceStats, Tracer, residence_times};

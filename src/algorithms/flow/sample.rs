@@ -5,7 +5,8 @@
 use super::CellLocator;
 use super::prefetch::{bring, frames_fit};
 use super::tracer::{locate_nodes, nodes_of};
-use tetrascope_core::compute::{Device, launch};
+use glam::DVec3;
+use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
 use tetrascope_core::error::Result;
 
@@ -13,6 +14,29 @@ use tetrascope_core::error::Result;
 /// single precision.
 pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: Lattice, time: f64) -> Result<Grid> {
     let (points, cells) = locate_nodes(device, locator, nodes_of(flow, &lattice))?;
+    Grid::new(lattice, sample_located(device, flow, locator, &points, &cells, time)?)
+}
+
+/// The same at any places.
+pub fn sample_at(
+    device: &Device,
+    flow: &TetFlow,
+    locator: &CellLocator,
+    places: &[DVec3],
+    time: f64,
+) -> Result<Vec<Field>> {
+    let points = device.upload(&places.iter().map(|place| place - flow.origin).collect::<Vec<_>>())?;
+    sample_located(device, flow, locator, &points, &locator.locate(device, &points)?, time)
+}
+
+fn sample_located(
+    device: &Device,
+    flow: &TetFlow,
+    locator: &CellLocator,
+    points: &Buffer<DVec3>,
+    cells: &Buffer<u32>,
+    time: f64,
+) -> Result<Vec<Field>> {
     device.stage("sample")?;
     let count = points.count();
     let keep = frames_fit(device, flow)?;
@@ -55,5 +79,5 @@ pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: L
         }
         fields.push(Field::new(sampled_name, values));
     }
-    Grid::new(lattice, fields)
+    Ok(fields)
 }

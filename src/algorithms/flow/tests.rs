@@ -349,7 +349,7 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
 fn the_boundary_is_closed_and_faces_outwards(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
     let found = crate::geometry::topology::topology(
-        &CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?,
+        &CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?.mesh,
     )?;
     assert!(found.boundary_edges == 0 && (found.volume - 8.0).abs() < 1e-5);
     Ok(())

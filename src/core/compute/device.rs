@@ -238,6 +238,12 @@ impl Device {
         self.stream.as_ref().map_or(Ok(()), Stream::synchronize)
     }
 
+    /// The value, once the work that fills it has ended.
+    pub fn finished<T>(&self, value: T) -> Result<T> {
+        self.synchronize()?;
+        Ok(value)
+    }
+
     /// Counts the work that follows under `name`, until the next stage.
     pub fn stage(&self, name: &'static str) -> Result<()> {
         self.progress.set_stage(name);

@@ -7,7 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 #[derive(Default)]
 struct State {
     stage: &'static str,
+    /// Of the whole job. It never falls.
     fraction: Option<f32>,
+    /// The part of the whole job that `set_fraction` is about, if that is not all of it.
+    span: Option<[f32; 2]>,
     /// The number of the part that the stage and the fraction are of, and how many parts there are.
     part: Option<[usize; 2]>,
 }
@@ -45,7 +48,15 @@ impl Progress {
     }
 
     pub fn set_fraction(&self, fraction: f32) {
-        self.lock().fraction = Some(fraction);
+        let mut state = self.lock();
+        let [start, end] = state.span.unwrap_or([0.0, 1.0]);
+        state.fraction = Some(state.fraction.unwrap_or(0.0).max(start + fraction * (end - start)));
+    }
+
+    /// Says that the work which follows takes the job from the one fraction to the other.
+    pub fn start_span(&self, start: f32, end: f32) {
+        self.lock().span = Some([start, end]);
+        self.set_fraction(0.0);
     }
 
     /// For a job of many like parts, such as the frames of a video. Fails if the job was cancelled.

@@ -40,6 +40,19 @@ impl Lattice {
         UVec3::new(index / z / y, index / z % y, index % z)
     }
 
+    /// The inverse of `coords`.
+    pub fn index(&self, coords: UVec3) -> usize {
+        ((coords.x * self.counts.y + coords.y) * self.counts.z + coords.z) as usize
+    }
+
+    /// None if the place is more than half a spacing outside. Along an axis with one node, any place is on it.
+    pub fn nearest_node(&self, place: DVec3) -> Option<UVec3> {
+        let last = (self.counts - 1).as_dvec3();
+        let coords =
+            DVec3::select(last.cmpgt(DVec3::ZERO), ((place - self.bounds.low) / self.spacing()).round(), DVec3::ZERO);
+        (coords.cmpge(DVec3::ZERO) & coords.cmple(last)).all().then_some(coords.as_uvec3())
+    }
+
     pub fn point(&self, coords: UVec3) -> DVec3 {
         self.bounds.low + coords.as_dvec3() * self.spacing()
     }
