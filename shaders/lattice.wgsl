@@ -27,8 +27,11 @@ fn is_on_page(coords: vec3f) -> bool {
     return (page.first_layer == 0u || along >= f32(page.first_layer)) && (is_last || along < f32(page.last_layer));
 }
 
-// With the transfer function's opacity, which is negative where there is no value.
-fn lattice_color(coords: vec3f) -> vec4f {
+// Values reach a little over halfway to the nodes that have none.
+const USUAL_WEIGHT = 0.4;
+
+// With the transfer function's opacity, which is negative where the nodes that have a value weigh less than `least_weight`.
+fn lattice_color(coords: vec3f, least_weight: f32) -> vec4f {
     let lattice = params.lattice;
     let node = clamp(coords, vec3f(0.0), vec3f(lattice.counts - 1u));
     let has_second = lattice.second_color.a > 0.0;
@@ -48,10 +51,10 @@ fn lattice_color(coords: vec3f) -> vec4f {
         }
     }
     var color = vec4f(0.0, 0.0, 0.0, -1.0);
-    if sums.y >= 0.4 {
+    if sums.y >= least_weight {
         color = mapped(sums.x / sums.y);
     }
-    if sums.w >= 0.4 {
+    if sums.w >= least_weight {
         let fraction = fraction_of_range(sums.z / sums.w);
         color = vec4f(color.rgb + lattice.second_color.rgb * fraction * fraction, max(color.a, mapped(sums.z / sums.w).a));
     }

@@ -1,4 +1,4 @@
-// Lines as ribbons of a fixed width on the screen. An instance joins a vertex to the next, unless that starts a line.
+// Lines as ribbons of a fixed width on the screen. Six vertices join a point to the next, unless that starts a line.
 // The parts that can be drawn: whole lines, only the trails behind the particles, or the particles themselves.
 const WHOLE = 0u;
 const TRAILS = 1u;
@@ -9,10 +9,17 @@ struct LinesParams {
     part: u32,
     particle_age: f32,
     trail_duration: f32,
+    // The index of the first point that is bound.
+    first_point: u32,
+    // A segment skips to every so many points.
+    every: u32,
 }
 
 @group(1) @binding(0) var<uniform> params: LinesParams;
 @group(0) @binding(1) var<storage, read> starts: array<u32>;
+@group(0) @binding(2) var<storage, read> positions: array<f32>;
+@group(0) @binding(3) var<storage, read> values: array<f32>;
+@group(0) @binding(4) var<storage, read> ages: array<f32>;
 
 struct Varying {
     @builtin(position) clip: vec4f,
@@ -21,31 +28,40 @@ struct Varying {
     @location(2) seen: vec3f,
 }
 
-fn starts_a_line(vertex: u32) -> bool {
-    var low = 0u;
+// The points between which a segment runs. It ends with its line, and the first of a line reaches back to its start.
+fn segment_ends(segment: u32) -> vec2u {
+    let point = segment * params.every;
+    var low = 1u;
     var high = params.start_count - 1u;
     while low < high {
         let middle = (low + high) / 2u;
-        if starts[middle] < vertex { low = middle + 1u; } else { high = middle; }
+        if starts[middle] <= point { low = middle + 1u; } else { high = middle; }
     }
-    return starts[low] == vertex;
+    let start = max(starts[low - 1u], params.first_point);
+    return vec2u(select(point, start, point - start < params.every), min(point + params.every, starts[low] - 1u));
+}
+
+fn local_point(index: u32) -> vec3f {
+    return vec3f(positions[3u * index], positions[3u * index + 1u], positions[3u * index + 2u]);
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u32,
-          @location(0) first: vec3f, @location(1) second: vec3f,
-          @location(2) first_value: f32, @location(3) second_value: f32,
-          @location(4) first_age: f32, @location(5) second_age: f32) -> Varying {
+fn vertex(@builtin(vertex_index) index: u32) -> Varying {
+    let ends = segment_ends(index / 6u) - params.first_point;
+    let first = local_point(ends.x);
+    let second = local_point(ends.y);
+    let first_age = ages[ends.x];
+    let second_age = ages[ends.y];
     let now = params.particle_age;
     let trail = select(params.trail_duration, 0.0, params.part == HEADS);
     let a = to_camera(first);
     let b = to_camera(second);
     let run = to_pixel(b) - to_pixel(a);
     let untimely = params.part != WHOLE && (first_age > now || second_age < now - trail || second_age <= first_age);
-    if untimely || min(a.z, b.z) < draw.near || (dot(run, run) == 0.0 && params.part != HEADS) || starts_a_line(segment + 1u) {
+    if untimely || min(a.z, b.z) < draw.near || (dot(run, run) == 0.0 && params.part != HEADS) || ends.x == ends.y {
         return Varying(vec4f(0.0), vec2f(0.0), 0.0, a);
     }
-    let corner = square_corner(index);
+    let corner = corner_of_six(index);
     var fraction = corner.x;
     var width = draw.width / 2.0;
     if params.part != WHOLE {
@@ -62,13 +78,14 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) segment: u
         offset.x = 0.0;
         aside = normalize(vec2f(-run.y, run.x)) * offset.y;
     }
-    return Varying(to_clip(at + vec3f(aside * width * divisor(at.z) / draw.focal, 0.0)), offset, mix(first_value, second_value, fraction), at);
+    let value = mix(value_at(first, values[ends.x]), value_at(second, values[ends.y]), fraction);
+    return Varying(to_clip(shifted(at, aside * width)), offset, value, at);
 }
 
 @fragment
 fn fragment(in: Varying) -> @location(0) vec4f {
     let squared = dot(in.offset, in.offset);
-    if (params.part == HEADS && squared > 1.0) || is_clipped(in.seen) {
+    if (params.part == HEADS && squared > 1.0) || is_clipped(in.seen) || is_hidden_class(in.value) {
         discard;
     }
     let color = mix(base_color(draw.color.rgb, in.value), vec3f(1.0), select(0.0, 0.5, params.part == HEADS));

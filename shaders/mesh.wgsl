@@ -3,6 +3,8 @@
 const FLAT = 1u;
 // Only what lies behind the previous peeled layer is drawn.
 const BEHIND_PREVIOUS = 2u;
+const EDGES = 4u;
+const PAINT_BY_FACE = 8u;
 
 struct MeshParams {
     flags: u32,
@@ -16,11 +18,20 @@ struct Varying {
     @location(1) normal: vec3f,
     @location(2) color: vec3f,
     @location(3) value: f32,
+    // There is nothing between two classes, so a triangle takes that of its first corner.
+    @location(4) @interpolate(flat) first_value: f32,
+    // Each falls to zero on one edge.
+    @location(5) weights: vec3f,
 }
 
-fn place_corner(position: vec3f, normal: vec3f, color: vec4f, value: f32) -> Varying {
+fn place_corner(position: vec3f, normal: vec3f, color: vec4f, of_field: f32, weights: vec3f) -> Varying {
     let seen = to_camera(position);
-    return Varying(to_clip(seen), seen, (draw.camera_from_local * vec4f(normal, 0.0)).xyz, color.rgb, value);
+    let value = value_at(position, of_field);
+    return Varying(to_clip(seen), seen, (draw.camera_from_local * vec4f(normal, 0.0)).xyz, color.rgb, value, value, weights);
+}
+
+fn is_hidden(in: Varying) -> bool {
+    return is_clipped(in.seen) || is_hidden_class(in.first_value);
 }
 
 // Lit, and how directly it faces the eye.
@@ -29,5 +40,10 @@ fn shade(in: Varying) -> vec4f {
     let face = cross(dpdx(in.seen) / divisor(in.seen.z), dpdy(in.seen) / divisor(in.seen.z));
     var normal = normalize(select(in.normal, face, (params.flags & FLAT) != 0u || dot(in.normal, in.normal) < 1e-6));
     normal *= select(1.0, -1.0, dot(normal, to_eye) < 0.0);
-    return vec4f(lit(base_color(in.color, in.value), normal, to_eye), dot(normal, to_eye));
+    var color = base_color(in.color, select(in.value, in.first_value, draw.mapping == BY_CLASS));
+    let pixels = in.weights / max(fwidth(in.weights), vec3f(1e-9));
+    if (params.flags & EDGES) != 0u {
+        color *= mix(0.3, 1.0, saturate(min(min(pixels.x, pixels.y), pixels.z) + 0.5 - draw.width / 4.0));
+    }
+    return vec4f(lit(color, normal, to_eye), dot(normal, to_eye));
 }

@@ -1,5 +1,5 @@
 // Vertices that the triangles share.
 @vertex
 fn vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2) color: vec4f, @location(3) value: f32) -> Varying {
-    return place_corner(position, normal, color, value);
+    return place_corner(position, normal, color, value, vec3f(1.0));
 }

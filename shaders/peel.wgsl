@@ -8,7 +8,7 @@ fn fragment(in: Varying) -> @location(0) vec4f {
     let outline = saturate(shaded.a / max(fwidth(shaded.a), 1e-6) + 0.35);
     let pixel = vec2u(in.clip.xy);
     let peeled = (params.flags & BEHIND_PREVIOUS) != 0u && in.clip.z >= textureLoad(previous, pixel, 0);
-    if peeled || in.clip.z <= textureLoad(opaque, pixel, 0) || is_clipped(in.seen) {
+    if peeled || in.clip.z <= textureLoad(opaque, pixel, 0) || is_hidden(in) {
         discard;
     }
     // A sheet is denser where it is seen edge on, which draws its outline; the last pixel of that fades out.

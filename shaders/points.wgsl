@@ -13,8 +13,12 @@ struct PointsParams {
 @group(0) @binding(3) var<storage, read> normals: array<f32>;
 @group(0) @binding(4) var<storage, read> paints: array<u32>;
 
-fn seen_point(index: u32) -> vec3f {
-    return to_camera(vec3f(positions[3u * index], positions[3u * index + 1u], positions[3u * index + 2u]));
+fn local_point(index: u32) -> vec3f {
+    return vec3f(positions[3u * index], positions[3u * index + 1u], positions[3u * index + 2u]);
+}
+
+fn is_drawn(index: u32) -> bool {
+    return index < params.count && !(draw.mapping == BY_CLASS && is_hidden_class(bitcast<f32>(paints[index])));
 }
 
 // The square of pixels that a point covers, as its first and its end; empty if the point is not seen.
@@ -27,10 +31,10 @@ fn covered(seen: vec3f) -> vec4u {
 
 @compute @workgroup_size(256)
 fn find_depths(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= params.count {
+    if !is_drawn(id.x) {
         return;
     }
-    let seen = seen_point(id.x);
+    let seen = to_camera(local_point(id.x));
     let square = covered(seen);
     let depth = bitcast<u32>(depth_of(seen.z));
     for (var y = square.y; y < square.w; y++) {
@@ -46,7 +50,7 @@ fn find_depths(@builtin(global_invocation_id) id: vec3u) {
 fn point_color(index: u32, seen: vec3f) -> vec3f {
     var color = draw.color.rgb;
     if draw.coloring != SOLID {
-        color = base_color(unpack4x8unorm(paints[index]).rgb, bitcast<f32>(paints[index]));
+        color = base_color(unpack4x8unorm(paints[index]).rgb, value_at(local_point(index), bitcast<f32>(paints[index])));
     }
     if params.has_normals != 0u {
         let local = vec3f(normals[3u * index], normals[3u * index + 1u], normals[3u * index + 2u]);
@@ -63,10 +67,10 @@ fn point_color(index: u32, seen: vec3f) -> vec3f {
 
 @compute @workgroup_size(256)
 fn write_colors(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= params.count {
+    if !is_drawn(id.x) {
         return;
     }
-    let seen = seen_point(id.x);
+    let seen = to_camera(local_point(id.x));
     let square = covered(seen);
     // The two passes may round differently, so a few units in the last place count as equal.
     let depth = bitcast<u32>(depth_of(seen.z)) + 4u;

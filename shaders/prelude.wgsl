@@ -20,10 +20,16 @@ struct Draw {
     // An orthographic view shows everything as large as at the depth `parallel`, and reaches to `far`. Else both are zero.
     parallel: f32,
     far: f32,
+    // From a value to a colour: LINEAR, LOGARITHMIC, for which `range` holds logarithms, or BY_CLASS.
+    mapping: u32,
+    // Of the coordinate that colours the layer.
+    axis: u32,
     
     // In the camera's axes. A point p is drawn if dot(plane.xyz, p) + plane.w is not negative for any of them.
     planes: array<vec4f, 6>,
     colormap: array<vec4f, 64>,
+    // The packed colours of 256 classes. A hidden one is transparent.
+    classes: array<vec4u, 64>,
 }
 
 @group(0) @binding(0) var<uniform> draw: Draw;
@@ -31,6 +37,11 @@ struct Draw {
 const SOLID = 0u;
 const OWN_COLORS = 1u;
 const BY_FIELD = 2u;
+const BY_COORDINATE = 3u;
+
+const LINEAR = 0u;
+const LOGARITHMIC = 1u;
+const BY_CLASS = 2u;
 
 fn to_camera(local: vec3f) -> vec3f {
     return (draw.camera_from_local * vec4f(local, 1.0)).xyz;
@@ -91,13 +102,31 @@ fn is_number(value: f32) -> bool {
 }
 
 fn fraction_of_range(value: f32) -> f32 {
-    return saturate((value - draw.range.x) / (draw.range.y - draw.range.x));
+    let scaled = select(value, log(max(value, 1e-37)), draw.mapping == LOGARITHMIC);
+    return saturate((scaled - draw.range.x) / (draw.range.y - draw.range.x));
+}
+
+fn class_color(value: f32) -> vec4f {
+    let index = u32(clamp(round(value), 0.0, 255.0));
+    return unpack4x8unorm(draw.classes[index / 4u][index % 4u]);
+}
+
+fn is_hidden_class(value: f32) -> bool {
+    return draw.mapping == BY_CLASS && class_color(value).a == 0.0;
+}
+
+// The value that colours a point, given that of the layer's field there.
+fn value_at(local: vec3f, of_field: f32) -> f32 {
+    return select(of_field, local[draw.axis], draw.coloring == BY_COORDINATE);
 }
 
 // The colour map's colour, and the transfer function's opacity.
 fn mapped(value: f32) -> vec4f {
     if !is_number(value) {
         return vec4f(mix(vec3f(0.5), draw.no_data.rgb, draw.no_data.a), 0.5);
+    }
+    if draw.mapping == BY_CLASS {
+        return class_color(value);
     }
     let along = 63.0 * fraction_of_range(value);
     let index = min(u32(along), 62u);
@@ -107,7 +136,7 @@ fn mapped(value: f32) -> vec4f {
 fn base_color(own: vec3f, value: f32) -> vec3f {
     switch draw.coloring {
         case OWN_COLORS: { return own; }
-        case BY_FIELD: { return mapped(value).rgb; }
+        case BY_FIELD, BY_COORDINATE: { return mapped(value).rgb; }
         default: { return draw.color.rgb; }
     }
 }
@@ -122,4 +151,14 @@ fn lit(color: vec3f, normal: vec3f, to_eye: vec3f) -> vec3f {
 
 fn square_corner(index: u32) -> vec2f {
     return vec2f(f32(index & 1u), f32(index >> 1u));
+}
+
+// The two triangles of a square, as its corners.
+fn corner_of_six(index: u32) -> vec2f {
+    return square_corner(array(0u, 1u, 2u, 2u, 1u, 3u)[index % 6u]);
+}
+
+// Moves a point by so many pixels across the view.
+fn shifted(seen: vec3f, pixels: vec2f) -> vec3f {
+    return seen + vec3f(pixels * divisor(seen.z) / draw.focal, 0.0);
 }

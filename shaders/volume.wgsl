@@ -84,7 +84,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         if !is_on_page(coords) {
             continue;
         }
-        let color = lattice_color(coords);
+        let color = lattice_color(coords, USUAL_WEIGHT);
         if color.a > 0.0 {
             halfway = select(halfway, z, sum.a < 0.5);
             let alpha = 1.0 - pow(1.0 - min(color.a, 0.9999), stride * length(ray) / params.unit_thickness);

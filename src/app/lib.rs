@@ -1,5 +1,9 @@
-//! The window. Its thread only ever edits the scene and shows images; `runner` and `viewport` do everything that takes time.
+//! The window. Its thread only ever edits the scene and shows images; the `workers` do everything that takes time.
+//!
+//! A frame takes in finished work, lets the panels edit the `Workspace` and queue commands, carries those out, and notes
+//! for undo whether the scene has changed. Each panel is a function that borrows the parts of `App` which it needs.
 
+mod background;
 mod commands;
 mod document;
 mod panels;
@@ -9,32 +13,35 @@ mod screenshot;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod viewport;
 mod widgets;
 mod window;
+mod workers;
+mod workspace;
 
 pub use responsiveness::responsiveness;
 pub use runner::{Event, Runner};
 pub use window::run;
 
-use runner::FileAccess;
+use commands::{Action, Command, Commands};
+use document::Files;
+use document::leaving::Departure;
+use eframe::egui_wgpu::RenderState;
+use panels::Panels;
+use screenshot::Screenshots;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::Device;
 use tetrascope_core::error::{Error, Result, failure};
-use viewport::worker::{Drawn, Viewport};
-
-use tetrascope_scene::Series;
-
-use commands::Command;
-use document::chooser::Chooser;
-use document::leaving::{Answer, Departure};
-use eframe::egui_wgpu::RenderState;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use tetrascope_render::{Gpu, Renderer};
-use tetrascope_scene::add_demo;
-use tetrascope_scene::{History, Layer, LayerId, Scene};
+use tetrascope_render::Gpu;
+use tetrascope_scene::{Layer, Scene, ViewState, add_demo};
+use viewport::ViewPanel;
 use widgets::messages::{Messages, Tone};
+use widgets::theme;
+use workers::Workers;
+use workspace::Workspace;
 
 /// Tells the UI thread that there is something new.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -53,160 +60,195 @@ pub struct Start {
 }
 
 struct App {
-    scene: Scene,
-    history: History,
-    selected: Option<LayerId>,
-    /// Given this frame, and carried out at its end.
-    commands: Vec<Command>,
-    /// Given while text was being typed, and carried out once that has been taken in.
-    interrupting: Option<Command>,
-    /// Those that wait for layers to be current.
-    outputs: Vec<document::outputs::Output>,
-    /// Asked for this frame.
-    departure: Option<Departure>,
-    /// Given this frame, to the question about a departure.
-    answer: Option<Answer>,
-    after_saving: Option<Departure>,
-    /// Whether the user has quit, having saved what they wanted to.
-    is_abandoned: bool,
-    title: String,
-    settings: settings::Stored,
-
-    gpu: Arc<Gpu>,
-    presenter: Option<String>,
-    wake: Wake,
-    /// Dropped before `recovery`, so that no thread writes that file after it.
-    runner: Runner,
-    recovery: document::recovery::Recovery,
-
-    view: viewport::ViewPanel,
-    clock: panels::clock::Clock,
-    timeline: panels::timeline::Timeline,
-    tools: viewport::tools::Tools,
-    /// Whether the right panel shows the figure instead of the selected layer.
-    showing_figure: bool,
-    showing_captures: bool,
-    /// The layer whose name is being typed, and the text so far.
-    renaming: Option<(LayerId, String)>,
-    /// The next series to be saved.
-    series: Option<Series>,
-    dialog: Option<panels::dialogs::Dialog>,
-    status: panels::status::Status,
+    workspace: Workspace,
+    /// Dropped before `files`, so that no thread writes the file of unsaved work after those have.
+    workers: Workers,
+    files: Files,
+    view: ViewPanel,
+    panels: Panels,
+    commands: Commands,
     messages: Messages,
-    chooser: Chooser,
-    screenshots: screenshot::Screenshots,
+    screenshots: Screenshots,
     /// What the program ends with, if the window closes itself.
     outcome: Arc<OnceLock<Result<()>>>,
 }
 
 impl App {
     fn new(context: &egui::Context, gpu: Arc<Gpu>, device: Device, start: Start) -> Result<Self> {
+        theme::apply(context);
         let waker = context.clone();
-        let mut messages = Messages::default();
         let wake: Wake = Arc::new(move || waker.request_repaint());
-        let renderer = Renderer::new(gpu.clone(), &device)?;
-        let settings = settings::Stored::open(start.home.as_deref(), &mut messages);
-        widgets::theme::apply(context);
-        let mut app = Self {
-            scene: Scene::default(),
-            history: History::default(),
-            selected: None,
-            commands: Vec::new(),
-            interrupting: None,
-            outputs: Vec::new(),
-            departure: None,
-            answer: None,
-            after_saving: None,
-            is_abandoned: false,
-            title: String::new(),
-            settings,
-            status: panels::status::Status::new(&device, &renderer, &gpu, start.presenter.as_deref()),
-            view: viewport::ViewPanel::new(Viewport::new(
-                renderer,
-                device.threads(),
-                start.presenter.is_some(),
-                wake.clone(),
-            )),
-            presenter: start.presenter,
-            runner: Runner::new(device, wake.clone()),
-            recovery: document::recovery::Recovery::open(start.home.as_deref(), &mut messages),
-            chooser: Chooser::new(wake.clone()),
-            gpu,
-            wake,
-            clock: Default::default(),
-            timeline: Default::default(),
-            tools: Default::default(),
-            showing_figure: false,
-            showing_captures: true,
-            renaming: None,
-            series: None,
-            dialog: None,
-            messages,
-            screenshots: screenshot::Screenshots::new(start.screenshot),
-            outcome: Arc::default(),
-        };
-        app.open(&start.files);
+        let mut messages = Messages::default();
+        let mut workers = Workers::new(gpu, device, start.presenter, wake.clone())?;
+        let files = Files::new(start.home.as_deref(), wake, &mut messages);
+        let mut workspace = Workspace::default();
+        workspace.scene = files.new_scene();
+        document::opening::open(&start.files, &mut workspace, &mut workers.runner);
         for demo in start.demos {
-            app.open_demo(demo);
+            let id = add_demo(&mut workspace.scene, demo);
+            workspace.select([id]);
         }
-        Ok(app)
-    }
-
-    fn open_demo(&mut self, demo: Demo) {
-        self.selected = Some(add_demo(&mut self.scene, demo));
-    }
-
-    fn selected_layer(&self) -> Option<&Layer> {
-        self.scene.layer(self.selected?)
+        Ok(Self {
+            workspace,
+            workers,
+            files,
+            view: ViewPanel::default(),
+            panels: Panels::default(),
+            commands: Commands::default(),
+            messages,
+            screenshots: Screenshots::new(start.screenshot),
+            outcome: Arc::default(),
+        })
     }
 
     fn is_busy(&self) -> bool {
-        self.has_work() || self.view.is_busy()
+        self.has_work() || self.workers.viewport.is_busy()
     }
 
     fn has_work(&self) -> bool {
-        let has_requests = !self.outputs.is_empty() || self.interrupting.is_some() || self.departure.is_some();
-        has_requests || self.runner.is_busy() || self.scene.next_work().is_some()
+        let has_requests = self.files.has_requests() || self.commands.has_queue();
+        has_requests || self.workers.runner.is_busy() || self.workspace.scene.next_work().is_some()
     }
 
-    /// Results are no edits, so they are taken in before the scene is noted for undo. Returns the other events.
-    fn take_in_results(&mut self) -> Vec<Event> {
-        let events = self.runner.update(&mut self.scene);
-        if self.selected_layer().is_none_or(|layer| layer.retired) {
-            self.selected = self.scene.listed().next_back().map(|layer| layer.id);
+    fn view_state(&self) -> ViewState {
+        ViewState { time: self.workspace.timeline.time, ..self.view.viewpoint.state }
+    }
+
+    fn frame(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
+        let context = &ui.ctx().clone();
+        if let Err(loss) = self.workers.gpu.check_present() {
+            return self.close(context, Err(failure!("{loss} Unsaved work is offered back at the next start.")));
         }
-        events
+        context.set_theme(if self.files.settings.light { egui::Theme::Light } else { egui::Theme::Dark });
+
+        // Results are no edits, so they are taken in before the scene is noted for undo.
+        let events = self.workers.runner.update(&mut self.workspace.scene);
+        let has_news = !events.is_empty() || self.workers.runner.is_busy();
+        let before = self.workspace.scene.clone();
+        self.workspace.refresh();
+        for event in events {
+            self.take_in(event, context);
+        }
+        self.read_input(context);
+        panels::show(self, ui, graphics);
+
+        let (last, first): (Vec<_>, Vec<_>) = self.commands.take_queue().into_iter().partition(Action::follows_edits);
+        for action in first {
+            self.perform(action, context);
+        }
+        let is_edited = self.record_edits(before, context);
+        for action in last {
+            self.perform(action, context);
+        }
+        self.handle_departures(context);
+        self.keep_house(is_edited || has_news, context);
     }
 
     fn take_in(&mut self, event: Event, context: &egui::Context) {
+        let Self { workspace, files, view, messages, .. } = self;
         match event {
-            Event::Appeared(id) => self.view.notice(&self.scene, id),
-            Event::Warning(text) => self.messages.push(Tone::Warning, text),
+            Event::Appeared(id) => view.viewpoint.notice(&workspace.scene, id),
+            Event::Warning(text) => messages.push(Tone::Warning, text),
             Event::Failed(error) => self.report(error),
-            Event::Opened(paths) => self.settings.note_opened(&paths),
+            Event::Opened(paths) => files.settings.note_opened(&paths),
             Event::Saved(path) => {
-                self.messages.push(Tone::Note, format!("Saved {}", path.display()));
+                messages.push(Tone::Note, format!("Saved {}", path.display()));
                 self.forget_results(&|layer| layer.was_read_from(&path));
             }
-            Event::SavedScene(path, version) => self.scene_saved(path, version),
-            Event::Scene(path, document) => self.scene_opened(path, document),
+            Event::SavedScene(path, version) => {
+                messages.push(Tone::Note, format!("Saved {}", path.display()));
+                files.settings.note_opened(std::slice::from_ref(&path));
+                workspace.history.mark_saved(version, path);
+            }
+            Event::Scene(path, document) => {
+                files.settings.note_opened(path.as_slice());
+                files.leaving.request(Departure::Open(path, document));
+            }
             Event::CameraPath(path, camera_path) => {
-                self.settings.note_opened(&[path]);
-                self.set_camera_path(camera_path);
+                files.settings.note_opened(&[path]);
+                workspace.timeline.set_path(&mut workspace.scene, camera_path);
             }
             Event::Cameras(path, cameras) => {
-                self.settings.note_opened(&[path]);
-                self.set_captures(cameras);
+                files.settings.note_opened(&[path]);
+                view.set_captures(&mut workspace.scene, cameras);
             }
             Event::Image(image) => {
-                context.copy_image(egui::ColorImage::from_rgba_unmultiplied(
-                    image.size.as_usizevec2().into(),
-                    &image.rgba,
-                ));
-                self.messages.push(Tone::Note, "The image is on the clipboard.".into());
+                let size = image.size.as_usizevec2().into();
+                context.copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image.rgba));
+                messages.push(Tone::Note, "The image is on the clipboard.".into());
             }
-            Event::Picked(found) => self.take_pick(found),
             Event::Done => {}
+        }
+    }
+
+    /// All that does not come through a panel: keys, files, the close button, and the passing of time.
+    fn read_input(&mut self, context: &egui::Context) {
+        let Self { workspace, workers, files, view, commands, messages, .. } = self;
+        if context.input(|input| input.viewport().close_requested()) && self.outcome.get().is_none() {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            files.leaving.request(Departure::Quit);
+        }
+        let dropped: Vec<PathBuf> =
+            context.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+        if !dropped.is_empty() {
+            commands.push(Action::Open(dropped));
+        }
+        if let Some((purpose, paths)) = files.chooser.show(context, messages) {
+            commands.push(Action::UseFiles(purpose, paths));
+        }
+        files.outputs.advance(&workspace.scene, workers, messages);
+
+        let seconds = context.input(|input| input.stable_dt).min(0.25);
+        workspace.timeline.advance(&mut workspace.scene, &mut view.viewpoint, seconds.into());
+        if workspace.timeline.playing {
+            context.request_repaint();
+        }
+        let states = commands::availability::of_all(self);
+        let is_blocked = self.files.is_asking() || self.panels.dialog.is_some() || egui::Popup::is_any_open(context);
+        self.commands.start_frame(states, context, is_blocked);
+    }
+
+    /// Returns whether the scene was edited since `before`.
+    fn record_edits(&mut self, before: Scene, context: &egui::Context) -> bool {
+        let Workspace { scene, history, timeline, .. } = &mut self.workspace;
+        let is_edited = scene.differs_from(&before);
+        if is_edited {
+            history.record(before);
+            context.request_repaint();
+        }
+        if !timeline.playing && !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
+            history.close();
+        }
+        is_edited
+    }
+
+    /// Frees what undo has no room for, and keeps the files, the title and the screenshots up to date.
+    fn keep_house(&mut self, has_changed: bool, context: &egui::Context) {
+        let view_state = self.view_state();
+        let Self { workspace, workers: Workers { runner, .. }, files, .. } = self;
+        if has_changed {
+            let unwanted = workspace.history.trim(&workspace.scene, (files.settings.undo_mb as usize) << 20);
+            if !unwanted.is_empty() {
+                runner.discard(unwanted);
+            }
+        }
+        if let Some(wait) = runner.trim_when_idle() {
+            context.request_repaint_after(wait);
+        }
+        files.keep_up(workspace, view_state, runner, context);
+        let is_busy = self.is_busy();
+        if let Some(saved) = self.screenshots.update(context, &mut self.workers.runner, is_busy) {
+            let shown = self.messages.first_error().map_or(Ok(()), |error| Err(failure!("{error}")));
+            self.close(context, saved.and(shown));
+        }
+    }
+
+    /// Has these layers made again, now and wherever undo leads.
+    fn forget_results(&mut self, is_chosen: &dyn Fn(&Layer) -> bool) {
+        let mut forgotten = self.workspace.scene.forget_results(is_chosen);
+        forgotten.extend(self.workspace.history.forget_results(is_chosen));
+        if !forgotten.is_empty() {
+            self.workers.runner.discard(forgotten);
         }
     }
 
@@ -214,7 +256,7 @@ impl App {
     fn report(&mut self, error: Error) {
         let remedy = match error {
             Error::OnGpu(_) => Some(Command::UseCpu),
-            _ => self.lost_layer().map(|_| Command::Locate),
+            _ => self.workspace.lost_layer().map(|_| Command::Locate),
         };
         self.messages.offer(Tone::Error, error.to_string(), Vec::from_iter(remedy));
     }
@@ -222,101 +264,6 @@ impl App {
     fn close(&mut self, context: &egui::Context, outcome: Result<()>) {
         self.outcome.get_or_init(|| outcome);
         context.send_viewport_cmd(egui::ViewportCommand::Close);
-    }
-
-    fn panels(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
-        let bar = widgets::theme::bar(ui.style());
-        let side = widgets::theme::side(ui.style());
-        let narrow = ui.available_width() < 1100.0;
-        egui::Panel::top("toolbar").frame(bar).show(ui, |ui| self.toolbar(ui, narrow));
-        egui::Panel::bottom("status").frame(bar).show(ui, |ui| self.status_bar(ui));
-        let layers = egui::Panel::left("layers")
-            .frame(side)
-            .default_size(240.0)
-            .size_range(150.0..=if narrow { 170.0 } else { 400.0 });
-        layers.show(ui, |ui| self.layer_list(ui));
-        egui::Panel::right("properties")
-            .frame(side)
-            .resizable(false)
-            .exact_size(322.0)
-            .show(ui, |ui| self.properties(ui));
-        self.timeline_bar(ui);
-        self.time_bar(ui);
-        let area = egui::CentralPanel::no_frame().show(ui, |ui| self.central_view(ui, graphics)).response.rect;
-        self.commands.extend(self.messages.show(ui.ctx(), area));
-        self.show_dialog(ui.ctx());
-    }
-
-    fn frame(&mut self, ui: &mut egui::Ui, graphics: Option<&RenderState>) {
-        let context = &ui.ctx().clone();
-        if let Err(loss) = self.gpu.check_present() {
-            return self.close(context, Err(failure!("{loss} Unsaved work is offered back at the next start.")));
-        }
-        context.set_theme(if self.settings.light { egui::Theme::Light } else { egui::Theme::Dark });
-        if context.input(|input| input.viewport().close_requested()) && self.outcome.get().is_none() {
-            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
-            self.departure = Some(Departure::Quit);
-        }
-        let events = self.take_in_results();
-        let has_news = !events.is_empty() || self.runner.is_busy();
-        let before = self.scene.clone();
-        for event in events {
-            self.take_in(event, context);
-        }
-        self.advance_outputs();
-        self.take_in_files(context);
-        self.read_shortcuts(context);
-        self.panels(ui, graphics);
-        if let Some(note) = widgets::forms::take_note(context) {
-            self.messages.push(Tone::Warning, note);
-        }
-
-        let (last, first): (Vec<_>, Vec<_>) = self.commands.drain(..).partition(Command::follows_edits);
-        for command in first {
-            self.execute(command, context);
-        }
-        let is_edited = self.record_edits(before, context);
-        for command in last {
-            self.execute(command, context);
-        }
-        self.handle_departures(context);
-        if is_edited || has_news {
-            let unwanted = self.history.trim(&self.scene, (self.settings.undo_mb as usize) << 20);
-            if !unwanted.is_empty() {
-                self.runner.discard(unwanted);
-            }
-        }
-        if let Some(wait) = self.runner.trim_when_idle() {
-            context.request_repaint_after(wait);
-        }
-        self.keep_up_files(context);
-        self.take_screenshots(context);
-    }
-
-    /// Returns whether the scene was edited since `before`.
-    fn record_edits(&mut self, before: Scene, context: &egui::Context) -> bool {
-        let is_edited = self.scene.differs_from(&before);
-        if is_edited {
-            self.history.record(before);
-            context.request_repaint();
-        }
-        let is_playing = self.clock.playing || self.timeline.playing;
-        if !is_playing && !context.input(|input| input.pointer.any_down()) && !context.text_edit_focused() {
-            self.history.close();
-        }
-        is_edited
-    }
-
-    fn handle_departures(&mut self, context: &egui::Context) {
-        if let Some(answer) = self.answer.take()
-            && let Some(panels::dialogs::Dialog::Leaving(departure)) = self.dialog.take()
-        {
-            self.take_answer(answer, departure, context);
-        }
-        if let Some(departure) = self.departure.take() {
-            self.request_departure(departure, context);
-        }
-        self.resume_departure(context);
     }
 }
 
@@ -328,6 +275,8 @@ impl eframe::App for App {
 
 impl Drop for App {
     fn drop(&mut self) {
-        self.recovery.last = self.unsaved_work().filter(|_| !self.is_abandoned);
+        if !self.files.leaving.has_quit {
+            self.files.recovery.last = document::unsaved_work(&self.workspace, self.view_state());
+        }
     }
 }

@@ -12,9 +12,8 @@ use tetrascope_core::data::{NamedCamera, Warnings};
 use tetrascope_core::error::{Error, Result, catch_panic};
 use tetrascope_formats::png::Image;
 use tetrascope_scene::{
-    CameraPath, Document, EvalRequest, Evaluated, LayerId, Picked, Recipe, Scene, Seeding, Version,
+    CameraPath, Document, EvalRequest, Evaluated, INTERNAL_ERROR, LayerId, Recipe, Scene, Seeding, Version, evaluate,
 };
-use tetrascope_scene::{INTERNAL_ERROR, evaluate};
 
 /// Work that takes no longer than this needs no preview, and is let finish when a newer request comes.
 const QUICK: Duration = Duration::from_millis(100);
@@ -37,7 +36,7 @@ pub enum Event {
     CameraPath(PathBuf, CameraPath),
     Cameras(PathBuf, Vec<NamedCamera>),
     Image(Image),
-    Picked(Option<(LayerId, Picked)>),
+
     /// A task with nothing to tell has ended.
     Done,
 }
@@ -45,7 +44,7 @@ pub enum Event {
 enum Message {
     Preview(Evaluated),
     Finished(Result<Evaluated>, Warnings),
-    FileTask(Result<Event>, Warnings),
+    TaskEnded(Result<Event>, Warnings),
 }
 
 /// What a task does with a file.
@@ -80,7 +79,8 @@ pub struct Runner {
     running: Option<Running>,
     /// The layer that was started last.
     last: Option<LayerId>,
-    file_tasks: Vec<Task>,
+    /// All but the layer's.
+    side_tasks: Vec<Task>,
     /// For each file, a channel that closes when the last task on it has ended.
     turns: HashMap<PathBuf, Receiver<()>>,
     /// Cancelled, and about to end.
@@ -96,7 +96,13 @@ pub struct Runner {
 fn run_task(device: &Device, work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send) -> Message {
     let mut warnings = Warnings::new();
     let result = catch_panic(INTERNAL_ERROR, || device.threads().run(|| work(device, &mut warnings)));
-    Message::FileTask(result, warnings)
+    Message::TaskEnded(result, warnings)
+}
+
+/// Gives the memory that the last jobs used back to the system. A device that cannot do so says why at its next job.
+fn trim(device: &Device) -> Result<Event> {
+    let _ = device.trim();
+    Ok(Event::Done)
 }
 
 impl Runner {
@@ -106,7 +112,7 @@ impl Runner {
             device,
             running: None,
             last: None,
-            file_tasks: Vec::new(),
+            side_tasks: Vec::new(),
             turns: HashMap::new(),
             stopping: Vec::new(),
             idle_since: None,
@@ -116,12 +122,11 @@ impl Runner {
         }
     }
 
-    /// Drops something that may be large or slow to end, and gives the memory that the last jobs used back to the system.
+    /// Drops something that may be large or slow to end, and gives back the memory that this frees.
     pub fn discard(&mut self, unwanted: impl Send + 'static) {
         self.spawn_task("", |device, _| {
             drop(unwanted);
-            let _ = device.trim();
-            Ok(Event::Done)
+            trim(device)
         });
     }
 
@@ -140,18 +145,22 @@ impl Runner {
 
     /// What the user is waiting for. Tasks without a title go on unseen.
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.running.iter().map(|running| &running.task).chain(&self.file_tasks).filter(|task| !task.title.is_empty())
+        self.running.iter().map(|running| &running.task).chain(&self.side_tasks).filter(|task| !task.title.is_empty())
+    }
+
+    pub fn is_making_a_layer(&self) -> bool {
+        self.running.is_some()
     }
 
     /// Whether any thread is at work, or has yet to be heard.
     pub fn is_busy(&self) -> bool {
         self.running.is_some()
-            || !self.file_tasks.is_empty()
+            || !self.side_tasks.is_empty()
             || self.stopping.iter().any(|task| !task.thread.is_finished())
     }
 
     pub fn has_file_task(&self, access: FileAccess) -> bool {
-        self.file_tasks.iter().any(|task| task.access == Some(access))
+        self.side_tasks.iter().any(|task| task.access == Some(access))
     }
 
     fn spawn(&self, title: &str, work: impl FnOnce(&Device, &(dyn Fn(Message) + Sync)) + Send + 'static) -> Task {
@@ -192,7 +201,7 @@ impl Runner {
         title: &str,
         work: impl FnOnce(&Device, &mut Warnings) -> Result<Event> + Send + 'static,
     ) {
-        self.file_tasks.push(self.spawn(title, move |device, send| send(run_task(device, work))));
+        self.side_tasks.push(self.spawn(title, move |device, send| send(run_task(device, work))));
     }
 
     /// Tasks on one file take their turns in the order in which they were given.
@@ -212,7 +221,7 @@ impl Runner {
             send(run_task(device, work));
             drop::<Sender<()>>(turn);
         });
-        self.file_tasks.push(Task { access: Some(access), ..task });
+        self.side_tasks.push(Task { access: Some(access), ..task });
     }
 
     /// Trims the device once it has been idle for a while. Returns how soon to call this again.
@@ -223,7 +232,7 @@ impl Runner {
         let wait = IDLE_BEFORE_TRIM.checked_sub(self.idle_since?.elapsed());
         if wait.is_none() {
             self.idle_since = None;
-            self.discard(());
+            self.spawn_task("", |device, _| trim(device));
         }
         wait
     }
@@ -236,7 +245,7 @@ impl Runner {
         while let Ok((from, message)) = self.messages.try_recv() {
             self.receive(&from, message, scene, &mut events);
         }
-        if self.file_tasks.is_empty() {
+        if self.side_tasks.is_empty() {
             self.turns.clear();
         }
         let has_work =
@@ -263,8 +272,8 @@ impl Runner {
 
     fn receive(&mut self, from: &Arc<Progress>, message: Message, scene: &mut Scene, events: &mut Vec<Event>) {
         let (result, warnings, is_last) = match message {
-            Message::FileTask(result, warnings) => {
-                self.file_tasks.retain(|task| !Arc::ptr_eq(&task.progress, from));
+            Message::TaskEnded(result, warnings) => {
+                self.side_tasks.retain(|task| !Arc::ptr_eq(&task.progress, from));
                 events.extend(warnings.into_iter().map(Event::Warning));
                 return events.push(match result {
                     Ok(event) => event,
@@ -318,7 +327,7 @@ impl Runner {
         let shows_previews = !is_quick && !request.has_preview_input();
         let job = request.clone();
         let detail = scene.figure.detail;
-        let task = self.spawn(&format!("{}:", layer.name), move |device, send| {
+        let task = self.spawn(&layer.name, move |device, send| {
             let mut warnings = Warnings::new();
             let show = |evaluated| send(Message::Preview(evaluated));
             let work = || evaluate(device, &job, Some(detail), shows_previews.then_some(&show), &mut warnings);
@@ -352,7 +361,7 @@ fn take_result(scene: &mut Scene, id: LayerId, evaluated: Evaluated, warnings: W
 impl Drop for Runner {
     /// Scenes that are being saved are finished, and no kernel is left running.
     fn drop(&mut self) {
-        let mut tasks: Vec<Task> = self.file_tasks.drain(..).chain(self.stopping.drain(..)).collect();
+        let mut tasks: Vec<Task> = self.side_tasks.drain(..).chain(self.stopping.drain(..)).collect();
         tasks.extend(self.running.take().map(|running| running.task));
         for task in tasks.iter().filter(|task| task.access != Some(FileAccess::Save)) {
             task.progress.cancel();

@@ -1,10 +1,9 @@
 //! Saving the whole window: on a key, or once all work is done.
 
-use crate::App;
-use crate::Event;
+use crate::runner::{Event, Runner};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use tetrascope_core::error::failure;
+use tetrascope_core::error::Result;
 use tetrascope_formats::png::{self, Image};
 
 /// Frames without work before the window counts as settled.
@@ -37,29 +36,25 @@ impl Screenshots {
             waker.request_repaint();
         });
     }
-}
-
-impl App {
-    pub(crate) fn take_screenshots(&mut self, context: &egui::Context) {
-        let busy = self.is_busy();
-        let shots = &mut self.screenshots;
-        if shots.last.is_some() && !busy {
-            shots.idle_frames += 1;
-            if shots.idle_frames == SETTLING_FRAMES {
-                shots.take_numbered(context);
+    /// Saves what has been taken. Returns the outcome once that is the last one, and the window is to close.
+    pub fn update(&mut self, context: &egui::Context, runner: &mut Runner, is_busy: bool) -> Option<Result<()>> {
+        if self.last.is_some() && !is_busy {
+            self.idle_frames += 1;
+            if self.idle_frames == SETTLING_FRAMES {
+                self.take_numbered(context);
             }
             context.request_repaint();
         }
-        let Ok(image) = shots.taken.try_recv() else { return };
-        if let Some(path) = shots.last.take() {
-            let shown = self.messages.first_error().map_or(Ok(()), |error| Err(failure!("{error}")));
-            return self.close(context, png::write(&path, &image).and(shown));
+        let image = self.taken.try_recv().ok()?;
+        if let Some(path) = self.last.take() {
+            return Some(png::write(&path, &image));
         }
-        self.runner.spawn_task("Saving", move |_, _| {
+        runner.spawn_task("Saving", move |_, _| {
             let free =
                 (1..).map(|number| PathBuf::from(format!("tetrascope-{number:03}.png"))).find(|path| !path.exists());
             let path = std::path::absolute(free.unwrap_or_default())?;
             png::write(&path, &image).map(|()| Event::Saved(path))
         });
+        None
     }
 }

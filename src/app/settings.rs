@@ -2,7 +2,9 @@
 
 use crate::widgets::messages::{Messages, Tone};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use tetrascope_core::error::{InFile, Result};
 use tetrascope_formats::json::Versioned;
 
@@ -13,21 +15,50 @@ const MOST_RECENT: usize = 8;
 pub struct Settings {
     /// What was opened together, the latest first.
     pub recent: Vec<Vec<PathBuf>>,
+    /// When each of those was opened, by its first path, in seconds since 1970.
+    pub opened_at: BTreeMap<PathBuf, u64>,
     pub light: bool,
     /// Whether paths are typed, for systems whose file dialog does not work.
     pub typed_paths: bool,
     /// The most memory for results that only undo needs.
     pub undo_mb: u32,
+    pub panel_sizes: PanelSizes,
+}
+
+/// In points.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PanelSizes {
+    pub layers: f32,
+    pub inspector: f32,
+    pub dock: f32,
+}
+
+impl Default for PanelSizes {
+    fn default() -> Self {
+        Self { layers: 240.0, inspector: 300.0, dock: 220.0 }
+    }
+}
+
+fn seconds_since_1970() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { recent: Vec::new(), light: false, typed_paths: false, undo_mb: 2048 }
+        Self {
+            recent: Vec::new(),
+            opened_at: BTreeMap::new(),
+            light: false,
+            typed_paths: false,
+            undo_mb: 2048,
+            panel_sizes: PanelSizes::default(),
+        }
     }
 }
 
 impl Versioned for Settings {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const WHAT: &str = "a settings file";
 }
 
@@ -43,9 +74,16 @@ impl Settings {
             paths.iter().map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some())).collect();
         if let Some(whole) = whole.filter(|whole| !whole.is_empty()) {
             self.recent.retain(|known| *known != whole);
+            self.opened_at.insert(whole[0].clone(), seconds_since_1970());
             self.recent.insert(0, whole);
             self.recent.truncate(MOST_RECENT);
+            self.opened_at.retain(|path, _| self.recent.iter().any(|paths| paths.first() == Some(path)));
         }
+    }
+
+    /// How long ago a recent file was opened.
+    pub fn age_of(&self, path: &Path) -> Option<Duration> {
+        Some(Duration::from_secs(seconds_since_1970().saturating_sub(*self.opened_at.get(path)?)))
     }
 }
 

@@ -41,7 +41,7 @@ enum Job {
     /// From the time slider to the image of a 512 x 512 FTLE slice
     #[cfg(feature = "window")]
     Slider,
-    /// The UI thread's work during a long load and a long job, and how soon cancel takes effect
+    /// The UI thread's work during a long load, a long job and with 200 layers; cancel; a brush on 5 M points and splats
     #[cfg(feature = "window")]
     Window,
 }
@@ -135,7 +135,8 @@ impl Bench {
             Job::Slider => self.slider(session),
             #[cfg(feature = "window")]
             Job::Window => {
-                let stats = tetrascope_app::responsiveness(&session.device, &scan()?)?;
+                let stats =
+                    tetrascope_app::responsiveness(&session.device, &scan()?, &workloads::cities(5e6 * scale)?)?;
                 session.tell(stats);
                 Ok(())
             }

@@ -32,7 +32,9 @@ fn draw(
     session.timings.add("compute", still.ms);
     session.timings.add_all(&still.timings);
     session.tell(json!({ "splats": still.lod_stats.splats }));
-    session.timed("write", |_| path.zip(still.image).map_or(Ok(()), |(path, image)| png::write(path, &image)))
+    session.timed("write", |_| {
+        path.zip(still.image).map_or(Ok(()), |(path, image)| png::write_for_print(path, &image, scene.figure.dpi))
+    })
 }
 
 #[derive(clap::Args)]
@@ -83,7 +85,7 @@ pub struct Fly {
     /// Frames a second [default: the path's, or 30]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=240))]
     rate: Option<u32>,
-    /// Run the clock from a flow's first frame to its last
+    /// Run the clock from a flow's first frame to its last; without a path, the camera stands still
     #[arg(long)]
     advance_time: bool,
     /// Draw 60 frames a second with the splats that there are, as the window does, instead of waiting for each cut
@@ -114,7 +116,8 @@ impl Fly {
             || CameraPath::orbit(view_state.orbit, Some(focus(&scene.shown())), scene.figure.size, ORBIT_SECONDS);
         let mut camera_path =
             given.or(self.orbit.then(circle)).unwrap_or_else(|| CameraPath::clone(&scene.camera_path));
-        if camera_path.keys.is_empty() {
+        let is_still = camera_path.keys.is_empty();
+        if is_still && !self.advance_time {
             clap::Error::raw(
                 clap::error::ErrorKind::MissingRequiredArgument,
                 "give the camera path by --cameras, --path or --orbit\n",
@@ -123,8 +126,18 @@ impl Fly {
         }
         camera_path.rate = self.rate.unwrap_or(camera_path.rate);
         camera_path.advances_time |= self.advance_time;
-        let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(camera_path.frame_count());
-        let mut video = Video { live: self.live, ..Video::along(&camera_path, count, &scene, view_state.time)? };
+        let usual_count = if is_still {
+            Video::STILL_SECONDS as usize * camera_path.rate as usize
+        } else {
+            camera_path.frame_count()
+        };
+        let count = self.frames.map(|count| count as usize).or(one_each).unwrap_or(usual_count);
+        let mut video = if is_still {
+            Video::of_time(view_state.camera(scene.figure.size), count, &scene)?
+        } else {
+            Video::along(&camera_path, count, &scene, view_state.time)?
+        };
+        video.live = self.live;
         let writer = self
             .output
             .as_ref()

@@ -5,11 +5,11 @@ use super::session::Session;
 use super::values::{choice, finite, list, not_negative, positive};
 use glam::UVec2;
 use std::path::PathBuf;
-use tetrascope_core::data::{Camera, Data, Field, Grid};
-use tetrascope_core::error::{InFile, Result, ensure};
+use tetrascope_core::data::{Camera, Data, Grid};
+use tetrascope_core::error::{InFile, Result, bail, ensure};
 use tetrascope_formats::files;
 use tetrascope_scene::complete;
-use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Scene, ViewState, focus};
+use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Scene, Shading, Style, ViewState, focus};
 
 pub const DEFAULT_SIZE: UVec2 = UVec2::new(1600, 1000);
 
@@ -76,14 +76,35 @@ pub struct SceneOptions {
     /// The most device memory for splat hierarchies [default: half of what is free]
     #[arg(long, value_name = "MB", value_parser = positive::<u32>)]
     pool_mb: Option<u32>,
-    /// Colour every layer that has this field by it
+    /// Colour every layer that has this field by it; or by x, y or z
     #[arg(long, value_name = "FIELD")]
     color_by: Option<String>,
     #[arg(long, value_parser = choice(COLORMAPS))]
     colormap: Option<Colormap>,
     /// The values at the ends of the colour map [default: the field's]
-    #[arg(long, value_name = "LO,HI", allow_hyphen_values = true, value_parser = |text: &str| list::<f32, 2>(text, ',', finite))]
-    range: Option<[f32; 2]>,
+    #[arg(long, value_name = "LO,HI", allow_hyphen_values = true, value_parser = |text: &str| list::<f64, 2>(text, ',', finite))]
+    range: Option<[f64; 2]>,
+    /// Space the colour map logarithmically
+    #[arg(long)]
+    log: bool,
+    /// Run the colour map the other way
+    #[arg(long)]
+    reverse: bool,
+    /// Draw the velocity of flows and slices as arrows
+    #[arg(long)]
+    arrows: bool,
+    /// Draw the edges of surfaces
+    #[arg(long)]
+    edges: bool,
+    /// Draw a grid on the ground
+    #[arg(long)]
+    ground_grid: bool,
+    /// Shade the hollows of surfaces and clouds
+    #[arg(long)]
+    ambient_occlusion: bool,
+    /// Write the time over the image
+    #[arg(long)]
+    time_label: bool,
     /// Draw the colour maps' legends
     #[arg(long)]
     legend: bool,
@@ -107,6 +128,21 @@ pub fn framing(scene: &Scene) -> Orbit {
     Orbit { up, ..Orbit::default() }.framing(focus(&items), scene.figure.size)
 }
 
+/// The name of a field of what is shown, as it is spelt there. That of a series is its first member's.
+fn field_named(scene: &Scene, wanted: &str) -> Result<String> {
+    let items = scene.shown();
+    let names: Vec<&str> =
+        items.iter().flat_map(|(content, _)| &content.fields).map(|field| field.name.as_str()).collect();
+    let exact = names.iter().find(|name| **name == wanted);
+    let in_any_case = names.iter().find(|name| name.eq_ignore_ascii_case(wanted));
+    let in_series = names.iter().find(|name| Grid::split_time(name).is_some_and(|(own, _)| own == wanted));
+    match exact.or(in_any_case).or(in_series) {
+        Some(name) => Ok(name.to_string()),
+        None if names.is_empty() => bail!("there is no field `{wanted}`; there are: none"),
+        None => bail!("there is no field `{wanted}`; there are: {}", names.join(", ")),
+    }
+}
+
 impl SceneOptions {
     /// Makes the scene's layers. `camera_size` and `tau` hold where neither the options nor a scene file say otherwise.
     pub fn load(&self, session: &mut Session, camera_size: Option<UVec2>, tau: f32) -> Result<Document> {
@@ -114,8 +150,10 @@ impl SceneOptions {
             self.files.iter().cloned().partition(|path| files::extension(path) == Document::EXTENSION);
         ensure!(documents.len() <= 1, "only one scene file can be drawn at a time");
         let saved = documents.first().map(|path| Document::open(path)).transpose()?;
-        let fresh =
-            Scene { figure: Figure { size: DEFAULT_SIZE, legend: false, ..Figure::default() }, ..Scene::default() };
+        let fresh = Scene {
+            figure: Figure { size: DEFAULT_SIZE, legend: false, time_label: false, ..Figure::default() },
+            ..Scene::default()
+        };
         let view_state = saved.as_ref().map(|saved| saved.view_state);
         let mut scene = saved.map_or(fresh, |saved| saved.scene);
         let added = scene.add_files(&data, &self.reading.options());
@@ -127,6 +165,8 @@ impl SceneOptions {
         figure.background = self.background.unwrap_or(figure.background);
         figure.legend |= self.legend;
         figure.axes |= self.axes;
+        figure.time_label |= self.time_label;
+        figure.ambient_occlusion |= self.ambient_occlusion;
         figure.scale_bar |= self.scale_bar;
         figure.detail.budget = self.budget.or(figure.detail.budget);
         figure.detail.pool_mb = self.pool_mb.or(figure.detail.pool_mb);
@@ -153,24 +193,34 @@ impl SceneOptions {
         let mut view_state = view_state.unwrap_or_else(|| ViewState { orbit: framing(&scene), ..ViewState::default() });
         view_state.orbit.orthographic |= self.orthographic;
         view_state.time = self.time.or(view_state.time);
+        if self.ground_grid {
+            scene.figure.grid = Some(view_state.orbit.up);
+        }
         Ok(Document { scene, view_state })
     }
 
     fn restyle(&self, scene: &mut Scene, tau: impl Fn(tetrascope_scene::LayerId) -> Option<f32>) -> Result<()> {
-        let fields: Vec<Field> =
-            scene.shown().iter().flat_map(|(content, _)| content.data().fields().to_vec()).collect();
-        let find = |name: &String| {
-            let in_series = |field: &&Field| Grid::split_time(&field.name).is_some_and(|(own, _)| own == name);
-            Field::find(&fields, name).or_else(|error| fields.iter().find(in_series).ok_or(error))
-        };
-        let wanted = self.color_by.as_ref().map(find).transpose().in_file(&self.files[0])?;
+        let wanted = self.color_by.as_ref().map(|name| field_named(scene, name)).transpose().in_file(&self.files[0])?;
         for layer in scene.layers.iter_mut().filter(|layer| layer.visible) {
             let (Some(evaluated), Some(style)) = (&layer.results.evaluated, &mut layer.style) else { continue };
-            style.tau = tau(layer.id).unwrap_or(style.tau);
-            if wanted.is_none_or(|field| evaluated.content.data().field(&field.name).is_some()) {
-                style.field = wanted.map(|field| field.name.clone()).or(style.field.take());
+            let content = &evaluated.content;
+            let field = wanted.as_ref().and_then(|name| content.field(name));
+            if let Some(field) = field.filter(|field| style.field.as_ref() != Some(&field.name)) {
+                style.show_field(field, content);
+            }
+            if wanted.is_none() || field.is_some() {
                 style.range = self.range.or(style.range);
                 style.colormap = self.colormap.unwrap_or(style.colormap);
+                style.by_class &= self.range.is_none() && self.colormap.is_none();
+                style.log |= self.log;
+                style.reverse |= self.reverse;
+            }
+            style.tau = tau(layer.id).unwrap_or(style.tau);
+            if self.arrows {
+                style.extras.insert(Style::ARROWS.into());
+            }
+            if self.edges {
+                style.shading = Shading::Edges;
             }
         }
         Ok(())

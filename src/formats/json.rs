@@ -57,8 +57,8 @@ pub trait Versioned: Serialize + DeserializeOwned {
     }
 }
 
-/// For tests: fails unless a JSON file has all that the fixture of the same name has, whatever its version.
-pub fn assert_keeps_fixture(path: &Path) {
+/// For tests: fails unless a JSON file has all that a fixture has, whatever its version.
+pub fn assert_keeps(fixture: &Path, path: &Path) {
     use serde_json::Value;
     fn check(old: &Value, new: &Value) {
         match (old, new) {
@@ -76,5 +76,5 @@ pub fn assert_keeps_fixture(path: &Path) {
         }
     }
     let parse = |path: &Path| serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    check(&parse(&tetrascope_core::testing::fixture(path.file_name().unwrap())), &parse(path));
+    check(&parse(fixture), &parse(path));
 }

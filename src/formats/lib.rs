@@ -31,6 +31,8 @@ pub mod video;
 pub mod vtk;
 pub mod xyz;
 
+pub use text::csv_text;
+
 use files::Opener;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -268,6 +270,21 @@ fn writer(path: &Path, kind: Kind) -> Result<Writer> {
 pub fn check_writable(path: &Path, kind: Kind) -> Result<()> {
     writer(path, kind).in_file(path)?;
     files::check_writable(path)
+}
+
+/// What writing would warn of, as far as that is known without doing it.
+pub fn foreseen_losses(extension: &str, data: &Data) -> Warnings {
+    let mut warnings = Warnings::new();
+    warn_of_unwritten(extension, data, &mut warnings);
+    if let (Some(points), "las" | "laz") = (data.points(), extension) {
+        las::warn_of_unwritten(points, &mut warnings);
+    }
+    if let (Data::Splats(splats), "splat") = (data, extension)
+        && splats.degree > 0
+    {
+        warnings.push("A .splat file has one colour a splat, whatever the direction of view.".into());
+    }
+    warnings
 }
 
 /// Names what a cloud or a mesh has and the format has no place for. LAS has places for some fields, and says so itself.

@@ -12,9 +12,21 @@ pub struct Image {
 }
 
 pub fn write(path: &Path, image: &Image) -> Result<()> {
+    write_for_print(path, image, None)
+}
+
+/// With `dpi`, the file says how large the image is on paper.
+pub fn write_for_print(path: &Path, image: &Image, dpi: Option<u32>) -> Result<()> {
+    const INCHES_A_METRE: f64 = 1.0 / 0.0254;
+    let pixels_a_metre = dpi.map(|dpi| (f64::from(dpi) * INCHES_A_METRE).round() as u32);
     write_atomic(path, |out| {
         let mut encoder = png::Encoder::new(out, image.size.x, image.size.y);
         encoder.set_color(png::ColorType::Rgba);
+        encoder.set_pixel_dims(pixels_a_metre.map(|count| png::PixelDimensions {
+            xppu: count,
+            yppu: count,
+            unit: png::Unit::Meter,
+        }));
         encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header().map_err(Error::from_display)?;
         writer.write_image_data(&image.rgba).and_then(|()| writer.finish()).map_err(Error::from_display)

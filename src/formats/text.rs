@@ -50,3 +50,9 @@ pub fn position(coordinates: &Coordinates, index: usize) -> String {
 pub fn vector(Vec3 { x, y, z }: Vec3) -> String {
     format!("{x} {y} {z}")
 }
+
+/// A cell of a CSV file that stays text: it is quoted, and a spreadsheet does not take it for a formula.
+pub fn csv_text(text: &str) -> String {
+    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    format!("\"{guard}{}\"", text.replace('"', "\"\""))
+}

@@ -4,8 +4,11 @@ use super::Context;
 use super::draw::{Draw, from_bytes};
 use super::pipeline::{Arguments, Binding, shader};
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, Vec4};
+use glam::{UVec2, Vec4};
 use tetrascope_scene::Background;
+
+/// How far ambient occlusion looks, in the styles' units of width.
+pub const OCCLUSION_RADIUS: f32 = 24.0;
 
 bitflags::bitflags! {
     /// What a frame has drawn.
@@ -16,6 +19,7 @@ bitflags::bitflags! {
         const TRANSPARENCY = 4;
         /// A second image, of only the splats that are in front of what is translucent.
         const FRONT_SPLATS = 8;
+const AMBIENT_OCCLUSION = 16;
     }
 }
 
@@ -25,23 +29,24 @@ pub struct CompositeParams {
     pub top_color: Vec4,
     pub bottom_color: Vec4,
     pub parts: u32,
-    pub padding: UVec3,
+    pub radius: f32,
+    pub padding: UVec2,
 }
 
 /// Fills the targets' `image`.
 pub fn draw(context: &Context, encoder: &mut wgpu::CommandEncoder, parts: Parts, front_splats: &wgpu::Buffer) {
     let Context { gpu, targets, view, .. } = context;
     let [above, below] = match view.background {
-        Background::Studio => [[44, 49, 60], [17, 19, 24]].map(|color| from_bytes(color, 1.0)),
-        Background::Solid(color) => [from_bytes(color, 1.0); 2],
         Background::Transparent => [Vec4::ZERO; 2],
+        other => other.colors().map(|color| from_bytes(color, 1.0)),
     };
     let color_at = |row: u32| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32);
     let params = CompositeParams {
         top_color: color_at(0),
         bottom_color: color_at(targets.size.y),
         parts: parts.bits(),
-        padding: UVec3::ZERO,
+        radius: OCCLUSION_RADIUS * view.scale,
+        padding: UVec2::ZERO,
     };
     let bindings = &[
         Binding::Texture(&targets.surfaces),
@@ -49,6 +54,11 @@ pub fn draw(context: &Context, encoder: &mut wgpu::CommandEncoder, parts: Parts,
         Binding::Buffer(&targets.points),
         Binding::Buffer(front_splats),
         Binding::Texture(&targets.image),
+        Binding::Texture(if parts.contains(Parts::SURFACES) {
+            &targets.multisampled(gpu)[1]
+        } else {
+            &targets.no_depths
+        }),
     ];
     let arguments = Arguments { draw: &Draw::screen(context), params, bindings };
     let pipeline = context.dispatch_pipeline(shader!("composite"), "main");

@@ -2,13 +2,25 @@
 
 use super::Context;
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
+use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3, Vec4};
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::{Association, HalfSpace};
-use tetrascope_scene::{Content, ShownField, Style};
+use tetrascope_core::error::Result;
+use tetrascope_scene::{Coloring, Content, FieldSource, Highlight, ShownField, Style, class_color};
 
+const SOLID: u32 = 0;
 const OWN_COLORS: u32 = 1;
 const BY_FIELD: u32 = 2;
+const BY_COORDINATE: u32 = 3;
+
+const LINEAR: u32 = 0;
+const LOGARITHMIC: u32 = 1;
+const BY_CLASS: u32 = 2;
+
+/// Of what is selected.
+const HIGHLIGHT: [u8; 3] = [255, 196, 32];
+/// That is drawn nearer by this fraction of its distance, so that it covers the layer itself.
+const HIGHLIGHT_LIFT: f32 = 2e-4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,10 +39,12 @@ pub struct Draw {
 
     pub parallel: f32,
     pub far: f32,
-    pub padding: Vec2,
+    pub mapping: u32,
+    pub axis: u32,
 
     pub planes: [Vec4; 6],
     pub colormap: [Vec4; 64],
+    pub classes: [u32; 256],
 }
 
 /// The array that colours a layer.
@@ -55,12 +69,25 @@ impl<'a> Paint<'a> {
     }
 
     /// One word an element, if there is an array.
-    pub fn buffer(&self, context: &Context) -> tetrascope_core::error::Result<Option<wgpu::Buffer>> {
+    pub fn buffer(&self, context: &Context, content: &Content) -> Result<Option<wgpu::Buffer>> {
+        let Context { interop, buffer_cache, view, .. } = context;
         match self {
             Self::Solid => Ok(None),
-            Self::Colors(colors) => context.buffer_cache.get(context.interop, colors).map(Some),
-            Self::Field(shown) => context.buffer_cache.get(context.interop, shown.field.floats()?).map(Some),
+            Self::Colors(colors) => buffer_cache.get(interop, colors).map(Some),
+            Self::Field(shown) => {
+                let values = content.values(shown, view.time, interop.device.progress())?;
+                values.map(|field| buffer_cache.get(interop, field.floats()?)).transpose()
+            }
         }
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn highlight(&self, content: &Content, style: &Style) -> Result<Option<Highlight>> {
+        if style.selection.is_empty() {
+            return Ok(None);
+        }
+        content.highlight(&self.interop.device, &style.selection).map(Some)
     }
 }
 
@@ -92,28 +119,70 @@ impl Draw {
     pub fn layer(context: &Context, content: &Content, style: &Style, origin: DVec3, scale: DVec3) -> Self {
         let camera = &context.view.camera;
         let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
-        let [low, high] = style.coloring(content).map_or([0.0, 1.0], |(_, range)| range);
-        let colormap = style.first_colormap(content);
         let sides = style.half_spaces();
         let plane = |side: &HalfSpace| {
             (camera.rotation.inverse() * side.normal).extend(side.height_of(camera.position)).as_vec4()
         };
-        let pad = if low == high { low.abs().max(1.0) } else { 0.0 };
-        Self {
+        let draw = Self {
             camera_from_local: (DMat4::from_quat(camera.rotation.inverse()) * placed).as_mat4(),
-            range: Vec2::new(low - pad, high + pad),
+
             color: from_bytes(style.color, style.opacity),
             no_data: style.no_data.map_or(Vec4::ZERO, |color| from_bytes(color, 1.0)),
             planes: std::array::from_fn(|n| sides.get(n).map_or(Vec4::ZERO, plane)),
             coloring: match Paint::of(content, style) {
-                Paint::Solid => 0,
+                Paint::Solid => SOLID,
                 Paint::Colors(_) => OWN_COLORS,
                 Paint::Field(_) => BY_FIELD,
             },
             width: (style.width * context.view.scale).max(1.0),
-            colormap: std::array::from_fn(|n| n as f32 / 63.0)
-                .map(|fraction| from_bytes(colormap.at(fraction), style.opacity_at(fraction))),
             ..Self::screen(context)
+        };
+        match style.coloring(content) {
+            Some(coloring) => draw.with_mapping(&coloring, style, origin),
+            None => draw,
         }
+    }
+
+    fn with_mapping(mut self, coloring: &Coloring, style: &Style, origin: DVec3) -> Self {
+        let mut range = DVec2::from_array(coloring.range);
+        if let FieldSource::Axis(axis) = coloring.field.source {
+            self.coloring = BY_COORDINATE;
+            self.axis = axis as u32;
+            range -= origin[axis];
+        }
+        if coloring.by_class {
+            self.mapping = BY_CLASS;
+            for class in (0..=u8::MAX).filter(|class| !style.hidden_classes.contains(class)) {
+                let [red, green, blue] = class_color(class);
+                self.classes[usize::from(class)] = u32::from_le_bytes([red, green, blue, 255]);
+            }
+        } else if coloring.is_logarithmic {
+            self.mapping = LOGARITHMIC;
+            range = range.map(f64::ln);
+        }
+        self.range = range.as_vec2();
+        for (index, entry) in self.colormap.iter_mut().enumerate() {
+            let fraction = index as f32 / 63.0;
+            *entry = from_bytes(coloring.color_at(fraction), style.opacity_at(fraction));
+        }
+        self
+    }
+
+    pub fn in_color(self, color: Vec4) -> Self {
+        Self { color, coloring: SOLID, mapping: LINEAR, ..self }
+    }
+
+    pub fn by_field(self) -> Self {
+        Self { coloring: BY_FIELD, ..self }
+    }
+
+    /// For the selected part of the layer.
+    pub fn highlighted(self) -> Self {
+        let nearer = if self.parallel > 0.0 {
+            Mat4::from_translation(Vec3::NEG_Z * 10.0 * HIGHLIGHT_LIFT * self.parallel)
+        } else {
+            Mat4::from_scale(Vec3::splat(1.0 - HIGHLIGHT_LIFT))
+        };
+        Self { camera_from_local: nearer * self.camera_from_local, ..self.in_color(from_bytes(HIGHLIGHT, 1.0)) }
     }
 }

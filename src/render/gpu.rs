@@ -146,6 +146,11 @@ impl Gpu {
         }))
     }
 
+    /// Whether it draws on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     pub fn name(&self) -> String {
         self.adapter.get_info().name
     }

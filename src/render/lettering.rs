@@ -12,13 +12,13 @@ fn fractions(color: Color32) -> Vec4 {
 
 /// `scale` is in pixels to one of the annotations' points.
 pub fn annotate(image: &mut Image, canvas: &Annotations, scale: f32) {
-    if !(canvas.figure.legend || canvas.figure.axes || canvas.figure.scale_bar) {
+    if canvas.is_empty() {
         return;
     }
     let size = image.size.as_vec2();
     let mut fonts = Fonts::new(TextOptions { max_texture_side: 8192, ..TextOptions::default() }, annotations::fonts());
     let area = Rect::from_min_size(epaint::Pos2::ZERO, epaint::vec2(size.x, size.y) / scale);
-    let shapes = annotations::shapes(&mut fonts.with_pixels_per_point(scale), area, canvas);
+    let shapes = annotations::shapes(&mut fonts.with_pixels_per_point(scale), area, canvas).shapes;
     let atlas = fonts.image();
     let mut mesh = Mesh::default();
     let mut tessellator = Tessellator::new(scale, Default::default(), atlas.resolution(), Vec::new());

@@ -8,6 +8,7 @@ mod buffer_cache;
 mod composite;
 mod draw;
 mod gpu;
+mod ground;
 mod interop;
 mod lettering;
 mod pipeline;
@@ -39,7 +40,7 @@ use tetrascope_algorithms::splats::{LodSelector, LodSettings, LodStats};
 use tetrascope_core::compute::{Device, Timings};
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::{Result, ensure};
-use tetrascope_scene::{Background, Figure, Item, ViewState, focus};
+use tetrascope_scene::{Background, Figure, Item, Up, ViewState, focus};
 
 const NEAR_FRACTION: f64 = 2e-3;
 
@@ -49,6 +50,8 @@ pub struct View {
     /// By default a small fraction of the scene's size.
     pub near: Option<f64>,
     pub background: Background,
+    pub grid: Option<Up>,
+    pub ambient_occlusion: bool,
     /// Pixels to one of the styles' units of width.
     pub scale: f32,
     /// Where the particles on path lines are; without it, none are drawn.
@@ -66,9 +69,21 @@ impl View {
     pub const USUAL_HEIGHT: f32 = 900.0;
 
     pub fn new(camera: Camera, figure: &Figure, time: Option<f64>) -> Self {
-        let &Figure { near, background, detail, .. } = figure;
+        let &Figure { near, background, detail, grid, ambient_occlusion, .. } = figure;
         let scale = (camera.size.y as f32 / Self::USUAL_HEIGHT).max(1.0);
-        Self { camera, near, background, scale, time, detail, live: false, whole: camera.size, top: 0 }
+        Self {
+            camera,
+            near,
+            background,
+            grid,
+            ambient_occlusion,
+            scale,
+            time,
+            detail,
+            live: false,
+            whole: camera.size,
+            top: 0,
+        }
     }
 
     /// An orbit's near plane follows its zoom, so that coming close never cuts the data away.
@@ -190,6 +205,7 @@ impl Renderer {
 
         let mut parts = Parts::empty();
         parts.set(Parts::SURFACES, has_surfaces);
+        parts.set(Parts::AMBIENT_OCCLUSION, has_surfaces && view.ambient_occlusion);
         parts.set(Parts::SPLATS, splats.is_some());
         parts.set(Parts::TRANSPARENCY, has_transparency);
         parts.set(Parts::FRONT_SPLATS, has_transparency && splats.is_some());

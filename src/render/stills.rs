@@ -60,8 +60,9 @@ impl Renderer {
         let mut rgba: Vec<u8> = tetrascope_core::compute::zeroed_vec(bytes)?;
         let largest_tile = self.interop.device.page_size(LARGEST_TILE, 128);
         let room = largest_tile.min(self.gpu.device.limits().max_texture_dimension_2d) / samples;
-        // Tiles overlap, because the lighting of a cloud looks at the pixels around.
-        let margin = if size.max_element() <= room { 0 } else { ((4.0 * view.scale) as u32).min(room / 4) };
+        // Tiles overlap, because the lighting of a cloud looks at the pixels around, and ambient occlusion further.
+        let reach = if view.ambient_occlusion { crate::composite::OCCLUSION_RADIUS + 1.0 } else { 4.0 };
+        let margin = if size.max_element() <= room { 0 } else { ((reach * view.scale) as u32).min(room / 4) };
         let counts = size.map(|side| side.div_ceil(room - 2 * margin));
         let tile = (size + counts - 1) / counts;
         let fine = view.camera.resized(size * samples);
@@ -109,7 +110,11 @@ impl Renderer {
         }
         still.image = pivot.map(|pivot| {
             let mut image = Image { size, rgba };
-            lettering::annotate(&mut image, &Annotations { items, figure, camera: &view.camera, pivot }, view.scale);
+            lettering::annotate(
+                &mut image,
+                &Annotations { items, figure, camera: &view.camera, pivot, time: view.time },
+                view.scale,
+            );
             image
         });
         Ok(still)

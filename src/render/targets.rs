@@ -24,6 +24,8 @@ pub struct Targets {
     pub occluders: SharedBuffer,
     /// Depth and colour of the nearest point; and once the clouds are drawn, the transparency buffer.
     pub points: wgpu::Buffer,
+    /// One pixel, to bind where nothing has a depth.
+    pub no_depths: wgpu::Texture,
     multisampled: OnceCell<[wgpu::Texture; 2]>,
     halves: OnceCell<wgpu::Texture>,
     peeled: OnceCell<[wgpu::Texture; 2]>,
@@ -83,6 +85,14 @@ impl Targets {
             splats: interop.shared_buffer("splats", 8 * pixels)?,
             occluders: interop.shared_buffer("occluders", 4 * pixels)?,
             points: gpu.buffer("points", 8 * pixels as u64, USAGE)?,
+            no_depths: texture(
+                gpu,
+                "no depths",
+                UVec2::ONE,
+                DEPTH,
+                SAMPLES,
+                Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING,
+            ),
             multisampled: OnceCell::new(),
             halves: OnceCell::new(),
             peeled: OnceCell::new(),

@@ -266,6 +266,8 @@ macro_rules! layout {
 fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
     use composite::CompositeParams;
     use draw::Draw;
+    use ground::GroundParams;
+    use styles::arrows::ArrowsParams;
     use styles::clouds::{EyeDomeParams, PointsParams};
     use styles::lattices::{LatticeParams, Page, SliceParams, VolumeParams};
     use styles::lines::LinesParams;
@@ -274,15 +276,17 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
     use styles::splats::{OccludersParams, QuadsParams};
     let layouts = std::collections::HashMap::from([
         layout!(Draw: camera_from_local, focal, center, size, range, color, no_data, coloring, near, width, pitch,
-            parallel, far, planes, colormap),
-        layout!(CompositeParams: top_color, bottom_color, parts),
+            parallel, far, mapping, axis, planes, colormap, classes),
+        layout!(ArrowsParams: scale, lift),
+        layout!(GroundParams: cells),
+        layout!(CompositeParams: top_color, bottom_color, parts, radius),
         layout!(EyeDomeParams: radius),
         layout!(PointsParams: count, has_normals, diameter),
         layout!(Page: axis, first_layer, last_layer, first_value),
         layout!(LatticeParams: page, second_color, counts),
-        layout!(SliceParams: lattice, axis, position),
+        layout!(SliceParams: lattice, axis, position, has_section),
         layout!(VolumeParams: lattice, lattice_from_camera, unit_thickness, flags),
-        layout!(LinesParams: start_count, part, particle_age, trail_duration),
+        layout!(LinesParams: start_count, part, particle_age, trail_duration, first_point, every),
         layout!(MeshParams: flags),
         layout!(NormalsParams: every, length),
         layout!(OccludersParams: has_layer),
@@ -351,4 +355,55 @@ fn a_failed_allocation_is_an_error_and_the_frame_after_a_failure_is_drawn() -> R
     renderer.draw(&items, &view)?.texture.destroy();
     assert!(renderer.draw(&items, &view).is_err());
     renderer.draw(&items, &view).map(drop)
+}
+
+#[test]
+fn a_colour_map_can_be_logarithmic_or_reversed() -> Result<()> {
+    let device = &Device::cpu();
+    let lattice = Lattice::new(
+        Bounds { low: DVec3::new(-2.0, -2.0, 0.0), high: DVec3::new(2.0, 2.0, 0.0) },
+        UVec3::new(2, 2, 1),
+    )?;
+    let (content, style) = item(device, Data::Grid(Grid::new(lattice, vec![Field::new("f", vec![10.0; 4])])?));
+    for (log, reverse, fraction) in [(false, false, 9.0 / 99.0), (true, false, 0.5), (false, true, 90.0 / 99.0)] {
+        let style = Style { range: Some([1.0, 100.0]), log, reverse, ..style.clone() };
+        let expected = Vec3::from_array(Colormap::Viridis.at(fraction).map(f32::from)) / 255.0;
+        let found = image(device, &[(content.clone(), style)])?[MIDDLE].truncate();
+        assert!(found.abs_diff_eq(expected, 0.02), "{found} for {expected}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_edge_of_a_translucent_sheet_is_smooth() -> Result<()> {
+    let device = &Device::cpu();
+    let corners = vec![Vec3::new(-9.0, -1.0, 0.0), Vec3::new(9.0, 1.0, 0.0), Vec3::new(0.0, 9.0, 0.0)];
+    let (content, style) = item(device, Data::Mesh(Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2)])?));
+    let pixels = image(device, &[(content, Style { color: [255; 3], opacity: 0.7, ..style })])?;
+    let full = pixels[40 * 65 + 32].x;
+    assert!(pixels.iter().filter(|pixel| (0.2 * full..0.8 * full).contains(&pixel.x)).count() > 30);
+    Ok(())
+}
+
+#[test]
+fn the_ground_grid_lies_under_the_data_and_ambient_occlusion_darkens_a_crease() -> Result<()> {
+    let device = &Device::cpu();
+    let corners = vec![
+        Vec3::new(0.0, -1.0, 1.0),
+        Vec3::new(0.0, 1.0, 1.0),
+        Vec3::new(-1.0, 0.0, -1.0),
+        Vec3::new(1.0, 0.0, -1.0),
+    ];
+    let (content, style) =
+        item(device, Data::Mesh(Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2), UVec3::new(1, 0, 3)])?));
+    let items = [(content, Style { shading: tetrascope_scene::Shading::Flat, ..style })];
+    let camera = camera_at(5.0).resized(UVec2::new(260, 196));
+    let with = |figure| image_from(device, &items, camera, &figure);
+    let crease = 98 * 260 + 132;
+    let plain = with(figure())?;
+    assert!(with(Figure { ambient_occlusion: true, ..figure() })?[crease].x < 0.9 * plain[crease].x);
+    let gridded = with(Figure { grid: Some(Up::NegY), ..figure() })?;
+    let (upper, lower) = (..98 * 260, 98 * 260..);
+    assert!(gridded[upper] == plain[upper] && gridded[lower.clone()] != plain[lower]);
+    Ok(())
 }

@@ -20,6 +20,8 @@ pub struct Video {
 }
 
 impl Video {
+    /// How long one from a still camera is, unless something else is asked for.
+    pub const STILL_SECONDS: u32 = 10;
     /// `count` frames along a camera path, at the figure's size. The clock stays at `time` unless the camera path advances it.
     pub fn along(camera_path: &CameraPath, count: usize, scene: &Scene, time: Option<f64>) -> Result<Self> {
         ensure!(count <= CameraPath::MAX_FRAMES, "{count} frames are past the limit of {}", CameraPath::MAX_FRAMES);
@@ -32,6 +34,13 @@ impl Video {
             )
         };
         Ok(Self { frames: spline.fractions(count).map(frame).collect(), live: false })
+    }
+
+    /// From one camera, while the clock runs from the first moment to the last.
+    pub fn of_time(camera: Camera, count: usize, scene: &Scene) -> Result<Self> {
+        let [first, last] = scene.time_span().ok_or_else(|| failure!("nothing in the scene changes over time"))?;
+        let time = |frame: usize| first + (last - first) * frame as f64 / (count.max(2) - 1) as f64;
+        Ok(Self { frames: (0..count).map(|frame| (camera, Some(time(frame)))).collect(), live: false })
     }
 
     /// Returns each frame's facts and their summary, and the timings: each stage's median, and each phase's sum.
@@ -65,7 +74,7 @@ impl Video {
             let pivot = writer.as_ref().map(|_| focus(&items).center());
             let Still { image, lod_stats, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;
             let drawn = Instant::now();
-            for (writer, image) in writer.iter_mut().zip(image) {
+            if let (Some(writer), Some(image)) = (&mut writer, image) {
                 writer.push(&image)?;
             }
             for (phase, ms) in

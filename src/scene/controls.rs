@@ -1,6 +1,6 @@
 //! Labelled rows of controls, for operations and styles to describe themselves in without knowing the window.
 
-use super::{Colormap, Style};
+use super::{Coloring, Style};
 use glam::DVec3;
 use std::ops::RangeInclusive;
 use tetrascope_core::data::Bounds;
@@ -16,8 +16,18 @@ pub struct Scale {
     pub whole: bool,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unit {
+    /// These two are what the figure says that they are.
+    Length,
+    Time,
+    Named(&'static str),
+}
+
 /// What the window provides. Those that return a `bool` tell whether the user changed the value.
 pub trait Controls {
+    /// Gives the number in the next row a unit.
+    fn in_unit(&mut self, unit: Unit) -> &mut dyn Controls;
     fn fact(&mut self, label: &str, value: &str);
     fn switch(&mut self, label: &str, tip: &str, value: &mut bool) -> bool;
     fn slide(&mut self, label: &str, tip: &str, value: &mut f64, scale: Scale) -> bool;
@@ -29,7 +39,9 @@ pub trait Controls {
     fn choose(&mut self, label: &str, tip: &str, names: &[&str], chosen: Option<usize>, in_menu: bool)
     -> Option<usize>;
     /// The style's `opacities`, as a curve over the colour map.
-    fn transfer_function(&mut self, style: &mut Style, colormap: Colormap);
+    fn transfer_function(&mut self, style: &mut Style, coloring: &Coloring);
+    /// Sets the rows that follow in by a step, or out again.
+    fn indent(&mut self, inwards: bool);
     /// Rows that are out of sight until the title is clicked.
     fn folded(&mut self, title: &str, rows: &mut dyn FnMut(&mut dyn Controls));
     /// Rows whose labels also occur elsewhere.
@@ -73,7 +85,9 @@ fn any_slider<T: Number>(
     let mut wide = value.widened();
     let range = range.start().widened()..=range.end().widened();
     let changed = ui.slide(label, tip, &mut wide, Scale { range, limits, logarithmic, whole: T::WHOLE });
-    *value = if changed { T::nearest(wide) } else { *value };
+    if changed {
+        *value = T::nearest(wide);
+    }
     changed
 }
 
@@ -134,8 +148,13 @@ fn any_choice<T: PartialEq + Clone>(
 ) -> bool {
     let names: Vec<&str> = choices.iter().map(|(_, name)| *name).collect();
     let before = choices.iter().position(|(choice, _)| choice == value);
-    let other = ui.choose(label, tip, &names, before, in_menu).filter(|&index| Some(index) != before);
-    other.inspect(|&index| *value = choices[index].0.clone()).is_some()
+    match ui.choose(label, tip, &names, before, in_menu) {
+        Some(index) if Some(index) != before => {
+            *value = choices[index].0.clone();
+            true
+        }
+        _ => false,
+    }
 }
 
 /// A few choices side by side.
@@ -167,14 +186,14 @@ pub fn optional<C: Controls + ?Sized, T>(
         *value = on.then_some(default);
     }
     if let Some(value) = value {
+        ui.indent(true);
         controls(ui, value);
+        ui.indent(false);
     }
 }
 
 pub fn vector(ui: &mut dyn Controls, label: &str, value: &mut DVec3, speed: f64) {
-    for (axis, name) in AXES {
-        ui.numbers(&format!("{label} {name}"), std::slice::from_mut(&mut value[axis]), speed);
-    }
+    ui.numbers(label, value.as_mut(), speed);
 }
 
 /// Two ends, of which each pushes the other.

@@ -18,7 +18,7 @@ pub struct Document {
 }
 
 impl Versioned for Document {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const WHAT: &str = "a scene file";
 }
 

@@ -17,6 +17,9 @@ use tetrascope_core::data::{Data, Warnings};
 use tetrascope_core::error::Result;
 use tetrascope_formats::files::Opener;
 
+/// About how much of a job its rough preview takes.
+const PREVIEW_FRACTION: f32 = 0.04;
+
 /// Is handed a rough, unfinished or flat version of the content before the real one.
 pub type ShowPreview<'a> = &'a (dyn Fn(Evaluated) + Sync);
 
@@ -30,30 +33,34 @@ struct Evaluation<'a> {
 
 impl Evaluation<'_> {
     /// `recipe` is what the data really comes from, which for a rough preview is not the request's.
-    fn wrap(&self, data: Data, note: &str, recipe: &Recipe, is_rough: bool) -> Result<Evaluated> {
+    fn wrap(&self, data: Data, recipe: &Recipe, is_rough: bool) -> Result<Content> {
         let request = self.request;
-        let mut content = Content { note: note.into(), took: self.begun.elapsed(), ..Content::new(self.device, data)? };
+        let mut content = Content::new(self.device, data)?;
+        content.took = self.begun.elapsed();
         content.is_preview = is_rough || request.has_preview_input();
         content.files = self.opener.opened().iter().filter_map(|path| path.canonicalize().ok()).collect();
         match recipe {
-            Recipe::Files(..) => {}
+            Recipe::Files(..) => content.find_decimals()?,
             Recipe::Demo(_) => content.up = Up::Z,
             Recipe::Derived(_, operation) => {
                 let input = &request.inputs[0];
                 content.up = input.up;
+                content.decimals = input.decimals;
+                content.flow = matches!(input.data(), Data::Flow(_)).then(|| input.clone());
                 if operation.keeps_ranges() {
-                    for (shown, &range) in content.fields.iter_mut().zip(&input.flow_ranges) {
-                        shown.range = range;
+                    for shown in &mut content.fields {
+                        shown.range = input.range_of(&shown.name).unwrap_or(shown.range);
                     }
                 }
             }
         }
-        Ok(Evaluated { request: EvalRequest { recipe: recipe.clone(), ..request.clone() }, content: Arc::new(content) })
+        Ok(content)
     }
 
-    fn show(&self, data: Data, note: &str, recipe: &Recipe) -> Result<()> {
+    fn show(&self, data: Data, recipe: &Recipe) -> Result<()> {
         if let Some(show) = self.preview {
-            show(self.wrap(data, note, recipe, true)?);
+            let request = EvalRequest { recipe: recipe.clone(), ..self.request.clone() };
+            show(Evaluated { request, content: Arc::new(self.wrap(data, recipe, true)?) });
         }
         Ok(())
     }
@@ -66,25 +73,18 @@ impl Evaluation<'_> {
             return engine.run(operation, &inputs, &control);
         }
         if let Some(rough) = operation.preview() {
+            control.progress.start_span(0.0, PREVIEW_FRACTION);
             match engine.run(&rough, &inputs, &control) {
-                Ok(run) => self.show(run.result.data, "Preview", &Recipe::Derived(ids.to_vec(), rough))?,
+                Ok(run) => self.show(run.result.data, &Recipe::Derived(ids.to_vec(), rough))?,
                 // The real result may well exist where a rough one does not.
                 Err(_) => control.progress.check()?,
             }
+            control.progress.start_span(PREVIEW_FRACTION, 1.0);
         }
-        let show = |data| self.show(data, "Preview", &self.request.recipe);
+        let show = |data| self.show(data, &self.request.recipe);
         control.on_preview = Some(&show);
         engine.run(operation, &inputs, &control)
     }
-}
-
-fn note_on(run: &Measured<OpOutput>) -> String {
-    let stats = &run.result.stats;
-    let mut note = format!("Computed in {:.0} ms", run.timings.get("compute"));
-    if let (Some(overlap), Some(rmse)) = (stats["overlap"].as_f64(), stats["rmse"].as_f64()) {
-        note += &format!(". {:.0}% overlap, RMS distance {rmse:.2e}", 100.0 * overlap);
-    }
-    note
 }
 
 /// Makes the content. Without `detail`, flat splats stay flat.
@@ -98,13 +98,15 @@ pub fn evaluate(
     let evaluation =
         Evaluation { device, request, preview, opener: Opener::new(device.progress()), begun: Instant::now() };
     device.stage("read")?;
-    let mut note = String::new();
+    let mut stats = serde_json::Value::Null;
+    let mut compute_ms = 0.0;
     let mut data = match &request.recipe {
         Recipe::Files(paths, options) => tetrascope_formats::read(paths, options, &evaluation.opener, warnings)?,
         Recipe::Demo(demo) => tetrascope_algorithms::demo::generate(*demo)?,
         Recipe::Derived(ids, operation) => {
             let run = evaluation.run(ids, operation)?;
-            note = note_on(&run);
+            stats = run.result.stats;
+            compute_ms = run.timings.get("compute");
             warnings.extend(run.warnings);
             run.result.data
         }
@@ -113,11 +115,14 @@ pub fn evaluate(
         && flat.node_count() == 0
     {
         if flat.leaves * flat.node_bytes() < detail.pool_bytes(device)? {
-            evaluation.show(data.clone(), "Building the hierarchy", &request.recipe)?;
+            evaluation.show(data.clone(), &request.recipe)?;
         }
         data = with_hierarchy(device, data, detail)?;
     }
-    evaluation.wrap(data, &note, &request.recipe, false)
+    let mut content = evaluation.wrap(data, &request.recipe, false)?;
+    content.stats = stats;
+    content.computed_in = std::time::Duration::from_secs_f64(compute_ms / 1e3);
+    Ok(Evaluated { request: request.clone(), content: Arc::new(content) })
 }
 
 pub fn with_hierarchy(device: &Device, splats: Data, detail: LodSettings) -> Result<Data> {
@@ -144,7 +149,7 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
     match demo {
         Demo::Surface => {
             let surface =
-                scene.add("Knot surface", Recipe::Derived(vec![source], Operation::Reconstruct(Default::default())));
+                scene.add("Surface", Recipe::Derived(vec![source], Operation::Reconstruct(Default::default())));
             if let Some(layer) = scene.layer_mut(surface) {
                 layer.replaces_input = true;
             }
@@ -154,7 +159,7 @@ pub fn add_demo(scene: &mut Scene, demo: Demo) -> LayerId {
             let seeding = Seeding::Lattice { counts: UVec3::new(440, 1, 192), bounds: None };
             let timing = Timing { start: Some(0.0), duration: Some(1.5), ..Timing::default() };
             let operation = Ftle::new(Tracing::new(seeding, timing)).into();
-            scene.add("Aneurysm FTLE", Recipe::Derived(vec![source], operation))
+            scene.add("FTLE", Recipe::Derived(vec![source], operation))
         }
         _ => source,
     }

@@ -1,6 +1,6 @@
 //! What an image of the scene has besides its layers.
 
-use super::Orbit;
+use super::{Orbit, Up};
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::splats::LodSettings;
@@ -12,8 +12,22 @@ use tetrascope_core::error::{Result, ensure};
 pub enum Background {
     /// A dark gradient.
     Studio,
+    /// A light one.
+    LightStudio,
     Solid([u8; 3]),
     Transparent,
+}
+
+impl Background {
+    /// At the top and at the bottom; white where it is transparent. The dark one stands out from both ends of viridis.
+    pub fn colors(self) -> [[u8; 3]; 2] {
+        match self {
+            Self::Studio => [[86, 92, 104], [58, 63, 73]],
+            Self::LightStudio => [[250, 251, 253], [214, 219, 227]],
+            Self::Solid(color) => [color; 2],
+            Self::Transparent => [[255; 3]; 2],
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,12 +35,20 @@ pub enum Background {
 pub struct Figure {
     /// Of saved images and videos.
     pub size: UVec2,
+    /// Pixels an inch, for an image that has a size on paper.
+    pub dpi: Option<u32>,
     /// Saved images are drawn this many times as wide and high, and then reduced.
     pub supersampling: u32,
     pub background: Background,
     pub legend: bool,
     pub axes: bool,
     pub scale_bar: bool,
+    /// Scenes from before there was one have none.
+    #[serde(default)]
+    pub time_label: bool,
+    /// A grid on the ground, which lies across this direction.
+    pub grid: Option<Up>,
+    pub ambient_occlusion: bool,
     /// As the user names them.
     pub time_unit: String,
     pub length_unit: String,
@@ -39,11 +61,15 @@ impl Default for Figure {
     fn default() -> Self {
         Self {
             size: UVec2::new(1920, 1080),
+            dpi: None,
             supersampling: 1,
             background: Background::Studio,
             legend: true,
             axes: false,
             scale_bar: false,
+            time_label: true,
+            grid: None,
+            ambient_occlusion: false,
             time_unit: String::new(),
             length_unit: String::new(),
             near: None,
@@ -54,6 +80,21 @@ impl Default for Figure {
 
 impl Figure {
     pub const MAX_SUPERSAMPLING: u32 = 4;
+    pub const MAX_DPI: u32 = 9600;
+
+    /// A field's unit: its own, or else what follows from the figure's.
+    pub fn unit_of(&self, field: &str, own: &str) -> String {
+        let Self { time_unit: time, length_unit: length, .. } = self;
+        let is_velocity = tetrascope_core::data::VELOCITY_FIELDS.contains(&field);
+        match field {
+            _ if !own.is_empty() => own.into(),
+            "ftle" | "ftle_backward" if !time.is_empty() => format!("1/{time}"),
+            "residence" | "age" | "time" => time.clone(),
+            "distance" | "distance along the line" | "size" | "x" | "y" | "z" => length.clone(),
+            _ if is_velocity && !time.is_empty() && !length.is_empty() => format!("{length}/{time}"),
+            _ => String::new(),
+        }
+    }
 
     pub fn check(&self) -> Result<()> {
         let Self { size, supersampling, .. } = *self;
@@ -62,6 +103,7 @@ impl Figure {
             "an image cannot have a size of {size}"
         );
         ensure!((1..=Self::MAX_SUPERSAMPLING).contains(&supersampling), "supersampling cannot be {supersampling}");
+        ensure!(self.dpi.is_none_or(|dpi| (1..=Self::MAX_DPI).contains(&dpi)), "the resolution is out of range");
         ensure!(self.near.is_none_or(|near| near > 0.0), "the near plane must be in front of the camera");
         if let Some(camera) = &self.detail.frozen {
             camera.check()?;

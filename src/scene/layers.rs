@@ -1,6 +1,7 @@
 //! Adding, copying, ordering and removing layers.
 
 use super::{Layer, LayerId, Operation, Recipe, Results, Scene};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tetrascope_formats::{self as formats, ReadOptions};
@@ -49,11 +50,9 @@ impl Scene {
         formats::data_sets(paths).into_iter().map(add).collect()
     }
 
-    /// Adds the result of an operation, whose name ends in `result`. With `replaces`, it takes its input's place in the view.
-    pub fn derive(&mut self, inputs: Vec<LayerId>, operation: Operation, result: &str, replaces: bool) -> LayerId {
-        // Only the first word of the name is kept, or a chain of operations would grow without end.
-        let stem = self.layer(inputs[0]).and_then(|input| input.name.split([' ', '.']).next()).unwrap_or("");
-        let id = self.add(format!("{stem} {result}"), Recipe::Derived(inputs, operation));
+    /// Adds the result of an operation. With `replaces`, it takes its inputs' place in the view, if it is of a kind that does.
+    pub fn derive(&mut self, inputs: Vec<LayerId>, operation: Operation, name: &str, replaces: bool) -> LayerId {
+        let id = self.add(name, Recipe::Derived(inputs, operation));
         if let Some(layer) = self.layer_mut(id) {
             layer.replaces_input = replaces;
         }
@@ -68,12 +67,58 @@ impl Scene {
         Some(self.layers[index + 1].id)
     }
 
-    /// Swaps a layer with the one before or after it in the list.
-    pub fn reorder(&mut self, id: LayerId, earlier: bool) -> Option<()> {
-        let listed: Vec<usize> = (0..self.layers.len()).filter(|&index| !self.layers[index].retired).collect();
-        let own = listed.iter().position(|&index| self.layers[index].id == id)?;
-        self.layers.swap(listed[own], *listed.get(if earlier { own.checked_sub(1)? } else { own + 1 })?);
-        Some(())
+    /// The layer under which it is listed: the nearest listed one along its first inputs.
+    pub fn parent_of<'a>(&'a self, mut layer: &'a Layer) -> Option<LayerId> {
+        loop {
+            layer = self.layer(*layer.recipe.inputs().first()?)?;
+            if !layer.retired {
+                return Some(layer.id);
+            }
+        }
+    }
+
+    /// The listed layers, each after its parent and with its depth.
+    pub fn tree(&self) -> Vec<(LayerId, usize)> {
+        let mut children: HashMap<Option<LayerId>, Vec<LayerId>> = HashMap::new();
+        for layer in self.listed() {
+            children.entry(self.parent_of(layer)).or_default().push(layer.id);
+        }
+        let mut rows = Vec::new();
+        let mut pending: Vec<_> =
+            children.remove(&None).unwrap_or_default().into_iter().rev().map(|id| (id, 0)).collect();
+        while let Some((id, depth)) = pending.pop() {
+            rows.push((id, depth));
+            pending.extend(
+                children.remove(&Some(id)).unwrap_or_default().into_iter().rev().map(|child| (child, depth + 1)),
+            );
+        }
+        rows
+    }
+
+    /// The layers that share its parent, itself among them.
+    pub fn siblings(&self, id: LayerId) -> Vec<LayerId> {
+        let parent = self.layer(id).and_then(|layer| self.parent_of(layer));
+        self.listed().filter(|other| self.parent_of(other) == parent).map(|other| other.id).collect()
+    }
+
+    /// Puts a layer where one of its siblings is.
+    pub fn move_to(&mut self, id: LayerId, sibling: LayerId) {
+        if let (Some(from), Some(to)) = (self.index_of(id), self.index_of(sibling))
+            && self.siblings(id).contains(&sibling)
+        {
+            let layer = self.layers.remove(from);
+            self.layers.insert(to, layer);
+        }
+    }
+
+    /// Its own name after that of the file which it comes from, for a file that is made of it.
+    pub fn file_name_for(&self, layer: &Layer) -> String {
+        let mut root = layer;
+        while let Some(input) = root.recipe.inputs().first().and_then(|&input| self.layer(input)) {
+            root = input;
+        }
+        let stem = formats::files::stem(root.name.as_ref());
+        if root.id == layer.id { stem } else { format!("{stem} {}", layer.name.to_lowercase()) }
     }
 
     /// Removes a new layer with all that is made from it, none of which can have been finished.

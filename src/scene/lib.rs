@@ -3,21 +3,27 @@
 //! A layer says how it is to be made, and holds what was last made for it. Wherever the two disagree there is work to
 //! do, which is all that sliders, undo and cancel need to know about each other.
 
+mod cached;
 mod camera_path;
 mod cli_args;
+mod coloring;
 mod content;
 pub mod controls;
 mod dataset;
 mod document;
 mod engine;
 mod evaluate;
+pub mod facts;
 mod figure;
 mod history;
 mod layers;
+mod measurement;
 pub mod numbers;
 pub mod operations;
 mod orbit;
 mod pick;
+pub mod plots;
+mod results;
 mod script;
 mod seed_controls;
 mod seeding;
@@ -30,20 +36,23 @@ mod work;
 
 pub use camera_path::{CameraPath, Keyframe};
 use cli_args::CliArgs;
-pub use content::{Content, ShownField};
+pub use coloring::{Coloring, Colormap, class_color};
+pub use content::{Arrows, Content, FieldSource, Highlight, ShownField};
 pub use dataset::Dataset;
 pub use document::Document;
 pub use engine::{Engine, INTERNAL_ERROR, Measured, OpOutput, RunControl};
 pub use evaluate::{add_demo, complete, evaluate, with_hierarchy};
 pub use figure::{Background, Figure, ViewState};
 pub use history::{History, Version};
-pub use operations::{Handles, Operation, Preset, Selection, Tracing, flow_of};
+pub use measurement::{Lengths, Measurement};
+pub use operations::{Handles, Operation, Step, Subject, Tracing, flow_of};
 pub use orbit::{Orbit, Up};
 pub use pick::{Picked, pick};
+pub use results::results;
 pub use seeding::{Seeding, Shape};
 pub use series::{Series, SeriesTarget};
 pub use state::{Readiness, State};
-pub use style::{Clip, Colormap, Paths, Shading, Style};
+pub use style::{Clip, Paths, Shading, Style};
 
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use super::{Content, Item, Style};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
-use tetrascope_core::data::{Association, Bounds, Camera, Data, HalfSpace, Lattice, Mesh, Points, Splats};
+use tetrascope_core::data::{Association, Bounds, Camera, Data, Field, HalfSpace, Lattice, Mesh, Points, Splats};
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -25,6 +25,7 @@ struct Ray<'a> {
     /// How many pixels to the side a point may be.
     max_distance: f64,
     clip: Vec<HalfSpace>,
+    time: Option<f64>,
 }
 
 impl Ray<'_> {
@@ -42,17 +43,23 @@ impl Ray<'_> {
         (depth, self.at(depth).distance(point))
     }
 
-    fn points(&self, content: &Content, points: &Points) -> Result<Hit> {
+    fn points(&self, content: &Content, style: &Style, points: &Points) -> Result<Hit> {
+        let classes =
+            style.coloring(content).filter(|coloring| coloring.by_class).and_then(|coloring| coloring.field.stored());
+        let classes = classes.map(Field::numbers).transpose()?;
+        let is_hidden =
+            |index: usize| classes.is_some_and(|classes| style.hidden_classes.contains(&(classes.value(index) as u8)));
         let coordinates = points.coordinates()?;
         let near = (0..points.len()).into_par_iter().filter_map(|index| {
             let point = coordinates.get(index);
             let (depth, aside) = self.passes(point);
             let pixel = self.camera.pixel_size(point);
             // Of points on one surface, the one nearest to the pointer wins.
-            (aside <= self.max_distance * pixel && self.shows(point)).then_some((depth + 8.0 * aside, index))
+            (aside <= self.max_distance * pixel && self.shows(point) && !is_hidden(index))
+                .then_some((depth + 8.0 * aside, index))
         });
         let Some((_, index)) = near.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
-        Ok(Some((coordinates.get(index), values(content, &[(index, 1.0)], 0)?)))
+        Ok(Some((coordinates.get(index), self.values(content, &[(index, 1.0)], 0)?)))
     }
 
     /// The depth at which it meets a triangle, and the corners' weights there. After Möller and Trumbore (1997).
@@ -76,7 +83,7 @@ impl Ray<'_> {
         });
         let Some((depth, face, weights)) = hits.min_by(|a, b| a.0.total_cmp(&b.0)) else { return Ok(None) };
         let corners = [0, 1, 2].map(|n| (triangles[face][n] as usize, weights[n]));
-        Ok(Some((self.at(depth), values(content, &corners, face)?)))
+        Ok(Some((self.at(depth), self.values(content, &corners, face)?)))
     }
 
     /// The splat at which half of the light is stopped, taking each to be round.
@@ -112,10 +119,10 @@ impl Ray<'_> {
 
     /// The lattice's node nearest to where the ray meets its slice; in a volume, the node with the highest value.
     fn grid(&self, content: &Content, style: &Style, lattice: &Lattice) -> Result<Hit> {
-        let Some(&(field, _)) = style.shown_fields(content).first() else { return Ok(None) };
+        let Some(field) = style.coloring(content).and_then(|coloring| coloring.field.stored()) else { return Ok(None) };
         let shown = field.floats()?.host()?;
         let bounds = lattice.bounds;
-        let last = (lattice.counts - 1).as_dvec3();
+
         let [low, high] = [bounds.low, bounds.high].map(|corner| (corner - self.start) / self.step);
         let enter = low.min(high).max_element();
         let leave = low.max(high).min_element();
@@ -124,49 +131,53 @@ impl Ray<'_> {
             Some(axis) => vec![low.lerp(high, style.slice_position.into())[axis]],
             None => (0..steps).map(|n| enter + (leave - enter) * (f64::from(n) + 0.5) / f64::from(steps)).collect(),
         };
-        let nodes =
-            depths.into_iter().map(|depth| self.at(depth)).filter(|&point| self.shows(point)).filter_map(|point| {
-                let coords = DVec3::select(
-                    last.cmpgt(DVec3::ZERO),
-                    ((point - bounds.low) / lattice.spacing()).round(),
-                    DVec3::ZERO,
-                );
-                let node = (coords.cmpge(DVec3::ZERO) & coords.cmple(last)).all().then_some(coords.as_uvec3())?;
-                Some((((node.x * lattice.counts.y + node.y) * lattice.counts.z + node.z) as usize, node))
-            });
+        let places = depths.into_iter().map(|depth| self.at(depth)).filter(|&point| self.shows(point));
+        let nodes = places.filter_map(|point| lattice.nearest_node(point)).map(|node| (lattice.index(node), node));
         let drawn = nodes.filter(|&(index, _)| shown[index].is_finite() || (style.no_data.is_some() && !style.volume));
         let Some((index, node)) = drawn.max_by(|a, b| shown[a.0].total_cmp(&shown[b.0])) else { return Ok(None) };
-        Ok(Some((lattice.point(node), values(content, &[(index, 1.0)], 0)?)))
+        Ok(Some((lattice.point(node), self.values(content, &[(index, 1.0)], 0)?)))
     }
-}
-
-/// Each field's weighted sum over some points, or its value on a face.
-fn values(content: &Content, points: &[(usize, f64)], face: usize) -> Result<Vec<(String, f64)>> {
-    let mut values = Vec::new();
-    for shown in &content.fields {
-        let numbers = shown.field.numbers()?;
-        let value = match shown.on {
-            Association::Point => points.iter().map(|&(index, weight)| weight * numbers.value(index)).sum(),
-            Association::Cell => numbers.value(face),
-        };
-        values.push((shown.name().into(), value));
+    /// Each field's weighted sum over some points, or its value on a face.
+    fn values(&self, content: &Content, points: &[(usize, f64)], face: usize) -> Result<Vec<(String, f64)>> {
+        let mut values = Vec::new();
+        for shown in &content.fields {
+            let Some(field) = content.values(shown, self.time, &Default::default())? else { continue };
+            let numbers = field.numbers()?;
+            let value = match shown.on {
+                Association::Point => points.iter().map(|&(index, weight)| weight * numbers.value(index)).sum(),
+                Association::Cell => numbers.value(face),
+            };
+            values.push((shown.name.clone(), value));
+        }
+        Ok(values)
     }
-    Ok(values)
 }
 
 /// The nearest thing at a pixel, or within `max_distance` pixels of it. What is mostly transparent counts only where there
 /// is nothing else.
-pub fn pick(items: &[Item], camera: &Camera, pixel: DVec2, max_distance: f64) -> Result<Option<Picked>> {
+pub fn pick(
+    items: &[Item],
+    camera: &Camera,
+    pixel: DVec2,
+    max_distance: f64,
+    time: Option<f64>,
+) -> Result<Option<Picked>> {
     let start = camera.unproject(pixel, 0.0);
     let mut found = Vec::new();
     for (item, (content, style)) in items.iter().enumerate() {
-        let ray =
-            Ray { camera, start, step: camera.unproject(pixel, 1.0) - start, max_distance, clip: style.half_spaces() };
+        let ray = Ray {
+            camera,
+            start,
+            step: camera.unproject(pixel, 1.0) - start,
+            max_distance,
+            clip: style.half_spaces(),
+            time,
+        };
         let hit = match (content.data(), &content.surface) {
             (_, Some(mesh)) => ray.mesh(content, mesh)?,
             (Data::Splats(splats), _) => ray.splats(splats)?,
             (Data::Grid(grid), _) => ray.grid(content, style, grid.lattice())?,
-            (data, _) => data.points().map_or(Ok(None), |points| ray.points(content, points))?,
+            (data, _) => data.points().map_or(Ok(None), |points| ray.points(content, style, points))?,
         };
         if let Some((point, values)) = hit {
             found.push((style.opacity < 0.5, camera.sees(point).z, Picked { item, point, values }));

@@ -1,5 +1,5 @@
 //! The controls that place seeds.
-use super::controls::{Controls, log_slider, segments, slider, vector};
+use super::controls::{Controls, Unit, log_slider, segments, slider, vector};
 use super::numbers::count;
 use super::{Seeding, Shape};
 use glam::DVec3;
@@ -53,9 +53,9 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
             log_slider(ui, "Count", "", count, 1..=100_000);
             if let Shape::Sphere { radius, .. } | Shape::Plane { radius, .. } = shape {
                 log_slider(
-                    ui,
+                    ui.in_unit(Unit::Length),
                     "Radius",
-                    "In the data's units",
+                    "",
                     radius,
                     size.max_element() / 500.0..=size.max_element(),
                 );
@@ -90,7 +90,7 @@ fn lattice(
         if let Some(axis) = plane {
             let mut coordinate = bounds.center()[axis];
             changed |=
-                slider(ui, "Plane at", "In the data's units", &mut coordinate, whole.low[axis]..=whole.high[axis]);
+                slider(ui.in_unit(Unit::Length), "Plane at", "", &mut coordinate, whole.low[axis]..=whole.high[axis]);
             bounds.low[axis] = coordinate;
             bounds.high[axis] = coordinate;
         }

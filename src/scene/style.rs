@@ -1,51 +1,14 @@
 //! How a layer looks.
 
-use super::Content;
 use super::controls::Controls;
-use glam::DVec3;
+use super::{Colormap, Content, Measurement};
+use glam::{DVec3, Vec2};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use tetrascope_core::data::{Bounds, Data, Field, HalfSpace, Lattice};
+use std::sync::Arc;
+use tetrascope_algorithms::geometry::selection::Stroke;
+use tetrascope_core::data::{Bounds, Data, HalfSpace, Lattice};
 use tetrascope_core::error::{Result, ensure};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Colormap {
-    #[default]
-    Viridis,
-    Inferno,
-    Cividis,
-    Turbo,
-    RedBlue,
-    /// From black. These two add up where two fields are shown together.
-    Ember,
-    Ice,
-}
-
-impl Colormap {
-    pub const ALL: [(Self, &str); 7] = [
-        (Self::Viridis, "Viridis"),
-        (Self::Inferno, "Inferno"),
-        (Self::Cividis, "Cividis"),
-        (Self::Turbo, "Turbo"),
-        (Self::RedBlue, "Red to blue"),
-        (Self::Ember, "Ember"),
-        (Self::Ice, "Ice"),
-    ];
-
-    pub fn at(self, fraction: f32) -> [u8; 3] {
-        let gradient = match self {
-            Self::Viridis => colorous::VIRIDIS,
-            Self::Inferno => colorous::INFERNO,
-            Self::Cividis => colorous::CIVIDIS,
-            Self::Turbo => colorous::TURBO,
-            Self::RedBlue => colorous::RED_BLUE,
-            Self::Ember => return [255.0, 96.0, 40.0].map(|full: f32| (full * fraction * fraction) as u8),
-            Self::Ice => return [40.0, 150.0, 255.0].map(|full: f32| (full * fraction * fraction) as u8),
-        };
-        gradient.eval_continuous(fraction.into()).as_array()
-    }
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,7 +16,14 @@ pub enum Shading {
     #[default]
     Smooth,
     Flat,
+    /// The surface, with its edges drawn over it.
+    Edges,
     Wireframe,
+}
+
+impl Shading {
+    pub const ALL: [(Self, &str); 4] =
+        [(Self::Smooth, "Smooth"), (Self::Flat, "Flat"), (Self::Edges, "Edges"), (Self::Wireframe, "Wire")];
 }
 
 /// What is drawn of path lines. Particles are where the clock puts them.
@@ -64,6 +34,10 @@ pub enum Paths {
     Particles,
     #[default]
     Both,
+}
+
+impl Paths {
+    pub const ALL: [(Self, &str); 3] = [(Self::Lines, "Lines"), (Self::Particles, "Particles"), (Self::Both, "Both")];
 }
 
 /// What is left in view of a layer.
@@ -85,7 +59,16 @@ pub struct Style {
     pub second_field: Option<String>,
     pub colormap: Colormap,
     /// None follows the field.
-    pub range: Option<[f32; 2]>,
+    pub range: Option<[f64; 2]>,
+    pub log: bool,
+    pub reverse: bool,
+    /// Whether each whole number has a colour of its own, instead of a place on the colour map.
+    pub by_class: bool,
+    pub hidden_classes: BTreeSet<u8>,
+    /// Empty for the field's name.
+    pub legend_title: String,
+    /// Of the legend's lower left corner, in fractions of the image from its upper left. None leaves it in the row.
+    pub legend_position: Option<Vec2>,
     /// Of the field, for its legend.
     pub unit: String,
     /// Where a field has no value. Without it a slice has a hole there, and anything else is grey.
@@ -97,6 +80,8 @@ pub struct Style {
     pub width: f32,
     /// The names of what is drawn besides the layer itself.
     pub extras: BTreeSet<String>,
+    /// The length of the fastest arrow, in spacings between arrows.
+    pub arrow_length: f32,
     pub paths: Paths,
     /// Whether a lattice is drawn as a volume instead of a slice.
     pub volume: bool,
@@ -108,6 +93,9 @@ pub struct Style {
     /// See `splats::Placed`.
     pub tau: f32,
     pub by_height: bool,
+    /// What is highlighted, until a step is made of it.
+    pub selection: Arc<Vec<Stroke>>,
+    pub measurements: Arc<Vec<Measurement>>,
 }
 
 /// For clouds and meshes, so that overlapping scans can be told apart.
@@ -122,6 +110,12 @@ impl Default for Style {
             second_field: None,
             colormap: Colormap::Viridis,
             range: None,
+            log: false,
+            reverse: false,
+            by_class: false,
+            hidden_classes: BTreeSet::new(),
+            legend_title: String::new(),
+            legend_position: None,
             unit: String::new(),
             no_data: None,
             clip: None,
@@ -136,6 +130,9 @@ impl Default for Style {
             slice_position: 0.5,
             tau: 3.0,
             by_height: false,
+            arrow_length: 2.0,
+            selection: Arc::default(),
+            measurements: Arc::default(),
         }
     }
 }
@@ -143,6 +140,8 @@ impl Default for Style {
 impl Style {
     /// The extra that shows a cloud's normals as lines.
     pub const NORMALS: &str = "normals";
+    /// The extra that shows a velocity as arrows.
+    pub const ARROWS: &str = "arrows";
 
     /// With the next tint if another layer has its colour.
     pub fn beside(self, taken: &[[u8; 3]]) -> Self {
@@ -156,17 +155,37 @@ impl Style {
         Self { color, ..self.clone() } == Self::suggested(content)
     }
 
+    /// For a flow in which something else is to be seen.
+    pub fn shell() -> Self {
+        Self { color: [190, 210, 232], opacity: 0.2, ..Self::default() }
+    }
+
     pub fn suggested(content: &Content) -> Self {
+        let mut style = Self::default();
         match content.data() {
-            Data::Flow(_) => Self { color: [190, 210, 232], opacity: 0.2, ..Self::default() },
-            data @ (Data::Grid(_) | Data::Lines(_)) => Self {
-                field: content.fields.first().map(|shown| shown.name().into()),
-                colormap: if data.field("ftle").is_some() { Colormap::Inferno } else { Colormap::Viridis },
-                slice_axis: content.focus.size().min_position(),
-                ..Self::default()
-            },
-            _ => Self::default(),
+            Data::Flow(_) if content.boundary_moves || (!content.has_velocity() && content.fields.len() > 3) => {
+                style.color_by(content.fields.first());
+            }
+            // On a wall the speed is zero, so it is shown inside.
+            Data::Flow(_) => {
+                style = Self::shell();
+                if content.has_velocity() {
+                    style.extras.insert(Self::ARROWS.into());
+                }
+            }
+            data @ (Data::Grid(_) | Data::Lines(_)) => {
+                style.color_by(content.stored_fields().next());
+                style.slice_axis = content.focus.size().min_position();
+                if data.field("ftle").is_some() {
+                    style.colormap = Colormap::Inferno;
+                }
+            }
+            Data::Points(points) if points.colors().is_none() && content.is_survey() => {
+                style.color_by(content.field("z"))
+            }
+            _ => {}
         }
+        style
     }
 
     /// Adds a switch for one of the `extras`.
@@ -186,6 +205,11 @@ impl Style {
         ensure!(
             self.slice_axis < 3 && self.width <= 64.0 && self.tau >= 0.0,
             "an axis, a width or tau is out of range"
+        );
+        ensure!(self.selection.iter().all(Stroke::is_valid), "a stroke of the selection is not valid");
+        ensure!(
+            self.measurements.iter().all(|measurement| !measurement.points().is_empty()),
+            "a measurement has no points"
         );
         Ok(())
     }
@@ -216,23 +240,8 @@ impl Style {
         self.opacities[below] + (along - below as f32) * (self.opacities[below + 1] - self.opacities[below])
     }
 
-    /// Each field that is shown, with its colour map.
-    pub fn shown_fields<'a>(&'a self, content: &'a Content) -> Vec<(&'a Field, Colormap)> {
-        match [&self.field, &self.second_field].map(|name| Some(&content.field(name.as_ref()?)?.field)) {
-            [Some(first), Some(second)] if matches!(content.data(), Data::Grid(_)) => {
-                vec![(first, Colormap::Ember), (second, Colormap::Ice)]
-            }
-            [first, _] => Vec::from_iter(first.map(|field| (field, self.colormap))),
-        }
-    }
-
-    pub fn first_colormap(&self, content: &Content) -> Colormap {
-        self.shown_fields(content).first().map_or(self.colormap, |(_, colormap)| *colormap)
-    }
-
-    /// The field that colours this content, and the values at the ends of the colour map.
-    pub fn coloring<'a>(&'a self, content: &Content) -> Option<(&'a str, [f32; 2])> {
-        let field = self.field.as_deref()?;
-        content.range_of(field).map(|own| (field, self.range.unwrap_or(own)))
+    /// What a layer that is made from this one starts with.
+    pub fn inherited(&self) -> Self {
+        Self { extras: BTreeSet::new(), selection: Arc::default(), measurements: Arc::default(), ..self.clone() }
     }
 }

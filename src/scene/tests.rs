@@ -78,7 +78,8 @@ fn chain() -> (Scene, [LayerId; 3]) {
 
 fn show_preview(scene: &mut Scene, id: LayerId) {
     let request = scene.work_for(scene.layer(id).unwrap()).unwrap();
-    let content = Content { is_preview: true, ..Content::new(&Device::cpu(), Data::Points(sphere(10))).unwrap() };
+    let mut content = Content::new(&Device::cpu(), Data::Points(sphere(10))).unwrap();
+    content.is_preview = true;
     scene.deliver(id, Evaluated { request, content: content.into() });
 }
 
@@ -154,9 +155,9 @@ fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
 #[test]
 fn framing_ignores_strays_and_shows_every_corner() {
     let points = [sphere(1000).positions().host().unwrap(), &[Vec3::splat(500.0)]].concat();
-    let Content { focus: Bounds { low, high }, size, .. } =
+    let Content { focus: Bounds { low, high }, bounds, .. } =
         Content::new(&Device::cpu(), Data::Points(cloud(points))).unwrap();
-    assert!(size.abs_diff_eq(DVec3::splat(501.0), 0.01));
+    assert!(bounds.size().abs_diff_eq(DVec3::splat(501.0), 0.01));
     assert!(low.abs_diff_eq(DVec3::NEG_ONE, 0.01) && high.abs_diff_eq(DVec3::ONE, 0.01));
     for (up, _) in Up::ALL {
         let camera = Orbit { up, ..Orbit::default() }
@@ -310,9 +311,9 @@ fn picking_gives_true_coordinates_and_values() {
         let content = Arc::new(Content::new(&Device::cpu(), data).unwrap());
         let items = [(content.clone(), Style::suggested(&content))];
         let camera = tetrascope_core::data::Camera { position: far - DVec3::Z * 5.0, ..camera_at(5.0) };
-        let picked = pick(&items, &camera, middle, 2.0).unwrap().unwrap();
+        let picked = pick(&items, &camera, middle, 2.0, None).unwrap().unwrap();
         assert!(picked.point.abs_diff_eq(far, 1e-6) && picked.values[0].1 == 4.0, "{picked:?}");
-        assert_eq!(pick(&items, &camera, DVec2::ZERO, 2.0).unwrap(), None);
+        assert_eq!(pick(&items, &camera, DVec2::ZERO, 2.0, None).unwrap(), None);
     }
 }
 
@@ -423,17 +424,21 @@ on_both_backends!(
 );
 
 #[test]
-fn scenes_and_paths_of_version_1_open_whole() {
+fn scenes_and_paths_of_every_version_open_whole() {
+    use tetrascope_core::testing::fixture;
+    use tetrascope_formats::json::assert_keeps;
     let folder = tempfile::tempdir().unwrap();
-    let [scene, path] = ["scene.tscope", "path.tpath"].map(|name| folder.path().join(name));
-    for copy in [&scene, &path] {
-        std::fs::copy(tetrascope_core::testing::fixture(copy.file_name().unwrap()), copy).unwrap();
+    for version in 1..=Document::VERSION {
+        let name = format!("{version}/scene.tscope");
+        let copy = folder.path().join(&name);
+        std::fs::create_dir(copy.parent().unwrap()).unwrap();
+        std::fs::copy(fixture("..").join(&name), &copy).unwrap();
+        Document::open(&copy).unwrap().save(&copy).unwrap();
+        assert_keeps(&fixture("..").join(&name), &copy);
     }
-    Document::open(&scene).unwrap().save(&scene).unwrap();
-    CameraPath::open(&path).unwrap().write(&path).unwrap();
-    for saved in [scene, path].iter() {
-        tetrascope_formats::json::assert_keeps_fixture(saved);
-    }
+    let copy = folder.path().join("path.tpath");
+    CameraPath::open(&fixture("path.tpath")).unwrap().write(&copy).unwrap();
+    assert_keeps(&fixture("path.tpath"), &copy);
 }
 
 #[test]
@@ -481,7 +486,7 @@ fn a_hierarchy_that_stays_in_its_file_is_picked_like_the_flat_scene() -> tetrasc
     let [flat, whole, mapped] = [Data::Splats(flat), whole, mapped].map(|data| {
         let items = [(std::sync::Arc::new(Content::new(&device, data).unwrap()), Style::default())];
         [20.0, 32.0, 41.0]
-            .map(|x| pick(&items, &camera_at(3.0), glam::DVec2::new(x, 24.0), 1.0).unwrap().unwrap().point)
+            .map(|x| pick(&items, &camera_at(3.0), glam::DVec2::new(x, 24.0), 1.0, None).unwrap().unwrap().point)
     });
     assert_eq!([mapped, whole], [flat; 2]);
     Ok(())

@@ -5,6 +5,10 @@ use std::path::Path;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Error;
 
+fn is_volume(content: &Content) -> bool {
+    matches!(content.data(), Data::Grid(grid) if grid.lattice().counts.min_element() > 1)
+}
+
 impl EvalRequest {
     pub fn has_preview_input(&self) -> bool {
         self.inputs.iter().any(|input| input.is_preview)
@@ -76,25 +80,57 @@ impl Scene {
             return Style::suggested(content).beside(&taken);
         };
         let is_alike = |input: &&Layer| input.content().is_some_and(|own| own.data().kind() == content.data().kind());
-        let inherited = self.layer(inputs[0]).filter(is_alike).and_then(|input| input.style.clone());
+        let inherited =
+            self.layer(inputs[0]).filter(is_alike).and_then(|input| input.style.as_ref().map(Style::inherited));
         let mut style = inherited.unwrap_or_else(|| Style::suggested(content));
-        style.extras.clear();
         operation.first_style(&mut style);
         style
+    }
+
+    /// The layer's style for a new content. It changes only where the content is of a new sort.
+    fn style_for(&self, layer: &Layer, content: &Content) -> Style {
+        let mut style = layer.style.clone().unwrap_or_else(|| self.first_style(layer, content));
+        let became = |holds: &dyn Fn(&Content) -> bool| match layer.content() {
+            Some(before) => (holds(before) != holds(content)).then(|| holds(content)),
+            None => (layer.style.is_none() && holds(content)).then_some(true),
+        };
+        if let Some(has_both) = became(&|content| content.field("ftle_backward").is_some()) {
+            style.second_field = has_both.then(|| "ftle_backward".into());
+        }
+        if layer.style.is_some() && became(&is_volume) == Some(true) {
+            style.volume = true;
+        }
+        style
+    }
+
+    /// Clears the view for the first result from a flow: the flow becomes a shell unless the user has styled it, and a new
+    /// lattice hides the others, which would lie in its plane.
+    fn make_way_for(&mut self, id: LayerId, content: &Content) {
+        let Some(&[flow]) = self.layer(id).map(|layer| layer.recipe.inputs()).filter(|_| content.flow.is_some()) else {
+            return;
+        };
+        let is_grid = |content: &Content| matches!(content.data(), Data::Grid(_));
+        for layer in self.layers.iter_mut().filter(|layer| layer.id != id) {
+            let Some(own) = layer.content().cloned() else { continue };
+            if layer.id == flow && layer.style.as_ref().is_some_and(|style| style.is_suggested(&own)) {
+                layer.style = Some(Style::shell());
+            }
+            if layer.recipe.inputs() == [flow] && is_grid(&own) && is_grid(content) {
+                layer.visible = false;
+            }
+        }
     }
 
     /// Takes in a result or a preview.
     pub fn deliver(&mut self, id: LayerId, evaluated: Evaluated) {
         let Some(index) = self.index_of(id) else { return };
-        let layer = &self.layers[index];
-        let has_both_directions = |content: &Content| content.data().field("ftle_backward").is_some();
-        let had_both_directions = match &layer.style {
-            Some(_) => layer.content().map(|before| has_both_directions(before)),
-            None => Some(false),
-        };
-        let mut style = layer.style.clone().unwrap_or_else(|| self.first_style(layer, &evaluated.content));
-        if had_both_directions == Some(!has_both_directions(&evaluated.content)) {
-            style.second_field = has_both_directions(&evaluated.content).then(|| "ftle_backward".into());
+        let content = &evaluated.content;
+        let style = self.style_for(&self.layers[index], content);
+        if self.layers[index].style.is_none() {
+            self.make_way_for(id, content);
+            if self.figure.length_unit.is_empty() {
+                self.figure.length_unit = content.length_unit.unwrap_or_default().into();
+            }
         }
 
         let layer = &mut self.layers[index];

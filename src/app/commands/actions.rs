@@ -1,185 +1,253 @@
-//! When each command can be given, and what it does.
+//! What each command does.
 
+use super::availability::{is_being_moved, neighbour};
+use super::steps::Circumstances;
+use super::{Action, Command};
 use crate::App;
-use crate::Viewport;
-use crate::commands::Command;
 use crate::document::chooser::Purpose;
 use crate::document::leaving::Departure;
 use crate::document::outputs::Product;
+use crate::document::{self, opening};
 use crate::panels::dialogs::Dialog;
-use crate::panels::status::Status;
-use crate::viewport::tools::Tool;
+use crate::panels::dialogs::export::{ExportDialog, ExportTab};
+use crate::panels::dialogs::finder::Finder;
+use crate::panels::inspector::{Tab, look};
+use crate::viewport::tools::select;
 use crate::widgets::messages::Tone;
-use tetrascope_core::compute::Device;
-use tetrascope_core::data::Data;
+use crate::widgets::theme;
+use glam::{DQuat, DVec3};
+use std::path::PathBuf;
+use tetrascope_algorithms::geometry::selection::Stroke;
+use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_core::error::Result;
-use tetrascope_render::Renderer;
-use tetrascope_scene::{CameraPath, History, Recipe, Up, focus};
+use tetrascope_scene::{CameraPath, History, Orbit, Up, add_demo, focus};
+
+const ORBIT_SECONDS: f64 = 12.0;
+const SECONDS_A_PHOTO: f64 = 0.5;
 
 impl App {
-    pub(crate) fn allows(&self, command: Command) -> bool {
-        use Command::*;
-        let layer = self.selected_layer();
-        let keys = self.scene.camera_path.keys.len();
-        let content = layer.and_then(|layer| layer.content());
-        let has_content = self.scene.listed().any(|layer| layer.content().is_some());
-        match command {
-            Save | SaveAs => !self.scene.layers.is_empty() || self.history.path().is_some(),
-            Reload => layer.is_some_and(|layer| {
-                matches!(layer.recipe, Recipe::Files(..)) || self.scene.states()[&layer.id].is_stalled()
-            }),
-            Locate => self.lost_layer().is_some(),
-            Restore | DiscardUnsaved => self.recovery.has_offer(),
-            Export => layer.is_some_and(|layer| self.scene.kind_of(layer).is_some()),
-            CopyScript | Frame => content.is_some(),
-            Undo => self.history.can_undo(),
-            Redo => self.history.can_redo(),
-            Rename | Duplicate | MoveUp | MoveDown | Remove => layer.is_some(),
-            Cancel => self.tools.active.is_some() || self.runner.tasks().next().is_some(),
-            UseCpu => {
-                self.runner.device().is_cuda() || self.scene.layers.iter().any(|layer| layer.results.failure.is_some())
+    pub(crate) fn perform(&mut self, action: Action, context: &egui::Context) {
+        let Self { workspace, workers, files, view, panels, .. } = self;
+        match action {
+            Action::Run(command) => {
+                if let Err(error) = self.run(command, context) {
+                    self.report(error);
+                }
             }
-            Use(Tool::Lasso | Tool::Pairs | Tool::Level) => content
-                .is_some_and(|content| matches!(content.data(), Data::Points(_) | Data::Mesh(_) | Data::Splats(_))),
-            SaveImage | CopyImage | FrameAll | Use(_) | AddKey | OrbitPath => has_content,
-            Play => self.clock.time.is_some() || self.plays_camera_path(),
-            StepBack | StepForward => self.clock.time.is_some(),
-            RemoveKey => self.timeline.shown && self.timeline.key.is_some_and(|key| key < keys),
-            CapturePath => self.scene.captures.len() > 1,
-            SavePath | SaveVideo | SaveFrames => keys > 1,
-            _ => true,
-        }
-    }
-
-    /// Whether a command that switches something has switched it on.
-    pub(crate) fn is_on(&self, command: Command) -> bool {
-        match command {
-            Command::Orthographic => self.view.view_state.orbit.orthographic,
-            Command::SetUp(up) => self.view.view_state.orbit.up == up,
-            Command::LightTheme => self.settings.light,
-            Command::TypedPaths => self.settings.typed_paths,
-            Command::Figure => self.showing_figure,
-            Command::Use(tool) => self.tools.active == Some(tool),
-            Command::Timeline => self.timeline.shown,
-            _ => false,
-        }
-    }
-
-    pub(crate) fn execute(&mut self, command: Command, context: &egui::Context) {
-        if let Err(error) = self.attempt(command, context) {
-            self.report(error);
+            Action::Open(paths) => opening::open(&paths, workspace, &mut workers.runner),
+            Action::OpenDemo(demo) => {
+                let id = add_demo(&mut workspace.scene, demo);
+                workspace.select([id]);
+            }
+            Action::Ask(purpose) => files.ask(purpose, workspace),
+            Action::UseFiles(purpose, paths) => self.use_files(purpose, paths),
+            Action::AddStep(step, second) => {
+                if !Circumstances::new(workspace, view, workers.runner.device()).add(workspace, &step, second) {
+                    panels.dialog = Some(Dialog::Finder(Finder::of_partners(step)));
+                }
+                panels.inspector.tab = None;
+                view.tools.put_down();
+            }
+            Action::ShowPlot(layer, index) => panels.dock.show_plot(layer, index),
+            Action::Report(error) => self.report(error),
         }
         context.request_repaint();
     }
 
-    fn attempt(&mut self, command: Command, context: &egui::Context) -> Result<()> {
+    fn use_files(&mut self, purpose: Purpose, paths: Vec<PathBuf>) {
+        let view_state = self.view_state();
+        let Self { workspace, workers, files, .. } = self;
+        let Some(path) = paths.first().cloned() else { return files.leaving.give_up() };
+        match purpose {
+            Purpose::Open | Purpose::OpenFolder => opening::open(&paths, workspace, &mut workers.runner),
+            Purpose::Locate(id) => opening::relocate(&mut workspace.scene, id, paths),
+            Purpose::Scene => document::save_scene(path, workspace, view_state, &mut workers.runner),
+            Purpose::Path => document::save_camera_path(path, &workspace.scene, &mut workers.runner),
+            Purpose::Data { product, .. } => self.request_output(product, Some(path)),
+            Purpose::Image => self.request_output(Product::Image, Some(path)),
+            Purpose::Video(shot) | Purpose::Frames(shot) => self.request_output(Product::Video(shot), Some(path)),
+        }
+    }
+
+    pub(crate) fn request_output(&mut self, product: Product, path: Option<PathBuf>) {
+        let view_state = self.view_state();
+        self.files.outputs.request(product, path, &mut self.workspace.scene, view_state, &mut self.messages);
+    }
+
+    fn run(&mut self, command: Command, context: &egui::Context) -> Result<()> {
         use Command::*;
-        let orbit = self.view.view_state.orbit;
+        let view_state = self.view_state();
+        let Self { workspace, workers, files, view, panels, messages, .. } = self;
+        let orbit = view_state.orbit;
+        let seen_from = |direction: DVec3| orbit.seen_from(orbit.up.frame() * direction);
+        let export = |tab| Some(Dialog::Export(Box::new(ExportDialog::new(tab))));
         match command {
-            New => self.departure = Some(Departure::New),
-            Open => self.ask(Purpose::Open),
-            OpenFolder => self.ask(Purpose::OpenFolder),
-            OpenByPath => self.chooser.ask(Purpose::Open, String::new(), true),
+            New => files.leaving.request(Departure::New),
+            Open => files.ask(Purpose::Open, workspace),
+            OpenFolder => files.ask(Purpose::OpenFolder, workspace),
+            OpenByPath => files.chooser.ask(Purpose::Open, String::new(), true),
             Locate => {
-                if let Some(id) = self.lost_layer() {
-                    self.ask(Purpose::Locate(id));
+                if let Some(id) = workspace.lost_layer() {
+                    files.ask(Purpose::Locate(id), workspace);
                 }
             }
-            Save | SaveAs => match self.history.path().filter(|_| command == Save) {
-                Some(path) => self.save_scene(path.into()),
-                None => self.ask(Purpose::Scene),
+            Save | SaveAs => match workspace.history.path().filter(|_| command == Save) {
+                Some(path) => document::save_scene(path.into(), workspace, view_state, &mut workers.runner),
+                None => files.ask(Purpose::Scene, workspace),
             },
-            Restore => self.restore(),
-            DiscardUnsaved => self.recovery.discard_offer(),
-            SaveImage => self.ask(Purpose::Image),
+            Restore => {
+                if let Some(path) = files.recovery.offer() {
+                    opening::open_scene(path, None, &mut workers.runner);
+                }
+            }
+            DiscardUnsaved => files.recovery.discard_offer(),
+            Export => panels.dialog = export(if workspace.shows_figure { ExportTab::Image } else { ExportTab::Data }),
+            ExportImage => panels.dialog = export(ExportTab::Image),
+            ExportVideo => panels.dialog = export(ExportTab::Video),
             CopyImage => self.request_output(Product::Image, None),
-            SavePath => self.ask(Purpose::Path),
-            SaveVideo => self.ask(Purpose::Video),
-            SaveFrames => self.ask(Purpose::Frames),
+            SavePath => files.ask(Purpose::Path, workspace),
             Screenshot => self.screenshots.take_numbered(context),
-            Quit => self.departure = Some(Departure::Quit),
+            Quit => files.leaving.request(Departure::Quit),
 
             Undo | Redo => {
                 let step = if command == Undo { History::undo } else { History::redo };
-                let view_state = self.view_state();
-                if let Some(other) = step(&mut self.history, &mut self.scene, view_state) {
+                if let Some(other) = step(&mut workspace.history, &mut workspace.scene, view_state) {
                     self.arrive(other);
                 }
             }
-            Cancel if self.tools.active.is_some() => self.tools = Default::default(),
+            Cancel if view.tools.active().is_some() => view.tools.put_down(),
             Cancel => {
-                if self.runner.cancel(&mut self.scene) {
-                    self.drop_waiting_outputs();
+                if workers.runner.cancel(&mut workspace.scene) {
+                    files.outputs.drop_waiting(&mut workers.runner, messages);
                 }
             }
-            UseCpu => self.compute_on(self.runner.device().host())?,
-            Reload | Export | Rename | Duplicate | MoveUp | MoveDown | Remove | CopyScript | Frame => {
-                self.act_on_layer(command, context)?
+            // Results may lie on a GPU that has failed, so they are all made again.
+            UseCpu => {
+                workers.switch_to(workers.runner.device().host())?;
+                files.outputs.drop_waiting(&mut workers.runner, messages);
+                self.forget_results(&|_| true);
+            }
+            Reload | Rename | Duplicate | MoveUp | MoveDown | Hide | Solo | Remove | CopyScript | Frame | Clip
+            | Move => self.run_on_layers(command, context)?,
+
+            FrameAll => view.viewpoint.frame(focus(&workspace.scene.shown())),
+            Front => view.viewpoint.turn_to(seen_from(DVec3::NEG_Y)),
+            Right => view.viewpoint.turn_to(seen_from(DVec3::X)),
+            Top => view.viewpoint.turn_to(seen_from(DVec3::Z)),
+            Orthographic => view.viewpoint.turn_to(Orbit { orthographic: !orbit.orthographic, ..orbit }),
+            SetUp(up) => {
+                view.viewpoint.turn_to(Orbit { up, roll: 0.0, ..orbit });
+                workspace.scene.figure.grid = workspace.scene.figure.grid.and(Some(up));
+            }
+            FlipUp => return self.run(SetUp(if orbit.up == Up::NegY { Up::Y } else { Up::NegY }), context),
+            Figure => workspace.shows_figure ^= true,
+            Panels => panels.are_hidden ^= true,
+            Dock(tab) => panels.dock.tab = (panels.dock.tab != Some(tab)).then_some(tab),
+            LightTheme => {
+                let background = &mut workspace.scene.figure.background;
+                if *background == theme::backdrop(files.settings.light) {
+                    *background = theme::backdrop(!files.settings.light);
+                }
+                files.settings.light ^= true;
             }
 
-            FrameAll => self.view.frame(focus(&self.scene.shown())),
-            Front | Right | Top => self.view.turn_to(orbit.seen_from(command.direction(orbit.up))),
-            Orthographic => self.view.turn_to(tetrascope_scene::Orbit { orthographic: !orbit.orthographic, ..orbit }),
-            SetUp(up) => self.view.turn_to(tetrascope_scene::Orbit { up, roll: 0.0, ..orbit }),
-            FlipUp => return self.attempt(SetUp(if orbit.up == Up::NegY { Up::Y } else { Up::NegY }), context),
-            LightTheme => self.settings.light ^= true,
-            TypedPaths => self.settings.typed_paths ^= true,
-            Figure => self.showing_figure ^= true,
-            Use(tool) => self.tools.switch(tool),
+            Navigate => view.tools.put_down(),
+            Use(tool) => view.tools.switch(tool),
+            DeleteSelected => select::make_step(workspace, "Edited", false, true),
+            KeepSelected => select::make_step(workspace, "Kept", true, true),
+            SelectedToLayer => select::make_step(workspace, "Selection", true, false),
+            InvertSelection => select::edit_strokes(workspace, |strokes| strokes.push(Stroke::Invert)),
+            ClearSelection => select::edit_strokes(workspace, Vec::clear),
 
-            Play if self.plays_camera_path() => self.timeline.playing ^= true,
-            Play => self.clock.playing ^= true,
-            StepBack => self.step_time(-1.0),
-            StepForward => self.step_time(1.0),
-            Timeline => self.timeline.shown ^= true,
-            AddKey => self.add_key(),
-            RemoveKey => self.remove_key(),
-            OrbitPath => self.set_camera_path(CameraPath::orbit(orbit, None, self.scene.figure.size, 12.0)),
+            Play => workspace.timeline.playing ^= true,
+            StepBack => workspace.timeline.step(&mut workspace.scene, -1.0),
+            StepForward => workspace.timeline.step(&mut workspace.scene, 1.0),
+            Keyframes => workspace.timeline.shows_keys ^= true,
+            AddKey => workspace.timeline.add_key(&mut workspace.scene, &view.viewpoint),
+            RemoveKey => workspace.timeline.remove_key(&mut workspace.scene),
+            OrbitPath => {
+                let camera_path = CameraPath::orbit(orbit, None, workspace.scene.figure.size, ORBIT_SECONDS);
+                workspace.timeline.set_path(&mut workspace.scene, camera_path);
+            }
             CapturePath => {
-                self.set_camera_path(CameraPath::through(self.scene.captures.iter().map(|named| named.camera), 0.5))
+                let cameras = workspace.scene.captures.iter().map(|named| named.camera);
+                let camera_path = CameraPath::through(cameras, SECONDS_A_PHOTO);
+                workspace.timeline.set_path(&mut workspace.scene, camera_path);
             }
-            Search => self.dialog = Some(Dialog::Search(String::new(), 0)),
-            Help => self.dialog = Some(Dialog::Help),
+
+            AddStep => panels.dialog = Some(Dialog::Finder(Finder::of_steps())),
+            Search => panels.dialog = Some(Dialog::Finder(Finder::of_everything())),
+            Keys => panels.dialog = Some(Dialog::Keys),
+            Manual => panels.dialog = Some(Dialog::Manual(0)),
+            Preferences => panels.dialog = Some(Dialog::Preferences),
+            About => panels.dialog = Some(Dialog::About),
         }
         Ok(())
     }
 
-    fn act_on_layer(&mut self, command: Command, context: &egui::Context) -> Result<()> {
-        let Some(layer) = self.selected_layer().cloned() else { return Ok(()) };
-        match (command, layer.content()) {
-            (Command::Reload, _) if self.scene.states()[&layer.id].is_stalled() => self.scene.resume(&[layer.id]),
-            (Command::Reload, _) => self.forget_results(&|other| other.id == layer.id),
-            (Command::Export, _) => {
-                if let Some(kind) = self.scene.kind_of(&layer) {
-                    self.ask(Purpose::Layer(layer.id, kind));
+    fn run_on_layers(&mut self, command: Command, context: &egui::Context) -> Result<()> {
+        let Self { workspace, workers, view, panels, messages, .. } = self;
+        let Some(active) = workspace.active().cloned() else { return Ok(()) };
+        let selected = workspace.selected().to_vec();
+        match command {
+            Command::Reload if workspace.state(active.id).is_stalled() => workspace.scene.resume(&selected),
+            Command::Reload => self.forget_results(&|layer| selected.contains(&layer.id)),
+            Command::Rename => {
+                panels.are_hidden = false;
+                panels.layers.renaming = Some((active.id, active.name));
+            }
+            Command::Duplicate => {
+                let copies: Vec<_> = selected.into_iter().filter_map(|id| workspace.scene.duplicate(id)).collect();
+                workspace.select(copies);
+            }
+            Command::MoveUp | Command::MoveDown => {
+                if let Some(sibling) = neighbour(workspace, if command == Command::MoveUp { -1 } else { 1 }) {
+                    workspace.scene.move_to(active.id, sibling);
                 }
             }
-            (Command::Rename, _) => self.renaming = Some((layer.id, layer.name)),
-            (Command::Duplicate, _) => self.selected = self.scene.duplicate(layer.id),
-            (Command::MoveUp | Command::MoveDown, _) => _ = self.scene.reorder(layer.id, command == Command::MoveUp),
-            (Command::Remove, _) => {
-                self.scene.remove(layer.id);
-                self.runner.discard(layer);
+            Command::Hide => {
+                for id in selected {
+                    workspace.set_visible(id, !active.visible);
+                }
             }
-            (Command::CopyScript, _) => {
-                context.copy_text(self.scene.script(&layer)?);
-                self.messages.push(Tone::Note, format!("The commands that make {} are on the clipboard.", layer.name));
+            Command::Solo => workspace.show_only(&selected),
+            Command::Remove => {
+                let removed: Vec<_> = selected.iter().filter_map(|&id| workspace.scene.layer(id).cloned()).collect();
+                let parent = workspace.scene.parent_of(&active);
+                for id in selected {
+                    workspace.scene.remove(id);
+                }
+                workspace.select(parent);
+                workers.runner.discard(removed);
             }
-            (Command::Frame, Some(content)) => self.view.frame(content.focus),
-            _ => {}
+            Command::CopyScript => {
+                context.copy_text(workspace.scene.script(&active)?);
+                messages.push(Tone::Note, format!("The commands that make {} are on the clipboard.", active.name));
+            }
+            Command::Frame => {
+                let contents = selected.iter().filter_map(|&id| workspace.scene.layer(id)?.content());
+                if let Some(bounds) = contents.map(|content| content.focus).reduce(|a, b| a.join(b)) {
+                    view.viewpoint.frame(bounds);
+                }
+            }
+            Command::Clip => {
+                if let Some((content, style)) = active.content().zip(workspace.active_style_mut()) {
+                    style.clip = style.clip.is_none().then(|| look::first_clip_plane(content));
+                }
+                workspace.shows_figure = false;
+                panels.inspector.tab = Some(Tab::Look);
+                view.tools.put_down();
+            }
+            Command::Move => {
+                if let Some(content) = active.content().filter(|_| !is_being_moved(workspace)) {
+                    let unmoved = Transform::new(content.focus.center(), DQuat::IDENTITY, DVec3::ZERO);
+                    workspace.derive(unmoved.into(), "Transformed", true);
+                }
+                panels.inspector.tab = None;
+                view.tools.put_down();
+            }
+            _ => unreachable!("{command:?} is not about layers"),
         }
-        Ok(())
-    }
-
-    /// Results may lie on a GPU that has failed, so they are all made again.
-    fn compute_on(&mut self, device: Device) -> Result<()> {
-        let renderer = Renderer::new(self.gpu.clone(), &device)?;
-        self.status = Status::new(&device, &renderer, &self.gpu, self.presenter.as_deref());
-        let viewport = Viewport::new(renderer, device.threads(), self.presenter.is_some(), self.wake.clone());
-        self.runner.switch_to(device);
-        self.runner.discard(std::mem::replace(&mut self.view.viewport, viewport));
-        self.forget_results(&|_| true);
-        self.drop_waiting_outputs();
         Ok(())
     }
 }

@@ -1,252 +1,160 @@
-//! The one table of commands, which feeds the menus, the toolbar, the shortcuts, the search and the help dialog.
+//! How panels and keys ask for what they cannot do by editing the scene. It is done at the end of the frame.
 
-pub mod actions;
-pub mod presets;
+mod actions;
+pub mod availability;
+pub mod steps;
+pub mod table;
 
-use crate::App;
-use crate::viewport::tools::Tool;
-use crate::widgets::forms;
-use crate::widgets::theme::icon;
-use egui::{Key, KeyboardShortcut, Modifiers};
-use glam::DVec3;
-use tetrascope_scene::Up;
+pub use table::Command;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Command {
-    New,
-    Open,
-    OpenFolder,
-    OpenByPath,
-    Reload,
-    Locate,
-    Save,
-    SaveAs,
-    Restore,
-    DiscardUnsaved,
-    Export,
-    SaveImage,
-    CopyImage,
-    Screenshot,
-    Quit,
-    Undo,
-    Redo,
-    Rename,
-    Duplicate,
-    MoveUp,
-    MoveDown,
-    Remove,
-    CopyScript,
-    Cancel,
-    UseCpu,
-    Frame,
-    FrameAll,
-    Front,
-    Right,
-    Top,
-    Orthographic,
-    SetUp(Up),
-    FlipUp,
-    LightTheme,
-    TypedPaths,
-    Figure,
-    Use(Tool),
-    Play,
-    StepBack,
-    StepForward,
-    Timeline,
-    AddKey,
-    RemoveKey,
-    OrbitPath,
-    CapturePath,
-    SavePath,
-    SaveVideo,
-    SaveFrames,
-    Search,
-    Help,
+use crate::document::chooser::Purpose;
+use crate::widgets::buttons;
+use availability::CommandState;
+use egui::{Button, Key, Response, Ui};
+use std::path::PathBuf;
+use table::{BARE, CONTROL, Entry, SHIFTED};
+use tetrascope_algorithms::demo::Demo;
+use tetrascope_core::error::Error;
+use tetrascope_scene::operations::OrNeed;
+use tetrascope_scene::{LayerId, Step};
+
+pub enum Action {
+    Run(Command),
+    Open(Vec<PathBuf>),
+    OpenDemo(Demo),
+    /// For a path, and then with those that were chosen; none if the user cancelled.
+    Ask(Purpose),
+    UseFiles(Purpose, Vec<PathBuf>),
+    /// On the selected layers. One that takes two may be given the second.
+    AddStep(Step, Option<LayerId>),
+    /// One of a layer's measurements.
+    ShowPlot(LayerId, usize),
+    Report(Error),
 }
 
-pub struct Entry {
-    pub command: Command,
-    pub name: &'static str,
-    pub icon: &'static str,
-    pub keys: Option<KeyboardShortcut>,
-}
-
-const fn plain(command: Command, name: &'static str) -> Entry {
-    Entry { command, name, icon: "", keys: None }
-}
-
-const fn keyed(command: Command, name: &'static str, icon: &'static str, modifiers: Modifiers, key: Key) -> Entry {
-    Entry { command, name, icon, keys: Some(KeyboardShortcut::new(modifiers, key)) }
-}
-
-const BARE: Modifiers = Modifiers::NONE;
-const CONTROL: Modifiers = Modifiers::COMMAND;
-const SHIFTED: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
-
-/// Each menu, as groups of commands. Those of the last, which has no name, are offered only where they help.
-#[rustfmt::skip]
-pub const MENUS: [(&str, &[&[Entry]]); 7] = { use Command::*; [
-    ("File", &[
-        &[keyed(New, "New scene", "", CONTROL, Key::N),
-          keyed(Open, "Open", icon::OPEN, CONTROL, Key::O),
-          keyed(OpenFolder, "Open folder", "", SHIFTED, Key::O),
-          keyed(OpenByPath, "Open by path", "", CONTROL, Key::L),
-          keyed(Reload, "Reload layer", "", BARE, Key::F5)],
-        &[keyed(Save, "Save scene", icon::SAVE, CONTROL, Key::S),
-          keyed(SaveAs, "Save scene as", "", SHIFTED, Key::S),
-          keyed(Export, "Export layer", icon::EXPORT, CONTROL, Key::E)],
-        &[keyed(SaveImage, "Save image", icon::IMAGE, CONTROL, Key::P),
-          keyed(CopyImage, "Copy image", icon::COPY, SHIFTED, Key::P),
-          keyed(Screenshot, "Screenshot of the window", icon::CAMERA, BARE, Key::F12)],
-        &[keyed(Quit, "Quit", "", CONTROL, Key::Q)],
-    ]),
-    ("Edit", &[
-        &[keyed(Undo, "Undo", icon::UNDO, CONTROL, Key::Z),
-          keyed(Redo, "Redo", icon::REDO, SHIFTED, Key::Z),
-          keyed(Cancel, "Cancel", icon::CLOSE, BARE, Key::Escape)],
-        &[keyed(Rename, "Rename layer", "", BARE, Key::F2),
-          keyed(Duplicate, "Duplicate layer", icon::COPY, CONTROL, Key::D),
-          keyed(MoveUp, "Move layer up", "", CONTROL, Key::ArrowUp),
-          keyed(MoveDown, "Move layer down", "", CONTROL, Key::ArrowDown),
-          keyed(Remove, "Remove layer", icon::REMOVE, BARE, Key::Delete),
-          plain(CopyScript, "Copy as command line")],
-    ]),
-    ("View", &[
-        &[keyed(Frame, "Frame layer", icon::FRAME, BARE, Key::F),
-          keyed(FrameAll, "Frame everything", "", BARE, Key::Home),
-          keyed(Front, "From the front", "", BARE, Key::Num1),
-          keyed(Right, "From the right", "", BARE, Key::Num3),
-          keyed(Top, "From the top", "", BARE, Key::Num7),
-          keyed(Orthographic, "Orthographic", icon::PERSPECTIVE, BARE, Key::Num5)],
-        &[plain(SetUp(Up::Z), "Z is up"),
-          plain(SetUp(Up::Y), "Y is up"),
-          plain(SetUp(Up::NegY), "−Y is up"),
-          keyed(FlipUp, "Turn upside down", "", BARE, Key::U)],
-        &[keyed(Figure, "Figure settings", icon::IMAGE, BARE, Key::G),
-          plain(LightTheme, "Light theme"),
-          plain(TypedPaths, "Type paths instead of dialogs")],
-    ]),
-    ("Tools", &[
-        &[keyed(Use(Tool::Probe), "Probe", icon::PROBE, BARE, Key::P),
-          keyed(Use(Tool::Measure), "Measure", icon::RULER, BARE, Key::M),
-          keyed(Use(Tool::Lasso), "Lasso", icon::LASSO, BARE, Key::L),
-          plain(Use(Tool::Pairs), "Align by point pairs"),
-          plain(Use(Tool::Level), "Level by three points")],
-    ]),
-    ("Video", &[
-        &[keyed(Play, "Play or pause", icon::PLAY, BARE, Key::Space),
-          keyed(StepBack, "Previous frame", icon::BACK, BARE, Key::Comma),
-          keyed(StepForward, "Next frame", icon::FORWARD, BARE, Key::Period)],
-        &[keyed(Timeline, "Timeline", icon::VIDEO, BARE, Key::T),
-          keyed(AddKey, "Add keyframe", icon::KEY, BARE, Key::K),
-          keyed(RemoveKey, "Remove keyframe", icon::REMOVE, BARE, Key::Backspace),
-          plain(OrbitPath, "Path round the view's target"),
-          plain(CapturePath, "Path through the capture cameras")],
-        &[plain(SavePath, "Save path"),
-          plain(SaveVideo, "Save video as MP4"),
-          plain(SaveFrames, "Save video as PNG frames")],
-    ]),
-    ("Help", &[
-        &[keyed(Search, "Search commands", icon::SEARCH, CONTROL, Key::K),
-          keyed(Help, "Mouse and keys", icon::HELP, BARE, Key::F1)],
-    ]),
-    ("", &[
-        &[plain(Locate, "Locate the file"),
-          plain(UseCpu, "Compute on the CPU"),
-          plain(Restore, "Restore unsaved work"),
-          plain(DiscardUnsaved, "Discard unsaved work")],
-    ]),
-]};
-
-pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    MENUS.into_iter().flat_map(|(_, groups)| groups).copied().flatten()
-}
-
-impl Command {
-    pub fn entry(self) -> &'static Entry {
-        entries().find(|entry| entry.command == self).expect("every command is in the table")
+impl From<Command> for Action {
+    fn from(command: Command) -> Self {
+        Self::Run(command)
     }
+}
 
+impl Action {
     /// These act on the history, so they wait until the frame's edits are in it.
     pub fn follows_edits(&self) -> bool {
-        matches!(self, Self::Undo | Self::Redo | Self::Save)
-    }
-
-    /// Whether its keys also work while text is typed. Other keys may mean something to the field.
-    fn interrupts_typing(self) -> bool {
-        use Command::*;
-        matches!(self, New | Open | OpenFolder | OpenByPath | Save | SaveAs | Export | SaveImage | CopyImage | Quit)
-    }
-
-    /// The side from which it shows the scene.
-    pub fn direction(self, up: Up) -> DVec3 {
-        up.frame()
-            * match self {
-                Self::Right => DVec3::X,
-                Self::Top => DVec3::Z,
-                _ => DVec3::NEG_Y,
-            }
+        matches!(self, Self::Run(Command::Undo | Command::Redo | Command::Save) | Self::UseFiles(Purpose::Scene, _))
     }
 }
 
-impl Entry {
-    pub fn shortcut(&self, context: &egui::Context) -> String {
-        self.keys.map(|keys| context.format_shortcut(&keys)).unwrap_or_default()
-    }
+#[derive(Default)]
+pub struct Commands {
+    /// Of every command, as of the start of the frame.
+    states: Vec<CommandState>,
+    queue: Vec<Action>,
+    /// Given while text was being typed, and queued once that has been taken in.
+    interrupting: Option<Command>,
 }
 
-impl App {
-    pub(crate) fn read_shortcuts(&mut self, context: &egui::Context) {
-        self.commands.extend(self.interrupting.take());
-        if self.chooser.is_open() || self.dialog.is_some() || egui::Popup::is_any_open(context) {
+impl Commands {
+    pub fn push(&mut self, action: impl Into<Action>) {
+        self.queue.push(action.into());
+    }
+
+    pub fn has_queue(&self) -> bool {
+        !self.queue.is_empty() || self.interrupting.is_some()
+    }
+
+    pub fn take_queue(&mut self) -> Vec<Action> {
+        std::mem::take(&mut self.queue)
+    }
+
+    fn state(&self, command: Command) -> Option<&CommandState> {
+        self.states.iter().find(|state| state.command == command)
+    }
+
+    pub fn availability(&self, command: Command) -> OrNeed<()> {
+        self.state(command).map_or(Ok(()), |state| state.availability)
+    }
+
+    pub fn is_on(&self, command: Command) -> bool {
+        self.state(command).is_some_and(|state| state.is_on)
+    }
+
+    /// Takes the commands' states, and reads the shortcuts unless a dialog or a menu has the keys.
+    pub fn start_frame(&mut self, states: Vec<CommandState>, context: &egui::Context, is_blocked: bool) {
+        self.states = states;
+        self.queue.extend(self.interrupting.take().map(Action::Run));
+        if is_blocked {
             return;
         }
         let is_typing = context.text_edit_focused();
         // A shortcut without Shift or Ctrl would match the same key with them too.
         for modifiers in [SHIFTED, CONTROL, BARE] {
-            for entry in entries().filter(|entry| !is_typing || entry.command.interrupts_typing()) {
-                let keys = entry.keys.filter(|keys| keys.modifiers == modifiers);
-                let pressed = keys.is_some_and(|keys| context.input_mut(|input| input.consume_shortcut(&keys)));
-                if !pressed || !self.allows(entry.command) {
-                    continue;
-                }
-                if is_typing {
-                    // The field takes in what was typed when it loses the focus, which is by the next frame.
-                    context.memory_mut(|memory| memory.stop_text_input());
-                    context.request_repaint();
-                    self.interrupting = Some(entry.command);
-                } else if entry.command == Command::Remove && self.tools.active == Some(Tool::Lasso) {
-                    self.apply_lasso(false);
-                } else {
-                    self.commands.push(entry.command);
+            for entry in table::entries().filter(|entry| !is_typing || entry.command.interrupts_typing()) {
+                if entry.keys.is_some_and(|keys| keys.modifiers == modifiers) && is_pressed(entry, context) {
+                    self.take_shortcut(entry.command, is_typing, context);
                 }
             }
         }
     }
 
-    fn command_widget(&mut self, ui: &mut egui::Ui, command: Command, button: egui::Button) -> egui::Response {
-        let button = button.selected(self.is_on(command));
-        let response =
-            ui.add_enabled_ui(self.allows(command), |ui| forms::labelled(ui, command.entry().name, button)).inner;
+    fn take_shortcut(&mut self, mut command: Command, is_typing: bool, context: &egui::Context) {
+        // While a part of a layer is being selected, Delete never takes the whole.
+        let is_selecting = self.is_on(Command::Use(crate::viewport::tools::Tool::Select));
+        if command == Command::Remove && (is_selecting || self.availability(Command::ClearSelection).is_ok()) {
+            command = Command::DeleteSelected;
+        }
+        if self.availability(command).is_err() {
+            return;
+        }
+        if is_typing {
+            // The field takes in what was typed when it loses the focus, which is by the next frame.
+            context.memory_mut(|memory| memory.stop_text_input());
+            context.request_repaint();
+            self.interrupting = Some(command);
+        } else {
+            self.push(command);
+        }
+    }
+
+    /// Any button, as the one of a command.
+    pub fn button(&mut self, ui: &mut Ui, command: Command, button: Button) -> Response {
+        let response = buttons::offered(ui, command.entry().name, button, self.availability(command));
         if response.clicked() {
-            self.commands.push(command);
+            self.push(command);
         }
         response
     }
 
-    /// For a bar.
-    pub(crate) fn command_button(&mut self, ui: &mut egui::Ui, command: Command, with_name: bool) {
-        let entry @ Entry { name, icon, .. } = command.entry();
-        let text = if with_name { format!("{icon}  {name}").trim().into() } else { icon.to_string() };
-        let button = egui::Button::new(text).frame_when_inactive(self.is_on(command));
-        self.command_widget(ui, command, button).on_hover_text(format!("{name}   {}", entry.shortcut(ui.ctx())).trim());
+    /// For a bar: it shows `text`, and has its name and its keys in a tip.
+    pub fn flat_button(&mut self, ui: &mut Ui, command: Command, text: impl Into<egui::RichText>) {
+        let entry = command.entry();
+        let is_on = self.is_on(command);
+        let button = Button::new(text.into()).selected(is_on).frame_when_inactive(is_on);
+        let tip = format!("{}   {}", entry.name, entry.shortcut(ui.ctx()));
+        self.button(ui, command, button).on_hover_text(tip.trim());
     }
 
-    /// For a menu or a panel.
-    pub(crate) fn command_item(&mut self, ui: &mut egui::Ui, command: Command) {
-        let entry = command.entry();
-        let button = egui::Button::new(entry.name).shortcut_text(entry.shortcut(ui.ctx()));
-        self.command_widget(ui, command, button);
+    pub fn icon_button(&mut self, ui: &mut Ui, command: Command) {
+        self.flat_button(ui, command, egui::RichText::new(command.entry().icon).size(15.0));
     }
+
+    pub fn menu_entry(&mut self, ui: &mut Ui, command: Command) {
+        let entry = command.entry();
+        let button = buttons::menu_entry(entry.name, self.is_on(command)).shortcut_text(entry.shortcut(ui.ctx()));
+        self.button(ui, command, button);
+    }
+}
+
+fn is_pressed(entry: &Entry, context: &egui::Context) -> bool {
+    let Some(keys) = entry.keys else { return false };
+    let is_tab = keys.logical_key == Key::Tab;
+    // Shift+Tab starts a walk through the controls, and Tab then goes on with it.
+    if is_tab && (context.memory(|memory| memory.focused().is_some()) || context.input(|input| input.modifiers.shift)) {
+        return false;
+    }
+    let is_pressed = context.input_mut(|input| input.consume_shortcut(&keys));
+    if is_pressed && is_tab {
+        context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+    }
+    is_pressed
 }

@@ -1,34 +1,33 @@
 //! Asks for files: by the system's dialog, off the UI thread, or by a typed path.
 
 use crate::Wake;
+use crate::document::outputs::{Product, Shot};
 use crate::widgets::messages::{Messages, Tone};
-use crate::widgets::theme;
+use crate::widgets::{buttons, theme};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
-use tetrascope_core::data::Kind;
-
-use tetrascope_formats::{files, readable_extensions, video, writable_extensions};
-use tetrascope_scene::Series;
-use tetrascope_scene::{CameraPath, Document, LayerId, Operation};
+use tetrascope_formats::{files, readable_extensions, video};
+use tetrascope_scene::{CameraPath, Document, LayerId};
 
 /// rfd gives the same answer for a dialog that was cancelled and for one that could not open.
-const NOTHING_CHOSEN: &str = "Nothing was chosen. If no dialog appeared, the View menu lets you type paths instead.";
+const NOTHING_CHOSEN: &str = "Nothing was chosen. If no dialog appeared, Preferences let you type paths instead.";
 
 pub enum Purpose {
     Open,
     OpenFolder,
     /// Where a layer's files are now.
     Locate(LayerId),
-    /// With the kind of its data.
-    Layer(LayerId, Kind),
-    /// A flow, and the first member.
-    Series(LayerId, Box<Operation>, Series),
+    /// With the extensions that can hold it, the wanted one first.
+    Data {
+        product: Product,
+        extensions: Vec<&'static str>,
+    },
     Scene,
     Path,
     Image,
-    Video,
-    Frames,
+    Video(Shot),
+    Frames(Shot),
 }
 
 impl Purpose {
@@ -37,8 +36,8 @@ impl Purpose {
             Self::Open => "Open a file or folder",
             Self::OpenFolder => "Open a folder",
             Self::Locate(_) => "Where is the layer's file now?",
-            Self::Layer(..) | Self::Series(..) => "Export to",
-            Self::Frames => "Save the frames in the folder",
+            Self::Data { .. } => "Export to",
+            Self::Frames(_) => "Save the frames in the folder",
             _ => "Save as",
         }
     }
@@ -46,13 +45,12 @@ impl Purpose {
     /// None unless a file is to be written.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames => Vec::new(),
-            Self::Layer(_, kind) => writable_extensions(*kind),
-            Self::Series(..) => vec!["pvd"],
+            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames(_) => Vec::new(),
+            Self::Data { extensions, .. } => extensions.clone(),
             Self::Scene => vec![Document::EXTENSION],
             Self::Path => vec![CameraPath::EXTENSION],
             Self::Image => vec!["png"],
-            Self::Video => vec!["mp4"],
+            Self::Video(_) => vec!["mp4"],
         }
     }
 
@@ -60,7 +58,8 @@ impl Purpose {
     fn completed(&self, path: PathBuf) -> PathBuf {
         let extensions = self.extensions();
         let own = files::extension(&path);
-        let stays = extensions.contains(&own.as_str()) || (matches!(self, Self::Layer(..)) && !own.is_empty());
+        let stays = extensions.contains(&own.as_str())
+            || (matches!(self, Self::Data { product: Product::Layer(..), .. }) && !own.is_empty());
         extensions.first().filter(|_| !stays).map_or(path.clone(), |usual| path.with_added_extension(usual))
     }
 
@@ -68,14 +67,14 @@ impl Purpose {
     fn would_replace(&self, path: &Path) -> bool {
         match self {
             Self::Open | Self::OpenFolder | Self::Locate(_) => false,
-            Self::Frames => !video::frames_in(path).is_empty(),
+            Self::Frames(_) => !video::frames_in(path).is_empty(),
             _ => self.completed(path.into()).exists(),
         }
     }
 
     /// The system's dialog asks only about the very file that was named, and not about one with an added extension.
     fn needs_confirming(&self, path: &Path) -> bool {
-        self.would_replace(path) && (matches!(self, Self::Frames) || self.completed(path.into()) != path)
+        self.would_replace(path) && (matches!(self, Self::Frames(_)) || self.completed(path.into()) != path)
     }
 }
 
@@ -123,7 +122,7 @@ impl Chooser {
                         .pick_files(),
                 )
             }
-            Purpose::OpenFolder | Purpose::Frames => Box::pin(dialog.pick_folders()),
+            Purpose::OpenFolder | Purpose::Frames(_) => Box::pin(dialog.pick_folders()),
             _ => {
                 let dialog = purpose
                     .extensions()
@@ -171,7 +170,7 @@ impl Question {
     /// The typed path, or no paths on cancelling.
     fn prompt(&mut self, context: &egui::Context) -> Option<Vec<PathBuf>> {
         let modal = theme::modal(context, "path").show(context, |ui| {
-            let title = ui.label(theme::strong(self.purpose.title(), 15.0));
+            let title = ui.label(theme::strong(self.purpose.title(), theme::TITLE_TEXT));
             let field = ui
                 .add(egui::TextEdit::singleline(&mut self.typed).desired_width(480.0).margin(6))
                 .labelled_by(title.id);
@@ -187,8 +186,13 @@ impl Question {
                 _ if self.purpose.would_replace(&path) => "Replace",
                 _ => "Save",
             };
-            let (accepted, cancelled) =
-                ui.horizontal(|ui| (ui.button(verb).clicked(), ui.button("Cancel").clicked())).inner;
+            ui.add_space(2.0 * theme::GAP);
+            let mut accepted = false;
+            let mut cancelled = false;
+            ui.horizontal(|ui| {
+                accepted = buttons::labelled(ui, verb, buttons::primary(ui, verb)).clicked();
+                cancelled = ui.button("Cancel").clicked();
+            });
             let accepted = (accepted || (entered && verb != "Replace")) && !path.as_os_str().is_empty();
             accepted.then(|| vec![path]).or(cancelled.then(Vec::new))
         });

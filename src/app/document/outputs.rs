@@ -1,33 +1,41 @@
 //! Exports, images and videos. Each is of the scene as it was when it was asked for, and waits until all that it needs
 //! of that is current.
 
-use crate::App;
-use crate::Event;
-use crate::FileAccess;
-use crate::widgets::messages::Tone;
+use crate::runner::{Event, FileAccess, Runner};
+use crate::widgets::messages::{Messages, Tone};
+use crate::workers::Workers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{InFile, Result, bail, failure};
+use tetrascope_formats::png::{self, Image};
 use tetrascope_formats::video::VideoWriter;
-use tetrascope_formats::{self as formats, png};
-use tetrascope_render::Video;
-use tetrascope_render::{Gpu, Renderer, View};
-use tetrascope_scene::Series;
-use tetrascope_scene::SeriesTarget;
-use tetrascope_scene::complete;
-use tetrascope_scene::{Content, Document, LayerId, Operation, Readiness, Scene};
+use tetrascope_formats::{self as formats, WriteOptions, files};
+use tetrascope_render::{Gpu, Renderer, Video, View};
+use tetrascope_scene::{
+    Content, Document, LayerId, Measurement, Operation, Readiness, Scene, Series, SeriesTarget, ViewState, complete,
+    plots,
+};
 
-pub enum Product {
-    Layer(LayerId),
-    /// A flow, and the first member.
-    Series(LayerId, Box<Operation>, Series),
-    Image,
-    Video,
+/// How a video's camera moves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shot {
+    AlongPath,
+    /// While the clock runs, in this many frames.
+    Still(usize),
 }
 
-pub struct Output {
+pub enum Product {
+    Layer(LayerId, WriteOptions),
+    /// A flow, and the first member.
+    Series(LayerId, Box<Operation>, Series),
+    Plot(LayerId, Measurement),
+    Image,
+    Video(Shot),
+}
+
+struct Output {
     product: Product,
     /// None for an image that goes to the clipboard.
     path: Option<PathBuf>,
@@ -35,6 +43,10 @@ pub struct Output {
     /// The files that the scene's layers were read from.
     sources: Vec<PathBuf>,
 }
+
+/// Those that wait for layers to be current.
+#[derive(Default)]
+pub struct Outputs(Vec<Output>);
 
 fn sources_of(scene: &Scene) -> impl Iterator<Item = PathBuf> {
     scene.layers.iter().filter_map(|layer| layer.content()).flat_map(|content| content.files.clone())
@@ -44,6 +56,34 @@ fn content_of(scene: &Scene, id: LayerId) -> Result<&Arc<Content>> {
     scene.layer(id).and_then(|layer| layer.content()).ok_or_else(|| failure!("the layer is gone"))
 }
 
+/// The scene as it is, at its figure's size.
+pub fn draw_image(device: &Device, gpu: Arc<Gpu>, Document { scene, view_state }: &Document) -> Result<Image> {
+    let view = View::of(view_state, scene.figure.size, &scene.figure);
+    let still =
+        Renderer::new(gpu, device)?.still(&scene.shown(), &view, &scene.figure, Some(view_state.orbit.target))?;
+    device.progress().check()?;
+    still.image.ok_or_else(|| failure!("nothing was drawn"))
+}
+
+fn film(
+    device: &Device,
+    gpu: Arc<Gpu>,
+    document: Document,
+    shot: Shot,
+    path: &Path,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let Document { mut scene, view_state } = document;
+    let view = View::of(&view_state, scene.figure.size, &scene.figure);
+    scene.figure.near = view.near;
+    let video = match shot {
+        Shot::AlongPath => Video::along(&scene.camera_path, scene.camera_path.frame_count(), &scene, view_state.time)?,
+        Shot::Still(frames) => Video::of_time(view.camera, frames, &scene)?,
+    };
+    let writer = VideoWriter::start(path, scene.figure.size, video.frames.len(), scene.camera_path.rate)?;
+    video.shoot(device, &mut Renderer::new(gpu, device)?, scene, Some(writer), warnings).map(drop)
+}
+
 impl Output {
     fn name(&self) -> String {
         self.path.as_ref().map_or("The image".into(), |path| path.display().to_string())
@@ -51,107 +91,98 @@ impl Output {
 
     fn title(&self) -> &'static str {
         match self.product {
-            Product::Layer(_) => "Saving",
-            Product::Series(..) => "Member",
+            Product::Layer(..) | Product::Plot(..) => "Saving",
+            Product::Series(..) => "Series",
             Product::Image => "Drawing",
-            Product::Video => "Frame",
+            Product::Video(_) => "Video",
         }
     }
 
     fn produce(self, device: &Device, gpu: Arc<Gpu>, warnings: &mut Warnings) -> Result<Event> {
-        let Self { product, path, document: Document { mut scene, view_state }, mut sources } = self;
-        complete(device, &mut scene, true, warnings)?;
-        sources.extend(sources_of(&scene));
-        if let Some(path) = path.as_deref().filter(|path| path.canonicalize().is_ok_and(|real| sources.contains(&real)))
-        {
+        let Self { product, path, mut document, mut sources } = self;
+        complete(device, &mut document.scene, true, warnings)?;
+        let Some(path) = path else { return draw_image(device, gpu, &document).map(Event::Image) };
+        let scene = &document.scene;
+        sources.extend(sources_of(scene));
+        if path.canonicalize().is_ok_and(|real| sources.contains(&real)) {
             bail!(
                 "{}: a layer is read from this file, so it cannot be replaced; save under another name",
                 path.display()
             );
         }
-        let view = View::of(&view_state, scene.figure.size, &scene.figure);
-        let target = path.as_deref().unwrap_or(Path::new(""));
         match product {
-            Product::Layer(id) => formats::write(
-                target,
-                &content_of(&scene, id)?.data(),
-                Default::default(),
-                device.progress(),
-                warnings,
-            )?,
+            Product::Layer(id, options) => {
+                formats::write(&path, content_of(scene, id)?.data(), options, device.progress(), warnings)?
+            }
             Product::Series(flow, first, series) => {
                 // The user has agreed to replace the list, if there is one.
-                let target = SeriesTarget { path: target, overwrite: target.exists(), inputs: &sources };
-                series.write(device, &content_of(&scene, flow)?.dataset, &first, &target, warnings)?;
+                let target = SeriesTarget { path: &path, overwrite: path.exists(), inputs: &sources };
+                series.write(device, &content_of(scene, flow)?.dataset, &first, &target, warnings)?;
             }
-            Product::Image => {
-                let pivot = Some(view_state.orbit.target);
-                let still = Renderer::new(gpu, device)?.still(&scene.shown(), &view, &scene.figure, pivot)?;
-                device.progress().check()?;
-                let Some(image) = still.image else { return Ok(Event::Done) };
-                if path.is_none() {
-                    return Ok(Event::Image(image));
-                }
-                png::write(target, &image)?;
+            Product::Plot(id, measurement) => {
+                let table = plots::plot(device, content_of(scene, id)?, &measurement, document.view_state.time)?;
+                files::write_atomic(&path, |out| table.write_csv(out))?;
             }
-            Product::Video => {
-                scene.figure.near = view.near;
-                let count = scene.camera_path.frame_count();
-                let video = Video::along(&scene.camera_path, count, &scene, view_state.time)?;
-                let writer = VideoWriter::start(target, scene.figure.size, count, scene.camera_path.rate)?;
-                video.shoot(device, &mut Renderer::new(gpu, device)?, scene, Some(writer), warnings)?;
-            }
+            Product::Image => png::write_for_print(&path, &draw_image(device, gpu, &document)?, scene.figure.dpi)?,
+            Product::Video(shot) => film(device, gpu, document, shot, &path, warnings)?,
         }
-        target.canonicalize().map(Event::Saved).in_file(target)
+        path.canonicalize().map(Event::Saved).in_file(&path)
     }
 }
 
-impl App {
-    pub(crate) fn request_output(&mut self, product: Product, path: Option<PathBuf>) {
-        let wanted = match product {
-            Product::Layer(id) | Product::Series(id, ..) => vec![id],
-            Product::Image | Product::Video => {
-                self.scene.listed().filter(|layer| layer.visible).map(|layer| layer.id).collect()
-            }
-        };
-        self.scene.resume(&wanted);
-        let document = Document { scene: self.scene.for_output(&wanted), view_state: self.view_state() };
-        let mut output = Output { product, path, document, sources: sources_of(&self.scene).collect() };
-        if output.document.scene.catch_up(&self.scene) == Readiness::Waiting {
-            self.messages.push(Tone::Note, format!("{} waits for the work to finish.", output.name()));
-        }
-        self.outputs.push(output);
+impl Outputs {
+    pub fn is_waiting(&self) -> bool {
+        !self.0.is_empty()
     }
 
-    /// Starts the outputs that have nothing left to wait for. Those for one file keep their order.
-    pub(crate) fn advance_outputs(&mut self) {
-        for mut output in std::mem::take(&mut self.outputs) {
-            let is_next = self.outputs.iter().all(|earlier| earlier.path != output.path);
-            match output.document.scene.catch_up(&self.scene) {
+    pub fn request(
+        &mut self,
+        product: Product,
+        path: Option<PathBuf>,
+        scene: &mut Scene,
+        view_state: ViewState,
+        messages: &mut Messages,
+    ) {
+        let wanted = match product {
+            Product::Layer(id, _) | Product::Series(id, ..) | Product::Plot(id, _) => vec![id],
+            Product::Image | Product::Video(_) => {
+                scene.listed().filter(|layer| layer.visible).map(|layer| layer.id).collect()
+            }
+        };
+        scene.resume(&wanted);
+        let document = Document { scene: scene.for_output(&wanted), view_state };
+        let mut output = Output { product, path, document, sources: sources_of(scene).collect() };
+        if output.document.scene.catch_up(scene) == Readiness::Waiting {
+            messages.push(Tone::Note, format!("{} waits for the work to finish.", output.name()));
+        }
+        self.0.push(output);
+    }
+
+    /// Starts those that have nothing left to wait for. Those for one file keep their order.
+    pub fn advance(&mut self, scene: &Scene, workers: &mut Workers, messages: &mut Messages) {
+        for mut output in std::mem::take(&mut self.0) {
+            let is_next = self.0.iter().all(|earlier| earlier.path != output.path);
+            match output.document.scene.catch_up(scene) {
                 Readiness::Stalled(error) => {
-                    self.messages.push(Tone::Error, format!("{} was not saved: {error}", output.name()))
+                    messages.push(Tone::Error, format!("{} was not saved: {error}", output.name()))
                 }
                 Readiness::OnItsOwn if is_next => {
-                    let gpu = self.gpu.clone();
+                    let gpu = workers.gpu.clone();
                     let path = output.path.clone().unwrap_or_default();
-                    self.runner.spawn_task_on(&path, FileAccess::Export, output.title(), |device, warnings| {
+                    workers.runner.spawn_task_on(&path, FileAccess::Export, output.title(), |device, warnings| {
                         output.produce(device, gpu, warnings)
                     });
                 }
-                Readiness::OnItsOwn | Readiness::Waiting => self.outputs.push(output),
+                Readiness::OnItsOwn | Readiness::Waiting => self.0.push(output),
             }
         }
     }
 
     /// For when the work that they wait for has been given up.
-    pub(crate) fn drop_waiting_outputs(&mut self) {
-        for output in std::mem::take(&mut self.outputs) {
-            self.messages.push(Tone::Warning, format!("{} was not saved, as its work was cancelled.", output.name()));
-            self.runner.discard(output);
+    pub fn drop_waiting(&mut self, runner: &mut Runner, messages: &mut Messages) {
+        for output in std::mem::take(&mut self.0) {
+            messages.push(Tone::Warning, format!("{} was not saved, as its work was cancelled.", output.name()));
+            runner.discard(output);
         }
-    }
-
-    pub(crate) fn is_exporting(&self) -> bool {
-        !self.outputs.is_empty() || self.runner.has_file_task(FileAccess::Export)
     }
 }

@@ -9,20 +9,19 @@ fn a_gpu_that_fails_is_replaced_by_the_cpu() {
     let device = Device::cpu();
     let window = &mut with_ball(folder.path(), &device);
     device.break_down();
-    for label in ["Flip normals", "Compute on the CPU"] {
-        click(window, label);
-    }
-    assert!(names(window) == ["ball.ply", "ball flipped"] && selected(window).point_count() == 20_000);
+    add_step(window, "Flip normals");
+    click(window, "Compute on the CPU");
+    assert!(names(window) == ["ball.ply", "Flipped"] && selected(window).point_count() == 20_000);
 }
 
 #[test]
 fn unsaved_work_is_offered_back_after_the_adapter_is_lost() {
     let folder = tempfile::tempdir().unwrap();
     let mut window = with_ball(folder.path(), &Device::cpu());
-    click(&mut window, "Flip normals");
+    add_step(&mut window, "Flip normals");
     assert!(at_home(folder.path()).query_by_label("Restore unsaved work").is_none());
-    window.state().gpu.device.destroy();
-    let _ = window.state().gpu.device.poll(wgpu::PollType::wait_indefinitely());
+    window.state().workers.gpu.device.destroy();
+    let _ = window.state().workers.gpu.device.poll(wgpu::PollType::wait_indefinitely());
     let context = egui::Context::default();
     let mut app = window.into_state();
     context.run_ui(Default::default(), |ui| app.frame(ui, None)).textures_delta.clear();
@@ -30,7 +29,7 @@ fn unsaved_work_is_offered_back_after_the_adapter_is_lost() {
     drop(app);
     let window = &mut at_home(folder.path());
     click(window, "Restore unsaved work");
-    assert_eq!(names(window), ["ball.ply", "ball flipped"]);
+    assert_eq!(names(window), ["ball.ply", "Flipped"]);
 }
 
 #[test]
@@ -41,7 +40,7 @@ fn a_place_that_cannot_be_written_gives_a_message() {
     answer(window, &folder.path().join("ball.ply/work.tscope"), "Save");
     assert!(
         window.state().messages.first_error().unwrap().contains("work.tscope")
-            && window.state().history.path().is_none()
+            && window.state().workspace.history.path().is_none()
     );
 }
 
@@ -49,12 +48,11 @@ fn running_out_of_memory_gives_a_message_and_the_window_goes_on(device: &Device)
     let folder = tempfile::tempdir()?;
     let window = &mut with_ball(folder.path(), device);
     device.limit_memory(device.live_bytes() + (1 << 20));
-    click(window, "Smooth points");
+    add_step(window, "Smooth");
     assert!(window.state().messages.first_error().unwrap().contains("memory"));
     device.limit_memory(0);
-    for label in ["Select ball.ply", "Flip normals"] {
-        click(window, label);
-    }
+    click(window, "Select ball.ply");
+    add_step(window, "Flip normals");
     assert_eq!(selected(window).point_count(), 20_000);
     Ok(())
 }
@@ -65,18 +63,18 @@ fn cycles_of_open_compute_cancel_undo_and_close_leave_memory_flat(device: &Devic
     let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(2000)));
     let window = &mut open(device, Start::default())?;
     let mut used = Vec::new();
-    window.state_mut().settings.undo_mb = 0;
+    window.state_mut().files.settings.undo_mb = 0;
     for cycle in 1..=cycles {
-        window.state_mut().open(std::slice::from_ref(&ball));
+        window.state_mut().commands.push(Action::Open(vec![ball.clone()]));
         settle(window);
-        click(window, "Reconstruct surface");
-        window.get_by_label("Smooth surface").click_accesskit();
+        add_step(window, "Reconstruct surface");
+        start_step(window, "Smooth");
         window.run_steps(2);
         press(window, Key::Escape);
         click(window, "Undo");
         window.key_press_modifiers(Modifiers::COMMAND, Key::N);
         settle(window);
-        if window.state().dialog.is_some() {
+        if window.state().files.leaving.is_asking() {
             click(window, "Don't save");
         }
         let mut system = sysinfo::System::new();

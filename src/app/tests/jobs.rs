@@ -7,18 +7,9 @@ use tetrascope_core::testing::{cube_of_tets, flow_on, random_splats, round_splat
 use tetrascope_formats::json::Versioned;
 use tetrascope_scene::{CameraPath, Document};
 
-fn pixels(path: &Path) -> (UVec2, Vec<[u8; 4]>) {
-    let mut reader = ::png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
-    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
-    let frame = reader.next_frame(&mut bytes).unwrap();
-    (UVec2::new(frame.width, frame.height), bytes.as_chunks().0.to_vec())
-}
-
-fn set_size(window: &mut Window, size: [f64; 2]) {
-    for (label, side) in ["Width", "Height"].into_iter().zip(size) {
-        window.get_by_role_and_label(Role::SpinButton, label).set_value_accesskit(side);
-        settle(window);
-    }
+fn set_size(window: &mut Window, [width, height]: [f64; 2]) {
+    set_number(window, "Width", width);
+    set_number(window, "Height", height);
 }
 
 fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
@@ -34,31 +25,31 @@ fn a_surveyor_turns_a_scan_into_a_mesh(device: &Device) -> Result<()> {
         Start { files: vec![written(folder.path().join("site.laz"), &Data::Points(cloud))], ..Start::default() },
     )?;
 
-    click(window, "Lasso");
+    click(window, "Select");
     let stray = screen_position(window, scan[14_400]);
     drag(
         window,
         &[[-15.0, -15.0], [15.0, -15.0], [15.0, 15.0], [-15.0, 15.0]].map(|offset| stray + egui::Vec2::from(offset)),
     );
-    click(window, "Delete inside");
+    click(window, "Delete selected");
     assert_eq!(selected(window).point_count(), 14_400);
-    for label in
-        ["Reconstruct surface", "Trim by density", "Smooth surface", "Undo", "Distance to", "site cut out", "Measure"]
-    {
-        click(window, label);
+    for label in ["Reconstruct surface", "Trim by density", "Smooth"] {
+        add_step(window, label);
     }
+    click(window, "Undo");
+    add_step(window, "Distance to");
+    click(window, "Edited");
+    click(window, "Measure");
     for y in [10.0, 50.0] {
         click_on(window, ground(25.0, y));
     }
-    let marks = &window.state().tools.marks;
+    let ends = style(window).measurements[0].points();
     assert!(
-        (marks[0].1.point.distance(marks[1].1.point) - 40.0).abs() < 0.5
-            && window.query_by_label_contains("Distance: ").is_some()
+        (ends[0].distance(ends[1]) - 40.0).abs() < 0.5 && shows(window, "Horizontal") && shows(window, "RMS distance")
     );
     look(window, "surveyor");
 
-    click(window, "Export layer");
-    answer(window, &folder.path().join("site mesh"), "Save");
+    export_layer(window, &folder.path().join("site mesh"));
     let Data::Mesh(mesh) = read(&folder.path().join("site mesh.ply")) else { panic!("a mesh was exported") };
     let errors = mesh
         .vertices()
@@ -81,19 +72,21 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
         Data::Flow(flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| DVec3::new(0.0, point.y, -point.z) / 2.0));
     let files = (0..3).map(|step| written(folder.path().join(format!("step_{step}.vtu")), &saddle)).collect();
     let window = &mut open(device, Start { files, ..Start::default() })?;
-    for label in ["Slice fields", "Next frame", "Hide step_0 slice", "Select step_0.vtu", "Compute FTLE"] {
-        click(window, label);
-    }
+    add_step(window, "Slice fields");
+    click(window, "Next frame");
+    click(window, "Select step_0.vtu");
+    add_step(window, "Compute FTLE");
+    assert!(shows(window, "Show Slice"), "two fields lie in one plane");
     slide(window, "Resolution", 41.0);
     slide(window, "Duration", 0.5);
+    click(window, "Look");
     for label in ["Lock range", "Mark no data"] {
         tick(window, label);
     }
     click(window, "Probe");
     click_on(window, DVec3::ZERO);
-    assert!(window.query_by_label("ftle: 0.5").is_some());
-    click(window, "Export layer");
-    answer(window, &folder.path().join("field.vti"), "Save");
+    assert!(window.query_all_by_label("0.5").next().is_some());
+    export_layer(window, &folder.path().join("field.vti"));
     assert!(
         (read(&folder.path().join("field.vti")).field("ftle").unwrap().floats()?.host()?[41 * 20 + 20] - 0.5).abs()
             < 1e-3
@@ -102,17 +95,17 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
     for label in ["Done", "Figure", "Plain"] {
         click(window, label);
     }
-    set_size(window, [330.0, 250.0]);
     look(window, "researcher");
-    for (label, name) in [("Save image", "figure.png"), ("Save scene", "figure.tscope")] {
-        click(window, label);
-        answer(window, &folder.path().join(name), "Save");
-    }
+    click(window, "Export image");
+    set_size(window, [330.0, 250.0]);
+    export_to(window, &folder.path().join("figure.png"));
+    click(window, "Save scene");
+    answer(window, &folder.path().join("figure.tscope"), "Save");
     let Document { mut scene, view_state } = Document::open(&folder.path().join("figure.tscope"))?;
     let (size, saved) = pixels(&folder.path().join("figure.png"));
     tetrascope_scene::complete(device, &mut scene, true, &mut Vec::new())?;
     let view = tetrascope_render::View::of(&view_state, scene.figure.size, &scene.figure);
-    let again = Renderer::new(Gpu::open(device)?, device)?.still(
+    let again = tetrascope_render::Renderer::new(Gpu::open(device)?, device)?.still(
         &scene.shown(),
         &view,
         &scene.figure,
@@ -133,26 +126,27 @@ fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
             ..Start::default()
         },
     )?;
-    click(window, "Remove floaters");
+    add_step(window, "Remove floaters");
     assert_eq!(selected(window).point_count(), 6000);
+    click(window, "Look");
     tick(window, "Set a budget");
     slide(window, "Budget", 2000.0);
     assert!((1500..=2000).contains(&splats_drawn(window)));
-    click(window, "Timeline");
+    press(window, Key::T);
     for side in [Key::Num1, Key::Num3] {
         press(window, side);
         click(window, "Add keyframe");
     }
-    window.get_by_role_and_label(Role::SpinButton, "Rate").set_value_accesskit(2.0);
-    click(window, "Play the camera path");
-    while window.state().timeline.playing {
+    click(window, "Play or pause");
+    while window.state().workspace.timeline.playing {
         window.step();
     }
-    click(window, "Figure");
-    set_size(window, [60.0, 100.0]);
     look(window, "creator");
-    click(window, "Save video as PNG frames");
-    answer(window, &folder.path().join("film"), "Save");
+    choose(window, "Video", "Export video");
+    set_number(window, "Rate", 2.0);
+    set_size(window, [60.0, 100.0]);
+    click(window, "PNG frames");
+    export_to(window, &folder.path().join("film"));
     choose(window, "Video", "Save path");
     answer(window, &folder.path().join("flight"), "Save");
 
@@ -163,12 +157,10 @@ fn a_splat_creator_records_a_flythrough(device: &Device) -> Result<()> {
             && frames.windows(2).all(|pair| pair[0] != pair[1])
             && std::fs::read_dir(folder.path().join("film"))?.count() == 5
     );
-    assert_eq!(CameraPath::read(&folder.path().join("flight.tpath"))?, *window.state().scene.camera_path);
+    assert_eq!(CameraPath::read(&folder.path().join("flight.tpath"))?, *window.state().workspace.scene.camera_path);
     let drawn = splats_drawn(window);
-    for label in ["Layer", "Take the present cut", "Export layer"] {
-        click(window, label);
-    }
-    answer(window, &folder.path().join("light.spz"), "Save");
+    add_step(window, "Export this detail");
+    export_layer(window, &folder.path().join("light.spz"));
     assert!(read(&folder.path().join("light.spz")).point_count().abs_diff(drawn) < 10);
     Ok(())
 }

@@ -6,15 +6,15 @@ fn a_cloud_is_opened_meshed_refined_and_undone(device: &Device) -> Result<()> {
     let path = written(folder.path().join("ball.ply"), &Data::Points(sphere(30_000)));
     type_path(&mut window, &path);
     look(&mut window, "cloud");
-    click(&mut window, "Reconstruct surface");
+    add_step(&mut window, "Reconstruct surface");
     let fine = selected(&window).point_count();
-    assert!(matches!(selected(&window), Data::Mesh(_)) && !window.state().scene.layers[0].visible);
+    assert!(matches!(selected(&window), Data::Mesh(_)) && !window.state().workspace.scene.layers[0].visible);
     slide(&mut window, "Depth", 4.0);
     assert!(selected(&window).point_count() < fine / 30);
     click(&mut window, "Undo");
     assert_eq!(selected(&window).point_count(), fine);
     click(&mut window, "Undo");
-    assert!(matches!(selected(&window), Data::Points(_)) && window.state().scene.layers[0].visible);
+    assert!(matches!(selected(&window), Data::Points(_)) && window.state().workspace.scene.layers[0].visible);
     Ok(())
 }
 
@@ -29,20 +29,13 @@ fn a_scan_is_cleaned_meshed_trimmed_smoothed_and_compared(device: &Device) -> Re
         .collect();
     std::fs::write(folder.path().join("cap.xyz"), cap + "4 4 4\n")?;
     let mut window = open(device, Start { files: vec![folder.path().join("cap.xyz")], ..Start::default() })?;
-    click(&mut window, "Crop and clean");
+    add_step(&mut window, "Crop and clean");
     tick(&mut window, "Drop outliers");
     assert_eq!(selected(&window).point_count(), 10_000);
-    for label in [
-        "Estimate normals",
-        "Reconstruct surface",
-        "Trim by density",
-        "Smooth surface",
-        "Simplify",
-        "Distance to",
-        "cap cleaned",
-    ] {
-        click(&mut window, label);
+    for label in ["Estimate normals", "Reconstruct surface", "Trim by density", "Smooth", "Simplify", "Distance to"] {
+        add_step(&mut window, label);
     }
+    click(&mut window, "Cleaned");
     look(&mut window, "distance");
     assert!(selected(&window).field("distance").unwrap().floats()?.host()?.iter().all(|&distance| distance < 0.15));
     Ok(())
@@ -61,12 +54,12 @@ fn an_ftle_slice_follows_its_slider(device: &Device) -> Result<()> {
     let mut window = demo(device, Demo::Flow)?;
     look(&mut window, "flow");
     choose(&mut window, "Edit", "Remove layer");
-    click(&mut window, "Compute FTLE");
+    add_step(&mut window, "Compute FTLE");
     let middle = look(&mut window, "ftle");
     slide(&mut window, "Plane at", 0.2);
     assert!(look(&mut window, "ftle") != middle);
     click(&mut window, "Select Aneurysm");
-    click(&mut window, "Trace path lines");
+    add_step(&mut window, "Trace path lines");
     assert!(matches!(selected(&window), Data::Lines(_)) && look(&mut window, "lines") != middle);
     Ok(())
 }
@@ -113,7 +106,7 @@ fn a_bad_file_gives_a_message_and_the_window_then_rests() {
     let mut window = open(&Device::cpu(), Start { files: vec!["nowhere.ply".into()], ..Start::default() }).unwrap();
     assert!(
         window.state().messages.first_error().unwrap().contains("nowhere.ply")
-            && window.state().scene.layers.is_empty()
+            && window.state().workspace.scene.layers.is_empty()
     );
     click(&mut window, "Dismiss");
     assert!(window.state().messages.passing().is_empty() && window.run_ok().is_some());
@@ -122,8 +115,9 @@ fn a_bad_file_gives_a_message_and_the_window_then_rests() {
 #[test]
 fn cancel_removes_a_layer_that_had_no_result_yet() {
     let mut window = open(&Device::cpu(), Start::default()).unwrap();
-    window.state_mut().open_demo(Demo::City);
+    window.state_mut().commands.push(Action::OpenDemo(Demo::City));
+    window.step();
     window.key_press(Key::Escape);
     settle(&mut window);
-    assert!(window.state().scene.layers.is_empty() && window.state().messages.first_error().is_none());
+    assert!(window.state().workspace.scene.layers.is_empty() && window.state().messages.first_error().is_none());
 }

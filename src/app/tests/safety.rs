@@ -5,23 +5,18 @@ use super::*;
 use tetrascope_algorithms::geometry::Smoothing;
 use tetrascope_scene::{Operation, Recipe, State};
 
-fn shortcut(window: &mut Window, key: Key) {
-    window.key_press_modifiers(Modifiers::COMMAND, key);
-    settle(window);
-}
-
 fn save_as(window: &mut Window, path: &Path) {
     window.state_mut().commands.push(Command::SaveAs);
     answer(window, path, "Save");
 }
 
 fn state(window: &Window) -> State {
-    window.state().scene.states()[&window.state().selected.unwrap()]
+    window.state().workspace.scene.states()[&window.state().workspace.active_id().unwrap()]
 }
 
 fn smoothing(window: &mut Window) -> &mut Smoothing {
     let app = window.state_mut();
-    match &mut app.scene.layer_mut(app.selected.unwrap()).unwrap().recipe {
+    match &mut app.workspace.scene.layer_mut(app.workspace.active_id().unwrap()).unwrap().recipe {
         Recipe::Derived(_, Operation::Smooth(smoothing)) => smoothing,
         _ => panic!("the layer is not smoothed"),
     }
@@ -38,9 +33,7 @@ fn step_until(window: &mut Window, is_done: impl Fn(&Window) -> bool) {
 fn type_number(window: &mut Window, label: &str, text: &str) {
     window.get_by_role_and_label(Role::SpinButton, label).focus();
     settle(window);
-    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
-    window.event(egui::Event::Text(text.into()));
-    settle(window);
+    type_text(window, text);
 }
 
 #[test]
@@ -49,24 +42,27 @@ fn undoing_the_opening_of_a_scene_brings_back_the_other_ones_file_and_camera() {
     let [a, b] = ["a.tscope", "b.tscope"].map(|name| folder.path().join(name));
     let window = &mut with_ball(folder.path(), &Device::cpu());
     save_as(window, &b);
-    click(window, "Flip normals");
+    add_step(window, "Flip normals");
     press(window, Key::Num7);
     save_as(window, &a);
-    let camera = window.state().view.camera();
+    let camera = window.state().view.viewpoint.camera();
     let saved_b = std::fs::read(&b).unwrap();
     type_path(window, &b);
     assert_eq!(names(window), ["ball.ply"]);
     shortcut(window, Key::Z);
     shortcut(window, Key::S);
     assert_eq!(std::fs::read(&b).unwrap(), saved_b);
-    assert_eq!((window.state().history.path(), window.state().view.camera()), (Some(a.as_path()), camera));
+    assert_eq!(
+        (window.state().workspace.history.path(), window.state().view.viewpoint.camera()),
+        (Some(a.as_path()), camera)
+    );
 }
 
 #[test]
 fn unsaved_work_is_asked_about_before_it_goes() {
     let folder = tempfile::tempdir().unwrap();
     let window = &mut with_ball(folder.path(), &Device::cpu());
-    click(window, "Flip normals");
+    add_step(window, "Flip normals");
     for key in [Key::N, Key::Q] {
         shortcut(window, key);
         click(window, "Cancel");
@@ -75,9 +71,9 @@ fn unsaved_work_is_asked_about_before_it_goes() {
     shortcut(window, Key::N);
     click(window, "Save");
     answer(window, &folder.path().join("work"), "Save");
-    assert!(names(window).is_empty() && window.state().history.path().is_none());
+    assert!(names(window).is_empty() && window.state().workspace.history.path().is_none());
     type_path(window, &folder.path().join("work.tscope"));
-    assert_eq!(names(window), ["ball.ply", "ball flipped"]);
+    assert_eq!(names(window), ["ball.ply", "Flipped"]);
 }
 
 #[test]
@@ -85,12 +81,12 @@ fn a_cancelled_preview_is_neither_kept_nor_exported() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.ply");
     let window = &mut with_ball(folder.path(), &Device::cpu());
-    click(window, "Smooth points");
+    add_step(window, "Smooth");
     let finished = selected(window);
     smoothing(window).iterations = 10_000_000;
     step_until(window, |window| state(window) == State::Preview);
-    let id = window.state().selected.unwrap();
-    window.state_mut().request_output(crate::document::outputs::Product::Layer(id), Some(path.clone()));
+    let id = window.state().workspace.active_id().unwrap();
+    window.state_mut().request_output(Product::Layer(id, Default::default()), Some(path.clone()));
     window.run_steps(3);
     assert!(window.query_by_label("preview").is_some());
     press(window, Key::Escape);
@@ -104,15 +100,16 @@ fn an_export_during_a_job_waits_for_its_result() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.ply");
     let window = &mut with_ball(folder.path(), &Device::cpu());
-    window.get_by_label("Reconstruct surface").click_accesskit();
+    start_step(window, "Reconstruct surface");
     window.run_steps(2);
-    let id = window.state().selected.unwrap();
+    let id = window.state().workspace.active_id().unwrap();
     assert_ne!(state(window), State::Current);
-    window.state_mut().request_output(crate::document::outputs::Product::Layer(id), Some(path.clone()));
+    window.state_mut().request_output(Product::Layer(id, Default::default()), Some(path.clone()));
     settle(window);
     assert!(state(window) == State::Current && read(&path).point_count() == selected(window).point_count());
 
-    click(window, "Export layer");
+    click(window, "Export");
+    click(window, "Export");
     answer(window, &folder.path().join("ball.ply"), "Replace");
     assert!(window.state().messages.first_error().unwrap().contains("a layer is read from this file"));
     assert!(read(&folder.path().join("ball.ply")).triangles().is_none());
@@ -122,15 +119,16 @@ fn an_export_during_a_job_waits_for_its_result() {
 fn delete_takes_what_the_lasso_holds_and_removing_the_result_shows_the_input_again() {
     let folder = tempfile::tempdir().unwrap();
     let window = &mut with_ball(folder.path(), &Device::cpu());
-    click(window, "Lasso");
+    click(window, "Select");
     press(window, Key::Delete);
     let middle = screen_position(window, glam::DVec3::ZERO);
     drag(window, &[[-50.0, -50.0], [50.0, -50.0], [0.0, 50.0]].map(|offset| middle + egui::Vec2::from(offset)));
     press(window, Key::Delete);
-    assert_eq!(names(window), ["ball.ply", "ball cut out"]);
+    assert_eq!(names(window), ["ball.ply", "Edited"]);
     assert!((15_000..20_000).contains(&selected(window).point_count()));
+    press(window, Key::Escape);
     press(window, Key::Delete);
-    assert!(names(window) == ["ball.ply"] && window.state().scene.layers[0].visible);
+    assert!(names(window) == ["ball.ply"] && window.state().workspace.scene.layers[0].visible);
 }
 
 #[test]
@@ -139,12 +137,13 @@ fn a_typed_number_is_taken_and_saved_or_its_limit_is_named() {
     let path = folder.path().join("work.tscope");
     let ball = written(folder.path().join("ball.ply"), &Data::Points(sphere(300)));
     let window = &mut open(&Device::cpu(), Start { files: vec![ball], ..Start::default() }).unwrap();
-    click(window, "Smooth points");
+    add_step(window, "Smooth");
     save_as(window, &path);
     type_number(window, "Iterations", "3000");
     shortcut(window, Key::S);
     assert!(
-        std::fs::read_to_string(&path).unwrap().contains("\"iterations\": 3000") && window.state().history.is_saved()
+        std::fs::read_to_string(&path).unwrap().contains("\"iterations\": 3000")
+            && window.state().workspace.history.is_saved()
     );
 
     smoothing(window).iterations = 1;
@@ -163,7 +162,7 @@ fn a_bad_file_gives_one_passing_message_and_is_not_recent() {
         type_path(window, &folder.path().join(name));
     }
     assert_eq!(window.state().messages.passing().len(), 2);
-    assert!(window.state().settings.recent.is_empty() && names(window).is_empty());
+    assert!(window.state().files.settings.recent.is_empty() && names(window).is_empty());
     shortcut(window, Key::N);
     assert!(window.state().messages.passing().is_empty());
 }
@@ -189,9 +188,9 @@ fn a_layer_that_was_hidden_while_the_clock_moved_shows_the_present_time() {
         Data::Grid(grid) => grid.particles().unwrap().start,
         _ => panic!("the field is selected"),
     };
-    click(window, "Hide Aneurysm FTLE");
+    click(window, "Hide FTLE");
     click(window, "Next frame");
     assert_eq!(start(window), 0.0);
-    click(window, "Show Aneurysm FTLE");
-    assert_eq!(Some(start(window)), window.state().clock.time);
+    click(window, "Show FTLE");
+    assert_eq!(Some(start(window)), window.state().workspace.timeline.time);
 }

@@ -68,7 +68,7 @@ impl User {
             Document { scene, view_state: Default::default() }.save(&path).unwrap();
         }
         user.open();
-        user.wait_for(|app| !app.scene.layers.is_empty());
+        user.wait_for(|app| !app.workspace.scene.layers.is_empty());
         user
     }
 
@@ -90,12 +90,8 @@ impl User {
         let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(600.0, 200.0)));
         let input = egui::RawInput { screen_rect, ..Default::default() };
         self.context.run_ui(input, |ui| self.app.frame(ui, None)).textures_delta.clear();
-        if self.app.dialog.is_some() {
-            self.app.answer = None;
-            let Some(crate::panels::dialogs::Dialog::Leaving(departure)) = self.app.dialog.take() else {
-                panic!("an unknown question")
-            };
-            self.app.take_answer(crate::document::leaving::Answer::Leave, departure, &self.context);
+        if self.app.files.leaving.is_asking() {
+            self.app.take_answer(crate::document::leaving::Answer::Leave, &self.context);
         }
     }
 
@@ -107,21 +103,21 @@ impl User {
     }
 
     fn command(&mut self, command: Command) {
-        if self.app.allows(command) {
+        if commands::availability::availability(&self.app, command).is_ok() {
             self.app.commands.push(command);
         }
     }
 
     fn open(&mut self) {
         let name = *self.random.choice(&["a", "b"]).unwrap();
-        self.app.open(&[self.homes[name].clone()]);
+        self.app.perform(Action::Open(vec![self.homes[name].clone()]), &self.context);
     }
 
     fn edit(&mut self) {
         let step = self.random.usize(..3);
         let operation = self.operation(step);
-        let before = self.app.scene.clone();
-        if let Recipe::Derived(_, own) = &mut self.app.scene.layers[step + 1].recipe {
+        let before = self.app.workspace.scene.clone();
+        if let Recipe::Derived(_, own) = &mut self.app.workspace.scene.layers[step + 1].recipe {
             *own = operation;
         }
         self.app.record_edits(before, &self.context);
@@ -129,20 +125,21 @@ impl User {
 
     /// At once, so that no scene that is being opened can come between.
     fn save(&mut self) {
-        self.saved.insert(self.homes[&self.app.scene.layers[0].name].clone(), lineages(&self.app.scene));
-        self.app.execute(Command::Save, &self.context);
+        self.saved
+            .insert(self.homes[&self.app.workspace.scene.layers[0].name].clone(), lineages(&self.app.workspace.scene));
+        self.app.perform(Command::Save.into(), &self.context);
     }
 
     fn export(&mut self) {
-        let id = self.app.scene.layers[self.random.usize(1..4)].id;
+        let id = self.app.workspace.scene.layers[self.random.usize(1..4)].id;
         let path = self.folder.path().join(format!("export {}.ply", self.exports.len()));
-        self.exports.push((path.clone(), self.app.scene.clone(), id));
-        self.app.request_output(crate::document::outputs::Product::Layer(id), Some(path));
+        self.exports.push((path.clone(), self.app.workspace.scene.clone(), id));
+        self.app.request_output(Product::Layer(id, Default::default()), Some(path));
     }
 
     fn act(&mut self) {
         match self.random.u32(..14) {
-            _ if self.app.scene.layers.is_empty() => self.command(Command::Redo),
+            _ if self.app.workspace.scene.layers.is_empty() => self.command(Command::Redo),
             0..4 => self.edit(),
             4..6 => self.command(Command::Cancel),
             6..8 => self.command(Command::Undo),
@@ -160,7 +157,7 @@ impl User {
     /// Returns how many exports were written.
     fn check(mut self) -> usize {
         self.wait_for(|app| !app.has_work());
-        let scene = &self.app.scene;
+        let scene = &self.app.workspace.scene;
         for (id, state) in scene.states() {
             assert!(state == State::Current || state.is_stalled(), "{state:?} with no work left");
             if state == State::Current {

@@ -7,8 +7,8 @@ use tetrascope_scene::Orbit;
 const RADIANS_PER_POINT: f64 = 0.006;
 const ZOOM_PER_POINT: f64 = 0.004;
 /// In distances to the target a second.
-const FLIGHT_SPEED: f64 = 0.6;
-const FLIGHT_KEYS: [(Key, DVec3); 6] = [
+const FLYING_SPEED: f64 = 0.6;
+const FLYING_KEYS: [(Key, DVec3); 6] = [
     (Key::W, DVec3::Z),
     (Key::S, DVec3::NEG_Z),
     (Key::D, DVec3::X),
@@ -22,18 +22,18 @@ const FLIGHT_KEYS: [(Key, DVec3); 6] = [
 pub struct Navigation(Vec<Key>);
 
 impl Navigation {
-    /// Without `turns`, the left button is left to a tool.
-    pub fn navigate(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, turns: bool) {
+    /// Where a tool takes the left button's drags, the right button orbits.
+    pub fn navigate(&mut self, orbit: &mut Orbit, ui: &Ui, response: &Response, size: UVec2, tool_drags: bool) {
         let camera = orbit.camera(size);
         let scale = f64::from(ui.pixels_per_point());
         let to_glam = |points: egui::Vec2| DVec2::new(points.x.into(), points.y.into());
         let drag = to_glam(response.drag_delta());
         let modifiers = ui.input(|input| input.modifiers);
-        match response.dragged_by(PointerButton::Primary) {
-            true if !turns => {}
-            true if !modifiers.shift => orbit.turn(drag * RADIANS_PER_POINT),
-            _ if response.dragged() => orbit.travel((-drag * scale / camera.focal).extend(0.0)),
-            _ => {}
+        let orbiting_button = if tool_drags { PointerButton::Secondary } else { PointerButton::Primary };
+        if response.dragged_by(orbiting_button) && !modifiers.shift {
+            orbit.turn(drag * RADIANS_PER_POINT);
+        } else if response.dragged() && !(tool_drags && response.dragged_by(PointerButton::Primary)) {
+            orbit.travel((-drag * scale / camera.focal).extend(0.0));
         }
         let factor = ui.input(|input| {
             (-f64::from(input.smooth_scroll_delta.y) * ZOOM_PER_POINT).exp() / f64::from(input.zoom_delta())
@@ -61,10 +61,10 @@ impl Navigation {
             self.0.retain(|_| input.focused);
         });
         let heading: DVec3 =
-            FLIGHT_KEYS.iter().filter(|(key, _)| self.0.contains(key)).map(|(_, heading)| heading).sum();
+            FLYING_KEYS.iter().filter(|(key, _)| self.0.contains(key)).map(|(_, heading)| heading).sum();
         if heading != DVec3::ZERO && !ui.ctx().text_edit_focused() {
             let pace = if modifiers.shift { 4.0 } else { 1.0 } * if modifiers.alt { 0.25 } else { 1.0 };
-            orbit.travel(heading * FLIGHT_SPEED * pace * f64::from(ui.input(|input| input.stable_dt).min(0.1)));
+            orbit.travel(heading * FLYING_SPEED * pace * f64::from(ui.input(|input| input.stable_dt).min(0.1)));
             ui.ctx().request_repaint();
         }
     }

@@ -1,12 +1,14 @@
-//! Notes, warnings and errors, stacked over the view. Each passes by itself, unless it offers a choice.
+//! Notes, warnings and errors, stacked over the view. Each passes by itself, unless it offers a choice, and stays in the log.
 
 use crate::commands::Command;
-use crate::widgets::forms;
-use crate::widgets::theme::{self, icon};
+use crate::widgets::{buttons, icon, theme};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+const MOST_LOGGED: usize = 1000;
+
 const MOST_SHOWN: usize = 3;
-/// A message stays this much longer than the pointer rests on it, or than newer ones hide it.
+/// A message stays this much longer than the pointer rests on it.
 const GRACE: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +16,24 @@ pub enum Tone {
     Note,
     Warning,
     Error,
+}
+
+impl Tone {
+    pub fn icon(self, style: &egui::Style) -> egui::RichText {
+        let palette = theme::palette(style);
+        let (icon, color) = match self {
+            Self::Note => (icon::NOTE, palette.quiet),
+            Self::Warning => (icon::WARNING, palette.caution),
+            Self::Error => (icon::ERROR, palette.danger),
+        };
+        egui::RichText::new(icon).size(16.0).color(color)
+    }
+}
+
+pub struct LogEntry {
+    pub tone: Tone,
+    pub text: String,
+    pub when: Instant,
 }
 
 struct Message {
@@ -27,6 +47,9 @@ struct Message {
 pub struct Messages {
     shown: Vec<Message>,
     first_error: Option<String>,
+    pub log: VecDeque<LogEntry>,
+    /// How many warnings and errors have come since the log was last looked at.
+    pub unread: usize,
 }
 
 impl Messages {
@@ -40,6 +63,11 @@ impl Messages {
         }
         let seconds = if tone == Tone::Note { 4 } else { 9 };
         let until = choices.is_empty().then(|| Instant::now() + Duration::from_secs(seconds));
+        if self.log.back().is_none_or(|last| last.text != text || last.when.elapsed() > GRACE) {
+            self.log.drain(..(self.log.len() + 1).saturating_sub(MOST_LOGGED));
+            self.log.push_back(LogEntry { tone, text: text.clone(), when: Instant::now() });
+            self.unread += usize::from(tone != Tone::Note);
+        }
         self.shown.retain(|shown| shown.text != text);
         self.shown.push(Message { tone, text, choices, until });
     }
@@ -63,7 +91,9 @@ impl Messages {
     /// Returns the command that was chosen.
     pub fn show(&mut self, context: &egui::Context, over: egui::Rect) -> Option<Command> {
         self.shown.retain(|message| message.until.is_none_or(|until| Instant::now() < until));
-        self.shown.first()?;
+        if self.shown.is_empty() {
+            return None;
+        }
         if let Some(soonest) = self.shown.iter().filter_map(|message| message.until).min() {
             context.request_repaint_after(soonest.saturating_duration_since(Instant::now()));
         }
@@ -81,11 +111,10 @@ impl Messages {
                 self.shown.remove(index);
             }
         });
-        // Those that are not shown yet must not pass unseen.
-        let held =
-            if stack.response.contains_pointer() { usize::MAX } else { self.shown.len().saturating_sub(MOST_SHOWN) };
-        for until in self.shown.iter_mut().take(held).filter_map(|message| message.until.as_mut()) {
-            *until = (*until).max(Instant::now() + GRACE);
+        if stack.response.contains_pointer() {
+            for until in self.shown.iter_mut().filter_map(|message| message.until.as_mut()) {
+                *until = (*until).max(Instant::now() + GRACE);
+            }
         }
         chosen
     }
@@ -94,18 +123,13 @@ impl Messages {
 impl Message {
     /// Returns whether it was answered.
     fn card(&self, ui: &mut egui::Ui, width: f32, chosen: &mut Option<Command>) -> bool {
-        let (icon, color) = match self.tone {
-            Tone::Note => (icon::NOTE, theme::ACCENT),
-            Tone::Warning => (icon::WARNING, theme::CAUTION),
-            Tone::Error => (icon::ERROR, theme::DANGER),
-        };
         let mut choice = None;
-        let frame = theme::card(ui.style(), color);
+        let frame = theme::card(ui.style());
         let contents = |ui: &mut egui::Ui| {
-            ui.label(egui::RichText::new(icon).size(17.0).color(color));
+            ui.add_sized([18.0, theme::ROW], egui::Label::new(self.tone.icon(ui.style())));
             ui.vertical(|ui| {
                 ui.set_width(width - 70.0);
-                ui.add_space(2.0);
+                ui.add_space(theme::GAP);
                 ui.add(egui::Label::new(&self.text).wrap().selectable(true));
                 if !self.choices.is_empty() {
                     ui.horizontal_wrapped(|ui| {
@@ -116,7 +140,7 @@ impl Message {
                     });
                 }
             });
-            forms::icon_button(ui, icon::CLOSE, "Dismiss").clicked()
+            buttons::icon_button(ui, icon::CLOSE, "Dismiss").clicked()
         };
         let dismissed = frame.show(ui, |ui| ui.horizontal_top(contents).inner).inner;
         *chosen = choice.or(*chosen);

@@ -1,172 +1,191 @@
-//! Fonts, colours, spacing and icons.
+//! The one table of colours and sizes, and egui's style made from it.
 
 use egui::{
-    Color32, CornerRadius, FontData, FontFamily, FontId, Frame, Margin, RichText, Stroke, Style, TextStyle, Theme, vec2,
+    Color32, CornerRadius, FontData, FontFamily, FontId, Frame, Margin, RichText, Stroke, Style, TextStyle, Theme, Ui,
+    vec2,
 };
-use tetrascope_scene::State;
+use tetrascope_scene::{Background, State};
 
-pub const ACCENT: Color32 = Color32::from_rgb(44, 176, 178);
-pub const CAUTION: Color32 = Color32::from_rgb(222, 164, 52);
-pub const DANGER: Color32 = Color32::from_rgb(232, 92, 84);
+/// Everything stands on a grid of this many points.
+pub const GAP: f32 = 4.0;
+pub const ROW: f32 = 6.0 * GAP;
+pub const INDENT: f32 = 3.0 * GAP;
+pub const LABEL_WIDTH: f32 = 24.0 * GAP;
+pub const NUMBER_WIDTH: f32 = 18.0 * GAP;
+pub const RADIUS: f32 = 5.0;
 
-/// The colours of the dark and the light theme.
-struct Palette {
-    text: u32,
-    quiet: u32,
-    bar: u32,
-    panel: u32,
-    raised: u32,
-    hovered: u32,
-    selected: u32,
+pub const SMALL_TEXT: f32 = 11.0;
+pub const TEXT: f32 = 13.0;
+pub const TITLE_TEXT: f32 = 15.0;
+
+/// For what is drawn over the view, whatever the theme.
+pub const HANDLE: Color32 = hex(0x2CC8CA);
+pub const CAMERA_PATH: Color32 = hex(0xF4B448);
+
+pub struct Palette {
+    pub text: Color32,
+    pub quiet: Color32,
+    pub caution: Color32,
+    pub danger: Color32,
+    /// Behind the bars, the panels, their controls, and a control under the pointer.
+    pub bar: Color32,
+    pub panel: Color32,
+    pub raised: Color32,
+    pub hovered: Color32,
+    /// Behind the chosen one of some options.
+    pub chosen: Color32,
+    /// Round checkboxes, and along sliders.
+    pub outline: Color32,
+    /// Teal is kept for what is selected, and for the primary action.
+    pub selected: Color32,
+    pub accent: Color32,
+    pub on_accent: Color32,
+}
+
+const fn hex(rgb: u32) -> Color32 {
+    let [_, red, green, blue] = rgb.to_be_bytes();
+    Color32::from_rgb(red, green, blue)
 }
 
 const DARK: Palette = Palette {
-    text: 0xDEE2E8,
-    quiet: 0x929AA8,
-    bar: 0x15171C,
-    panel: 0x1C1F25,
-    raised: 0x2C313A,
-    hovered: 0x3C434F,
-    selected: 0x1E686E,
-};
-const LIGHT: Palette = Palette {
-    text: 0x1D2129,
-    quiet: 0x5B6472,
-    bar: 0xE9ECF0,
-    panel: 0xF7F8FA,
-    raised: 0xDDE1E7,
-    hovered: 0xCBD1DA,
-    selected: 0x8FD6D6,
+    text: hex(0xE2E6EC),
+    quiet: hex(0xABB3C0),
+    caution: hex(0xF0BE5A),
+    danger: hex(0xFF9A91),
+    bar: hex(0x15171C),
+    panel: hex(0x1C1F25),
+    raised: hex(0x2C313A),
+    hovered: hex(0x3A414C),
+    chosen: hex(0x505968),
+    outline: hex(0x7F8896),
+    selected: hex(0x18454B),
+    accent: hex(0x2CB0B2),
+    on_accent: hex(0x0B1416),
 };
 
-/// Characters of the Phosphor font.
-pub mod icon {
-    pub const BACK: &str = "\u{e5a4}";
-    pub const CAMERA: &str = "\u{e10e}";
-    pub const CLOSE: &str = "\u{e4f6}";
-    pub const COPY: &str = "\u{e1ca}";
-    pub const CPU: &str = "\u{e610}";
-    pub const ERROR: &str = "\u{e4e2}";
-    pub const EXPORT: &str = "\u{eaf0}";
-    pub const VIDEO: &str = "\u{e792}";
-    pub const FLOW: &str = "\u{e5d2}";
-    pub const FORWARD: &str = "\u{e5a6}";
-    pub const FRAME: &str = "\u{e1d0}";
-    pub const GPU: &str = "\u{e612}";
-    pub const GRID: &str = "\u{e296}";
-    pub const HELP: &str = "\u{e3e8}";
-    pub const HIDDEN: &str = "\u{e224}";
-    pub const KEY: &str = "\u{e1ec}";
-    pub const LASSO: &str = "\u{edc6}";
-    pub const LINES: &str = "\u{eb00}";
-    pub const MESH: &str = "\u{e6d0}";
-    pub const MORE: &str = "\u{e1fe}";
-    pub const NOTE: &str = "\u{e2ce}";
-    pub const OPEN: &str = "\u{e256}";
-    pub const PAUSE: &str = "\u{e39e}";
-    pub const PERSPECTIVE: &str = "\u{ebe6}";
-    pub const IMAGE: &str = "\u{e2ca}";
-    pub const PLAY: &str = "\u{e3d0}";
-    pub const POINTS: &str = "\u{e1fc}";
-    pub const PROBE: &str = "\u{e1d6}";
-    pub const REDO: &str = "\u{e036}";
-    pub const REMOVE: &str = "\u{e4a6}";
-    pub const RULER: &str = "\u{e6b8}";
-    pub const SAVE: &str = "\u{e248}";
-    pub const SEARCH: &str = "\u{e30c}";
-    pub const SHOWN: &str = "\u{e220}";
-    pub const SPLATS: &str = "\u{e6a2}";
-    pub const UNDO: &str = "\u{e038}";
-    pub const WARNING: &str = "\u{e4e0}";
+const LIGHT: Palette = Palette {
+    text: hex(0x1D2129),
+    quiet: hex(0x4F5866),
+    caution: hex(0x754A00),
+    danger: hex(0xA3201A),
+    bar: hex(0xECEEF2),
+    panel: hex(0xF8F9FB),
+    raised: hex(0xE0E4EA),
+    hovered: hex(0xD0D6DE),
+    chosen: hex(0xFFFFFF),
+    outline: hex(0x737C8A),
+    selected: hex(0xB5E4E4),
+    accent: hex(0x0B7A7E),
+    on_accent: hex(0xFFFFFF),
+};
+
+pub fn palette(style: &Style) -> &'static Palette {
+    if style.visuals.dark_mode { &DARK } else { &LIGHT }
 }
 
-fn bold() -> FontFamily {
-    FontFamily::Name("bold".into())
+/// The background of the view that goes with a theme.
+pub fn backdrop(is_light: bool) -> Background {
+    if is_light { Background::LightStudio } else { Background::Studio }
+}
+
+pub fn rgb([red, green, blue]: [u8; 3]) -> Color32 {
+    Color32::from_rgb(red, green, blue)
+}
+
+pub fn bold(size: f32) -> FontId {
+    FontId::new(size, FontFamily::Name("bold".into()))
 }
 
 pub fn strong(text: impl Into<String>, size: f32) -> RichText {
-    RichText::new(text).font(FontId::new(size, bold()))
+    RichText::new(text).font(bold(size))
 }
 
 pub fn quiet(text: impl Into<String>) -> RichText {
     RichText::new(text).weak()
 }
 
-/// A layer's state, in a colour that is legible on either theme.
-pub fn state_label(state: State, style: &Style) -> RichText {
-    let color = match (state, style.visuals.dark_mode) {
-        (State::Failed, true) => DANGER,
-        (State::Failed, false) => Color32::from_rgb(176, 36, 30),
-        (State::OutOfDate | State::Preview, true) => CAUTION,
-        (State::OutOfDate | State::Preview, false) => Color32::from_rgb(138, 88, 0),
-        (State::Current | State::Working, _) => style.visuals.weak_text_color(),
-    };
-    RichText::new(state.name()).small().color(color)
+/// Of a section of a panel.
+pub fn heading_text(title: &str) -> RichText {
+    strong(title.to_uppercase(), 10.5).weak().extra_letter_spacing(0.8)
 }
 
-pub fn raised(style: &Style) -> Color32 {
-    style.visuals.widgets.inactive.bg_fill
+pub fn heading(ui: &mut Ui, title: &str) {
+    ui.add_space(3.0 * GAP);
+    ui.label(heading_text(title));
+}
+
+/// A sentence or two of help.
+pub fn hint(ui: &mut Ui, text: impl Into<String>) {
+    ui.add(egui::Label::new(quiet(text).size(12.0)).wrap());
+}
+
+pub fn state_color(state: State, style: &Style) -> Color32 {
+    let palette = palette(style);
+    match state {
+        State::Failed => palette.danger,
+        State::OutOfDate | State::Preview => palette.caution,
+        State::Current | State::Working => palette.quiet,
+    }
 }
 
 pub fn bar(style: &Style) -> Frame {
-    Frame::new().fill(style.visuals.extreme_bg_color).inner_margin(Margin::symmetric(10, 5))
+    Frame::new().fill(palette(style).bar).inner_margin(Margin::symmetric(8, 4))
 }
 
 pub fn side(style: &Style) -> Frame {
-    Frame::new().fill(style.visuals.panel_fill).inner_margin(12)
+    Frame::new().fill(palette(style).panel).inner_margin(Margin::symmetric(10, 8))
 }
 
 /// For what floats over the view.
-pub fn card(style: &Style, edge: Color32) -> Frame {
-    side(style).stroke((1.0, edge.gamma_multiply(0.6))).corner_radius(7).inner_margin(9)
+pub fn card(style: &Style) -> Frame {
+    side(style).stroke((1.0, palette(style).hovered)).corner_radius(8)
 }
 
 pub fn modal(context: &egui::Context, name: &str) -> egui::Modal {
-    egui::Modal::new(egui::Id::unique(name)).frame(side(&context.global_style()).corner_radius(8).inner_margin(18))
+    egui::Modal::new(egui::Id::unique(name)).frame(card(&context.global_style()).inner_margin(16))
 }
 
 fn dress(style: &mut Style, palette: &Palette) {
-    let Palette { text, quiet, bar, panel, raised, hovered, selected } = *palette;
-    let [text, quiet, bar, panel, raised, hovered, selected] = [text, quiet, bar, panel, raised, hovered, selected]
-        .map(|hex| {
-            let [_, red, green, blue] = hex.to_be_bytes();
-            Color32::from_rgb(red, green, blue)
-        });
-    style.text_styles.extend([TextStyle::Body, TextStyle::Button].map(|kind| (kind, FontId::proportional(13.0))));
-    style.text_styles.insert(TextStyle::Small, FontId::proportional(11.0));
+    for (kind, size) in [(TextStyle::Body, TEXT), (TextStyle::Button, TEXT), (TextStyle::Small, SMALL_TEXT)] {
+        style.text_styles.insert(kind, FontId::proportional(size));
+    }
     style.interaction.selectable_labels = false;
+
     let spacing = &mut style.spacing;
-    spacing.item_spacing = vec2(6.0, 6.0);
-    spacing.button_padding = vec2(8.0, 4.0);
-    spacing.interact_size.y = 24.0;
-    spacing.slider_width = 116.0;
-    spacing.slider_rail_height = 4.0;
-    spacing.combo_width = 186.0;
+    spacing.item_spacing = vec2(GAP, GAP);
+    spacing.button_padding = vec2(2.0 * GAP, GAP);
+    spacing.interact_size = vec2(ROW, ROW);
+    spacing.slider_rail_height = GAP;
+    spacing.icon_width = 4.0 * GAP;
+    spacing.combo_height = 16.0 * ROW;
+    spacing.scroll = egui::style::ScrollStyle::solid();
 
     let visuals = &mut style.visuals;
-    visuals.panel_fill = panel;
-    visuals.window_fill = panel;
-    visuals.extreme_bg_color = bar;
-    visuals.selection.bg_fill = selected;
-    visuals.selection.stroke.color = text;
-    visuals.weak_text_color = Some(quiet);
+    visuals.panel_fill = palette.panel;
+    visuals.window_fill = palette.panel;
+    visuals.window_stroke = Stroke::new(1.0, palette.hovered);
+    visuals.extreme_bg_color = palette.bar;
+    visuals.selection.bg_fill = palette.selected;
+    visuals.selection.stroke.color = palette.text;
+    visuals.weak_text_color = Some(palette.quiet);
     visuals.slider_trailing_fill = true;
-    visuals.text_edit_bg_color = Some(raised);
+    visuals.text_edit_bg_color = Some(palette.raised);
     let widgets = &mut visuals.widgets;
     for (widget, fill) in [
-        (&mut widgets.inactive, raised),
-        (&mut widgets.hovered, hovered),
-        (&mut widgets.active, hovered),
-        (&mut widgets.open, raised),
+        (&mut widgets.inactive, palette.raised),
+        (&mut widgets.hovered, palette.hovered),
+        (&mut widgets.active, palette.hovered),
+        (&mut widgets.open, palette.raised),
     ] {
-        widget.bg_fill = fill;
+        widget.bg_fill = palette.hovered;
         widget.weak_bg_fill = fill;
         widget.bg_stroke = Stroke::NONE;
-        widget.corner_radius = CornerRadius::same(5);
-        widget.fg_stroke.color = text;
+        widget.corner_radius = CornerRadius::from(RADIUS);
+        widget.fg_stroke.color = palette.text;
+        widget.expansion = 0.0;
     }
-    widgets.noninteractive.fg_stroke.color = text;
-    widgets.noninteractive.bg_stroke.color = raised;
+    widgets.noninteractive.fg_stroke.color = palette.text;
+    widgets.noninteractive.bg_stroke.color = palette.raised;
 }
 
 pub fn apply(context: &egui::Context) {
@@ -179,8 +198,51 @@ pub fn apply(context: &egui::Context) {
     let usual = fonts.families.entry(FontFamily::Proportional).or_default();
     usual.insert(1, "icons".into());
     let heavy = [vec!["bold".into()], usual.clone()].concat();
-    fonts.families.insert(bold(), heavy);
+    fonts.families.insert(bold(TEXT).family, heavy);
     context.set_fonts(fonts);
     context.style_mut_of(Theme::Dark, |style| dress(style, &DARK));
     context.style_mut_of(Theme::Light, |style| dress(style, &LIGHT));
+}
+
+/// The program's mark: a tetrahedron.
+pub fn logo(ui: &mut Ui, side: f32) {
+    let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(side), egui::Sense::hover());
+    let [top, left, front, right] =
+        [(0.5, 0.02), (0.02, 0.78), (0.62, 0.98), (0.98, 0.64)].map(|at| rect.lerp_inside(egui::Vec2::from(at)));
+    for (corner, color) in [(left, DARK.accent), (right, LIGHT.accent)] {
+        ui.painter().add(egui::Shape::convex_polygon(vec![top, corner, front], color, Stroke::NONE));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As WCAG 2 defines it.
+    fn contrast(a: Color32, b: Color32) -> f32 {
+        let [a, b] = [a, b].map(|color| {
+            let linear = egui::Rgba::from(color);
+            0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b() + 0.05
+        });
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn text_and_outlines_stand_out_in_both_themes() {
+        for palette in [DARK, LIGHT] {
+            for ground in [palette.bar, palette.panel, palette.raised, palette.hovered, palette.selected] {
+                for ink in [palette.text, palette.quiet, palette.caution, palette.danger] {
+                    assert!(contrast(ink, ground) >= 4.5, "{ink:?} on {ground:?}");
+                }
+            }
+            for ground in [palette.bar, palette.panel, palette.raised] {
+                assert!(contrast(palette.outline, ground) >= 3.0 && contrast(palette.accent, ground) >= 3.0);
+            }
+            assert!(
+                contrast(palette.text, palette.chosen) >= 4.5 && contrast(palette.on_accent, palette.accent) >= 4.5
+            );
+        }
+        let low_end = rgb(tetrascope_scene::Colormap::Viridis.at(0.0));
+        assert!(Background::Studio.colors().into_iter().all(|backdrop| contrast(low_end, rgb(backdrop)) >= 1.4));
+    }
 }

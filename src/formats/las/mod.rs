@@ -101,24 +101,28 @@ fn header(points: &Points, bounds: Bounds, extended: bool, compressed: bool) -> 
     builder.into_header()
 }
 
+pub fn warn_of_unwritten(points: &Points, warnings: &mut tetrascope_core::data::Warnings) {
+    let names = points.fields().iter().map(|field| field.name.as_str());
+    let mut lost: Vec<&str> = names.filter(|name| FIELDS.iter().all(|(known, _)| known != name)).collect();
+    if points.normals().is_some() {
+        lost.push("normals");
+    }
+    if !lost.is_empty() {
+        warnings.push(format!("LAS has no place for: {}.", lost.join(", ")));
+    }
+}
+
 fn write(data: &Data, sink: &mut Sink, compressed: bool) -> Result<()> {
     let points = columns::points_to_write(data)?;
     let coordinates = points.coordinates()?;
     let colors = points.colors().map(Array::host).transpose()?;
     let mut fields = [None; FIELDS.len()];
-    let mut lost = Vec::new();
-    for field in points.fields() {
-        match FIELDS.iter().position(|(name, _)| *name == field.name) {
-            Some(index) => fields[index] = Some(field.floats()?.host()?),
-            None => lost.push(field.name.as_str()),
+    for (values, (name, _)) in fields.iter_mut().zip(FIELDS) {
+        if let Some(field) = points.fields().iter().find(|field| field.name == name) {
+            *values = Some(field.floats()?.host()?);
         }
     }
-    if points.normals().is_some() {
-        lost.push("normals");
-    }
-    if !lost.is_empty() {
-        sink.warnings.push(format!("LAS has no place for: {}.", lost.join(", ")));
-    }
+    warn_of_unwritten(points, sink.warnings);
     let exceeds = |field: usize, limit: f32| fields[field].unwrap_or_default().iter().any(|&value| value > limit);
     let needs_extended = exceeds(CLASS, 31.0) || exceeds(RETURN_NUMBER, 5.0) || exceeds(RETURN_COUNT, 7.0);
     let header = header(points, points.bounds()?, needs_extended, compressed).map_err(Error::from_display)?;

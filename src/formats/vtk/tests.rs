@@ -39,7 +39,7 @@ fn times(flow: &TetFlow) -> Vec<f64> {
 
 fn boundary_faces(flow: &TetFlow) -> usize {
     let table = CellLocator::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
-    table.boundary(&Device::cpu(), flow).unwrap().triangles().len()
+    table.boundary(&Device::cpu(), flow).unwrap().mesh.triangles().len()
 }
 
 fn array(name: &str, width: usize, values: String) -> String {

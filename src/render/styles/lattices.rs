@@ -53,7 +53,8 @@ pub struct SliceParams {
     pub lattice: LatticeParams,
     pub axis: u32,
     pub position: f32,
-    pub padding: UVec2,
+    pub has_section: u32,
+    pub padding: u32,
 }
 
 #[repr(C)]
@@ -102,9 +103,10 @@ fn pages(context: &Context, counts: UVec3) -> Result<Vec<Page>> {
 impl ShownFields {
     /// None if no field is shown.
     fn of(context: &Context, (content, style): &Item, grid: &Grid) -> Result<Option<Self>> {
-        let fields = style.shown_fields(content);
-        let Some((first, _)) = fields.first() else { return Ok(None) };
-        let (second, colormap) = &fields[fields.len() - 1];
+        let fields = style.colorings(content);
+        let (Some(first), Some(last)) = (fields.first(), fields.last()) else { return Ok(None) };
+        let colormap = last.colormap;
+        let (Some(first), Some(second)) = (first.field.stored(), last.field.stored()) else { return Ok(None) };
         Ok(Some(Self {
             draw: Draw::layer(context, content, style, grid.lattice().bounds.low, grid.lattice().spacing()),
             second_color: if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO },
@@ -132,8 +134,10 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     }
     segments(ui, "Show as", "", &mut style.volume, &[(false, "Slice"), (true, "Volume")]);
     if style.volume {
-        let colormap = style.first_colormap(content);
-        return ui.transfer_function(style, colormap);
+        if let Some(coloring) = style.coloring(content) {
+            ui.transfer_function(style, &coloring);
+        }
+        return;
     }
     segments(ui, "Slice across", "", &mut style.slice_axis, &AXES);
     let tip = "From the low side of the lattice to the high side";
@@ -146,14 +150,22 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, sty
     let Some(axis) = style.slice_across(grid.lattice()) else { return Ok(()) };
     let Some(fields) = ShownFields::of(context, item, grid)? else { return Ok(()) };
     let draw_pipeline = context.draw_pipeline(shader!("lattice", "slice"), Layering::Opaque, STRIP, Vertex, &[]);
+    let section = content.section(grid.lattice(), axis, style.slice_position)?;
+    let has_section = section.is_some().into();
+    let section =
+        section.map_or(Ok(fields.values[0].clone()), |section| context.buffer_cache.get(context.interop, &section))?;
     for page in pages(context, grid.lattice().counts)? {
         let params = SliceParams {
             lattice: fields.params(page),
             axis: axis as u32,
             position: style.slice_position,
-            padding: UVec2::ZERO,
+            has_section,
+            padding: 0,
         };
-        let arguments = Arguments { draw: &fields.draw, params, bindings: &fields.bindings(page) };
+        let [first, second] = fields.bindings(page);
+        // Without a section, any bytes will do.
+        let section = if has_section == 1 { Binding::Buffer(&section) } else { Binding::Part(&section, 0..4) };
+        let arguments = Arguments { draw: &fields.draw, params, bindings: &[first, second, section] };
         draw_pipeline.select(context.gpu, pass, arguments, &[]);
         pass.draw(0..4, 0..1);
     }

@@ -4,13 +4,14 @@ use crate::draw::{Draw, Paint};
 use crate::pipeline::{Arguments, Binding, Layering, Shader, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
+use glam::{DVec3, UVec3};
+use tetrascope_core::compute::Array;
 use tetrascope_core::data::Mesh;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, segments, slider};
-use tetrascope_scene::{Content, Shading, Style};
-use wgpu::VertexFormat::{Float32, Float32x3, Uint32x3, Unorm8x4};
-use wgpu::VertexStepMode::{Instance, Vertex};
+use tetrascope_scene::{Content, Highlight, Shading, Style};
+use wgpu::VertexFormat::{Float32, Float32x3, Uint32, Unorm8x4};
+use wgpu::VertexStepMode::Vertex;
 
 const SOLID: Shader = shader!("mesh", "mesh_indexed", "opaque");
 const PEELED: Shader = shader!("mesh", "mesh_indexed", "peel");
@@ -21,6 +22,8 @@ bitflags::bitflags! {
     struct MeshFlags: u32 {
         const FLAT = 1;
         const BEHIND_PREVIOUS = 2;
+const EDGES = 4;
+const PAINT_BY_FACE = 8;
     }
 }
 
@@ -33,7 +36,9 @@ pub struct MeshParams {
 #[derive(Clone, Copy)]
 pub enum Faces<'a> {
     Opaque,
-    Edges,
+    Wires,
+    /// Only these, as selected.
+    Highlighted(&'a Array<UVec3>),
     /// The next translucent layer; the texture has the depths of the previous one, unless this is the first.
     Peeled {
         previous: &'a wgpu::Texture,
@@ -43,19 +48,23 @@ pub enum Faces<'a> {
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if content.surface.is_some() {
-        let shadings = [(Shading::Smooth, "Smooth"), (Shading::Flat, "Flat"), (Shading::Wireframe, "Wire")];
-        segments(ui, "Shading", "", &mut style.shading, &shadings);
+        segments(ui, "Shading", "", &mut style.shading, &Shading::ALL);
         slider(ui, "Opacity", "", &mut style.opacity, 0.0..=1.0);
     }
 }
 
 /// Translucent meshes are left to the transparency buffer.
 pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, item @ (content, style): &Item) -> Result<()> {
-    match &content.surface {
-        Some(mesh) if style.shading == Shading::Wireframe => draw_faces(context, pass, item, mesh, Faces::Edges),
-        Some(mesh) if style.opacity == 1.0 => draw_faces(context, pass, item, mesh, Faces::Opaque),
-        _ => Ok(()),
+    let Some(mesh) = &content.surface else { return Ok(()) };
+    if let Some(Highlight::Faces(selected)) = context.highlight(content, style)? {
+        draw_faces(context, pass, item, mesh, Faces::Highlighted(&selected))?;
     }
+    if style.shading == Shading::Wireframe {
+        draw_faces(context, pass, item, mesh, Faces::Wires)?;
+    } else if style.opacity == 1.0 {
+        draw_faces(context, pass, item, mesh, Faces::Opaque)?;
+    }
+    Ok(())
 }
 
 pub fn draw_faces(
@@ -68,7 +77,7 @@ pub fn draw_faces(
     let Context { gpu, interop, buffer_cache, .. } = context;
     let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
     let mut primitive = wgpu::PrimitiveState::default();
-    if matches!(faces, Faces::Edges) && has_lines {
+    if matches!(faces, Faces::Wires) && has_lines {
         primitive.polygon_mode = wgpu::PolygonMode::Line;
     }
     let mut flags = MeshFlags::empty();
@@ -85,21 +94,30 @@ pub fn draw_faces(
     let [indexed, by_face] = shaders;
 
     let vertices = mesh.vertices();
-    let paint = Paint::of(content, style);
+    let mut paint = Paint::of(content, style);
+    let mut draw = Draw::layer(context, content, style, vertices.origin(), DVec3::ONE);
+    let mut triangles = mesh.triangles();
+    if let Faces::Highlighted(selected) = faces {
+        paint = Paint::Solid;
+        draw = draw.highlighted();
+        triangles = selected;
+    }
+    flags.set(MeshFlags::EDGES, style.shading == Shading::Edges);
+    flags.set(MeshFlags::PAINT_BY_FACE, paint.is_on_faces());
     let positions = buffer_cache.get(interop, vertices.positions())?;
     // The positions stand in for arrays that the shader will not use.
     let normals = buffer_cache.get(interop, vertices.normals().unwrap_or(vertices.positions()))?;
-    let paints = paint.buffer(context)?.unwrap_or(positions.clone());
-    let triangles = buffer_cache.get(interop, mesh.triangles())?;
-    let count = mesh.triangles().len() as u32;
-    let draw = &Draw::layer(context, content, style, vertices.origin(), DVec3::ONE);
+    let paints = paint.buffer(context, content)?.unwrap_or(positions.clone());
+    let count = triangles.len() as u32;
+    let triangles = buffer_cache.get(interop, triangles)?;
+    let draw = &draw;
     let params = MeshParams { flags: flags.bits() };
-    if paint.is_on_faces() {
+    if flags.intersects(MeshFlags::EDGES | MeshFlags::PAINT_BY_FACE) {
         gpu.check_binding_size(positions.size().max(paints.size()))?;
         bindings.extend([&positions, &normals, &paints].map(Binding::Buffer));
-        let pipeline = context.draw_pipeline(by_face, layering, primitive, Instance, &[&[Uint32x3]]);
+        let pipeline = context.draw_pipeline(by_face, layering, primitive, Vertex, &[&[Uint32]]);
         pipeline.select(gpu, pass, Arguments { draw, params, bindings: &bindings }, &[triangles.slice(..)]);
-        pass.draw(0..3, 0..count);
+        pass.draw(0..3 * count, 0..1);
     } else {
         let attributes: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]];
         let pipeline = context.draw_pipeline(indexed, layering, primitive, Vertex, attributes);

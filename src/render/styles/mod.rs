@@ -1,5 +1,6 @@
 //! The ways in which a layer is shown. Each has a file, and a line in `STYLES`.
 
+pub(super) mod arrows;
 pub mod clouds;
 pub mod lattices;
 pub(super) mod lines;
@@ -24,6 +25,7 @@ const STYLES: &[(Edit, Option<DrawOpaque>)] = &[
     (meshes::controls, Some(meshes::draw)),
     (lattices::controls, Some(lattices::draw)),
     (lines::controls, Some(lines::draw)),
+    (arrows::controls, Some(arrows::draw)),
     (splats::controls, None),
 ];
 
@@ -35,12 +37,17 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 /// The multisampled pass of all that is opaque. Returns whether there was anything to draw.
 pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
-    if items.iter().all(|(content, _)| matches!(content.data(), Data::Splats(_))) {
+    let is_plain_splats =
+        |(content, style): &Item| matches!(content.data(), Data::Splats(_)) && style.selection.is_empty();
+    if items.iter().all(is_plain_splats) && context.view.grid.is_none() {
         return Ok(false);
     }
     let point_width = clouds::rasterize(context, items, encoder)?;
     let [color, depth] = context.targets.multisampled(context.gpu);
     let pass = &mut pipeline::begin(encoder, "opaque", color, Some(&context.targets.surfaces), Some(depth));
+    if let Some(up) = context.view.grid {
+        crate::ground::draw(context, pass, items, up);
+    }
     if let Some(width) = point_width {
         clouds::shade(context, pass, width);
     }

@@ -8,7 +8,7 @@ use tetrascope_algorithms::splats::{LodSelector, Placed, ProjectedSplats, SplatV
 use tetrascope_core::compute::kernels::Quad;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
-use tetrascope_scene::controls::{Controls, open_slider};
+use tetrascope_scene::controls::{Controls, Unit, open_slider};
 use tetrascope_scene::{Content, Style};
 use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
 use wgpu::util::DeviceExt;
@@ -31,7 +31,7 @@ pub struct QuadsParams {
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     if let Data::Splats(_) = content.data() {
         let tip = "Tau: groups of splats smaller than this many pixels are drawn as one. 0 draws every splat.";
-        open_slider(ui, "LOD threshold", tip, &mut style.tau, 0.0..=30.0);
+        open_slider(ui.in_unit(Unit::Named("px")), "LOD threshold", tip, &mut style.tau, 0.0..=30.0);
         ui.switch(
             "Show levels",
             "Colour splats by their depth in the hierarchy; leaves are blue",

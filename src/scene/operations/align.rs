@@ -1,6 +1,6 @@
 //! Moves the first input onto the second.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::CliArgs;
 use glam::DMat4;
 use serde::{Deserialize, Serialize};
@@ -24,11 +24,18 @@ impl Operate for Align {
         Ok(OpOutput { data, stats: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset =
-            Preset::new("Align to", "Move this layer onto another that is roughly in place", "aligned", Self {})
-                .taking_second();
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Comparing,
+            label: "Align to",
+            tip: "Move it onto a layer that is roughly in place",
+            synonyms: "register icp fit",
+            result: "Aligned",
+            start: |subject| {
+                subject.need_cloud_or_mesh()?;
+                Ok(Self {}.into())
+            },
+        }]
     }
 
     fn command(&self) -> Option<(&'static str, CliArgs)> {

@@ -1,6 +1,6 @@
 //! The centres of splats, as a cloud.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::splats::edit;
 use tetrascope_core::data::{Data, Kind};
@@ -14,10 +14,18 @@ impl Operate for Centers {
         context.with_leaves(|device, leaves| edit::cloud(device, leaves).map(Data::Points))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset =
-            Preset::new("Centres as a cloud", "To measure, or to reconstruct a surface from", "centres", Self {});
-        Vec::from_iter(matches!(content.data(), Data::Splats(_)).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Splats,
+            label: "Centres as a cloud",
+            tip: "To measure, or to reconstruct a surface from",
+            synonyms: "points convert",
+            result: "Centres",
+            start: |subject| {
+                subject.need_splats()?;
+                Ok(Self {}.into())
+            },
+        }]
     }
 
     fn result_kind(&self, _: &[&Data]) -> Kind {

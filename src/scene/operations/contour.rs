@@ -1,6 +1,6 @@
 //! An iso-surface of a lattice's field.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::controls::{Controls, menu, slider};
 use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
@@ -25,22 +25,33 @@ impl Operate for Contour {
         Ok(OpOutput::counted(Data::Mesh(mesh)))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        match content.data() {
-            Data::Grid(grid) if grid.lattice().counts.min_element() > 1 && !grid.fields().is_empty() => {
-                let [low, high] = content.fields[0].range;
-                let contour = Self { field: grid.fields()[0].name.clone(), level: low + 0.65 * (high - low) };
-                vec![Preset::new("Iso-surface", "Where a field has one value", "iso-surface", contour)]
-            }
-            _ => Vec::new(),
-        }
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Flow,
+            label: "Iso-surface",
+            tip: "Where a field has one value",
+            synonyms: "contour level marching cubes",
+            result: "Iso-surface",
+            start: |subject| {
+                let is_volume =
+                    matches!(subject.content.data(), Data::Grid(grid) if grid.lattice().counts.min_element() > 1);
+                let first = subject
+                    .content
+                    .fields
+                    .first()
+                    .filter(|_| is_volume)
+                    .ok_or("Needs a volume: a slice or FTLE with Region set to Volume")?;
+                let [low, high] = first.range;
+                Ok(Self { field: first.name.clone(), level: (low + 0.65 * (high - low)) as f32 }.into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let fields: Vec<_> =
             input.data().fields().iter().map(|field| (field.name.clone(), field.name.as_str())).collect();
         let changed = menu(ui, "Field", &mut self.field, &fields);
-        let [low, high] = input.range_of(&self.field).unwrap_or_default();
+        let [low, high] = input.range_of(&self.field).unwrap_or_default().map(|end| end as f32);
         if changed {
             self.level = low.midpoint(high);
         }

@@ -1,8 +1,8 @@
 //! One level of detail of splats, as a flat scene. Flat splats get their hierarchy first.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::Content;
-use crate::controls::{Controls, open_slider};
+use crate::controls::{Controls, Unit, open_slider};
 use serde_json::json;
 use tetrascope_algorithms::splats::{self, Rule};
 use tetrascope_core::data::Data;
@@ -22,15 +22,29 @@ impl Operate for Rule {
         })
     }
 
-    fn presets(&Selection { content, camera, tau, .. }: &Selection) -> Vec<Preset> {
-        let tip = "The detail that is drawn now, as a lighter scene to export";
-        let preset = Preset::new("Take the present cut", tip, "cut", Self::Size { camera, tau, incremental: false });
-        Vec::from_iter(matches!(content.data(), Data::Splats(_)).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Splats,
+            label: "Export this detail",
+            tip: "What is drawn now, as a lighter scene",
+            synonyms: "cut lod decimate simplify",
+            result: "Detail",
+            start: |subject| {
+                subject.need_splats()?;
+                Ok(Self::Size { camera: subject.camera, tau: subject.tau, incremental: false }.into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
         if let Self::Size { tau, .. } = self {
-            open_slider(ui, "Cut below", "In pixels, from where the cut was taken", tau, 0.0..=30.0);
+            open_slider(
+                ui.in_unit(Unit::Named("px")),
+                "Cut below",
+                "As seen from where the cut was taken",
+                tau,
+                0.0..=30.0,
+            );
         }
     }
 

@@ -1,7 +1,7 @@
 //! Crops, thins and cleans a cloud or a mesh.
 
-use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
-use crate::controls::{Controls, bounds, log_slider, menu, open_slider, optional, range};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Step};
+use crate::controls::{Controls, Unit, bounds, log_slider, menu, open_slider, optional, range};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::geometry;
 use tetrascope_algorithms::geometry::filters::{Filter, flags_in_range, passing};
@@ -39,27 +39,31 @@ impl Operate for Filter {
         Ok(OpOutput::counted(data))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset = Preset::new(
-            "Crop and clean",
-            "Crop, keep a field's range, downsample, and drop outliers",
-            "cleaned",
-            Self::default(),
-        );
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Editing,
+            label: "Crop and clean",
+            tip: "Crop, keep a range, downsample, drop outliers",
+            synonyms: "filter subsample threshold voxel noise clip",
+            result: "Cleaned",
+            start: |subject| {
+                subject.need_cloud_or_mesh()?;
+                Ok(Self::default().into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let extent = input.extent();
         let whole = input.focus.padded(0.02 * extent);
         optional(ui, "Crop", "", &mut self.crop, whole, |ui, crop| bounds(ui, crop, extent / 200.0));
-        if let Some(first) = input.fields.first() {
-            let names: Vec<_> = input.fields.iter().map(|shown| (shown.name().to_owned(), shown.name())).collect();
-            let default = (first.name().to_owned(), first.range.map(f64::from));
+        if let Some(first) = input.stored_fields().next() {
+            let names: Vec<_> = input.stored_fields().map(|shown| (shown.name.clone(), shown.name.as_str())).collect();
+            let default = (first.name.clone(), first.range);
             let tip = "Of one field, such as the class of a LAS file";
             optional(ui, "Keep a range", tip, &mut self.range, default, |ui, (name, ends)| {
                 let changed = menu(ui, "Field", name, &names);
-                let usual = input.range_of(name).map_or(*ends, |range| range.map(f64::from));
+                let usual = input.range_of(name).unwrap_or(*ends);
                 if changed {
                     *ends = usual;
                 }
@@ -67,7 +71,7 @@ impl Operate for Filter {
             });
         }
         optional(ui, "Voxel downsample", "Keep one point a voxel", &mut self.voxel, 2.0 * input.spacing, |ui, size| {
-            log_slider(ui, "Voxel size", "In the data's units", size, input.spacing / 4.0..=extent / 10.0);
+            log_slider(ui.in_unit(Unit::Length), "Voxel size", "", size, input.spacing / 4.0..=extent / 10.0);
         });
         optional(
             ui,

@@ -1,10 +1,9 @@
 //! Turns every normal round.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step, need};
 use crate::Style;
 use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::normals::flipped;
-use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, failure};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,9 +17,22 @@ impl Operate for FlipNormals {
         context.with_points(points.clone().with_normals(turned)?).map(OpOutput::counted)
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset = Preset::new("Flip normals", "Turn every normal round", "flipped", Self {});
-        Vec::from_iter(matches!(content.data(), Data::Points(points) if points.normals().is_some()).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Flip normals",
+            tip: "Turn every normal round",
+            synonyms: "invert reverse",
+            result: "Flipped",
+            start: |subject| {
+                subject.need_cloud()?;
+                need(
+                    subject.content.data().points().is_some_and(|points| points.normals().is_some()),
+                    "Needs normals",
+                )?;
+                Ok(Self {}.into())
+            },
+        }]
     }
 
     fn first_style(&self, style: &mut Style) {

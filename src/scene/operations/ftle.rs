@@ -1,7 +1,7 @@
 //! Finite-time Lyapunov exponents of a flow.
 
 use super::tracing::{Tracing, flow_of, middle_plane, outcome};
-use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection, tracing_controls};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Operation, Step, tracing_controls};
 use crate::controls::{Controls, segments};
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -55,17 +55,37 @@ impl Operate for Ftle {
         outcome(context, particles, fields, trace_stats)
     }
 
-    fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
-        let plane = Tracing::suggested(flow, middle_plane(flow, selection.on_gpu), selection.time, 1.0);
-        let presets = [
-            ("Compute FTLE", "How fast neighbouring particles part, and how long they stay", "FTLE", plane),
-            ("Run the job", "With the job file's seeds, times and integrator", "job", Tracing::of_job(flow, None)),
-        ];
-        let preset = |(label, tip, result, tracing): (_, _, _, Option<Tracing>)| {
-            Some(Preset::new(label, tip, result, Self::new(tracing?)).beside_input())
-        };
-        presets.into_iter().filter_map(preset).collect()
+    fn steps() -> Vec<Step> {
+        vec![
+            Step {
+                group: Group::Flow,
+                label: "Compute FTLE",
+                tip: "How fast neighbouring particles part",
+                synonyms: "lyapunov lcs residence",
+                result: "FTLE",
+                start: |subject| {
+                    let flow = subject.flow()?;
+                    let tracing = Tracing::suggested(flow, middle_plane(flow, subject.on_gpu), subject.time, 1.0);
+                    Ok(Self::new(tracing.ok_or("Needs a velocity")?).into())
+                },
+            },
+            Step {
+                group: Group::Flow,
+                label: "Run the job",
+                tip: "FTLE with a job file's seeds and times",
+                synonyms: "conf",
+                result: "Job",
+                start: |subject| {
+                    let tracing =
+                        Tracing::of_job(subject.flow()?, None).ok_or("Needs a flow that was opened from a .conf")?;
+                    Ok(Self::new(tracing).into())
+                },
+            },
+        ]
+    }
+
+    fn inputs_replaced(&self) -> usize {
+        0
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -80,6 +100,10 @@ impl Operate for Ftle {
         );
         seed_controls::edit(ui, &mut self.tracing.seeding, flow, 1024, false);
         tracing_controls::edit(ui, &mut self.tracing, Some(&mut self.both), flow);
+    }
+
+    fn tuning(&mut self, ui: &mut dyn Controls, input: &Content) {
+        tracing_controls::tuning(ui, &mut self.tracing.grouping, input);
     }
 
     fn handles(&mut self) -> Option<Handles<'_>> {

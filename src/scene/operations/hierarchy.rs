@@ -1,6 +1,6 @@
 //! Gives splats a new hierarchy of levels of detail.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{OpContext, OpOutput, Operate};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -28,11 +28,6 @@ impl Operate for Hierarchy {
         }
         let stats = json!({ "leaves": tree.leaves, "nodes": tree.node_count() });
         Ok(OpOutput { data: Data::Splats(tree), stats })
-    }
-
-    /// The window gives all splats a hierarchy by itself.
-    fn presets(_: &Selection) -> Vec<Preset> {
-        Vec::new()
     }
 
     fn is_valid(&self) -> bool {

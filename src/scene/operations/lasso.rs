@@ -1,6 +1,6 @@
 //! Keeps what is seen inside or outside an outline.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{OpContext, OpOutput, Operate};
 use crate::Content;
 use crate::controls::{Controls, segments};
 use tetrascope_algorithms::geometry;
@@ -23,11 +23,6 @@ impl Operate for Lasso {
             Ok(mesh) => Data::Mesh(geometry::mesh::with_vertices(device, mesh, &kept)?),
             Err(_) => Data::Points(points.select(device, &kept)?),
         }))
-    }
-
-    /// It starts from a tool instead.
-    fn presets(_: &Selection) -> Vec<Preset> {
-        Vec::new()
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {

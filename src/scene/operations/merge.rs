@@ -1,6 +1,6 @@
 //! Joins clouds or meshes into one.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::CliArgs;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -16,9 +16,18 @@ impl Operate for Merge {
         Ok(OpOutput::counted(data::concat(&parts, context.warnings)?))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset = Preset::new("Merge with", "One layer from two", "merged", Self {}).taking_second();
-        Vec::from_iter(content.is_cloud_or_mesh().then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Comparing,
+            label: "Merge with",
+            tip: "One layer from two",
+            synonyms: "join append combine",
+            result: "Merged",
+            start: |subject| {
+                subject.need_cloud_or_mesh()?;
+                Ok(Self {}.into())
+            },
+        }]
     }
 
     fn command(&self) -> Option<(&'static str, CliArgs)> {

@@ -15,12 +15,13 @@ pub mod hierarchy;
 mod lasso;
 pub mod merge;
 pub mod normals;
-mod preset;
 mod prune;
 mod reconstruct;
 pub mod sample;
+pub mod select;
 pub mod simplify;
 mod smooth;
+mod step;
 pub mod trace;
 mod tracing;
 mod tracing_controls;
@@ -28,7 +29,8 @@ mod transform;
 pub mod trim;
 
 pub use context::OpContext;
-pub use preset::{Preset, Selection};
+
+pub use step::{Group, OrNeed, Step, Subject, need};
 pub use tracing::{Tracing, flow_of};
 
 use super::controls::Controls;
@@ -42,20 +44,26 @@ use tetrascope_core::error::{Result, ensure};
 /// What can be dragged in the view.
 pub enum Handles<'a> {
     Box(&'a mut Bounds),
-    Shift(&'a mut Transform),
+    Pose(&'a mut Transform),
     Seeds(&'a mut Seeding),
 }
 
-/// All that the program knows about an operation. Only `compute` and `presets` have no default.
+/// All that the program knows about an operation. Only `compute` has no default.
 pub trait Operate {
     fn compute(&self, context: &mut OpContext) -> Result<OpOutput>;
 
-    /// Its buttons for the selected layer, with the values to start from.
-    fn presets(selection: &Selection) -> Vec<Preset>
+    /// How the window lists it. One that is started by a tool, or not by the user at all, has none.
+    fn steps() -> Vec<Step>
     where
-        Self: Sized;
+        Self: Sized,
+    {
+        Vec::new()
+    }
 
     fn controls(&mut self, _ui: &mut dyn Controls, _first_input: &Content) {}
+
+    /// The controls that change only its speed.
+    fn tuning(&mut self, _ui: &mut dyn Controls, _first_input: &Content) {}
 
     fn handles(&mut self) -> Option<Handles<'_>> {
         None
@@ -129,9 +137,8 @@ macro_rules! operations {
         }
 
         impl Operation {
-            /// All that can be made from a layer.
-            pub fn presets(selection: &Selection) -> Vec<Preset> {
-                [$(<$values>::presets(selection)),+].into_iter().flatten().collect()
+            pub fn steps() -> Vec<Step> {
+                [$(<$values>::steps()),+].concat()
             }
         }
 
@@ -157,7 +164,7 @@ macro_rules! operations {
     };
 }
 
-// In the order of their buttons. Scene files hold these names, in snake case.
+// In the order of their steps. Scene files hold these names, in snake case.
 operations! {
     Reconstruct(tetrascope_algorithms::poisson::Options),
     Normals(normals::Normals),
@@ -179,5 +186,6 @@ operations! {
     Centers(centers::Centers),
     Hierarchy(hierarchy::Hierarchy),
     Transform(Transform),
+    Select(select::Select),
     Lasso(tetrascope_algorithms::geometry::lasso::Lasso),
 }

@@ -1,6 +1,6 @@
 //! Estimates and orients the normals of a cloud.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::controls::{Controls, optional, slider, vector};
 use crate::{CliArgs, Content, Style};
 use glam::DVec3;
@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use tetrascope_algorithms::geometry::PointTree;
 use tetrascope_algorithms::geometry::normals::{DEFAULT_NEIGHBORS, Orientation, estimate, flipped};
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
-use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,14 +37,18 @@ impl Operate for Normals {
         context.with_points(points.clone().with_normals(normals)?).map(OpOutput::counted)
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let preset = Preset::new(
-            "Estimate normals",
-            "Fit a plane at each point, and orient them consistently",
-            "normals",
-            Self::default(),
-        );
-        Vec::from_iter(matches!(content.data(), Data::Points(_)).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Estimate normals",
+            tip: "Fit a plane at each point, and orient them",
+            synonyms: "orient",
+            result: "Normals",
+            start: |subject| {
+                subject.need_cloud()?;
+                Ok(Self::default().into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,10 +1,9 @@
 //! Removes floaters from splats.
 
-use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Step};
 use crate::controls::{Controls, bounds, log_slider, optional, slider};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::splats::edit::{Pruning, passing};
-use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Pruning {
@@ -12,10 +11,19 @@ impl Operate for Pruning {
         context.keep_leaves(|device, leaves| passing(device, leaves, self))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let cropping = Self { crop: Some(content.focus.padded(0.05 * content.extent())), ..Self::default() };
-        let preset = Preset::new("Remove floaters", "By box, size and opacity", "pruned", cropping);
-        Vec::from_iter(matches!(content.data(), Data::Splats(_)).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Splats,
+            label: "Remove floaters",
+            tip: "By box, size and opacity",
+            synonyms: "prune clean crop threshold",
+            result: "Pruned",
+            start: |subject| {
+                subject.need_splats()?;
+                let content = subject.content;
+                Ok(Self { crop: Some(content.focus.padded(0.05 * content.extent())), ..Self::default() }.into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

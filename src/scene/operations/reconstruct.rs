@@ -1,7 +1,7 @@
 //! Turns points into a mesh, by screened Poisson.
 
-use super::{OpContext, OpOutput, Operate, Operation, Preset, Selection};
-use crate::controls::{Controls, log_slider, open_slider, segments, slider};
+use super::{Group, OpContext, OpOutput, Operate, Operation, Step};
+use crate::controls::{Controls, Unit, log_slider, open_slider, segments, slider};
 use crate::numbers::{count, number};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
@@ -17,12 +17,19 @@ impl Operate for Options {
         Ok(outcome)
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        // A survey is seen from above only, so it has no inside to close.
-        let options = Self { open: content.is_survey(), ..Self::default() };
-        let preset =
-            Preset::new("Reconstruct surface", "Screened Poisson; estimates normals if it must", "surface", options);
-        Vec::from_iter(matches!(content.data(), Data::Points(_)).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Reconstruct surface",
+            tip: "A mesh through the points, by screened Poisson",
+            synonyms: "meshing triangulate",
+            result: "Surface",
+            start: |subject| {
+                subject.need_cloud()?;
+                // A survey is seen from above only, so it has no inside to close.
+                Ok(Self { open: subject.content.is_survey(), ..Self::default() }.into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
@@ -38,7 +45,7 @@ impl Operate for Options {
                 slider(ui, "Depth", "Each step halves the size of the cells", depth, MIN_DEPTH..=MAX_DEPTH)
             }
             Resolution::CellSize(size) => {
-                log_slider(ui, "Cell size", "In the data's units", size, extent / 3700.0..=extent / 8.0)
+                log_slider(ui.in_unit(Unit::Length), "Cell size", "", size, extent / 3700.0..=extent / 8.0)
             }
         };
         open_slider(

@@ -1,7 +1,7 @@
 //! A flow's own fields on a lattice, at one time.
 
 use super::tracing::{flow_of, middle_plane};
-use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Operation, Step, need};
 use crate::controls::Controls;
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -28,14 +28,24 @@ impl Operate for Sample {
         Ok(OpOutput { data: Data::Grid(grid), stats: json!({ "points": lattice.len() }) })
     }
 
-    fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
-        let time = selection.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0);
-        let sample = Self { seeding: middle_plane(flow, selection.on_gpu), time };
-        let preset =
-            Preset::new("Slice fields", "Speed, or any other field, on a plane or in a volume", "slice", sample)
-                .beside_input();
-        Vec::from_iter((!flow.sampled_names().is_empty()).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Flow,
+            label: "Slice fields",
+            tip: "Any field on a plane or in a volume",
+            synonyms: "sample resample cut section",
+            result: "Slice",
+            start: |subject| {
+                let flow = subject.flow()?;
+                need(!flow.sampled_names().is_empty(), "Needs a field")?;
+                let time = subject.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0);
+                Ok(Self { seeding: middle_plane(flow, subject.on_gpu), time }.into())
+            },
+        }]
+    }
+
+    fn inputs_replaced(&self) -> usize {
+        0
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,6 +1,6 @@
 //! Decimates a mesh.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::controls::{Controls, log_slider};
 use crate::{CliArgs, Content};
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,18 @@ impl Operate for Simplify {
         )?)))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let Some(all) = content.data().triangles() else { return Vec::new() };
-        vec![Preset::new("Simplify", "Fewer triangles for the same shape", "simplified", Self(all.len().div_ceil(4)))]
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Simplify",
+            tip: "Fewer triangles for the same shape",
+            synonyms: "decimate reduce",
+            result: "Simplified",
+            start: |subject| {
+                let triangles = subject.content.data().triangles().ok_or("Needs a mesh")?;
+                Ok(Self(triangles.len().div_ceil(4)).into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

@@ -1,13 +1,12 @@
 //! Taubin's filter on a mesh or a cloud.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step};
 use crate::controls::{Controls, log_slider, optional, segments, slider};
 use crate::{CliArgs, Content};
 use glam::Vec3;
 use tetrascope_algorithms::geometry::{self, Smoothing};
 use tetrascope_core::compute::Array;
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
-use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 
 impl Operate for Smoothing {
@@ -23,13 +22,19 @@ impl Operate for Smoothing {
         placed(smoothed).map(OpOutput::counted)
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let (label, usual) = match content.data() {
-            Data::Points(_) => ("Smooth points", Self::FOR_CLOUD),
-            Data::Mesh(_) => ("Smooth surface", Self::FOR_MESH),
-            _ => return Vec::new(),
-        };
-        vec![Preset::new(label, "Taubin's filter, which does not shrink", "smoothed", usual)]
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Smooth",
+            tip: "Taubin's filter, which does not shrink",
+            synonyms: "denoise laplacian",
+            result: "Smoothed",
+            start: |subject| {
+                subject.need_cloud_or_mesh()?;
+                let is_mesh = subject.content.data().triangles().is_some();
+                Ok(if is_mesh { Self::FOR_MESH } else { Self::FOR_CLOUD }.into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {

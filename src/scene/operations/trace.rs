@@ -1,7 +1,7 @@
 //! Follows particles through a flow.
 
 use super::tracing::{Tracing, flow_of, outcome};
-use super::{Handles, OpContext, OpOutput, Operate, Operation, Preset, Selection, tracing_controls};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Operation, Step, tracing_controls};
 use crate::controls::Controls;
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
@@ -33,19 +33,33 @@ impl Operate for Trace {
         outcome(context, particles, Vec::new(), trace_stats)
     }
 
-    fn presets(selection: &Selection) -> Vec<Preset> {
-        let Data::Flow(flow) = selection.content.data() else { return Vec::new() };
-        let tracing = Tracing::suggested(flow, Seeding::lattice(flow.bounds, 14), selection.time, 4.0);
-        Vec::from_iter(tracing.map(|tracing| {
-            Preset::new("Trace path lines", "Follow particles from their seeds", "paths", Self { tracing, lines: true })
-                .beside_input()
-        }))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Flow,
+            label: "Trace path lines",
+            tip: "Follow particles from their seeds",
+            synonyms: "streamlines stream tracer",
+            result: "Path lines",
+            start: |subject| {
+                let flow = subject.flow()?;
+                let tracing = Tracing::suggested(flow, Seeding::lattice(flow.bounds, 14), subject.time, 4.0);
+                Ok(Self { tracing: tracing.ok_or("Needs a velocity")?, lines: true }.into())
+            },
+        }]
+    }
+
+    fn inputs_replaced(&self) -> usize {
+        0
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let Data::Flow(flow) = input.data() else { return };
         seed_controls::edit(ui, &mut self.tracing.seeding, flow, 100, true);
         tracing_controls::edit(ui, &mut self.tracing, None, flow);
+    }
+
+    fn tuning(&mut self, ui: &mut dyn Controls, input: &Content) {
+        tracing_controls::tuning(ui, &mut self.tracing.grouping, input);
     }
 
     fn handles(&mut self) -> Option<Handles<'_>> {

@@ -2,8 +2,8 @@
 
 use super::Tracing;
 use super::tracing::crossing_time;
-use crate::controls::{Controls, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
-use tetrascope_algorithms::flow::{Integrator, Precision, Regroup, Timing, default_step};
+use crate::controls::{Controls, Unit, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
+use tetrascope_algorithms::flow::{Grouping, Integrator, Precision, Regroup, Timing, default_step};
 use tetrascope_core::data::{Bounds, TetFlow};
 
 /// With `both`, the two directions can be chosen together.
@@ -21,9 +21,16 @@ fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut boo
     let period = timing.period;
     let longest =
         if steady { 50.0 * crossing_time(flow) } else { (last - first) * if period.is_some() { 4.0 } else { 1.0 } };
-    let mut changed = !steady && slider(ui, "Start", "In the data's units of time", &mut start, first..=last);
+    let mut changed =
+        !steady && slider(ui.in_unit(Unit::Time), "Start", "When the particles are released", &mut start, first..=last);
     let duration_slider = if steady || period.is_some() { log_slider } else { capped_log_slider };
-    changed |= duration_slider(ui, "Duration", "In the data's units of time", &mut length, longest / 1000.0..=longest);
+    changed |= duration_slider(
+        ui.in_unit(Unit::Time),
+        "Duration",
+        "How long they are followed",
+        &mut length,
+        longest / 1000.0..=longest,
+    );
     let mut direction = if both.as_deref() == Some(&true) { 0.0 } else { duration.signum() };
     let directions = &[(1.0, "Forward"), (-1.0, "Back"), (0.0, "Both")][..2 + usize::from(both.is_some())];
     changed |= segments(
@@ -48,41 +55,36 @@ fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut boo
     }
 }
 
-fn details(
-    ui: &mut dyn Controls,
-    Tracing { timing, precision, boundaries, grouping, .. }: &mut Tracing,
-    flow: &TetFlow,
-) {
+pub fn tuning(ui: &mut dyn Controls, grouping: &mut Grouping, input: &crate::Content) {
+    let ways = [
+        (Regroup::Auto, "Automatic"),
+        (Regroup::Off, "Off"),
+        (Regroup::Cell, "By cell"),
+        (Regroup::Blocks, "By block"),
+    ];
+    menu(ui, "Regrouping", &mut grouping.regroup, &ways);
+    if grouping.regroup == Regroup::Blocks {
+        optional(ui, "Set block size", "", &mut grouping.block_size, input.extent() / 20.0, |ui, edge| {
+            ui.in_unit(Unit::Length).positive_number("Block size", edge)
+        });
+        slider(ui, "Margin", "In edges of a block", &mut grouping.margin, 0.0..=1.0);
+    }
+}
+
+fn details(ui: &mut dyn Controls, Tracing { timing, precision, boundaries, .. }: &mut Tracing, flow: &TetFlow) {
     let size = flow.bounds.size().max_element();
     let integrators = [(Integrator::Euler, "Euler"), (Integrator::Rk4, "RK4"), (Integrator::Rk45, "RK45")];
     segments(ui, "Integrator", "RK45 chooses each particle's steps", &mut timing.integrator, &integrators);
     let usual = default_step(flow).unwrap_or(1.0).min(crossing_time(flow));
     optional(ui, "Set step", "Instead of one from cell size over speed", &mut timing.step, usual, |ui, step| {
-        ui.positive_number("Step", step)
+        ui.in_unit(Unit::Time).positive_number("Step", step)
     });
     if timing.integrator == Integrator::Rk45 {
         optional(ui, "Set tolerance", "The error allowed a step", &mut timing.tolerance, 1e-6 * size, |ui, error| {
-            ui.positive_number("Tolerance", error)
+            ui.in_unit(Unit::Length).positive_number("Tolerance", error)
         });
     }
     segments(ui, "Precision", "", precision, &[(Precision::F32, "Single"), (Precision::F64, "Double")]);
-    menu(
-        ui,
-        "Regrouping",
-        &mut grouping.regroup,
-        &[
-            (Regroup::Auto, "Automatic"),
-            (Regroup::Off, "Off"),
-            (Regroup::Cell, "By cell"),
-            (Regroup::Blocks, "By block"),
-        ],
-    );
-    if grouping.regroup == Regroup::Blocks {
-        optional(ui, "Set block size", "", &mut grouping.block_size, size / 20.0, |ui, edge| {
-            ui.positive_number("Block size", edge)
-        });
-        slider(ui, "Margin", "In edges of a block", &mut grouping.margin, 0.0..=1.0);
-    }
     for (label, tip, boxes) in [
         ("Wall in box", "Nothing leaves by the boundary in this box", &mut boundaries.walls),
         ("Open in box", "The boundary in this box is an outlet", &mut boundaries.openings),

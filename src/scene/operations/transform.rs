@@ -1,7 +1,7 @@
 //! Moves, turns and scales a cloud, a mesh or splats.
 
-use super::{Handles, OpContext, OpOutput, Operate, Preset, Selection};
-use crate::controls::{Controls, slider, vector};
+use super::{Group, Handles, OpContext, OpOutput, Operate, Step, need};
+use crate::controls::{Controls, vector};
 use crate::{CliArgs, Content};
 use glam::{DQuat, DVec3};
 use tetrascope_algorithms::geometry::transform::Transform;
@@ -18,22 +18,28 @@ impl Operate for Transform {
         context.with_points(moved).map(OpOutput::counted)
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let unmoved = Self::new(content.focus.center(), DQuat::IDENTITY, DVec3::ZERO);
-        let preset = Preset::new("Transform", "By handles in the view, or by numbers", "moved", unmoved);
-        Vec::from_iter((content.is_cloud_or_mesh() || matches!(content.data(), Data::Splats(_))).then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Editing,
+            label: "Transform",
+            tip: "Move, turn and scale, by handles or numbers",
+            synonyms: "translate rotate",
+            result: "Transformed",
+            start: |subject| {
+                need(subject.content.can_select(), "Needs a cloud, a mesh or splats")?;
+                Ok(Self::new(subject.content.focus.center(), DQuat::IDENTITY, DVec3::ZERO).into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
-        vector(ui, "Move along", &mut self.shift, input.extent() / 400.0);
-        for (axis, label) in ["Turn about X", "Turn about Y", "Turn about Z"].into_iter().enumerate() {
-            slider(ui, label, "In degrees", &mut self.degrees[axis], -180.0..=180.0);
-        }
+        vector(ui, "Move", &mut self.shift, input.extent() / 400.0);
+        ui.numbers("Turn (°)", self.degrees.as_mut(), 0.5);
         ui.positive_number("Scale", &mut self.scale);
     }
 
     fn handles(&mut self) -> Option<Handles<'_>> {
-        Some(Handles::Shift(self))
+        Some(Handles::Pose(self))
     }
 
     fn command(&self) -> Option<(&'static str, CliArgs)> {

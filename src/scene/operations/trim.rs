@@ -1,6 +1,6 @@
 //! Removes the surface that few points support.
 
-use super::{OpContext, OpOutput, Operate, Preset, Selection};
+use super::{Group, OpContext, OpOutput, Operate, Step, need};
 use crate::Content;
 use crate::controls::{Controls, slider};
 use serde::{Deserialize, Serialize};
@@ -17,10 +17,19 @@ impl Operate for Trim {
         Ok(OpOutput::counted(Data::Mesh(poisson::trim(context.device, context.mesh()?, self.0)?)))
     }
 
-    fn presets(Selection { content, .. }: &Selection) -> Vec<Preset> {
-        let has_density = content.data().triangles().and(content.data().field("density")).is_some();
-        let preset = Preset::new("Trim by density", "Remove surface that few points support", "trimmed", Self(0.2));
-        Vec::from_iter(has_density.then_some(preset))
+    fn steps() -> Vec<Step> {
+        vec![Step {
+            group: Group::Surfaces,
+            label: "Trim by density",
+            tip: "Remove surface that few points support",
+            synonyms: "threshold",
+            result: "Trimmed",
+            start: |subject| {
+                let data = subject.content.data();
+                need(data.triangles().and(data.field("density")).is_some(), "Needs a reconstructed surface")?;
+                Ok(Self(0.2).into())
+            },
+        }]
     }
 
     fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {

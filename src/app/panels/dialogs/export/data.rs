@@ -1,0 +1,110 @@
+//! Exporting the active layer.
+
+use super::Plan;
+use crate::background::{ContentKey, Latest};
+use crate::document::chooser::Purpose;
+use crate::document::outputs::Product;
+use crate::runner::Runner;
+use crate::widgets::form::Form;
+use crate::widgets::{table, theme};
+use crate::workspace::Workspace;
+use egui::Ui;
+use tetrascope_core::data::Warnings;
+use tetrascope_formats::{WriteOptions, foreseen_losses, writable_extensions};
+use tetrascope_scene::controls::{Controls, Unit, log_slider, menu, optional, segments};
+use tetrascope_scene::operations::ftle::Ftle;
+use tetrascope_scene::{Layer, Operation, Recipe, Scene, Series, State, facts};
+
+const USUAL_MEMBERS: u32 = 10;
+
+#[derive(Default)]
+pub struct DataOptions {
+    /// Among the extensions that can hold the data.
+    format: usize,
+    options: WriteOptions,
+    series: Option<Series>,
+    losses: Latest<(ContentKey, &'static str), Warnings>,
+}
+
+pub fn summary(ui: &mut Ui, workspace: &Workspace) {
+    let Some(layer) = workspace.active() else { return };
+    ui.label(theme::strong(&layer.name, theme::TEXT));
+    if workspace.state(layer.id) != State::Current {
+        return theme::hint(ui, "It is not current. The export will wait for its result.");
+    }
+    let Some(content) = layer.content() else { return };
+    let mut rows = facts::counts(content, &workspace.scene.figure);
+    rows.extend(facts::extent(content, &workspace.scene.figure));
+    let mut attributes = Vec::new();
+    if let Some(points) = content.data().points() {
+        attributes.extend(points.colors().map(|_| "colours"));
+        attributes.extend(points.normals().map(|_| "normals"));
+    }
+    attributes.extend(content.stored_fields().map(|field| field.name.as_str()));
+    if !attributes.is_empty() {
+        rows.push(("With".into(), format!("{:.300}", attributes.join(", "))));
+    }
+    table::rows(ui, &rows);
+}
+
+/// For an FTLE field of a flow that changes: a series that fills the time which its first member leaves.
+fn usual_series(scene: &Scene, layer: &Layer) -> Option<Series> {
+    let Recipe::Derived(inputs, Operation::Ftle(Ftle { tracing, .. })) = &layer.recipe else { return None };
+    let [first, last] = scene.layer(inputs[0])?.content()?.time_span().filter(|[first, last]| first < last)?;
+    let timing = tracing.timing;
+    let room = timing.period.unwrap_or(last - timing.start.unwrap_or(first) - timing.duration?.max(0.0));
+    Some(Series { count: USUAL_MEMBERS, every: (room / f64::from(USUAL_MEMBERS)).max(1e-30), shard: [0, 1] })
+}
+
+impl DataOptions {
+    pub(super) fn edit(&mut self, form: &mut Form, workspace: &Workspace, runner: &mut Runner) -> Plan {
+        let scene = &workspace.scene;
+        let Some((layer, kind)) = workspace.active().and_then(|layer| Some((layer, scene.kind_of(layer)?))) else {
+            return Plan { purpose: Err("The layer has no data yet"), warnings: Warnings::new() };
+        };
+        if let Some(usual) = usual_series(scene, layer) {
+            let tip = "This field for a run of start times, as .vti files and a .pvd that lists them";
+            optional(form, "As a series", tip, &mut self.series, usual, |form, series| {
+                log_slider(form, "Members", "", &mut series.count, 1..=1000);
+                form.in_unit(Unit::Time).positive_number("Every", &mut series.every);
+            });
+            if let (Some(series), Recipe::Derived(inputs, first)) = (self.series, &layer.recipe) {
+                let product = Product::Series(inputs[0], Box::new(first.clone()), series);
+                return Plan {
+                    purpose: Ok(Purpose::Data { product, extensions: vec!["pvd"] }),
+                    warnings: Warnings::new(),
+                };
+            }
+        }
+
+        let mut extensions = writable_extensions(kind);
+        let names: Vec<String> = extensions.iter().map(|extension| format!(".{extension}")).collect();
+        menu(form, "Format", &mut self.format, &names.iter().map(String::as_str).enumerate().collect::<Vec<_>>());
+        let extension = extensions.remove(self.format.min(extensions.len() - 1));
+        extensions.insert(0, extension);
+        self.options.ascii &= extension == "ply";
+        if extension == "ply" {
+            segments(
+                form,
+                "Encoding",
+                "Text is larger and slower",
+                &mut self.options.ascii,
+                &[(false, "Binary"), (true, "Text")],
+            );
+        }
+
+        let mut warnings = Warnings::new();
+        if let Some(content) = layer.content().cloned() {
+            let question = (ContentKey::of(&content), extension);
+            if let Some((_, Ok(losses))) =
+                self.losses.ask(runner, question, move |_| Ok(foreseen_losses(extension, content.data())))
+            {
+                warnings.clone_from(losses);
+            }
+        }
+        if layer.style.as_ref().is_some_and(|style| style.clip.is_some() || !style.hidden_classes.is_empty()) {
+            warnings.push("What a clip or a class hides in the view is exported too.".into());
+        }
+        Plan { purpose: Ok(Purpose::Data { product: Product::Layer(layer.id, self.options), extensions }), warnings }
+    }
+}

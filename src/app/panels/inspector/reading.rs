@@ -1,0 +1,33 @@
+//! The controls of how a flow's files are read.
+
+use tetrascope_core::data::TetFlow;
+use tetrascope_formats::ReadOptions;
+use tetrascope_scene::controls::{Controls, Unit, menu, open_slider, optional, range};
+
+pub fn edit(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
+    let names: Vec<_> = flow.vector_names.iter().map(|name| (Some(name.clone()), name.as_str())).collect();
+    let mut chosen = options.velocity.clone().or(flow.velocity_name.clone());
+    if !names.is_empty() && menu(ui, "Velocity", &mut chosen, &names) {
+        options.velocity = chosen;
+    }
+    if flow.frames.len() > 1 || options.frames.is_some() {
+        let usual =
+            flow.time_span().map_or(1.0, |[first, last]| (last - first) / (flow.frames.len().max(2) - 1) as f64);
+        let tip = "The time between frames, where the files only count steps";
+        optional(ui, "Set time step", tip, &mut options.frame_interval, usual.max(1e-9), |ui, interval| {
+            ui.in_unit(Unit::Time).positive_number("Time step", interval)
+        });
+        let all = [0, flow.frames.len().max(1) - 1, 1];
+        optional(
+            ui,
+            "Some frames",
+            "Such as the last heartbeat, counted from 0",
+            &mut options.frames,
+            all,
+            |ui, [first, last, stride]| {
+                range(ui, "First, last", [first, last], 0.1);
+                open_slider(ui, "Stride", "", stride, 1..=10);
+            },
+        );
+    }
+}

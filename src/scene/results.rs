@@ -1,0 +1,74 @@
+//! A step's results as a table.
+
+use crate::measurement::Lengths;
+use crate::numbers::{count, duration, fixed, number};
+use crate::{Content, Figure};
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+enum Format {
+    Count,
+    Length,
+    Percent,
+    Plain,
+}
+
+/// The statistics that are shown, by their names in the command line's reports.
+const ROWS: [(&str, &str, Format); 14] = [
+    ("depth", "Depth", Format::Count),
+    ("rmse", "RMS error", Format::Length),
+    ("overlap", "Overlap", Format::Percent),
+    ("mean", "Mean distance", Format::Length),
+    ("rms", "RMS distance", Format::Length),
+    ("max", "Largest distance", Format::Length),
+    ("seeds", "Seeds", Format::Count),
+    ("inside", "Stayed inside", Format::Count),
+    ("left", "Left the flow", Format::Count),
+    ("outside", "Started outside", Format::Count),
+    ("steps", "Steps", Format::Count),
+    ("splats", "Splats", Format::Count),
+    ("nodes", "Nodes", Format::Count),
+    ("mean_blend", "Mean blend", Format::Plain),
+];
+
+fn matrix_rows(matrix: &Value, rows: &mut Vec<(String, String)>) {
+    for (index, row) in matrix.as_array().into_iter().flatten().take(3).enumerate() {
+        let cells: Vec<String> =
+            row.as_array().into_iter().flatten().filter_map(Value::as_f64).map(|cell| fixed(cell, 6)).collect();
+        rows.push((format!("Matrix row {}", index + 1), cells.join(" ")));
+    }
+}
+
+/// Each row is a name and a value. `input` is the first that the content was made from.
+pub fn results(content: &Content, input: &Content, figure: &Figure) -> Vec<(String, String)> {
+    let mut rows = Vec::new();
+    let data = content.data();
+    let mut add_count = |name: &str, now: usize, before: Option<usize>| {
+        rows.push((name.to_owned(), count(now)));
+        if let Some(removed) = before.and_then(|before| before.checked_sub(now)).filter(|&removed| removed > 0) {
+            rows.push((format!("{name} removed"), count(removed)));
+        }
+    };
+    let is_alike = data.kind() == input.data().kind();
+    if let Some(triangles) = data.triangles() {
+        add_count("Triangles", triangles.len(), input.data().triangles().map(|triangles| triangles.len()));
+    } else if content.stats.get("points").is_some() {
+        let name = if matches!(data, tetrascope_core::data::Data::Splats(_)) { "Splats" } else { "Points" };
+        add_count(name, data.point_count(), is_alike.then(|| input.data().point_count()));
+    }
+    for (key, name, format) in ROWS {
+        let Some(value) = content.stats[key].as_f64() else { continue };
+        let text = match format {
+            Format::Count => count(value as usize),
+            // Means are finer than the file's step.
+            Format::Length if value.abs() < 1.0 => crate::numbers::quantity(value, &figure.length_unit),
+            Format::Length => Lengths { content, figure }.length(value),
+            Format::Percent => format!("{:.0}%", 100.0 * value),
+            Format::Plain => number(value),
+        };
+        rows.push((name.into(), text));
+    }
+    matrix_rows(&content.stats["transform"], &mut rows);
+    rows.push(("Computed in".into(), duration(content.computed_in.as_secs_f64())));
+    rows
+}
