@@ -25,7 +25,7 @@ fn describe(device: &Device, renderer: &Renderer, gpu: &Gpu, presenter: Option<&
     let mut add = |name: &str, value: String| rows.push((name.into(), value));
     add("Computing", format!("{}, {}", if device.is_cuda() { "CUDA" } else { "CPU" }, device.description()));
     if let Some(cause) = device.fallback_cause() {
-        add("No CUDA, as", cause.into());
+        add("Why no GPU", cause.into());
     }
     add("Drawing", gpu.name());
     match renderer.interop() {
@@ -34,7 +34,7 @@ fn describe(device: &Device, renderer: &Renderer, gpu: &Gpu, presenter: Option<&
         InteropKind::None => {}
     }
     if let Some(cause) = renderer.copy_cause() {
-        add("Copied, as", cause);
+        add("Why copied", cause);
     }
     if let Some(presenter) = presenter {
         add("Window shown by", presenter.into());

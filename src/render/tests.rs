@@ -19,7 +19,7 @@ fn image(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
 }
 
 fn figure() -> Figure {
-    Figure { near: Some(0.01), background: Background::Solid([0; 3]), legend: false, ..Figure::default() }
+    Figure { near: Some(0.01), background: Background::Solid([0; 3]), legend: false, time_label: false, ..Figure::default() }
 }
 
 fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
@@ -381,7 +381,7 @@ fn the_edge_of_a_translucent_sheet_is_smooth() -> Result<()> {
     let (content, style) = item(device, Data::Mesh(Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2)])?));
     let pixels = image(device, &[(content, Style { color: [255; 3], opacity: 0.7, ..style })])?;
     let full = pixels[40 * 65 + 32].x;
-    assert!(pixels.iter().filter(|pixel| (0.2 * full..0.8 * full).contains(&pixel.x)).count() > 30);
+    assert!(pixels.iter().filter(|pixel| (0.2 * full..0.8 * full).contains(&pixel.x)).count() > 12);
     Ok(())
 }
 

@@ -111,12 +111,17 @@ impl Scene {
         }
     }
 
+    /// The layer at the far end of its first inputs.
+    pub fn root_of<'a>(&'a self, mut layer: &'a Layer) -> &'a Layer {
+        while let Some(input) = layer.recipe.inputs().first().and_then(|&input| self.layer(input)) {
+            layer = input;
+        }
+        layer
+    }
+
     /// Its own name after that of the file which it comes from, for a file that is made of it.
     pub fn file_name_for(&self, layer: &Layer) -> String {
-        let mut root = layer;
-        while let Some(input) = root.recipe.inputs().first().and_then(|&input| self.layer(input)) {
-            root = input;
-        }
+        let root = self.root_of(layer);
         let stem = formats::files::stem(root.name.as_ref());
         if root.id == layer.id { stem } else { format!("{stem} {}", layer.name.to_lowercase()) }
     }

@@ -56,9 +56,11 @@ fn content_of(scene: &Scene, id: LayerId) -> Result<&Arc<Content>> {
     scene.layer(id).and_then(|layer| layer.content()).ok_or_else(|| failure!("the layer is gone"))
 }
 
-/// The scene as it is, at its figure's size.
-pub fn draw_image(device: &Device, gpu: Arc<Gpu>, Document { scene, view_state }: &Document) -> Result<Image> {
-    let view = View::of(view_state, scene.figure.size, &scene.figure);
+/// The scene as it is, at `fraction` of its figure's size.
+pub fn draw_image(device: &Device, gpu: Arc<Gpu>, Document { scene, view_state }: &Document, fraction: f32) -> Result<Image> {
+    let scale = fraction * View::of(view_state, scene.figure.size, &scene.figure).scale;
+    let size = (scene.figure.size.as_vec2() * fraction).round().as_uvec2().max(glam::UVec2::ONE);
+    let view = View { scale, ..View::of(view_state, size, &scene.figure) };
     let still =
         Renderer::new(gpu, device)?.still(&scene.shown(), &view, &scene.figure, Some(view_state.orbit.target))?;
     device.progress().check()?;
@@ -101,7 +103,7 @@ impl Output {
     fn produce(self, device: &Device, gpu: Arc<Gpu>, warnings: &mut Warnings) -> Result<Event> {
         let Self { product, path, mut document, mut sources } = self;
         complete(device, &mut document.scene, true, warnings)?;
-        let Some(path) = path else { return draw_image(device, gpu, &document).map(Event::Image) };
+        let Some(path) = path else { return draw_image(device, gpu, &document, 1.0).map(Event::Image) };
         let scene = &document.scene;
         sources.extend(sources_of(scene));
         if path.canonicalize().is_ok_and(|real| sources.contains(&real)) {
@@ -123,7 +125,7 @@ impl Output {
                 let table = plots::plot(device, content_of(scene, id)?, &measurement, document.view_state.time)?;
                 files::write_atomic(&path, |out| table.write_csv(out))?;
             }
-            Product::Image => png::write_for_print(&path, &draw_image(device, gpu, &document)?, scene.figure.dpi)?,
+            Product::Image => png::write_for_print(&path, &draw_image(device, gpu, &document, 1.0)?, scene.figure.dpi)?,
             Product::Video(shot) => film(device, gpu, document, shot, &path, warnings)?,
         }
         path.canonicalize().map(Event::Saved).in_file(&path)

@@ -11,7 +11,7 @@ fn on_slope(x: f64, y: f64) -> DVec3 {
 fn column(path: &Path, name: &str) -> Vec<f64> {
     let text = std::fs::read_to_string(path).unwrap();
     let mut lines = text.lines();
-    let index = lines.next().unwrap().split(',').position(|own| own == name).unwrap();
+    let index = lines.next().unwrap().split(',').position(|own| own.trim_matches('"') == name).unwrap();
     lines.map(|line| line.split(',').nth(index).unwrap().parse().unwrap_or(f64::NAN)).collect()
 }
 

@@ -141,6 +141,11 @@ pub fn menu_entry(name: &str, is_ticked: bool) -> Button<'static> {
     Button::new((if is_ticked { tick } else { tick.color(egui::Color32::TRANSPARENT) }, name.to_owned()))
 }
 
+fn chevron(ui: &Ui, rect: Rect, _: &egui::style::WidgetVisuals, _is_open: bool) {
+    let corners = [vec2(-4.0, -2.0), vec2(0.0, 2.0), vec2(4.0, -2.0)].map(|offset| rect.center() + offset);
+    ui.painter().line(corners.into(), (1.4, theme::palette(ui.style()).quiet));
+}
+
 /// A menu of names that drops down from a field. Returns the one that was clicked.
 pub fn drop_down(
     ui: &mut Ui,
@@ -150,7 +155,7 @@ pub fn drop_down(
     chosen: Option<usize>,
 ) -> egui::InnerResponse<Option<usize>> {
     let shown = chosen.map_or("", |index| names[index]);
-    let menu = egui::ComboBox::from_id_salt(label).selected_text(shown).width(width).truncate();
+    let menu = egui::ComboBox::from_id_salt(label).selected_text(shown).width(width).truncate().icon(chevron);
     let opened = menu.show_ui(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         let mut clicked = None;

@@ -1,6 +1,6 @@
 //! Tables of names and values, which can be copied.
 
-use crate::widgets::theme::{self, GAP, LABEL_WIDTH};
+use crate::widgets::theme::{self, GAP};
 use crate::widgets::{buttons, form, icon};
 use egui::{Align, FontId, Label, Layout, Ui, vec2};
 
@@ -9,7 +9,7 @@ pub fn row(ui: &mut Ui, name: &str, value: &str) {
     let font = FontId::proportional(theme::TEXT);
     let ink = theme::palette(ui.style()).text;
     let width = ui.available_width();
-    let name_width = ui.painter().layout_no_wrap(name.into(), font.clone(), ink).size().x.min(1.5 * LABEL_WIDTH).ceil();
+    let name_width = ui.painter().layout_no_wrap(name.into(), font.clone(), ink).size().x.min(0.65 * width).ceil();
     let mut job = egui::text::LayoutJob::simple(value.into(), font, ink, width - name_width - 3.0 * GAP);
     job.halign = Align::RIGHT;
     let text = ui.painter().layout_job(job);

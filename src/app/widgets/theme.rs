@@ -190,11 +190,11 @@ fn dress(style: &mut Style, palette: &Palette) {
 
 pub fn apply(context: &egui::Context) {
     let mut fonts = tetrascope_render::annotations::fonts();
-    let files: [(&str, &[u8]); 2] = [
-        ("bold", include_bytes!("../../../assets/fonts/Inter-SemiBold.otf")),
-        ("icons", include_bytes!("../../../assets/fonts/Phosphor.ttf")),
-    ];
-    fonts.font_data.extend(files.map(|(name, bytes)| (name.into(), FontData::from_static(bytes).into())));
+    let semibold = FontData::from_static(include_bytes!("../../../assets/fonts/Inter-SemiBold.otf"));
+    let icons = FontData::from_static(include_bytes!("../../../assets/fonts/Phosphor.ttf"));
+    // This puts an icon's middle level with that of the letters.
+    let icons = icons.tweak(egui::FontTweak { y_offset_factor: 0.1, ..Default::default() });
+    fonts.font_data.extend([("bold".into(), semibold.into()), ("icons".into(), icons.into())]);
     let usual = fonts.families.entry(FontFamily::Proportional).or_default();
     usual.insert(1, "icons".into());
     let heavy = [vec!["bold".into()], usual.clone()].concat();

@@ -77,12 +77,21 @@ impl FlowSurface {
         Ok(Self { boundary, arrow_points, arrow_spacing, values: Cached::default() })
     }
 
-    /// Whether most of the boundary moves, so that its speed is worth seeing.
+    /// Whether most of the boundary's area moves, so that its speed is worth seeing.
     pub(super) fn moves(&self, flow: &TetFlow) -> Result<bool> {
         let top_speeds = flow.frames.top_speed_by_point().host()?;
         let points = self.boundary.points.host()?;
+        let positions = self.boundary.mesh.vertices().positions().host()?;
         let resting = 0.01 * flow.top_speed();
-        Ok(2 * points.iter().filter(|&&point| top_speeds[point as usize] > resting).count() > points.len())
+        let mut balance = 0.0;
+        for triangle in self.boundary.mesh.triangles().host()? {
+            let corners = triangle.to_array().map(|corner| corner as usize);
+            let [a, b, c] = corners.map(|corner| positions[corner].as_dvec3());
+            let area = (b - a).cross(c - a).length();
+            let is_moving = corners.iter().any(|&corner| top_speeds[points[corner] as usize] > resting);
+            balance += if is_moving { area } else { -area };
+        }
+        Ok(balance > 0.0)
     }
 
     /// The rows of the flow's fields that the boundary's vertices or triangles take.

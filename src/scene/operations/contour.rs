@@ -40,7 +40,7 @@ impl Operate for Contour {
                     .fields
                     .first()
                     .filter(|_| is_volume)
-                    .ok_or("Needs a volume: a slice or FTLE with Region set to Volume")?;
+                    .ok_or("Needs FTLE or a slice whose region is a volume")?;
                 let [low, high] = first.range;
                 Ok(Self { field: first.name.clone(), level: (low + 0.65 * (high - low)) as f32 }.into())
             },

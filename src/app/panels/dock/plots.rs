@@ -11,6 +11,7 @@ use crate::workspace::Workspace;
 use egui::{Align, Layout, Ui};
 use std::sync::Arc;
 use tetrascope_scene::controls::{menu, vector};
+use tetrascope_scene::numbers::{number, ticks};
 use tetrascope_scene::plots::{Table, plot};
 use tetrascope_scene::{Figure, LayerId, Measurement, Scene};
 
@@ -38,6 +39,12 @@ fn all_plots(scene: &Scene) -> Vec<((LayerId, usize), String)> {
     all
 }
 
+/// The same ticks as a legend has. They all count as major ones, so that each gets its label.
+fn round_marks(input: egui_plot::GridInput) -> Vec<egui_plot::GridMark> {
+    let (low, high) = input.bounds;
+    ticks([low, high], false).into_iter().map(|(value, _)| egui_plot::GridMark { value, step_size: (high - low) / 2.0 }).collect()
+}
+
 /// The line is broken where there are no values. `now` is marked on a plot over time.
 fn draw(ui: &mut Ui, Table(columns): &Table, column: usize, figure: &Figure, now: Option<f64>) {
     let palette = theme::palette(ui.style());
@@ -52,6 +59,9 @@ fn draw(ui: &mut Ui, Table(columns): &Table, column: usize, figure: &Figure, now
         return theme::hint(ui, "There is no data there.");
     }
     let chart = egui_plot::Plot::new((across, name)).x_axis_label(title(across)).y_axis_label(title(name));
+    let digits = |mark: egui_plot::GridMark, _: &_| number(mark.value);
+    let chart = chart.x_axis_formatter(digits).y_axis_formatter(digits);
+    let chart = chart.x_grid_spacer(round_marks).y_grid_spacer(round_marks).grid_color(palette.hovered);
     let shown = chart.y_axis_min_width(36.0).allow_scroll(false).show(ui, |chart| {
         for run in points.split(|[_, y]| !y.is_finite()).filter(|run| !run.is_empty()) {
             chart.line(egui_plot::Line::new(name, run.to_vec()).color(palette.accent).width(1.8));

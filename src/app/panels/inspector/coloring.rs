@@ -2,7 +2,7 @@
 
 use crate::widgets::form::Form;
 use crate::widgets::histogram::Histogram;
-use crate::widgets::{buttons, theme};
+use crate::widgets::theme;
 use egui::{Sense, pos2, vec2};
 use tetrascope_core::data::Data;
 use tetrascope_render::annotations::color_bar;
@@ -119,10 +119,12 @@ pub fn classes(form: &mut Form, style: &mut Style, content: &Content) {
 pub fn legend(form: &mut Form, style: &mut Style) {
     form.text("Legend title", "", &mut style.legend_title, "The field's name");
     if style.legend_position.is_some() {
-        let label = "Put it back";
-        if form.filled_row("Moved", "", |ui| buttons::labelled(ui, label, egui::Button::new(label))).clicked() {
-            style.legend_position = None;
-        }
+        form.filled_row("Legend's place", "", |ui| {
+            if ui.button("Put it back").clicked() {
+                style.legend_position = None;
+            }
+            ui.response()
+        });
     }
 }
 
@@ -147,6 +149,9 @@ pub fn edit(form: &mut Form, style: &mut Style, content: &Content, figure: &Figu
     }
     let colorings = style.colorings(content);
     let Some(coloring) = colorings.first() else { return };
+    if style.field.is_none() {
+        theme::heading(form, "Speed of the arrows");
+    }
     if !coloring.field.classes.is_empty() && !is_grid {
         form.switch("As classes", "A colour for each value, which can be hidden", &mut style.by_class);
     }

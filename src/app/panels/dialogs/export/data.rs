@@ -9,8 +9,8 @@ use crate::widgets::form::Form;
 use crate::widgets::{table, theme};
 use crate::workspace::Workspace;
 use egui::Ui;
-use tetrascope_core::data::Warnings;
-use tetrascope_formats::{WriteOptions, foreseen_losses, writable_extensions};
+use tetrascope_core::data::{Kind, Warnings};
+use tetrascope_formats::{WriteOptions, files, foreseen_losses, writable_extensions};
 use tetrascope_scene::controls::{Controls, Unit, log_slider, menu, optional, segments};
 use tetrascope_scene::operations::ftle::Ftle;
 use tetrascope_scene::{Layer, Operation, Recipe, Scene, Series, State, facts};
@@ -19,8 +19,8 @@ const USUAL_MEMBERS: u32 = 10;
 
 #[derive(Default)]
 pub struct DataOptions {
-    /// Among the extensions that can hold the data.
-    format: usize,
+    /// None until the user chooses. What was a survey then stays one, and anything else gets its usual format.
+    format: Option<&'static str>,
     options: WriteOptions,
     series: Option<Series>,
     losses: Latest<(ContentKey, &'static str), Warnings>,
@@ -79,9 +79,15 @@ impl DataOptions {
 
         let mut extensions = writable_extensions(kind);
         let names: Vec<String> = extensions.iter().map(|extension| format!(".{extension}")).collect();
-        menu(form, "Format", &mut self.format, &names.iter().map(String::as_str).enumerate().collect::<Vec<_>>());
-        let extension = extensions.remove(self.format.min(extensions.len() - 1));
-        extensions.insert(0, extension);
+        let survey = match &scene.root_of(layer).recipe {
+            Recipe::Files(paths, _) if kind == Kind::Points => ["las", "laz"].into_iter().find(|own| *own == files::extension(&paths[0])),
+            _ => None,
+        };
+        let mut extension = self.format.or(survey).filter(|own| extensions.contains(own)).unwrap_or(extensions[0]);
+        if menu(form, "Format", &mut extension, &extensions.iter().copied().zip(names.iter().map(String::as_str)).collect::<Vec<_>>()) {
+            self.format = Some(extension);
+        }
+        extensions.sort_by_key(|own| *own != extension);
         self.options.ascii &= extension == "ply";
         if extension == "ply" {
             segments(

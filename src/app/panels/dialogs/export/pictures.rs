@@ -15,7 +15,7 @@ use glam::UVec2;
 use std::sync::Arc;
 use tetrascope_core::data::{Camera, Warnings};
 use tetrascope_formats::video;
-use tetrascope_render::{Video, View};
+use tetrascope_render::Video;
 use tetrascope_scene::controls::{Controls, menu, segments};
 use tetrascope_scene::numbers::{count, duration};
 use tetrascope_scene::operations::need;
@@ -31,35 +31,32 @@ const SIZES: [(UVec2, &str); 6] = [
 ];
 const MM_AN_INCH: f64 = 25.4;
 const USUAL_DPI: u32 = 300;
-const WIDEST_PREVIEW: f32 = 2400.0;
 
-/// The image as it will be, but no higher than the height from which its lettering grows with it.
+
+/// The image as it will be, drawn as large as there is room.
 #[derive(Default)]
 pub struct Preview(Latest<(Vec<Item>, Figure, ViewState), TextureHandle>);
 
 impl Preview {
     pub fn show(&mut self, ui: &mut Ui, workspace: &Workspace, view_state: ViewState, workers: &mut Workers) {
+        let (room, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
         let mut scene = workspace.scene.clone();
-        let size = scene.figure.size.as_vec2();
-        let reduction = (View::USUAL_HEIGHT / size.y).min(WIDEST_PREVIEW / size.x).min(1.0);
-        scene.figure.size = (size * reduction).round().as_uvec2().max(UVec2::ONE);
-        scene.figure.supersampling = 1;
+        let size = egui::vec2(scene.figure.size.x as f32, scene.figure.size.y as f32);
+        let zoom = (room.shrink(2.0 * theme::GAP).size() / size).min_elem();
+        let fraction = (zoom * ui.pixels_per_point()).min(1.0);
+        scene.figure.supersampling = 2;
         let question = (scene.shown(), scene.figure.clone(), view_state);
         let gpu = workers.gpu.clone();
         let context = ui.ctx().clone();
         let answer = self.0.ask(&mut workers.runner, question, move |device| {
-            let image = draw_image(device, gpu, &Document { scene, view_state })?;
+            let image = draw_image(device, gpu, &Document { scene, view_state }, fraction)?;
             let image = ColorImage::from_rgba_unmultiplied(image.size.as_usizevec2().into(), &image.rgba);
             Ok(context.load_texture("preview", image, egui::TextureOptions::LINEAR))
         });
-
-        let (room, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::hover());
         ui.painter().rect_filled(room, theme::RADIUS, theme::palette(ui.style()).raised);
         if let Some((_, Ok(texture))) = answer {
             response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, "Preview"));
-            let scale = (room.shrink(2.0 * theme::GAP).size() / texture.resolution_vec2()).min_elem();
-            egui::Image::new(texture)
-                .paint_at(ui, egui::Rect::from_center_size(room.center(), scale * texture.resolution_vec2()));
+            egui::Image::new(texture).paint_at(ui, egui::Rect::from_center_size(room.center(), zoom * size));
         }
     }
 }
