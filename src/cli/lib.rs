@@ -119,7 +119,7 @@ enum Command {
     /// Draw one image
     #[cfg(feature = "render")]
     Render(images::Render),
-    /// Draw a frame for each camera along a camera path
+    /// Draw a video: along a camera path, or of the passing time
     #[cfg(feature = "render")]
     Fly(images::Fly),
     /// Check this machine: a kernel writes a buffer, and wgpu reads it back

@@ -19,7 +19,13 @@ fn image(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
 }
 
 fn figure() -> Figure {
-    Figure { near: Some(0.01), background: Background::Solid([0; 3]), legend: false, time_label: false, ..Figure::default() }
+    Figure {
+        near: Some(0.01),
+        background: Background::Solid([0; 3]),
+        legend: false,
+        time_label: false,
+        ..Figure::default()
+    }
 }
 
 fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {

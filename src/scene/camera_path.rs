@@ -23,7 +23,6 @@ pub struct Keyframe {
 #[serde(default)]
 pub struct CameraPath {
     /// In order of time.
-    #[serde(rename = "keys")]
     pub keys: Vec<Keyframe>,
     /// Whether it goes on from the last key to the first, in the keys' mean interval.
     pub looping: bool,
@@ -81,7 +80,7 @@ impl CameraPath {
         Self { looping: true, ..Self::through(cameras, seconds / f64::from(ORBIT_KEYS)) }
     }
 
-    /// Adds a key, or replaces the one at that time. Returns its place.
+    /// Adds a key, or replaces the one at that time. Returns its index.
     pub fn set_key(&mut self, key: Keyframe) -> usize {
         self.keys.retain(|other| (other.second - key.second).abs() > 1e-3);
         let index = self.keys.partition_point(|other| other.second < key.second);
@@ -91,7 +90,8 @@ impl CameraPath {
 
     pub fn seconds(&self) -> f64 {
         let [first, .., last] = &self.keys[..] else { return 0.0 };
-        (last.second - first.second) * (1.0 + f64::from(u8::from(self.looping)) / (self.keys.len() - 1) as f64)
+        let way_back = if self.looping { 1.0 / (self.keys.len() - 1) as f64 } else { 0.0 };
+        (last.second - first.second) * (1.0 + way_back)
     }
 
     pub fn frame_count(&self) -> usize {

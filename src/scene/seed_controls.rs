@@ -96,13 +96,9 @@ fn lattice(
         }
     }
     // A volume that comes from a fine plane would have far too many seeds.
-    *resolution = if plane.is_none() && before.is_some() { finest.min(*resolution) / 3 + 4 } else { *resolution };
-    changed
-        | log_slider(
-            ui,
-            "Resolution",
-            "Points along the longest side",
-            resolution,
-            4..=if plane.is_some() { finest } else { finest / 2 },
-        )
+    if plane.is_none() && before.is_some() {
+        *resolution = finest.min(*resolution) / 3 + 4;
+    }
+    let most = if plane.is_some() { finest } else { finest / 2 };
+    changed | log_slider(ui, "Resolution", "Points along the longest side", resolution, 4..=most)
 }

@@ -1,4 +1,5 @@
 //! Where particles start.
+
 use super::CliArgs;
 use glam::{DVec2, DVec3, UVec3};
 use serde::{Deserialize, Serialize};
@@ -53,10 +54,9 @@ impl Shape {
             }
             Self::Sphere { center, radius } => {
                 let z = 2.0 * (0.5 + n * 0.754_877_666_246_693).fract() - 1.0;
-                center
-                    + (DVec2::from_angle(n * 0.569_840_290_998_053 * TAU) * (1.0 - z * z).sqrt()).extend(z)
-                        * radius
-                        * fraction.cbrt()
+                let around = DVec2::from_angle(n * 0.569_840_290_998_053 * TAU);
+                let direction = (around * (1.0 - z * z).sqrt()).extend(z);
+                center + direction * radius * fraction.cbrt()
             }
             Self::Plane { center, normal, radius } => {
                 let (u, v) = normal.normalize().any_orthonormal_pair();

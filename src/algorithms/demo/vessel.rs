@@ -21,16 +21,13 @@ fn radius(x: f64) -> f64 {
     0.36 + 0.6 * bulge(x)
 }
 
-/// `fraction` is the squared distance from the axis over the squared radius.
+/// `squared` is the square of the distance from the axis.
 fn stream(x: f64, squared: f64, time: f64) -> f64 {
     let fraction = squared / radius(x).powi(2);
     let through = 0.016 * (1.0 + 0.6 * (TAU * time).sin()) * (2.0 - fraction) * fraction;
-    through
-        + 0.75
-            * bulge(x).powi(2)
-            * (4.4 * x).sin().mul_add(0.7, (4.4 * x - TAU * time).sin())
-            * fraction
-            * (1.0 - fraction).powi(2)
+    let wave = (4.4 * x).sin().mul_add(0.7, (4.4 * x - TAU * time).sin());
+    let rings = 0.75 * bulge(x).powi(2) * wave * fraction * (1.0 - fraction).powi(2);
+    through + rings
 }
 
 fn velocity(point: DVec3, time: f64) -> DVec3 {

@@ -117,9 +117,8 @@ pub fn align(device: &Device, source: &Points, target: &Points) -> Result<Alignm
             let motion =
                 DAffine3::from_rotation_translation(DQuat::from_scaled_axis(turn), center + shift * f64::from(size));
             pose = motion * DAffine3::from_translation(-center) * pose;
-            if turn.length() + shift.length()
-                < f64::from(max_distance / size) * if stage < halvings { 2e-3 } else { 1e-4 }
-            {
+            let tolerance = if stage < halvings { 2e-3 } else { 1e-4 };
+            if turn.length() + shift.length() < tolerance * f64::from(max_distance / size) {
                 break;
             }
         }

@@ -1,4 +1,7 @@
 //! Cleaning a cloud: cropping, keeping a field's range, downsampling, and dropping outliers, in that order.
+//!
+//! Every stage chooses among the given points and moves none, so what is left keeps its exact coordinates and its fields.
+//! A voxel is stood for by one of its own points.
 
 use super::PointTree;
 use glam::Vec3;

@@ -1,4 +1,7 @@
 //! Who is whose neighbour: a cloud's nearest points or a mesh's edges, as a table or as lists in spatial order.
+//!
+//! Spatial order keeps a point's neighbours close to it in memory. Within a list, the entries stay in an order that does
+//! not depend on it, so sums over them come out the same however the points are shared among devices.
 
 use super::PointTree;
 use super::morton::spatial_order;

@@ -1,4 +1,7 @@
 //! Connected pieces, subsets and vertex normals of triangle meshes.
+//!
+//! Pieces come from a union-find over the vertices. Normals are summed as integers, so the order of the threads cannot
+//! change them.
 
 use glam::{IVec3, UVec3, Vec3};
 use tetrascope_core::compute::kernels::PIECE_RUN;

@@ -26,7 +26,7 @@ pub struct Parts<'a> {
     pub owners: Vec<u32>,
 }
 
-/// Gives each of `parts` an equal fraction, by cuts across the longest side.
+/// Gives each of `parts` an equal share of the points, by cuts across the longest side.
 fn divide(positions: &[Vec3], indices: &mut [u32], parts: std::ops::Range<u32>, owners: &mut [u32]) {
     if parts.len() == 1 || indices.is_empty() {
         for &index in indices.iter() {

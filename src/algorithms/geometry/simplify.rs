@@ -59,7 +59,7 @@ fn adapter(positions: &[Vec3]) -> Result<VertexDataAdapter<'_>> {
     VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0).map_err(Error::from_display)
 }
 
-/// Each hub, with the places in `corners` that name it.
+/// Each hub, with the indices at which `corners` names it.
 fn find_hubs(corners: &[u32], vertex_count: usize) -> BTreeMap<u32, Vec<usize>> {
     let mut uses = vec![0u32; vertex_count];
     for &corner in corners {
@@ -74,12 +74,12 @@ fn find_hubs(corners: &[u32], vertex_count: usize) -> BTreeMap<u32, Vec<usize>> 
     hubs
 }
 
-/// The vertex `steps` further round the triangle that a place belongs to.
+/// The vertex `steps` further round the triangle to which an index of `corners` belongs.
 fn corner_after(corners: &[u32], index: usize, steps: usize) -> u32 {
     corners[index - index % 3 + (index + steps) % 3]
 }
 
-/// Orders a hub's places so that neighbouring triangles follow one another.
+/// Orders a hub's indices so that neighbouring triangles follow one another.
 fn round_the_hub(corners: &[u32], indices: &[usize]) -> Vec<usize> {
     let starting_at: HashMap<u32, usize> =
         indices.iter().map(|&index| (corner_after(corners, index, 1), index)).collect();

@@ -14,7 +14,7 @@ use tetrascope_core::compute::{Array, Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::{Result, ensure};
 
 /// How often a watcher is shown the positions so far.
-const GLIMPSE: Duration = Duration::from_millis(120);
+const PREVIEW_INTERVAL: Duration = Duration::from_millis(120);
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,9 +70,10 @@ impl<'a> Smoother<'a> {
         let pinned = on_boundary.as_ref().filter(|_| options.pin_boundary);
         let step =
             kernel_struct!(SmoothingStep { starts, targets, pinned, from: self.current, to: self.spare, factor });
-        match options.gaussian {
-            true => launch!(self.device, self.current.count(), smooth_gaussian { step })?,
-            false => launch!(self.device, self.current.count(), smooth_uniform { step })?,
+        if options.gaussian {
+            launch!(self.device, self.current.count(), smooth_gaussian { step })?;
+        } else {
+            launch!(self.device, self.current.count(), smooth_uniform { step })?;
         }
         std::mem::swap(&mut self.current, &mut self.spare);
         Ok(())
@@ -137,11 +138,11 @@ pub fn smooth(
 ) -> Result<Array<Vec3>> {
     device.stage("neighbors")?;
     let devices = device.devices();
-    let split = (devices.len() > 1)
-        .then(|| {
-            Parts::new(&devices, positions.host()?, triangles.map(Array::host).transpose()?, options.k.unwrap_or(1))
-        })
-        .transpose()?;
+    let mut split = None;
+    if devices.len() > 1 {
+        let triangles = triangles.map(Array::host).transpose()?;
+        split = Some(Parts::new(&devices, positions.host()?, triangles, options.k.unwrap_or(1))?);
+    }
     let mut smoothers = match &split {
         Some(split) => split
             .parts
@@ -177,7 +178,7 @@ pub fn smooth(
             device.synchronize()?;
         }
         device.progress().set_fraction(iteration as f32 / options.iterations as f32);
-        if let Some(watch) = watch.filter(|_| shown.elapsed() > GLIMPSE && iteration < options.iterations) {
+        if let Some(watch) = watch.filter(|_| shown.elapsed() > PREVIEW_INTERVAL && iteration < options.iterations) {
             watch(collect(&smoothers)?)?;
             shown = Instant::now();
         }

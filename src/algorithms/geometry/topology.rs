@@ -1,4 +1,7 @@
 //! Describes a mesh: its edges, pieces and volume.
+//!
+//! Sorting the triangles' sides brings together those that are one edge. An edge with one side is on a boundary, and one
+//! with more than two is not manifold.
 
 use rayon::prelude::*;
 use tetrascope_core::data::{Mesh, weld};
@@ -11,6 +14,15 @@ pub struct Topology {
     pub components: usize,
     /// Positive for a closed mesh that faces outwards.
     pub volume: f64,
+}
+
+/// In a union-find, whose paths it halves on the way.
+fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
+    while parents[vertex as usize] != vertex {
+        parents[vertex as usize] = parents[parents[vertex as usize] as usize];
+        vertex = parents[vertex as usize];
+    }
+    vertex
 }
 
 /// Equal positions count as one vertex.
@@ -33,14 +45,10 @@ pub fn topology(mesh: &Mesh) -> Result<Topology> {
     for same in edges.chunk_by(|a, b| a == b) {
         boundary_edges += usize::from(same.len() == 1);
         non_manifold_edges += usize::from(same.len() > 2);
-        let [a, b] = same[0].map(|mut vertex| {
+        for vertex in same[0] {
             used[vertex as usize] = true;
-            while parents[vertex as usize] != vertex {
-                parents[vertex as usize] = parents[parents[vertex as usize] as usize];
-                vertex = parents[vertex as usize];
-            }
-            vertex
-        });
+        }
+        let [a, b] = same[0].map(|vertex| root(&mut parents, vertex));
         parents[a.max(b) as usize] = a.min(b);
     }
     let components = (0..kept.len()).filter(|&vertex| used[vertex] && parents[vertex] as usize == vertex).count();

@@ -54,8 +54,7 @@ impl Weighted {
         let depth = wanted.min(usable);
         if depth < wanted {
             let cell = side_at(depth) / (1 << depth) as f32;
-            let limit = ["points' spacing", "deepest level"];
-            let limit = limit[usize::from(depth == MAX_DEPTH)];
+            let limit = if depth == MAX_DEPTH { "deepest level" } else { "points' spacing" };
             warnings.push(format!("The {limit} limits the depth to {depth}, with cells of {cell:.3e}."));
         }
         let side = cell.filter(|_| depth == wanted).map_or(side_at(depth), |cell| cell * (1 << depth) as f32);

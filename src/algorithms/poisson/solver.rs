@@ -110,10 +110,10 @@ fn correct(
         scalars
     });
     // The dense levels are cheap, and they alone shape the surface far from the samples.
-    let steps = if level.bricks.depth < DENSE_DEPTH {
-        5 * BAND_STEPS
-    } else {
-        BAND_STEPS << u32::from(level.bricks.depth == DENSE_DEPTH)
+    let steps = match level.bricks.depth {
+        ..DENSE_DEPTH => 5 * BAND_STEPS,
+        DENSE_DEPTH => 2 * BAND_STEPS,
+        _ => BAND_STEPS,
     };
     launch!(device, count, solve_start { system, values })?;
     launch!(device, 1, solve_scalars { system, after_multiply: 0 })?;

@@ -11,11 +11,13 @@ fn usual_density(mut densities: Vec<f32>) -> f32 {
     densities.retain(|density| density.is_finite());
     densities.sort_by(f32::total_cmp);
     let mut to_go = densities.iter().sum::<f32>() / 2.0;
-    let passes_half = |density: &f32| {
+    for density in densities {
         to_go -= density;
-        to_go <= 0.0
-    };
-    densities.into_iter().find(passes_half).unwrap_or(0.0)
+        if to_go <= 0.0 {
+            return density;
+        }
+    }
+    0.0
 }
 
 /// Keeps the triangles whose density is at least `fraction` of the usual.

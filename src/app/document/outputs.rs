@@ -57,7 +57,12 @@ fn content_of(scene: &Scene, id: LayerId) -> Result<&Arc<Content>> {
 }
 
 /// The scene as it is, at `fraction` of its figure's size.
-pub fn draw_image(device: &Device, gpu: Arc<Gpu>, Document { scene, view_state }: &Document, fraction: f32) -> Result<Image> {
+pub fn draw_image(
+    device: &Device,
+    gpu: Arc<Gpu>,
+    Document { scene, view_state }: &Document,
+    fraction: f32,
+) -> Result<Image> {
     let scale = fraction * View::of(view_state, scene.figure.size, &scene.figure).scale;
     let size = (scene.figure.size.as_vec2() * fraction).round().as_uvec2().max(glam::UVec2::ONE);
     let view = View { scale, ..View::of(view_state, size, &scene.figure) };

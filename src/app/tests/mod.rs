@@ -170,7 +170,8 @@ fn look(window: &mut Window, name: &str) -> Vec<[u8; 4]> {
     }
     let middle: Vec<[u8; 4]> =
         (350..650).flat_map(|y| (400..800).map(move |x| (x, y))).map(|(x, y)| image.get_pixel(x, y).0).collect();
-    let is_background = |(index, pixel): &(usize, &[u8; 4])| **pixel == image.get_pixel(250, 350 + *index as u32 / 400).0;
+    let is_background =
+        |(index, pixel): &(usize, &[u8; 4])| **pixel == image.get_pixel(250, 350 + *index as u32 / 400).0;
     assert!(middle.iter().enumerate().filter(|pixel| !is_background(pixel)).count() > 5000, "{name} is empty");
     middle
 }

@@ -27,23 +27,27 @@ impl<'a> Section<'a> {
         let word = |offset: usize| item::<u32>(header, offset / 4) as usize;
         let count = word(0);
         let capacity = word(4);
+        let bucket_size = word(8);
+        let bucket_count = word(12);
+        let block_side = item::<f32>(header, 4);
+        let stated_range = word(24);
         let full = word(32);
         let partial = word(36);
         let degree = usize::from(item::<u16>(header, 20));
         ensure!(count <= capacity && degree <= 3, "a section's header is corrupt");
         let sizes = take(rest, partial, 4)?;
-        let centers = take(rest, word(12), 12)?;
+        let centers = take(rest, bucket_count, 12)?;
         let record_bytes = if level == 0 { 44 } else { 24 } + 3 * ((degree + 1).pow(2) - 1) * (4 >> level);
         let records = &take(rest, capacity, record_bytes)?[..count * record_bytes];
         let mut buckets = Vec::new();
         let mut end = 0;
-        for bucket in 0..word(12).min(full + partial) {
+        for bucket in 0..bucket_count.min(full + partial) {
             buckets.push((end, item(centers, bucket)));
-            end += bucket.checked_sub(full).map_or(word(8), |index| item::<u32>(sizes, index) as usize);
+            end += bucket.checked_sub(full).map_or(bucket_size, |index| item::<u32>(sizes, index) as usize);
         }
         ensure!(level == 0 || end >= count, "a section has too few buckets for its splats");
-        let range = if word(24) == 0 { 32767.0 } else { word(24) as f32 };
-        Ok(Self { first, degree, buckets, range, step: item::<f32>(header, 4) / 2.0 / range, record_bytes, records })
+        let range = if stated_range == 0 { 32767.0 } else { stated_range as f32 };
+        Ok(Self { first, degree, buckets, range, step: block_side / 2.0 / range, record_bytes, records })
     }
 
     /// `span` is what the bytes of level 2's harmonics cover.

@@ -42,7 +42,10 @@ fn all_plots(scene: &Scene) -> Vec<((LayerId, usize), String)> {
 /// The same ticks as a legend has. They all count as major ones, so that each gets its label.
 fn round_marks(input: egui_plot::GridInput) -> Vec<egui_plot::GridMark> {
     let (low, high) = input.bounds;
-    ticks([low, high], false).into_iter().map(|(value, _)| egui_plot::GridMark { value, step_size: (high - low) / 2.0 }).collect()
+    ticks([low, high], false)
+        .into_iter()
+        .map(|(value, _)| egui_plot::GridMark { value, step_size: (high - low) / 2.0 })
+        .collect()
 }
 
 /// The line is broken where there are no values. `now` is marked on a plot over time.

@@ -324,7 +324,12 @@ impl Selecting {
         let exact = last.unwrap_or([f64::MIN, f64::MAX]);
         let shown = [0, 1].map(|end| if exact[end].abs() == f64::MAX { span[end] } else { exact[end] });
         let mut typed = shown;
-        range(form, "From, to", typed.each_mut(), if is_logarithmic { span[0].max(1e-5 * span[1]) } else { (span[1] - span[0]).max(1e-6) / 200.0 });
+        range(
+            form,
+            "From, to",
+            typed.each_mut(),
+            if is_logarithmic { span[0].max(1e-5 * span[1]) } else { (span[1] - span[0]).max(1e-6) / 200.0 },
+        );
         if typed != shown {
             let ends = [0, 1].map(|end| if typed[end] == shown[end] { exact[end] } else { typed[end] });
             set_stroke(workspace, criterion.region(ends), self.subtracts, last.is_some());

@@ -80,11 +80,18 @@ impl DataOptions {
         let mut extensions = writable_extensions(kind);
         let names: Vec<String> = extensions.iter().map(|extension| format!(".{extension}")).collect();
         let survey = match &scene.root_of(layer).recipe {
-            Recipe::Files(paths, _) if kind == Kind::Points => ["las", "laz"].into_iter().find(|own| *own == files::extension(&paths[0])),
+            Recipe::Files(paths, _) if kind == Kind::Points => {
+                ["las", "laz"].into_iter().find(|own| *own == files::extension(&paths[0]))
+            }
             _ => None,
         };
         let mut extension = self.format.or(survey).filter(|own| extensions.contains(own)).unwrap_or(extensions[0]);
-        if menu(form, "Format", &mut extension, &extensions.iter().copied().zip(names.iter().map(String::as_str)).collect::<Vec<_>>()) {
+        if menu(
+            form,
+            "Format",
+            &mut extension,
+            &extensions.iter().copied().zip(names.iter().map(String::as_str)).collect::<Vec<_>>(),
+        ) {
             self.format = Some(extension);
         }
         extensions.sort_by_key(|own| *own != extension);

@@ -32,7 +32,6 @@ const SIZES: [(UVec2, &str); 6] = [
 const MM_AN_INCH: f64 = 25.4;
 const USUAL_DPI: u32 = 300;
 
-
 /// The image as it will be, drawn as large as there is room.
 #[derive(Default)]
 pub struct Preview(Latest<(Vec<Item>, Figure, ViewState), TextureHandle>);
