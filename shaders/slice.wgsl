@@ -69,8 +69,14 @@ fn fragment(in: Varying) -> Fragment {
         }
     }
     let color = lattice_color(in.node, least_weight);
-    if samples == 0u || (color.a < 0.0 && draw.no_data.a == 0.0) || is_clipped(to_camera(in.node)) {
+    if color.a < 0.0 {
+        samples = 0u;
+    }
+    if (samples == 0u && draw.no_data.a == 0.0) || is_clipped(to_camera(in.node)) {
         discard;
     }
-    return Fragment(vec4f(select(color.rgb, draw.no_data.rgb, color.a < 0.0), 1.0), samples);
+    if draw.no_data.a > 0.0 {
+        return Fragment(vec4f(mix(draw.no_data.rgb, color.rgb, f32(countOneBits(samples)) / 4.0), 1.0), 15u);
+    }
+    return Fragment(vec4f(color.rgb, 1.0), samples);
 }

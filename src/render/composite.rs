@@ -19,7 +19,7 @@ bitflags::bitflags! {
         const TRANSPARENCY = 4;
         /// A second image, of only the splats that are in front of what is translucent.
         const FRONT_SPLATS = 8;
-const AMBIENT_OCCLUSION = 16;
+        const AMBIENT_OCCLUSION = 16;
     }
 }
 

@@ -3,7 +3,9 @@ use glam::{DVec3, UVec3, Vec3, Vec4};
 use tetrascope_algorithms::splats::testing::{largest_difference, tile_image};
 use tetrascope_core::data::{Bounds, Data, Field, Grid, HalfSpace, Lattice, Mesh};
 use tetrascope_core::error::Result;
-use tetrascope_core::testing::{camera_at, cloud, on_both_backends, random_splats, round_splat, splats_of};
+use tetrascope_core::testing::{
+    camera_at, cloud, cube_of_tets, flow_on, on_both_backends, random_splats, round_splat, splats_of,
+};
 use tetrascope_scene::{Clip, Colormap, Content, Style};
 use wgpu::naga;
 
@@ -213,6 +215,26 @@ fn a_slice_shows_the_color_maps_own_colors_and_nothing_where_values_lack(device:
     let pixels = image(device, &[(content, Style { slice_axis: 2, range: Some([0.0, 4.0]), ..style })])?;
     assert!(pixels[MIDDLE].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(0.25), 1.0), 0.012));
     assert_eq!(pixels[MIDDLE - 11], Vec4::W);
+    Ok(())
+}
+
+#[test]
+fn a_slice_ends_at_the_wall_unless_it_has_a_colour_for_no_data() -> Result<()> {
+    let device = &Device::cpu();
+    let one_corner = cube_of_tets(2, |center| center.min_element() > 0.0);
+    let flow = Content::new(device, Data::Flow(flow_on(one_corner, &[0.0], |_, _| DVec3::X)))?;
+    let lattice = Lattice::new(Bounds { low: DVec3::NEG_ONE, high: DVec3::ONE }, UVec3::splat(3))?;
+    let mut slice = Content::new(device, Data::Grid(Grid::new(lattice, vec![Field::new("f", vec![1.0; 27])])?))?;
+    slice.flow = Some(Arc::new(flow));
+    let style = Style { slice_axis: 2, slice_position: 0.75, range: Some([0.0, 1.0]), ..Style::suggested(&slice) };
+    let slice = Arc::new(slice);
+    let inside = MIDDLE + 5 * 65 + 5;
+    let outside = MIDDLE + 5 * 65 - 5;
+    for (no_data, expected) in [(None, Vec4::W), (Some([255, 0, 0]), Vec4::X + Vec4::W)] {
+        let pixels = image(device, &[(slice.clone(), Style { no_data, ..style.clone() })])?;
+        assert!(pixels[inside].abs_diff_eq(draw::from_bytes(Colormap::Viridis.at(1.0), 1.0), 0.012));
+        assert_eq!(pixels[outside], expected);
+    }
     Ok(())
 }
 

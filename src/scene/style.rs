@@ -180,7 +180,8 @@ impl Style {
                     style.colormap = Colormap::Inferno;
                 }
             }
-            Data::Points(points) if points.colors().is_none() && content.is_survey() => {
+            // A survey without colours shows its relief.
+            data @ Data::Points(points) if points.colors().is_none() && data.field("classification").is_some() => {
                 style.color_by(content.field("z"))
             }
             _ => {}

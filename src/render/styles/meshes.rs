@@ -22,8 +22,8 @@ bitflags::bitflags! {
     struct MeshFlags: u32 {
         const FLAT = 1;
         const BEHIND_PREVIOUS = 2;
-const EDGES = 4;
-const PAINT_BY_FACE = 8;
+        const EDGES = 4;
+        const PAINT_BY_FACE = 8;
     }
 }
 
