@@ -13,7 +13,7 @@ use tetrascope_algorithms::geometry::Smoothing;
 use tetrascope_algorithms::geometry::selection::{Region, Stroke};
 use tetrascope_core::compute::{Device, Summary};
 use tetrascope_core::data::{Data, Points};
-use tetrascope_core::error::{Result, failure};
+use tetrascope_core::error::{Result, ensure, failure};
 use tetrascope_formats::{self as formats, WriteOptions};
 use tetrascope_render::Gpu;
 use tetrascope_scene::operations::normals::Normals;
@@ -95,7 +95,7 @@ impl Window {
     }
 
     /// From each step of a brush across the view until the picture with its highlight is finished.
-    fn brush_times(&mut self) -> Summary {
+    fn brush_times(&mut self) -> Result<Summary> {
         self.run_for(0.1);
         self.run_while(App::is_busy);
         let camera = self.app.view.viewpoint.camera();
@@ -112,7 +112,10 @@ impl Window {
             }
             times.push(moved.elapsed().as_secs_f64() * 1e3);
         }
-        Summary::of(times)
+        let workspace = &self.app.workspace;
+        let count = workspace.active_content().and_then(|content| content.selected_count(workspace.strokes()));
+        ensure!(count > Some(0), "the brush has selected nothing");
+        Ok(Summary::of(times))
     }
 
     /// Half are copies of the active layer, and each of those has a step.
@@ -142,11 +145,11 @@ pub fn responsiveness(device: &Device, cloud: &Data, splats: &Data) -> Result<Va
     let loading = window.take_times();
     let cancelling = window.cancel_times(device)?;
     let computing = window.take_times();
-    let brush_on_points = window.brush_times();
+    let brush_on_points = window.brush_times()?;
 
     window = Window::new(gpu.clone(), device)?;
     window.open(folder.path().join("capture.ply"), splats)?;
-    let brush_on_splats = window.brush_times();
+    let brush_on_splats = window.brush_times()?;
 
     window = Window::new(gpu, device)?;
     let helix = Points::from_fn(500, |index| DVec2::from_angle(index as f64).extend(index as f64 / 500.0));

@@ -15,7 +15,7 @@ pub struct Workspace {
     pub shows_figure: bool,
     /// The first is the active one, which the inspector shows and the tools work on.
     selected: Vec<LayerId>,
-    /// As of the start of the frame.
+    /// As of the last `refresh`.
     states: HashMap<LayerId, State>,
 }
 

@@ -34,8 +34,8 @@ pub fn quantity(value: f64, unit: &str) -> String {
 pub fn duration(seconds: f64) -> String {
     match seconds {
         ..0.01 => format!("{:.1} ms", 1e3 * seconds),
-        ..1.0 => format!("{:.0} ms", 1e3 * seconds),
-        ..60.0 => format!("{seconds:.1} s"),
+        0.01..1.0 => format!("{:.0} ms", 1e3 * seconds),
+        1.0..60.0 => format!("{seconds:.1} s"),
         _ => format!("{} min {} s", seconds as u64 / 60, seconds as u64 % 60),
     }
 }
@@ -49,7 +49,7 @@ pub fn count(count: usize) -> String {
 pub fn short_count(count: usize) -> String {
     match count {
         ..1000 => count.to_string(),
-        ..999_500 => format!("{:.0} k", count as f64 / 1e3),
+        1000..999_500 => format!("{:.0} k", count as f64 / 1e3),
         _ => format!("{:.1} M", count as f64 / 1e6),
     }
 }

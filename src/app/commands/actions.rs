@@ -51,6 +51,7 @@ impl App {
             Action::ShowPlot(layer, index) => panels.dock.show_plot(layer, index),
             Action::Report(error) => self.report(error),
         }
+        self.workspace.refresh();
         context.request_repaint();
     }
 

@@ -31,7 +31,7 @@ fn evaluated_afresh(scene: &Scene, id: LayerId) -> Option<Vec<glam::Vec3>> {
     fresh.forget_results(&|_| true);
     let mut fresh = fresh.for_output(&[id]);
     tetrascope_scene::complete(&Device::cpu(), &mut fresh, true, &mut Vec::new()).ok()?;
-    Some(positions(&fresh.layer(id)?.content()?.data()))
+    Some(positions(fresh.layer(id)?.content()?.data()))
 }
 
 struct User {
@@ -161,7 +161,7 @@ impl User {
         for (id, state) in scene.states() {
             assert!(state == State::Current || state.is_stalled(), "{state:?} with no work left");
             if state == State::Current {
-                let shown = positions(&scene.layer(id).unwrap().content().unwrap().data());
+                let shown = positions(scene.layer(id).unwrap().content().unwrap().data());
                 assert!(Some(shown) == evaluated_afresh(scene, id), "{} is not current", lineage(scene, id));
             }
         }
