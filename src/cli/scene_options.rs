@@ -58,7 +58,7 @@ pub struct SceneOptions {
     /// Draw N times as wide and high, and reduce
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(Figure::MAX_SUPERSAMPLING)))]
     supersample: Option<u32>,
-    /// black, white, transparent or #RRGGBB [default: a dark gradient]
+    /// black, white, transparent or #RRGGBB [default: a grey gradient]
     #[arg(long, value_parser = background)]
     background: Option<Background>,
     /// Nothing nearer to the camera is drawn [default: from the scene's size]

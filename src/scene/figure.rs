@@ -10,19 +10,22 @@ use tetrascope_core::error::{Result, ensure};
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Background {
-    /// A dark gradient.
+    /// A grey gradient, which stands out from both ends of viridis.
+    #[serde(rename = "grey_studio")]
     Studio,
-    /// A light one.
+    #[serde(rename = "studio")]
+    DarkStudio,
     LightStudio,
     Solid([u8; 3]),
     Transparent,
 }
 
 impl Background {
-    /// At the top and at the bottom; white where it is transparent. The dark one stands out from both ends of viridis.
+    /// At the top and at the bottom; white where it is transparent. 
     pub fn colors(self) -> [[u8; 3]; 2] {
         match self {
             Self::Studio => [[86, 92, 104], [58, 63, 73]],
+            Self::DarkStudio => [[44, 49, 60], [17, 19, 24]],
             Self::LightStudio => [[250, 251, 253], [214, 219, 227]],
             Self::Solid(color) => [color; 2],
             Self::Transparent => [[255; 3]; 2],

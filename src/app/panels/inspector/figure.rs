@@ -4,18 +4,19 @@ use crate::commands::{Command, Commands};
 use crate::viewport::Viewpoint;
 use crate::widgets::form::Form;
 use crate::widgets::theme;
-use tetrascope_scene::controls::{Controls, Unit, segments, slider};
+use tetrascope_scene::controls::{Controls, Unit, menu, slider};
 use tetrascope_scene::{Background, Figure};
 
 pub fn background(form: &mut Form, background: &mut Background) {
     let solid = if let Background::Solid(color) = *background { color } else { [255; 3] };
     let choices = [
-        (Background::Studio, "Dark"),
+        (Background::DarkStudio, "Dark"),
+        (Background::Studio, "Grey"),
         (Background::LightStudio, "Light"),
-        (Background::Solid(solid), "Plain"),
-        (Background::Transparent, "Clear"),
+        (Background::Solid(solid), "One colour"),
+        (Background::Transparent, "Transparent"),
     ];
-    segments(form, "Background", "Clear is transparent in saved images", background, &choices);
+    menu(form, "Background", background, &choices);
     if let Background::Solid(color) = background {
         form.indent(true);
         form.color("Colour", color);
