@@ -4,6 +4,10 @@
 CONSTANT(SCAN_TILE, 4096);
 constexpr u32 ROUNDS = SCAN_TILE / 256;
 
+INLINE u32 summand(u32 count) { return count; }
+// Of a flag, only the lowest bit counts.
+INLINE u32 summand(u8 flag) { return flag & 1; }
+
 template <class T> INLINE void total_tile(const T* values, u32 count, u32* totals, u32 tile) {
     u32 first = tile * SCAN_TILE;
     u32 size = least(SCAN_TILE, count - first);
@@ -12,12 +16,12 @@ template <class T> INLINE void total_tile(const T* values, u32 count, u32* total
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
         u32 item = round * 256 + threadIdx.x;
-        total = saturating_add(total, item < size ? values[first + item] : 0);
+        total = saturating_add(total, item < size ? summand(values[first + item]) : 0);
     }
 #else
     u64 wide = 0;
     FOR_ITEMS(item, size) {
-        wide += values[first + item];
+        wide += summand(values[first + item]);
     }
     total = least(wide, u64(NONE));
 #endif
@@ -40,7 +44,7 @@ template <class T, class Use> INLINE void scan_tile(const T* values, u32 count, 
     u32 total;
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
-        value[round] = start + 32 * round < size ? values[first + start + 32 * round] : 0;
+        value[round] = start + 32 * round < size ? summand(values[first + start + 32 * round]) : 0;
     }
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
@@ -57,7 +61,7 @@ template <class T, class Use> INLINE void scan_tile(const T* values, u32 count, 
 #else
     u64 wide = offset;
     FOR_ITEMS(item, size) {
-        u32 value = values[first + item];
+        u32 value = summand(values[first + item]);
         use(first + item, value, u32(least(wide, u64(NONE))));
         wide += value;
     }

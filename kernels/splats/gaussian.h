@@ -6,15 +6,9 @@
 CONSTANT(LOG_SCALE_STEPS, 1024);
 CONSTANT(ROTATION_STEPS, 32767);
 
-CONSTANT(MAX_CHILDREN, 1024);
-
-// One 32-byte sector. `rotation` is w, x, y, z. In a hierarchy, `kin` is the node's height above the leaves times
-// MAX_CHILDREN, plus the number of its parent's other children.
-// `opacity` is linear, and exceeds 1 in merged splats.
-SHARED_STRUCT(Gaussian, 16, Vec3 position, float opacity, i16 rotation[4], i16 log_scale[3], u16 kin);
-
-INLINE u32 height_of(const Gaussian& g) { return g.kin / MAX_CHILDREN; }
-INLINE u32 siblings_of(const Gaussian& g) { return g.kin % MAX_CHILDREN + 1; }
+// One 32-byte sector. `rotation` is w, x, y, z. `opacity` is linear, and exceeds 1 in merged splats. In a hierarchy,
+// `height` is the number of levels above the leaves.
+SHARED_STRUCT(Gaussian, 16, Vec3 position, float opacity, i16 rotation[4], i16 log_scale[3], u16 height);
 
 // Colour is spherical harmonics as halves, RGB innermost, with each splat's padded to a multiple of 8 bytes.
 SHARED_STRUCT(SplatArrays, 8, Gaussian* gaussians, u16* harmonics, u32 degree, u32 stride);
@@ -66,7 +60,16 @@ struct Shape {
     Vec3 scale;
     Quaternion rotation;
     float opacity;
+
+    // Each is one standard deviation long.
+    INLINE Matrix<float> axes() const {
+        Matrix<float> units = axes_of(rotation);
+        return {units.x * scale.x, units.y * scale.y, units.z * scale.z};
+    }
 };
+
+// Stands for the surface of an ellipsoid with these half axes.
+template <class T> INLINE T area_of(Triple<T> s) { return s.x * s.y + s.x * s.z + s.y * s.z; }
 
 INLINE Shape unpack(const Gaussian& g) {
     auto scale = [&](u32 axis) { return quick_exp(g.log_scale[axis] * (1.f / LOG_SCALE_STEPS)); };

@@ -1,88 +1,13 @@
-// Building a binary hierarchy on a k-d tree: merge upward by matching moments, then align axes downward.
-#include "../geometry/eigen.h"
-#include "../geometry/tree.h"
-#include "node.h"
+// Laying out the tree that `pairing.cu` has made. Inner nodes are counted from the first of them.
+#include "merge.h"
 
 KERNEL(splat_centers, const Gaussian* gaussians, Vec3* centers) { centers[i] = gaussians[i].position; }
 
-// Stands for the surface of the ellipsoid.
-INLINE double area_of(DVec3 s) { return s.x * s.y + s.x * s.z + s.y * s.z; }
-
-// With `roots`, the leaves are the roots of other trees, and keep their boxes, heights and children.
-KERNEL(merge_level, SplatArrays leaves, const Node* roots, const u32* order, const Link* links, u32 level_start,
-       SplatArrays splats, Node* nodes) {
-    u32 index = level_start + i;
-    u32 words = splats.stride / 4;
-    Link link = links[index];
-    Halves* harmonics = (Halves*)splats.harmonics;
-    if (link.first_child == NONE) {
-        u32 source = order[link.leaf];
-        Gaussian leaf = leaves.gaussians[source];
-        leaf.kin = (roots ? height_of(leaf) * MAX_CHILDREN : 0) + (index > 0);
-        Vec3 reach = all_three(3 * largest(unpack(leaf).scale));
-        splats.gaussians[index] = leaf;
-        nodes[index] = roots ? roots[source] : Node{{leaf.position - reach, leaf.position + reach}, NONE, NONE};
-        for (u32 n = 0; n < words; n++) {
-            harmonics[u64(index) * words + n] = ((const Halves*)leaves.harmonics)[u64(source) * words + n];
-        }
-        return;
-    }
-
-    u32 first = link.first_child;
-    Shape children[2] = {unpack(splats.gaussians[first]), unpack(splats.gaussians[first + 1])};
-    double weights[2];
-    UNROLL
-    for (u32 n = 0; n < 2; n++) {
-        weights[n] = children[n].opacity * area_of(children[n].scale.as<double>());
-    }
-    double weight = weights[0] + weights[1];
-    float second = weight > 0 ? weights[1] / weight : 0.5;
-
-    // Lengths are taken relative to the pair's size, which keeps their squares in range.
-    Vec3 apart = children[1].position - children[0].position;
-    float size = most(largest(absolute(apart)), largest(most(children[0].scale, children[1].scale)));
-    Symmetric<float> covariance = {};
-    covariance.add_outer(apart / size, second * (1 - second));
-    UNROLL
-    for (u32 n = 0; n < 2; n++) {
-        Matrix<float> axes = axes_of(children[n].rotation);
-        UNROLL
-        for (u32 axis = 0; axis < 3; axis++) {
-            covariance.add_outer(axes[axis] * (children[n].scale[axis] / size), n ? second : 1 - second);
-        }
-    }
-    Eigen<float> principal = eigen(covariance);
-    u32 height = 1 + most(height_of(splats.gaussians[first]), height_of(splats.gaussians[first + 1]));
-    Gaussian merged = {children[0].position + apart * second, 0, {}, {}, u16(height * MAX_CHILDREN + (index > 0))};
-    UNROLL
-    for (u32 axis = 0; axis < 3; axis++) {
-        float variance = most(principal.values[axis], 1e-8f * largest(principal.values));
-        merged.log_scale[axis] =
-            i16(rintf(clamp((0.5f * logf(variance) + logf(size)) * LOG_SCALE_STEPS, -32767.f, 32767.f)));
-    }
-    set_rotation(merged, quaternion_of(principal.axes));
-    merged.opacity = least(weight / area_of(unpack(merged).scale.as<double>()), 6e4);
-    splats.gaussians[index] = merged;
-
-    for (u32 n = 0; n < words; n++) {
-        Halves a = harmonics[u64(first) * words + n];
-        Halves b = harmonics[u64(first + 1) * words + n];
-        UNROLL
-        for (u32 k = 0; k < 4; k++) {
-            a.part[k] = to_half(from_half(a.part[k]) * (1 - second) + from_half(b.part[k]) * second);
-        }
-        harmonics[u64(index) * words + n] = a;
-    }
-    nodes[index] = {join(nodes[first].bounds, nodes[first + 1].bounds), NONE, first};
-    nodes[first].parent = nodes[first + 1].parent = index;
-}
-
-// Relabels a node's axes by whichever of the 24 proper signed permutations lies nearest to its parent's. The shape
+// Relabels a splat's axes by whichever of the 24 proper signed permutations lies nearest to its parent's. The shape
 // stays the same, and blending with the parent no longer spins it.
-KERNEL(align_level, const Node* nodes, u32 level_start, Gaussian* gaussians) {
-    Gaussian own = gaussians[level_start + i];
+INLINE void align_axes(Gaussian& stored, const Matrix<float>& target) {
+    Gaussian own = stored;
     Matrix<float> axes = axes_of(unpack(own).rotation);
-    Matrix<float> target = axes_of(unpack(gaussians[nodes[level_start + i].parent]).rotation);
     float best = -4;
     UVec3 chosen = {};
     Vec3 chosen_signs = {};
@@ -109,34 +34,88 @@ KERNEL(align_level, const Node* nodes, u32 level_start, Gaussian* gaussians) {
     }
     set_rotation(own, quaternion_of({axes[chosen.x] * chosen_signs.x, axes[chosen.y] * chosen_signs.y,
                                      axes[chosen.z] * chosen_signs.z}));
-    gaussians[level_start + i] = own;
+    stored = own;
 }
 
-// Where a node lies in spatial order, from its number in a k-d tree of `levels` levels.
-KERNEL(place_keys, u32 levels, u32* keys) {
-    u32 level = highest_bit(i + 1);
-    keys[i] = (i + 1 - (1u << level)) << (levels - level);
-}
-
-// Inner nodes by half octaves of their size, the largest first; and then the leaves.
-CONSTANT(SIZE_KEY_BITS, 10);
-
-KERNEL(size_keys, const Node* nodes, const u32* order, u32* keys) {
-    Node node = nodes[order[i]];
-    keys[i] =
-        node.first_child == NONE ? 512 : 511 - (bits_of(fabsf(largest(node.bounds.high - node.bounds.low))) >> 22);
-}
-
-// The root, and then the two children of each of `parents`.
-KERNEL(list_children, const Node* nodes, const u32* parents, u32* order) {
-    order[i] = i ? nodes[parents[(i - 1) / 2]].first_child + (i - 1) % 2 : 0;
-}
-
-KERNEL(relink_nodes, const u32* new_indices, Node* nodes) {
-    if (nodes[i].parent != NONE) {
-        nodes[i].parent = new_indices[nodes[i].parent];
+// For the nodes of one round, from `first` on, once those of all later rounds are done: aligns their children, and
+// gives those their places among the inner nodes in depth-first order.
+KERNEL(descend_round, Forest forest, u32 first, u32* places) {
+    u32 inner = first + i;
+    Merge merge = forest.merges[inner];
+    Matrix<float> axes = axes_of(unpack(forest.gaussians[forest.leaves + inner]).rotation);
+    u32 place = places[inner] + 1;
+    NO_UNROLL
+    for (u32 n = 0; n < 2; n++) {
+        u32 child = n ? merge.second : merge.first;
+        align_axes(forest.gaussians[child], axes);
+        if (child >= forest.leaves) {
+            places[child - forest.leaves] = place;
+            place += forest.merges[child - forest.leaves].inner_nodes;
+        }
     }
-    if (nodes[i].first_child != NONE) {
-        nodes[i].first_child = new_indices[nodes[i].first_child];
+}
+
+// Half octaves of the extent, the largest first.
+CONSTANT(EXTENT_KEY_BITS, 9);
+
+KERNEL(extent_keys, Forest forest, const u32* inners, u32* keys) {
+    keys[i] = 511 - (bits_of(forest.nodes[forest.leaves + inners[i]].extent) >> 22);
+}
+
+// The root, and then the two children of each of `inners`.
+KERNEL(list_children, Forest forest, const u32* inners, u32* order) {
+    if (i == 0) {
+        order[i] = 2 * forest.leaves - 2;
+        return;
     }
+    Merge merge = forest.merges[inners[(i - 1) / 2]];
+    order[i] = i % 2 ? merge.first : merge.second;
+}
+
+KERNEL(store_nodes, Forest forest, const u32* order, const u32* new_indices, Gaussian* gaussians, Node* nodes) {
+    Node node = forest.nodes[order[i]];
+    node.parent = node.parent == NONE ? NONE : new_indices[node.parent];
+    node.first_child = node.first_child == NONE ? NONE : new_indices[node.first_child];
+    nodes[i] = node;
+    gaussians[i] = forest.gaussians[order[i]];
+}
+
+// One index for each of the `words` of a leaf's harmonics.
+KERNEL(store_leaf_colors, const u64* of_leaves, u32 words, const u32* new_indices, u64* harmonics) {
+    harmonics[u64(new_indices[i / words]) * words + i % words] = of_leaves[i];
+}
+
+// The same for the nodes of one round, once those of all earlier rounds are done.
+KERNEL(merge_colors, Forest forest, u32 first, u32 words, const u32* new_indices, u64* harmonics) {
+    u32 inner = first + i / words;
+    Merge merge = forest.merges[inner];
+    Halves* column = (Halves*)harmonics + i % words;
+    u64 child = new_indices[merge.first];
+    Halves a = column[child * words];
+    Halves b = column[(child + 1) * words];
+    UNROLL
+    for (u32 k = 0; k < 4; k++) {
+        a.part[k] = to_half(from_half(a.part[k]) * (1 - merge.share) + from_half(b.part[k]) * merge.share);
+    }
+    column[u64(new_indices[forest.leaves + inner]) * words] = a;
+}
+
+// Extents that come near the ceiling level off. Each operation keeps their order to the last bit.
+KERNEL(scale_extents, float factor, float ceiling, Node* nodes) {
+    float room = ceiling / (nodes[i].extent * factor);
+    nodes[i].extent = ceiling / sqrtf(fmaf(room, room, 1));
+}
+
+// A chunk's nodes after its root are stored in runs of 2, 4, 8..., of which run n starts at `starts[n]`. The links to
+// its root are left to be made.
+KERNEL(link_into_runs, const u32* starts, Node* nodes) {
+    auto moved = [&](u32 link) {
+        if (link == NONE || link == 0) {
+            return NONE;
+        }
+        u32 run = highest_bit(link + 1);
+        return starts[run - 1] + link + 1 - (1u << run);
+    };
+    nodes[i].parent = moved(nodes[i].parent);
+    nodes[i].first_child = moved(nodes[i].first_child);
 }

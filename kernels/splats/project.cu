@@ -26,17 +26,20 @@ KERNEL(project_splats, Tree tree, const u32* cut, Viewpoint viewpoint, u32 now_m
        u32 antialiased, u32 by_height, ProjectedSplat* projected_splats, float* depths, u32* tile_counts, u8* seen) {
     seen[i] = 0;
     const SplatArrays& splats = tree.splats;
-    u32 slot = cut ? slot_of(tree, cut[i]) : i;
+    u32 slot = cut ? cut[i] : i;
     u32 parent = NONE;
     Gaussian stored = splats.gaussians[slot];
     Shape shape = unpack(stored);
     float t = 1;
-    if (cut && cut[i]) {
+    u32 siblings = 1;
+    if (cut && slot) {
         Node node = tree.nodes[slot];
         parent = slot_of(tree, node.parent);
-        t = blend_weight(node, tree.nodes[parent], viewpoint);
+        Node above = tree.nodes[parent];
+        siblings = above.children;
+        t = blend_weight(node, above, viewpoint);
         if (tree.pages) {
-            t = least(t, float(now_ms - tree.pages[cut[i] / PAGE_NODES].arrived_ms) / FADE_MS);
+            t = least(t, float(now_ms - tree.pages[above.first_child / PAGE_NODES].arrived_ms) / FADE_MS);
         }
         if (t < 1) {
             shape = blend(unpack(splats.gaussians[parent]), shape, t);
@@ -72,12 +75,9 @@ KERNEL(project_splats, Tree tree, const u32* cut, Viewpoint viewpoint, u32 now_m
         return;
     }
     ProjectedSplat projected_splat = {
-        lens.fx * u + lens.cx,
-        lens.fy * v + lens.cy,
-        (dot(b, b) + BLUR) / blurred,
-        -dot(a, b) / blurred,
-        (dot(a, a) + BLUR) / blurred,
-        {0, 0, 0, to_half(least(opacity, 6e4f)), to_half(t), to_half(1.f / siblings_of(stored))}};
+        lens.fx * u + lens.cx,        lens.fy * v + lens.cy,
+        (dot(b, b) + BLUR) / blurred, -dot(a, b) / blurred,
+        (dot(a, a) + BLUR) / blurred, {0, 0, 0, to_half(least(opacity, 6e4f)), to_half(t), to_half(1.f / siblings)}};
     u32 tiles = 0;
     Ellipse(projected_splat).for_rows(lens.width, lens.height, [&](u32, u32 first, u32 end) { tiles += end - first; });
     if (!tiles) {
@@ -90,7 +90,7 @@ KERNEL(project_splats, Tree tree, const u32* cut, Viewpoint viewpoint, u32 now_m
         color = mix(color_of(splats, parent, direction), color, t);
     }
     if (by_height) {
-        color = height_color(height_of(stored), color);
+        color = height_color(stored.height, color);
     }
     UNROLL
     for (u32 channel = 0; channel < 3; channel++) {

@@ -66,8 +66,7 @@ impl Renderer {
         let counts = size.map(|side| side.div_ceil(room - 2 * margin));
         let tile = (size + counts - 1) / counts;
         let fine = view.camera.resized(size * samples);
-        let detail =
-            LodSettings { frozen: view.detail.frozen.or(Some(view.camera).filter(|_| samples > 1)), ..view.detail };
+        let detail = LodSettings { frozen: view.detail.frozen.or(Some(view.camera)), ..view.detail };
         for corner in (0..counts.element_product()).map(|n| UVec2::new(n % counts.x, n / counts.x) * tile) {
             let first = (corner.as_ivec2() - margin as i32) * samples as i32;
             let camera = Camera {

@@ -21,7 +21,7 @@ pub enum Background {
 }
 
 impl Background {
-    /// At the top and at the bottom; white where it is transparent. 
+    /// At the top and at the bottom; white where it is transparent.
     pub fn colors(self) -> [[u8; 3]; 2] {
         match self {
             Self::Studio => [[86, 92, 104], [58, 63, 73]],

@@ -1,7 +1,7 @@
 //! Drops the inner nodes that a set of viewpoints has no use for.
 
 use glam::DVec3;
-use tetrascope_core::compute::kernels::{Gaussian, MAX_CHILDREN, NONE, Node};
+use tetrascope_core::compute::kernels::{MAX_CHILDREN, NONE, Node};
 use tetrascope_core::compute::{Array, Device, launch};
 use tetrascope_core::data::Splats;
 use tetrascope_core::error::{Result, failure};
@@ -23,35 +23,31 @@ pub fn compact(device: &Device, tree: &Splats, eyes: &[DVec3]) -> Result<Splats>
         launch!(device, marks.count(), mark_seen { nodes: resident, eyes, eye_count: eyes.count(), marks })?;
     }
     let nodes = nodes.host()?;
-    let gaussians = tree.gaussians.host()?;
+
     let kept = choose(nodes, &marks.to_vec()?);
 
     // Breadth first, so that siblings stay adjacent.
     let mut order = vec![0];
     let mut new_nodes = vec![nodes[0]];
-    let mut new_gaussians = vec![gaussians[0]];
+
     let mut parent = 0;
     let mut pending = Vec::new();
     while parent < order.len() {
-        let children = |index: u32| {
-            let first = nodes[index as usize].first_child;
-            (first != NONE).then(|| [first + 1, first]).into_iter().flatten()
-        };
+        let children = |index: u32| nodes[index as usize].child_range().rev().map(|child| child as u32);
         let first = order.len();
         pending.extend(children(order[parent]));
         while let Some(index) = pending.pop() {
             if kept[index as usize] { order.push(index) } else { pending.extend(children(index)) }
         }
         for &index in &order[first..] {
-            let own: Gaussian = gaussians[index as usize];
             new_nodes[parent].first_child = first as u32;
+            new_nodes[parent].children = (order.len() - first) as u32;
             new_nodes.push(Node { parent: parent as u32, ..nodes[index as usize] });
-            new_gaussians.push(own.with_kin(own.height(), (order.len() - first) as u32));
         }
         parent += 1;
     }
-    let harmonics = tree.select(&host, &Array::from(order).on(&host)?)?.harmonics;
-    Ok(Splats { nodes: Some(new_nodes.into()), gaussians: new_gaussians.into(), harmonics, ..tree.clone() })
+    let splats = tree.select(&host, &Array::from(order).on(&host)?)?;
+    Ok(Splats { nodes: Some(new_nodes.into()), leaves: tree.leaves, ..splats })
 }
 
 fn choose(nodes: &[Node], marks: &[u32]) -> Vec<bool> {

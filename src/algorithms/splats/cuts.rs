@@ -2,11 +2,10 @@
 //!
 //! A cut has exactly one node on the way from the root to each leaf, so every splat is stood for once.
 
-use super::front::Front;
+use super::cutter::{Cutter, Store};
 use super::{Resident, viewpoint};
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::kernels::Viewpoint;
-use tetrascope_core::compute::{Buffer, Device, launch};
+use tetrascope_core::compute::{Device, launch};
 use tetrascope_core::data::{Camera, Splats};
 use tetrascope_core::error::{Result, failure};
 
@@ -26,13 +25,6 @@ pub struct Cut {
     pub steps: u32,
 }
 
-/// The nodes to draw, in order, of a whole hierarchy.
-pub(super) fn by_size(device: &Device, tree: &Resident, viewpoint: Viewpoint) -> Result<Buffer<u32>> {
-    let flags = device.buffer(tree.gaussians.len())?;
-    launch!(device, flags.count(), cut_by_size { nodes: tree.nodes, viewpoint, flags })?;
-    device.compact(&flags)
-}
-
 pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
     device.stage("cut")?;
     let device = &device.with_room_for(2 * tree.node_count() * tree.node_bytes())?;
@@ -48,16 +40,12 @@ pub fn cut(device: &Device, tree: &Splats, rule: Rule) -> Result<Cut> {
             return Ok(Cut { splats: tree.select(device, &device.compact(&flags)?)?, mean_blend: 1.0, steps });
         }
     };
-    let cut = if incremental {
-        let mut front = Front::new(device, &resident)?;
-        while front.step(device, &resident, viewpoint, None)? {
-            steps += 1;
-        }
-        let [in_order, _] = device.sort(&front.cut(device)?, None, 32)?;
-        in_order
-    } else {
-        by_size(device, &resident, viewpoint)?
-    };
+    let mut store = Store::new(device, resident.clone(), incremental)?;
+    while device.step(&mut store, viewpoint, 0.0)? {
+        steps += 1;
+    }
+    device.list_cut(&mut store)?;
+    let cut = store.cut;
     let weights = device.buffer(cut.len())?;
     launch!(device, cut.count(), weigh_cut { nodes, cut, viewpoint, weights })?;
     let [total] = device.sum(&weights)?;

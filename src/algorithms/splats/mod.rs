@@ -1,24 +1,27 @@
 //! Gaussian splats with hierarchical level of detail, after Kerbl et al., "A Hierarchical 3D Gaussian Representation
 //! for Real-Time Rendering of Very Large Datasets" (2024).
 
+mod chunks;
 mod compaction;
 mod cuts;
+pub mod cutter;
 pub mod edit;
-mod front;
 mod hierarchy;
+mod pairing;
 mod pool;
 mod project;
-mod switching;
+mod selector;
 pub mod testing;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod tree_cut;
 
 pub use compaction::compact;
 pub use cuts::{Cut, Rule, cut};
 pub use hierarchy::build_hierarchy;
 pub use project::{Placed, ProjectedSplats, SplatView};
-pub use switching::{LodSelector, LodSettings, LodStats};
+pub use selector::{LodSelector, LodSettings, LodStats, Selection};
 pub use tiles::{Target, rasterize};
 
 use tetrascope_core::compute::kernels::{Gaussian, Node, Page, SplatArrays, Tree, Viewpoint};
@@ -61,5 +64,5 @@ fn viewpoint(splats: &Splats, camera: &Camera, tau: f32) -> Viewpoint {
     let limit = if tau > 0.0 { (2.0 * tau + 1.0) / camera.focal.x as f32 } else { 0.0 };
     let eye = (camera.position - splats.origin).as_vec3();
     let parallel = camera.parallel.unwrap_or(0.0) as f32;
-    Viewpoint { eye, limit, parallel }
+    Viewpoint { eye, limit, unseen_limit: limit, parallel, ..Viewpoint::default() }
 }

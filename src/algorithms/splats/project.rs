@@ -28,6 +28,8 @@ pub struct SplatView<'a> {
     pub detail: &'a LodSettings,
     /// Whether to wait for the complete cut.
     pub wait: bool,
+    /// Whether it is one face of a panorama, whose cut must serve all directions.
+    pub looks_all_round: bool,
 }
 
 pub struct ProjectedSplats {
@@ -64,7 +66,7 @@ fn lens(&SplatView { camera, whole, near, .. }: &SplatView, splats: &Splats) -> 
 impl ProjectedSplats {
     pub fn project(device: &Device, selector: &mut LodSelector, scenes: &[Placed], sight: &SplatView) -> Result<Self> {
         device.stage("cut")?;
-        let (selections, lod_stats) = selector.select(device, scenes, sight.camera, sight.detail, sight.wait)?;
+        let (selections, lod_stats) = selector.select(device, scenes, sight)?;
 
         device.stage("project")?;
         let count = lod_stats.splats;
@@ -75,16 +77,20 @@ impl ProjectedSplats {
         let tile_counts = device.buffer(count)?;
         let seen = device.buffer(count)?;
         for (scene, selection) in scenes.iter().zip(&selections) {
-            let own = first..first + selection.cut.as_ref().map_or(scene.splats.leaves, Buffer::len);
+            let own = first..first + selection.as_ref().map_or(scene.splats.leaves, |selection| selection.len);
+            let resident = match selection {
+                Some(selection) => selection.store.resident.clone(),
+                None => super::Resident::new(device, scene.splats)?,
+            };
             let plane = |side: &HalfSpace| side.normal.extend(side.height_of(eye)).as_vec4();
             launch!(
                 device,
                 own.len() as u32,
                 project_splats {
-                    tree: selection.resident.tree(),
-                    cut: selection.cut,
-                    viewpoint: selection.viewpoint,
-                    now_ms: selection.now_ms,
+                    tree: resident.tree(),
+                    cut: selection.as_ref().map(|selection| &selection.store.cut),
+                    viewpoint: selection.as_ref().map(|selection| selection.viewpoint).unwrap_or_default(),
+                    now_ms: selection.as_ref().map_or(0, |selection| selection.now_ms),
                     lens: lens(sight, scene.splats),
                     clipping: Clipping { planes: std::array::from_fn(|n| scene.clip.get(n).map_or(Vec4::ZERO, plane)) },
                     antialiased: u32::from(scene.splats.antialiased),

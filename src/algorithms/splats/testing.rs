@@ -20,7 +20,7 @@ pub fn project(
         device,
         selector,
         &[placed],
-        &SplatView { camera, whole: camera.size, near: 0.01, detail: &detail, wait },
+        &SplatView { camera, whole: camera.size, near: 0.01, detail: &detail, wait, looks_all_round: false },
     )
 }
 

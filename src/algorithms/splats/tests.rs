@@ -51,12 +51,10 @@ fn check_tree(tree: &Splats) -> Result<()> {
     for (index, (node, own)) in nodes.iter().zip(gaussians.iter()).enumerate().skip(1) {
         let parent = nodes[node.parent as usize];
         let above = gaussians[node.parent as usize];
-        assert!(
-            (parent.first_child..parent.first_child + own.siblings()).contains(&(index as u32))
-                && (node.parent as usize) < index
-        );
+        assert!(parent.child_range().contains(&index) && (node.parent as usize) < index);
+        assert!(node.extent <= parent.extent && (node.children > 0 || node.extent == 0.0));
         assert!(node.bounds.low.cmpge(parent.bounds.low).all() && node.bounds.high.cmple(parent.bounds.high).all());
-        assert!(own.height() < above.height() && (own.height() == 0) == (node.first_child == NONE));
+        assert!(own.height < above.height && (own.height == 0) == (node.first_child == NONE));
     }
     Ok(())
 }
@@ -86,7 +84,9 @@ fn steps_from_the_root_reach_the_cut_that_the_nodes_choose_alone(device: &Device
         );
         assert_eq!(tile_image(device, tree, tau, &camera_at(6.0))?.1, direct.splats.leaves);
     }
-    assert_eq!([0, 11, 12].map(|depth| cut(device, &binary, Rule::Depth(depth)).unwrap().splats.leaves), [3000, 2, 1]);
+    let height = u32::from(binary.gaussians.host()?[0].height);
+    let counts = [0, height - 1, height].map(|depth| cut(device, &binary, Rule::Depth(depth)).unwrap().splats.leaves);
+    assert_eq!(counts, [3000, 2, 1]);
     Ok(())
 }
 
@@ -123,6 +123,46 @@ fn the_budget_is_held_and_used_and_tau_comes_back_down(device: &Device) -> Resul
     let far = lod_stats(30.0, true);
     assert!((700..=900).contains(&near.splats) && near.tau > 2.0 && !near.refining);
     assert!(far.splats == tile_image(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
+    Ok(())
+}
+
+fn a_budget_is_spent_on_what_is_in_view(device: &Device) -> Result<()> {
+    let seen = random_splats(3000);
+    let behind = seen.iter().map(|splat| Splat { position: splat.position - 6.0 * DVec3::Z, ..*splat });
+    let both: Vec<Splat> = behind.chain(seen.iter().copied()).collect();
+    let camera = camera_at(3.0);
+    let tau_under = |splats: &[Splat], budget| -> Result<f32> {
+        let tree = build_hierarchy(device, &splats_of(splats, 0), ROOMY)?;
+        let detail = LodSettings { budget: Some(budget), ..LodSettings::default() };
+        Ok(project(device, &mut LodSelector::default(), &tree, 0.0, &camera, detail, true)?.lod_stats.tau)
+    };
+    assert!(tau_under(&both, 1000)? < tau_under(&seen, 800)?);
+    Ok(())
+}
+
+fn splats_pair_with_those_of_their_own_colour_before_nearer_ones(device: &Device) -> Result<()> {
+    let row = [0, 1, 2, 3].map(|n| round_splat(DVec3::X * 0.1 * n as f64, 0.3, 0.8, Vec3::AXES[n % 2]));
+    let tree = build_hierarchy(device, &splats_of(&row, 0), ROOMY)?;
+    let pairs = cut(device, &tree, Rule::Depth(1))?.splats;
+    assert_eq!(pairs.leaves, 2);
+    for index in 0..2 {
+        assert!(pairs.unpacker()?(index).base_color().max_element() > 0.99);
+    }
+    Ok(())
+}
+
+fn heaps_chains_and_strays_give_shallow_trees(device: &Device) -> Result<()> {
+    let places: [fn(usize) -> DVec3; 3] = [
+        |_| DVec3::ZERO,
+        |n| DVec3::X * 1.01f64.powi(n as i32),
+        |n| if n == 0 { DVec3::splat(1e12) } else { DVec3::new((n % 50) as f64, (n / 50) as f64, 0.0) },
+    ];
+    for place in places {
+        let splats: Vec<Splat> = (0..2000).map(|n| round_splat(place(n), 0.2, 0.5, Vec3::ONE)).collect();
+        let tree = build_hierarchy(device, &splats_of(&splats, 0), ROOMY)?;
+        check_tree(&tree)?;
+        assert!(tree.gaussians.host()?[0].height < 200, "{}", tree.gaussians.host()?[0].height);
+    }
     Ok(())
 }
 
@@ -309,6 +349,9 @@ on_both_backends!(
     steps_from_the_root_reach_the_cut_that_the_nodes_choose_alone,
     a_scene_built_in_chunks_keeps_to_its_memory_and_has_every_leaf,
     the_budget_is_held_and_used_and_tau_comes_back_down,
+    a_budget_is_spent_on_what_is_in_view,
+    splats_pair_with_those_of_their_own_colour_before_nearer_ones,
+    heaps_chains_and_strays_give_shallow_trees,
     the_cut_follows_the_camera_as_a_budget_comes_and_goes,
     a_small_pool_streams_in_what_the_camera_rests_on,
     the_first_live_frame_of_a_resident_scene_has_its_full_cut,

@@ -92,7 +92,7 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
             < 1e-3
     );
 
-    for label in ["Done", "Figure", "Plain"] {
+    for label in ["Done", "Figure", "Background", "One colour"] {
         click(window, label);
     }
     look(window, "researcher");

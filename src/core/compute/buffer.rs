@@ -113,18 +113,30 @@ impl<T: Pod + Send + Sync> Buffer<T> {
     /// Waits for the work queued on the buffer's own stream.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = super::zeroed_vec(self.len)?;
-        let Some(stream) = &self.stream else {
+        self.read_into(&mut values)?;
+        Ok(values)
+    }
+
+    /// The same, into memory that is there already.
+    pub fn read_into(&self, values: &mut [T]) -> Result<()> {
+        self.read_on(self.stream.as_ref(), values)
+    }
+
+    /// Waits only for the work on this stream, which must be of the buffer's own GPU.
+    pub(super) fn read_on(&self, stream: Option<&Stream>, values: &mut [T]) -> Result<()> {
+        assert_eq!(values.len(), self.len);
+        let Some(stream) = stream else {
             values.copy_from_slice(self.as_host().unwrap_or_default());
-            return Ok(values);
+            return Ok(());
         };
         if self.len > 0 {
             // The copy would wait too, but while holding a lock of the driver's that other streams need.
             stream.synchronize()?;
-            // SAFETY: both sides hold `len` elements, and the copy ends before the vector is used.
-            unsafe { result::memcpy_dtoh_async(&mut values, self.address, stream.bind()?) }?;
+            // SAFETY: both sides hold `len` elements, and the copy ends before they are used.
+            unsafe { result::memcpy_dtoh_async(values, self.address, stream.bind()?) }?;
             stream.synchronize()?;
         }
-        Ok(values)
+        Ok(())
     }
 
     pub fn get(&self, index: usize) -> Result<T> {

@@ -54,7 +54,7 @@ impl Device {
         values.last()
     }
 
-    /// The indices of the flags that are 1, in order. The others must be 0.
+    /// The indices of the flags whose lowest bit is set, in order.
     pub fn compact(&self, flags: &Buffer<u8>) -> Result<Buffer<u32>> {
         let count = flags.count();
         let tiles = flags.count().div_ceil(SCAN_TILE);

@@ -9,7 +9,7 @@ use half::slice::HalfFloatSliceExt;
 use rayon::prelude::*;
 use std::sync::Arc;
 
-/// The `kin` of a splat that is about to be dropped.
+/// The `height` of a splat that is about to be dropped.
 const INVALID: u16 = u16::MAX;
 
 /// The constant spherical harmonic: a splat's base colour is 0.5 plus this times its first coefficient.
@@ -64,14 +64,15 @@ impl Splats {
         let mut harmonics = zeroed_vec::<u64>(count * words)?;
         gaussians.par_iter_mut().zip(harmonics.par_chunks_mut(words)).enumerate().for_each(
             |(index, (gaussian, color))| {
-                *gaussian = splat(index).pack(origin, degree, color).unwrap_or(Gaussian { kin: INVALID, ..*gaussian });
+                *gaussian =
+                    splat(index).pack(origin, degree, color).unwrap_or(Gaussian { height: INVALID, ..*gaussian });
             },
         );
 
-        let first_invalid = gaussians.iter().take_while(|gaussian| gaussian.kin != INVALID).count();
+        let first_invalid = gaussians.iter().take_while(|gaussian| gaussian.height != INVALID).count();
         let mut leaves = first_invalid;
         for index in first_invalid..count {
-            if gaussians[index].kin != INVALID {
+            if gaussians[index].height != INVALID {
                 gaussians[leaves] = gaussians[index];
                 harmonics.copy_within(index * words..(index + 1) * words, leaves * words);
                 leaves += 1;
@@ -130,6 +131,14 @@ impl Splats {
     }
 }
 
+impl Gaussian {
+    /// The standard deviation along its longest axis.
+    pub fn width(&self) -> f32 {
+        let [x, y, z] = self.log_scale;
+        (f32::from(x.max(y).max(z)) / LOG_SCALE_STEPS as f32).exp()
+    }
+}
+
 impl Splat {
     /// The colour that it has on average, from 0 to 1.
     pub fn base_color(&self) -> Vec3 {
@@ -158,7 +167,7 @@ impl Splat {
             opacity: self.opacity.max(0.0),
             rotation: self.rotation.normalize_or(Vec4::X).to_array().map(|part| quantize(part, ROTATION_STEPS)),
             log_scale: self.log_scale.to_array().map(|scale| quantize(scale, LOG_SCALE_STEPS)),
-            kin: 0,
+            height: 0,
         })
     }
 }

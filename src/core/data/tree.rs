@@ -1,7 +1,7 @@
 //! Reading a splat hierarchy, whether it is in memory or in its file.
 
 use super::{Bounds, Splats};
-use crate::compute::kernels::{Gaussian, MAX_CHILDREN, NONE, Node};
+use crate::compute::kernels::{Gaussian, NONE, Node};
 use crate::compute::{Device, launch};
 use crate::error::Result;
 use std::borrow::Cow;
@@ -20,19 +20,10 @@ pub trait NodeFile: Send + Sync {
     fn read(&self, range: Range<usize>) -> Result<Branch<'static>>;
 }
 
-impl Gaussian {
-    /// Zero at a leaf.
-    pub fn height(&self) -> u32 {
-        u32::from(self.kin) / MAX_CHILDREN
-    }
-
-    /// Itself included.
-    pub fn siblings(&self) -> u32 {
-        u32::from(self.kin) % MAX_CHILDREN + 1
-    }
-
-    pub fn with_kin(self, height: u32, siblings: u32) -> Self {
-        Self { kin: (height * MAX_CHILDREN + siblings - 1) as u16, ..self }
+impl Node {
+    /// Empty at a leaf.
+    pub fn child_range(&self) -> Range<usize> {
+        self.first_child as usize..self.first_child as usize + self.children as usize
     }
 }
 
@@ -97,15 +88,16 @@ impl Splats {
         if self.node_count() == 0 {
             return self.fold_leaves(sum, add);
         }
-        let mut eldest = vec![0];
-        while let Some(first) = eldest.pop() {
-            let count = self.branch(first..first + 1)?.gaussians[0].siblings() as usize;
-            let Branch { nodes, gaussians, .. } = self.branch(first..first + count)?;
+        let root = 0..1;
+        let mut families = vec![root];
+        while let Some(siblings) = families.pop() {
+            let Branch { nodes, gaussians, .. } = self.branch(siblings)?;
             for (node, splat) in nodes.iter().zip(gaussians.iter()) {
                 let corners = [node.bounds.low, node.bounds.high].map(|corner| self.origin + corner.as_dvec3());
-                match node.first_child {
-                    NONE => sum = add(sum, splat),
-                    child => eldest.extend(wanted(Bounds::of(corners)).then_some(child as usize)),
+                if node.children == 0 {
+                    sum = add(sum, splat);
+                } else if wanted(Bounds::of(corners)) {
+                    families.push(node.child_range());
                 }
             }
         }

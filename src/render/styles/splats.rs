@@ -64,6 +64,7 @@ pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) ->
         near: context.near,
         detail: &view.detail,
         wait: !view.live,
+        looks_all_round: false,
     };
     ProjectedSplats::project(&context.interop.device, selector, &placed, &splat_view).map(Some)
 }

@@ -165,7 +165,7 @@ pub fn shown_fields(device: &Device, data: &Data, drawn: Option<&Points>) -> Res
 pub fn splat_fields(gaussians: &[Gaussian]) -> Vec<(&'static str, Vec<f64>)> {
     let steps = f64::from(LOG_SCALE_STEPS);
     let size = |log_scale: [i16; 3]| (f64::from(log_scale.into_iter().max().unwrap_or(0)) / steps).exp();
-    let leaves = || gaussians.iter().filter(|splat| splat.height() == 0);
+    let leaves = || gaussians.iter().filter(|splat| splat.height == 0);
     vec![
         ("opacity", leaves().map(|splat| splat.opacity.into()).collect()),
         ("size", leaves().map(|splat| size(splat.log_scale)).collect()),

@@ -13,7 +13,7 @@ use tetrascope_core::compute::zeroed_vec;
 use tetrascope_core::data::{Branch, MAX_ELEMENTS, NodeFile, Splat, Splats};
 use tetrascope_core::error::{InFile, Result, ensure};
 
-const MAX_HEIGHT: i32 = (u16::MAX as u32 / MAX_CHILDREN) as i32;
+const MAX_HEIGHT: i32 = i16::MAX as i32;
 const NODES_PER_TASK: usize = 4096;
 /// A table is read this many rows at a time at first, and then more for as long as its rows are asked for in order.
 const READ_AHEAD: Range<usize> = 16..1024;
@@ -134,20 +134,21 @@ impl Cursor<'_> {
         let limit = Vec3::splat(1e18);
         let low = Vec3::from_slice(&corners).clamp(-limit, limit);
         let high = Vec3::from_slice(&corners[4..]).clamp(-limit, limit);
-        // The root over joined chunks claims a huge extent, so that it is always split.
-        let margin = if corners[3] > 1e8 && !is_leaf { 1e9 } else { 0.0 };
+        // The root over joined chunks claims 1e9, so that it is always split. As a half, that is infinite.
+        let extent = if is_leaf { 0.0 } else { corners[3].clamp(0.0, 1e30) };
         let node = Node {
-            bounds: Aabb { low: low - margin, high: high + margin },
+            bounds: Aabb { low, high },
+            extent,
             parent: if parent.is_some() { own.parent as u32 } else { NONE },
             first_child: if is_leaf { NONE } else { own.first_child as u32 },
+            children: own.children.max(0) as u32,
         };
         let packed = self.splat(own.start as usize)?.pack(DVec3::ZERO, self.file.degree, harmonics);
         let gaussian = packed.unwrap_or_else(|| {
             harmonics.fill(0);
             Gaussian { position: low.midpoint(high), ..Gaussian::default() }
         });
-        let siblings = parent.map_or(1, |parent| parent.children);
-        Ok((node, gaussian.with_kin(own.height as u32, siblings as u32)))
+        Ok((node, Gaussian { height: own.height as u16, ..gaussian }))
     }
 }
 

@@ -197,7 +197,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
             sink.out.write_all(&(count as i32).to_le_bytes())?;
         }
         files::write_rows(sink.out, count, |index, row| {
-            let Node { bounds: Aabb { low, high }, parent, first_child } = nodes[index];
+            let Node { bounds: Aabb { low, high }, extent, parent, first_child, children } = nodes[index];
             let own = gaussians[index];
             let inner = i32::from(first_child != NONE);
             let mut put = |bytes: &[u8]| row.extend_from_slice(bytes);
@@ -208,17 +208,15 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
                 3 => put(bytemuck::bytes_of(&own.opacity)),
                 4 => put(bytemuck::bytes_of(&unpack(index).harmonics)),
                 5 => put(bytemuck::bytes_of(&Record {
-                    height: own.height() as i32,
+                    height: own.height.into(),
                     parent: parent as i32,
                     start: index as i32,
                     leaves: 1 - inner,
                     merged: inner,
                     first_child: description.tag.filter(|_| index + 1 == count).unwrap_or(first_child as i32),
-                    children: gaussians.get(first_child as usize).map_or(0, |child| child.siblings() as i32),
+                    children: children as i32,
                 })),
-                _ => put(bytemuck::bytes_of(
-                    &[low, high].map(|corner| corner.extend((high - low).max_element() * inner as f32)),
-                )),
+                _ => put(bytemuck::bytes_of(&[low, high].map(|corner| corner.extend(extent)))),
             }
             Ok(())
         })?;
