@@ -8,8 +8,9 @@ constexpr u32 DIGITS = 1 << SORT_DIGIT_BITS;
 constexpr u32 ROUNDS = SORT_TILE / DIGITS;
 constexpr u32 WARPS = DIGITS / 32;
 
-// `counts` has a row a digit: one entry a tile, then the row's total.
-SHARED_STRUCT(SortPass, 8, const u32* keys, u32* counts, u32 count, u32 tiles, u32 shift, u32 bits);
+// `counts` has a row a digit: one entry a tile, then the row's total. With `drops_none`, keys that are NONE are left
+// out.
+SHARED_STRUCT(SortPass, 8, const u32* keys, u32* counts, u32 count, u32 tiles, u32 shift, u32 bits, u32 drops_none);
 
 INLINE u32 digit_of(const SortPass& pass, u32 key) { return key >> pass.shift & ((1u << pass.bits) - 1); }
 INLINE u32* row_of(const SortPass& pass, u32 digit) { return pass.counts + u64(digit) * (pass.tiles + 1); }
@@ -30,13 +31,14 @@ BLOCK_KERNEL(sort_count, 256, SortPass pass) {
     }
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
-        if (round * DIGITS + threadIdx.x < size) {
+        if (round * DIGITS + threadIdx.x < size && !(pass.drops_none && keys[round] == NONE)) {
             block_add(&seen[digit_of(pass, keys[round])], 1u);
         }
     }
 #else
     FOR_ITEMS(item, size) {
-        seen[digit_of(pass, pass.keys[first + item])]++;
+        u32 key = pass.keys[first + item];
+        seen[digit_of(pass, key)] += !(pass.drops_none && key == NONE);
     }
 #endif
     sync_block();
@@ -71,7 +73,8 @@ BLOCK_KERNEL(sort_offsets, 1024, SortPass pass) {
 }
 
 // Without `values`, each key's value is its index.
-BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_keys, u32* sorted_values) {
+template <bool DROPS_NONE>
+INLINE void scatter_tile(const SortPass& pass, u32 block, const u32* values, u32* sorted_keys, u32* sorted_values) {
     u32 first = block * SORT_TILE;
     u32 size = least(SORT_TILE, pass.count - first);
     SHARED u32 target[DIGITS];
@@ -101,7 +104,8 @@ BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_ke
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
         u32 digit = digit_of(pass, keys[round]);
-        u32 peers = ALL_LANES;
+        bool is_kept = !DROPS_NONE || keys[round] != NONE;
+        u32 peers = DROPS_NONE ? __ballot_sync(ALL_LANES, is_kept) : ALL_LANES;
         UNROLL
         for (u32 bit = 0; bit < SORT_DIGIT_BITS; bit++) {
             asm("{ .reg .pred set; .reg .b32 votes;\n"
@@ -126,7 +130,8 @@ BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_ke
     for (u32 w = 0; w < WARPS; w++) {
         in_tile += in_warp[w][threadIdx.x];
     }
-    u32 slot = block_prefix(in_tile, unused);
+    u32 staged;
+    u32 slot = block_prefix(in_tile, staged);
     target[threadIdx.x] = block_prefix(digit_total, unused) + in_earlier_tiles - slot;
     UNROLL
     for (u32 w = 0; w < WARPS; w++) {
@@ -140,20 +145,26 @@ BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_ke
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
         ranks[round] += in_warp[warp][digit_of(pass, keys[round])];
-        staged_keys[ranks[round]] = keys[round];
+        if (DROPS_NONE && keys[round] == NONE) {
+            ranks[round] = NONE;
+        } else {
+            staged_keys[ranks[round]] = keys[round];
+        }
         u32 index = first + least(start + 32 * round, size - 1);
         keys[round] = values ? values[index] : index;
     }
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
-        staged_values[ranks[round]] = keys[round];
+        if (!DROPS_NONE || ranks[round] != NONE) {
+            staged_values[ranks[round]] = keys[round];
+        }
     }
     __syncthreads();
     UNROLL
     for (u32 round = 0; round < ROUNDS; round++) {
         u32 item = round * DIGITS + threadIdx.x;
         u32 key = staged_keys[item];
-        if (item < size) {
+        if (item < (DROPS_NONE ? staged : size)) {
             u32 to = target[digit_of(pass, key)] + item;
             sorted_keys[to] = key;
             sorted_values[to] = staged_values[item];
@@ -167,9 +178,20 @@ BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_ke
     }
     for (u32 index = first; index < first + size; index++) {
         u32 key = pass.keys[index];
+        if (DROPS_NONE && key == NONE) {
+            continue;
+        }
         u32 to = target[digit_of(pass, key)]++;
         sorted_keys[to] = key;
         sorted_values[to] = values ? values[index] : index;
     }
 #endif
+}
+
+BLOCK_KERNEL(sort_scatter, 256, SortPass pass, const u32* values, u32* sorted_keys, u32* sorted_values) {
+    scatter_tile<false>(pass, block, values, sorted_keys, sorted_values);
+}
+
+BLOCK_KERNEL(sort_scatter_present, 256, SortPass pass, u32* sorted_keys, u32* sorted_values) {
+    scatter_tile<true>(pass, block, nullptr, sorted_keys, sorted_values);
 }

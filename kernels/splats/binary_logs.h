@@ -1,5 +1,5 @@
-// Powers and logarithms of two, to about five digits. The host's are plain arithmetic, so that loops over them
-// vectorise.
+// Quotients, and powers and logarithms of two, to about five digits. The host's are plain arithmetic, so that loops
+// over them vectorise.
 #pragma once
 #include "../prelude.h"
 
@@ -11,8 +11,10 @@ INLINE float quick_exp2(float power) {
 }
 
 INLINE float quick_log2(float value) { return __log2f(value); }
+INLINE float quick_divide(float a, float b) { return __fdividef(a, b); }
 
 #else
+INLINE float quick_divide(float a, float b) { return a / b; }
 // The whole part goes into the exponent's bits, and the rest into a Taylor series.
 INLINE float quick_exp2(float power) {
     power = clamp(power, -126.f, 126.f);

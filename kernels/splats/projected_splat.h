@@ -11,6 +11,36 @@ SHARED_STRUCT(ProjectedSplat, 16, float x, float y, float xx, float xy, float yy
 constexpr float FAINTEST = 1 / 255.f;
 constexpr float STRONGEST = 0.99f;
 
+// A splat that is seen has a key: its depth in this many bits, and above them a code for the number of its tiles. One
+// that is not has NONE. A pair's key likewise holds its tile, and above that the patches which the splat may touch.
+CONSTANT(KEY_BITS, 24);
+constexpr u32 KEY_MASK = (1u << KEY_BITS) - 1;
+
+// Positive floats are ordered like their bits. A key tells depths apart to two millionths, over 32 doublings from
+// `nearest`.
+INLINE u32 depth_key(float depth, float nearest) {
+    return least((bits_of(most(depth, nearest)) - bits_of(nearest)) >> 4, KEY_MASK);
+}
+
+INLINE float depth_of_key(u32 key, float nearest) { return float_of(bits_of(nearest) + ((key & KEY_MASK) << 4)); }
+
+// Larger counts are rounded up to three significant bits.
+constexpr u32 EXACT_TILES = 192;
+
+INLINE u32 code_of_tiles(u32 tiles) {
+    if (tiles < EXACT_TILES) {
+        return tiles;
+    }
+    tiles = most(tiles, 256u);
+    u32 shift = highest_bit(tiles) - 2;
+    return EXACT_TILES + 4 * (shift - 6) + ((tiles - 1) >> shift) - 3;
+}
+
+INLINE u32 tiles_of_key(u32 key) {
+    u32 code = key >> KEY_BITS;
+    return code < EXACT_TILES ? code : (4 + code % 4) << ((code - EXACT_TILES) / 4 + 6);
+}
+
 // The ellipse inside which a splat is not too faint to draw.
 struct Ellipse {
     float x;

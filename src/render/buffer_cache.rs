@@ -35,11 +35,7 @@ impl BufferCache {
                 interop.to_graphics(&shared_buffer)?;
                 (shared_buffer.graphics.clone(), Some(shared_buffer))
             }
-            None => {
-                let buffer = interop.gpu.buffer("layer data", bytes as u64, USAGE)?;
-                interop.gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(array.host()?));
-                (buffer, None)
-            }
+            None => (interop.gpu.upload("layer data", bytemuck::cast_slice(array.host()?), USAGE)?, None),
         };
         buffers.push(CachedBuffer { of, _shared: shared, buffer: buffer.clone(), used: true });
         Ok(buffer)

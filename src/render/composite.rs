@@ -1,8 +1,8 @@
 //! The last pass, which lays the background, the surfaces, the splats and what is translucent together.
 
-use super::Context;
 use super::draw::{Draw, from_bytes};
 use super::pipeline::{Arguments, Binding, shader};
+use super::{Context, View};
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec4};
 use tetrascope_scene::Background;
@@ -33,17 +33,22 @@ pub struct CompositeParams {
     pub padding: UVec2,
 }
 
-/// Fills the targets' `image`.
-pub fn draw(context: &Context, encoder: &mut wgpu::CommandEncoder, parts: Parts, front_splats: &wgpu::Buffer) {
-    let Context { gpu, targets, view, .. } = context;
+/// The premultiplied colours at the top and at the bottom of what the camera sees.
+pub fn background(view: &View) -> [Vec4; 2] {
     let [above, below] = match view.background {
         Background::Transparent => [Vec4::ZERO; 2],
         other => other.colors().map(|color| from_bytes(color, 1.0)),
     };
-    let color_at = |row: u32| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32);
+    [0, view.camera.size.y].map(|row| above.lerp(below, (view.top as f32 + row as f32) / view.whole.y as f32))
+}
+
+/// Fills the targets' `image`.
+pub fn draw(context: &Context, encoder: &mut wgpu::CommandEncoder, parts: Parts, front_splats: &wgpu::Buffer) {
+    let Context { gpu, targets, view, .. } = context;
+    let [top_color, bottom_color] = background(view);
     let params = CompositeParams {
-        top_color: color_at(0),
-        bottom_color: color_at(targets.size.y),
+        top_color,
+        bottom_color,
         parts: parts.bits(),
         radius: OCCLUSION_RADIUS * view.scale,
         padding: UVec2::ZERO,

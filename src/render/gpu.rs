@@ -207,6 +207,19 @@ impl Gpu {
         self.checked(|| self.device.create_buffer(&descriptor))
     }
 
+    /// Goes a piece at a time, so that no staging buffer is as large as the data.
+    pub(super) fn upload(&self, name: &str, bytes: &[u8], usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        const PIECE_BYTES: usize = 64 << 20;
+        let buffer = self.buffer(name, bytes.len() as u64, usage)?;
+        for (number, piece) in bytes.chunks(PIECE_BYTES).enumerate() {
+            if number > 0 {
+                self.finish(self.encoder())?;
+            }
+            self.queue.write_buffer(&buffer, (number * PIECE_BYTES) as u64, piece);
+        }
+        Ok(buffer)
+    }
+
     /// The bytes that `copy` puts into a staging buffer.
     pub(super) fn read_back(
         &self,

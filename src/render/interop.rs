@@ -113,7 +113,8 @@ impl Interop {
         self.device.write(&self.read(shared_buffer)?, &shared_buffer.compute)
     }
 
-    fn read(&self, shared_buffer: &SharedBuffer) -> Result<Vec<u8>> {
+    /// What wgpu's submissions wrote.
+    pub fn read(&self, shared_buffer: &SharedBuffer) -> Result<Vec<u8>> {
         let size = shared_buffer.compute.len() as u64;
         self.gpu.read_back(size, |encoder, staging| {
             encoder.copy_buffer_to_buffer(&shared_buffer.graphics, 0, staging, 0, size)

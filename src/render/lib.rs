@@ -6,14 +6,19 @@
 pub mod annotations;
 mod buffer_cache;
 mod composite;
+mod depth_map;
 mod draw;
 mod gpu;
 mod ground;
 mod interop;
 mod lettering;
+mod panorama;
 mod pipeline;
 #[cfg(target_os = "linux")]
 mod shared_memory;
+mod splat_shaders;
+#[cfg(test)]
+mod splat_tests;
 mod stills;
 pub mod styles;
 mod targets;
@@ -32,11 +37,12 @@ use composite::Parts;
 use glam::UVec2;
 use interop::Interop;
 use pipeline::Pipelines;
+use splat_shaders::SplatShaders;
 use std::sync::Arc;
 use std::time::Instant;
-use styles::splats;
+use styles::splats::{self, SplatRenderer};
 use targets::Targets;
-use tetrascope_algorithms::splats::{LodSelector, LodSettings, LodStats};
+use tetrascope_algorithms::splats::{LodSettings, LodStats};
 use tetrascope_core::compute::{Device, Timings};
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::{Result, ensure};
@@ -62,6 +68,8 @@ pub struct View {
     /// The size of the image of which the camera may see only a tile, and the row at which that tile starts.
     pub whole: UVec2,
     pub top: i32,
+    /// Whether the other faces of a panorama must show the same detail.
+    pub is_panorama_face: bool,
 }
 
 impl View {
@@ -83,7 +91,13 @@ impl View {
             live: false,
             whole: camera.size,
             top: 0,
+            is_panorama_face: false,
         }
+    }
+
+    fn near_for(&self, items: &[Item]) -> f64 {
+        let scene_size = Some(focus(items).size().length()).filter(|size| size.is_normal());
+        self.near.unwrap_or(NEAR_FRACTION * scene_size.unwrap_or(1.0))
     }
 
     /// An orbit's near plane follows its zoom, so that coming close never cuts the data away.
@@ -119,18 +133,20 @@ pub struct Renderer {
     buffer_cache: BufferCache,
     targets: Option<Targets>,
     pipelines: Pipelines,
-    selector: LodSelector,
+    splats: SplatRenderer,
 }
 
 impl Renderer {
     /// The renderer computes on its own urgent stream of `device`, so that a long job does not stall the camera.
     pub fn new(gpu: Arc<Gpu>, device: &Device) -> Result<Self> {
+        // A software adapter would run the shaders far more slowly than the CPU runs the kernels.
+        let shaders = if device.is_cuda() || gpu.is_software() { None } else { Some(SplatShaders::new(&gpu)?) };
         Ok(Self {
             interop: Interop::new(gpu.clone(), device.new_urgent_stream()?),
             buffer_cache: BufferCache::default(),
             targets: None,
             pipelines: Pipelines::default(),
-            selector: LodSelector::default(),
+            splats: SplatRenderer { shaders, ..SplatRenderer::default() },
             gpu,
         })
     }
@@ -159,13 +175,13 @@ impl Renderer {
             self.buffer_cache = BufferCache::default();
             self.targets = None;
             self.pipelines = Pipelines::default();
+            self.splats.forget();
             let _ = self.interop.device.trim();
         }
         frame
     }
 
-    fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
-        let started = Instant::now();
+    fn begin_frame<'a>(&'a mut self, items: &[Item], view: &'a View) -> Result<(Context<'a>, &'a mut SplatRenderer)> {
         let size = view.camera.size;
         let gpu = &*self.gpu;
         let limit = gpu.device.limits().max_texture_dimension_2d;
@@ -174,8 +190,7 @@ impl Renderer {
             Some(targets) => self.targets.insert(targets),
             None => self.targets.insert(Targets::new(&self.interop, size)?),
         };
-        let scene_size = Some(focus(items).size().length()).filter(|size| size.is_normal());
-        let near = view.near.unwrap_or(NEAR_FRACTION * scene_size.unwrap_or(1.0));
+        let near = view.near_for(items);
         let context = Context {
             gpu,
             pipelines: &self.pipelines,
@@ -186,21 +201,28 @@ impl Renderer {
             near,
         };
 
+        Ok((context, &mut self.splats))
+    }
+
+    fn draw_passes(&mut self, items: &[Item], view: &View) -> Result<RenderedView> {
+        let started = Instant::now();
+        let (context, splat_renderer) = self.begin_frame(items, view)?;
+        let Context { gpu, targets, .. } = context;
         let mut encoder = gpu.encoder();
         let has_surfaces = styles::draw_opaque(&context, items, &mut encoder)?;
-        let splats = splats::project(&context, items, &mut self.selector)?;
+        let splats = splat_renderer.project(&context, items)?;
         let has_transparency = transparency::draw(&context, items, splats.is_some(), &mut encoder)?;
         let mut front_splats = &targets.splats.graphics;
-        if let Some(projected_splats) = &splats {
+        if let Some((projected_splats, _)) = &splats {
             if has_transparency {
-                splats::draw(&context, projected_splats, true, &mut encoder)?;
+                splat_renderer.draw(&context, projected_splats, true, &mut encoder)?;
                 front_splats = targets.front_splats(gpu)?;
                 encoder.copy_buffer_to_buffer(&targets.splats.graphics, 0, front_splats, 0, front_splats.size());
             }
             if has_surfaces {
                 splats::find_occluders(&context, &mut encoder, None);
             }
-            splats::draw(&context, projected_splats, has_surfaces, &mut encoder)?;
+            splat_renderer.draw(&context, projected_splats, has_surfaces, &mut encoder)?;
         }
 
         let mut parts = Parts::empty();
@@ -213,10 +235,11 @@ impl Renderer {
         gpu.finish(encoder)?;
 
         let ms = started.elapsed().as_secs_f64() * 1e3;
+        let texture = targets.image.clone();
         self.buffer_cache.forget_unused();
         Ok(RenderedView {
-            texture: targets.image.clone(),
-            lod_stats: splats.map(|splats| splats.lod_stats).unwrap_or_default(),
+            texture,
+            lod_stats: splats.map(|(_, lod_stats)| lod_stats).unwrap_or_default(),
             ms,
             timings: self.interop.device.take_timings()?,
         })

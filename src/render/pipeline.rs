@@ -144,7 +144,11 @@ pub struct DispatchPipeline {
 }
 
 impl DispatchPipeline {
-    fn new(gpu: &Gpu, shader: Shader, entry: &str) -> Self {
+    pub fn raw(&self) -> &wgpu::ComputePipeline {
+        &self.pipeline
+    }
+
+    pub fn new(gpu: &Gpu, shader: Shader, entry: &str) -> Self {
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(&[shader.name, entry].concat()),
             layout: None,
@@ -180,8 +184,6 @@ pub enum Layering {
     Opaque,
     /// One layer of translucent meshes, without multisampling.
     Peel,
-    /// The splats' own target, which has no depth.
-    Splats,
 }
 
 /// A vertex and a fragment shader. Colours are premultiplied.
@@ -227,10 +229,10 @@ impl DrawPipeline {
             layouts.push(Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes }));
         }
         let module = &module(gpu, shader);
-        let for_splats = layering == Layering::Splats;
+
         let target = wgpu::ColorTargetState {
-            format: if layering == Layering::Opaque { targets::COLOR } else { targets::SPLAT_COLOR },
-            blend: for_splats.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            format: if layering == Layering::Opaque { targets::COLOR } else { targets::HALVES },
+            blend: None,
             write_mask: wgpu::ColorWrites::ALL,
         };
         let depth = wgpu::DepthStencilState {
@@ -257,7 +259,7 @@ impl DrawPipeline {
                 targets: &[Some(target)],
             }),
             primitive,
-            depth_stencil: (!for_splats).then_some(depth),
+            depth_stencil: Some(depth),
             multisample: wgpu::MultisampleState {
                 count: if layering == Layering::Opaque { targets::SAMPLES } else { 1 },
                 ..Default::default()

@@ -9,7 +9,7 @@ use wgpu::{TextureFormat as Format, TextureUsages as Usage};
 
 pub const COLOR: Format = Format::Rgba8Unorm;
 pub const DEPTH: Format = Format::Depth32Float;
-pub const SPLAT_COLOR: Format = Format::Rgba16Float;
+pub const HALVES: Format = Format::Rgba16Float;
 pub const SAMPLES: u32 = 4;
 
 pub struct Targets {
@@ -108,10 +108,10 @@ impl Targets {
         })
     }
 
-    /// What quads and peeled layers are drawn onto.
+    /// What peeled layers are drawn onto.
     pub fn halves(&self, gpu: &Gpu) -> &wgpu::Texture {
-        let usage = Usage::RENDER_ATTACHMENT | Usage::COPY_SRC | Usage::TEXTURE_BINDING;
-        self.halves.get_or_init(|| texture(gpu, "halves", self.size, SPLAT_COLOR, 1, usage))
+        let usage = Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING;
+        self.halves.get_or_init(|| texture(gpu, "halves", self.size, HALVES, 1, usage))
     }
 
     /// The depths of two peeled layers, which take turns.

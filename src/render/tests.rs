@@ -9,7 +9,7 @@ use tetrascope_core::testing::{
 use tetrascope_scene::{Clip, Colormap, Content, Style};
 use wgpu::naga;
 
-fn item(device: &Device, data: Data) -> Item {
+pub fn item(device: &Device, data: Data) -> Item {
     let content = Content::new(device, data).unwrap();
     let style = Style { tau: 0.0, ..Style::suggested(&content) };
     (Arc::new(content), style)
@@ -20,7 +20,7 @@ fn image(device: &Device, items: &[Item]) -> Result<Vec<Vec4>> {
     image_from(device, items, camera_at(5.0), &figure())
 }
 
-fn figure() -> Figure {
+pub fn figure() -> Figure {
     Figure {
         near: Some(0.01),
         background: Background::Solid([0; 3]),
@@ -37,19 +37,16 @@ fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) 
         figure,
         Some(DVec3::ZERO),
     )?;
-    Ok(still
-        .image
-        .unwrap()
-        .rgba
-        .as_chunks()
-        .0
-        .iter()
-        .map(|pixel| Vec4::from_array(pixel.map(f32::from)) / 255.0)
-        .collect())
+    Ok(pixels_of(still))
+}
+
+pub fn pixels_of(still: Still) -> Vec<Vec4> {
+    let rgba = still.image.unwrap().rgba;
+    rgba.as_chunks().0.iter().map(|pixel| Vec4::from_array(pixel.map(f32::from)) / 255.0).collect()
 }
 
 /// A triangle across the view at a depth, in one colour.
-fn sheet(device: &Device, z: f32, color: [u8; 3], opacity: f32) -> Item {
+pub fn sheet(device: &Device, z: f32, color: [u8; 3], opacity: f32) -> Item {
     let corners = vec![Vec3::new(-9.0, -9.0, z), Vec3::new(9.0, -9.0, z), Vec3::new(0.0, 9.0, z)];
     let (content, style) = item(device, Data::Mesh(Mesh::new(cloud(corners), vec![UVec3::new(0, 1, 2)]).unwrap()));
     (content, Style { color, opacity, ..style })
@@ -301,7 +298,7 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
     use styles::lines::LinesParams;
     use styles::meshes::MeshParams;
     use styles::normals::NormalsParams;
-    use styles::splats::{OccludersParams, QuadsParams};
+    use styles::splats::OccludersParams;
     let layouts = std::collections::HashMap::from([
         layout!(Draw: camera_from_local, focal, center, size, range, color, no_data, coloring, near, width, pitch,
             parallel, far, mapping, axis, planes, colormap, classes),
@@ -318,7 +315,6 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
         layout!(MeshParams: flags),
         layout!(NormalsParams: every, length),
         layout!(OccludersParams: has_layer),
-        layout!(QuadsParams: is_occluded),
     ]);
     let folder = tetrascope_core::testing::repository().join("shaders");
     let text = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.wgsl"))).unwrap();
@@ -326,7 +322,10 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
     let mut shaders = joined.map(String::from).to_vec();
     for entry in folder.read_dir().unwrap() {
         let name = tetrascope_formats::files::stem(&entry.unwrap().path());
-        if name != "prelude" && !joined.iter().any(|files| files.split(' ').any(|file| file == name)) {
+        // The splats' shaders are checked by what they draw.
+        if !["prelude", "splats"].contains(&name.as_str())
+            && !joined.iter().any(|files| files.split(' ').any(|file| file == name))
+        {
             shaders.push(name);
         }
     }

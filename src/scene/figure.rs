@@ -42,6 +42,8 @@ pub struct Figure {
     pub dpi: Option<u32>,
     /// Saved images are drawn this many times as wide and high, and then reduced.
     pub supersampling: u32,
+    /// Whether saved images and videos show all directions, without annotations.
+    pub panorama: bool,
     pub background: Background,
     pub legend: bool,
     pub axes: bool,
@@ -66,6 +68,7 @@ impl Default for Figure {
             size: UVec2::new(1920, 1080),
             dpi: None,
             supersampling: 1,
+            panorama: false,
             background: Background::Studio,
             legend: true,
             axes: false,

@@ -1,6 +1,7 @@
 //! Gaussian splats with hierarchical level of detail, after Kerbl et al., "A Hierarchical 3D Gaussian Representation
 //! for Real-Time Rendering of Very Large Datasets" (2024).
 
+mod blend;
 mod chunks;
 mod compaction;
 mod cuts;
@@ -17,12 +18,13 @@ mod tests;
 mod tiles;
 mod tree_cut;
 
+pub use blend::{Pixels, Target};
 pub use compaction::compact;
 pub use cuts::{Cut, Rule, cut};
 pub use hierarchy::build_hierarchy;
-pub use project::{Placed, ProjectedSplats, SplatView};
+pub use project::{Placed, SplatView, project};
 pub use selector::{LodSelector, LodSettings, LodStats, Selection};
-pub use tiles::{Target, rasterize};
+pub use tiles::{ProjectedSplats, blocks_in_batch, pairs_per_batch};
 
 use tetrascope_core::compute::kernels::{Gaussian, Node, Page, SplatArrays, Tree, Viewpoint};
 use tetrascope_core::compute::{Argument, Buffer, Device};

@@ -103,7 +103,7 @@ impl<S> LodSelector<S> {
         scenes: &[Placed],
         view: &SplatView,
     ) -> Result<(Selections<'_, S>, LodStats)> {
-        let camera = view.detail.frozen.as_ref().unwrap_or(view.camera);
+        let camera = view.detail.frozen.as_ref().unwrap_or(&view.camera);
         // Steps that failed half way leave nothing to go on from.
         self.update(cutter, scenes, view, camera).inspect_err(|_| *self = Self::default())?;
 
@@ -145,7 +145,7 @@ impl<S> LodSelector<S> {
     ) -> Result<()> {
         self.serve_pools()?;
         let (trees, flat): (Vec<_>, Vec<_>) = scenes.iter().partition(|scene| scene.splats.node_count() > 0);
-        let mut moved = self.adopt(cutter, &trees, view.detail)?;
+        let mut moved = self.adopt(cutter, &trees, &view.detail)?;
         for (cut, scene) in self.cuts.iter_mut().zip(&trees) {
             let all_round = viewpoint(scene.splats, camera, scene.tau);
             let favours_view = view.detail.budget.is_some() && !view.looks_all_round;

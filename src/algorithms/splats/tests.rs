@@ -120,9 +120,9 @@ fn the_budget_is_held_and_used_and_tau_comes_back_down(device: &Device) -> Resul
     };
     assert!((0..30).all(|frame| lod_stats(3.0 + f64::from(frame % 7), false).splats <= 900));
     let near = lod_stats(3.0, true);
-    let far = lod_stats(30.0, true);
+    let far = lod_stats(80.0, true);
     assert!((700..=900).contains(&near.splats) && near.tau > 2.0 && !near.refining);
-    assert!(far.splats == tile_image(device, &tree, 1.0, &camera_at(30.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
+    assert!(far.splats == tile_image(device, &tree, 1.0, &camera_at(80.0))?.1 && (far.tau - 1.0).abs() < 1e-3);
     Ok(())
 }
 
@@ -278,6 +278,29 @@ fn tiles_match_a_plain_renderer(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn long_lists_are_blended_in_segments_and_large_splats_listed_whole(device: &Device) -> Result<()> {
+    let faint = |splat: &Splat| Splat { position: splat.position / 4.0, opacity: 0.02, ..*splat };
+    let crowd: Vec<Splat> = random_splats(6000).iter().map(faint).collect();
+    let wide = [round_splat(DVec3::ZERO, 0.45, 0.9, Vec3::X), round_splat(DVec3::Z, 0.1, 0.9, Vec3::Y)];
+    for (splats, camera) in [(&crowd[..], camera_at(3.0)), (&wide, camera_at(3.0).resized(glam::UVec2::new(400, 330)))]
+    {
+        let (image, _) = tile_image(device, &splats_of(splats, 0), 0.0, &camera)?;
+        assert!(largest_difference(&image, &plain_image(splats, &camera)) < 0.01);
+    }
+    Ok(())
+}
+
+fn a_depth_map_holds_where_half_the_light_is_gone(device: &Device) -> Result<()> {
+    let row =
+        [(-1.0, 0.3), (0.5, 0.4), (2.0, 0.9)].map(|(z, opacity)| round_splat(DVec3::Z * z, 0.2, opacity, Vec3::X));
+    let selector = &mut LodSelector::default();
+    let frame = project(device, selector, &splats_of(&row, 0), 0.0, &camera_at(5.0), LodSettings::default(), true)?;
+    let depths = frame.splats.depth_map(device)?.to_vec()?;
+    assert!((depths[24 * 65 + 32] - 5.5).abs() < 1e-4 && (depths[24 * 65 + 34] - 7.0).abs() < 1e-4);
+    assert!(depths[0].is_nan());
+    Ok(())
+}
+
 fn a_frame_with_too_many_pairs_is_drawn_in_batches(device: &Device) -> Result<()> {
     let fog: Vec<Splat> = random_splats(1500)
         .iter()
@@ -338,7 +361,7 @@ fn nothing_pops_as_the_camera_recedes(device: &Device) -> Result<()> {
         .map(|x| round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(x as f32, -x as f32, 0.5).abs() / 1.5));
     let tree = build_hierarchy(device, &splats_of(&row, 0), ROOMY)?;
     let video = (0..150)
-        .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 4f64.powf(f64::from(n) / 149.0))))
+        .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 6f64.powf(f64::from(n) / 149.0))))
         .collect::<Result<Vec<_>>>()?;
     assert_eq!((video[0].1, video[149].1), (4, 1));
     assert!(video.windows(2).all(|pair| largest_difference(&pair[0].0, &pair[1].0) < 0.08));
@@ -359,6 +382,8 @@ on_both_backends!(
     a_moved_scene_looks_the_same_from_a_camera_that_moved_with_it,
     floaters_go_by_box_size_and_opacity,
     tiles_match_a_plain_renderer,
+    long_lists_are_blended_in_segments_and_large_splats_listed_whole,
+    a_depth_map_holds_where_half_the_light_is_gone,
     a_frame_with_too_many_pairs_is_drawn_in_batches,
     parents_match_the_moments_of_their_children,
     the_cut_holds_every_leaf_at_tau_0_and_shrinks_to_the_root,

@@ -116,6 +116,8 @@ impl Drop for Library {
 pub struct Stream {
     stream: Arc<CudaStream>,
     library: Arc<Library>,
+    /// See `follower`. Its event is kept, since none can be made while any thread copies pageable memory.
+    follower: Arc<Mutex<Option<(Stream, CudaEvent)>>>,
 }
 
 impl Stream {
@@ -135,18 +137,35 @@ impl Stream {
             functions: [const { OnceLock::new() }; KERNEL_COUNT],
         });
         library.module(0).map_err(|error| error.context("the kernels need driver 525 and compute capability 7.0"))?;
-        Ok(Self { stream, library })
+        Ok(Self { stream, library, follower: Arc::default() })
+    }
+
+    fn sibling(&self, stream: Arc<CudaStream>) -> Self {
+        Self { stream, library: self.library.clone(), follower: Arc::default() }
     }
 
     pub fn new_stream(&self) -> Result<Self> {
-        Ok(Self { stream: self.context().new_stream()?, library: self.library.clone() })
+        Ok(self.sibling(self.context().new_stream()?))
+    }
+
+    /// A stream that waits for this one's work so far, and not for what is queued later.
+    pub fn follower(&self) -> Result<Self> {
+        let mut kept = self.follower.lock();
+        let (stream, event) = match kept.take() {
+            Some(known) => known,
+            None => (self.new_urgent_stream()?, self.context().new_event(None)?),
+        };
+        event.record(&self.stream)?;
+        stream.stream.wait(&event)?;
+        *kept = Some((stream.clone(), event));
+        Ok(stream)
     }
 
     /// Another stream on the same GPU, whose work goes ahead of this one's.
     pub fn new_urgent_stream(&self) -> Result<Self> {
         self.context().bind_to_thread()?;
         let (_, highest) = result::stream::get_priority_range()?;
-        Ok(Self { stream: self.context().new_stream_with_priority(highest)?, library: self.library.clone() })
+        Ok(self.sibling(self.context().new_stream_with_priority(highest)?))
     }
 
     pub fn context(&self) -> &Arc<CudaContext> {

@@ -250,13 +250,18 @@ impl Device {
         if *BY_KERNEL { Ok(()) } else { self.mark(Some(name)) }
     }
 
+    /// The work that follows counts under no name.
+    pub fn end_stage(&self) -> Result<()> {
+        self.mark(None)
+    }
+
     fn mark(&self, name: Option<&'static str>) -> Result<()> {
         self.stopwatch.lock().mark(name, self.stream())
     }
 
     /// Ends the last stage, waits for the device, and starts timing afresh.
     pub fn take_timings(&self) -> Result<Timings> {
-        self.mark(None)?;
+        self.end_stage()?;
         self.synchronize()?;
         self.stopwatch.lock().take()
     }

@@ -137,6 +137,21 @@ impl Device {
         Ok(())
     }
 
+    /// Gives a way to read the buffer that waits only for the work queued so far. Work that is queued in between keeps the
+    /// device busy meanwhile, and must not write the buffer.
+    pub fn read_later<T: Pod + Send + Sync>(
+        &self,
+        buffer: Buffer<T>,
+    ) -> Result<impl FnOnce() -> Result<Vec<T>> + use<T>> {
+        assert!(self.reaches(&buffer));
+        let follower = self.stream().map(|stream| stream.follower()).transpose()?;
+        Ok(move || {
+            let mut values = super::zeroed_vec(buffer.len())?;
+            buffer.read_on(follower.as_ref(), &mut values)?;
+            Ok(values)
+        })
+    }
+
     pub fn duplicate<T: Pod>(&self, from: &Buffer<T>) -> Result<Buffer<T>> {
         let to = self.buffer(from.len())?;
         self.copy(from, &to)?;

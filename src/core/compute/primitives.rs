@@ -5,24 +5,33 @@ use super::{Array, Buffer, Device, Ptr, kernel_struct, launch};
 use crate::error::Result;
 use bytemuck::Pod;
 use glam::Vec3;
+use std::ops::Range;
 
 impl Device {
     /// Sorts stably by the lowest `bits` bits of the keys, and returns keys and values. Without `values`, each key
     /// carries its index. The inputs are left as they are.
     pub fn sort(&self, keys: &Buffer<u32>, values: Option<&Buffer<u32>>, bits: u32) -> Result<[Buffer<u32>; 2]> {
+        self.sort_owned(keys.clone(), values.cloned(), 0..bits.max(1))
+    }
+
+    /// The same by a range of bits, which is not empty. The inputs are freed as soon as they have been read.
+    pub fn sort_owned(
+        &self,
+        mut keys: Buffer<u32>,
+        mut values: Option<Buffer<u32>>,
+        bits: Range<u32>,
+    ) -> Result<[Buffer<u32>; 2]> {
         let count = keys.count();
-        let bits = bits.max(1);
         let tiles = count.div_ceil(SORT_TILE);
-        let passes = bits.div_ceil(SORT_DIGIT_BITS);
+        let width = bits.end - bits.start;
+        let passes = width.div_ceil(SORT_DIGIT_BITS);
         let counts = self.buffer::<u32>((tiles + 1) << SORT_DIGIT_BITS)?;
-        let mut keys = keys.clone();
-        let mut values = values.cloned();
         for pass in 0..passes {
-            let shift = bits * pass / passes;
-            let bits = bits * (pass + 1) / passes - shift;
+            let shift = bits.start + width * pass / passes;
+            let bits = bits.start + width * (pass + 1) / passes - shift;
             let sorted_keys = self.buffer(count)?;
             let sorted_values = self.buffer(count)?;
-            let pass = kernel_struct!(SortPass { keys, counts, count, tiles, shift, bits });
+            let pass = kernel_struct!(SortPass { keys, counts, count, tiles, shift, bits, drops_none: 0 });
             launch!(self, tiles, sort_count { pass })?;
             launch!(self, 1 << bits, sort_offsets { pass })?;
             launch!(self, tiles, sort_scatter { pass, values, sorted_keys, sorted_values })?;
@@ -30,6 +39,22 @@ impl Device {
             values = Some(sorted_values);
         }
         Ok([keys, values.expect("there is at least one pass")])
+    }
+
+    /// Sorts by the lowest digit only, and drops the keys that are `NONE`. The others start the first buffer, and their
+    /// indices the second.
+    pub fn sort_present_by_digit(&self, keys: &Buffer<u32>) -> Result<[Buffer<u32>; 2]> {
+        let count = keys.count();
+        let tiles = count.div_ceil(SORT_TILE);
+        let bits = SORT_DIGIT_BITS;
+        let counts = self.buffer::<u32>((tiles + 1) << bits)?;
+        let sorted_keys = self.buffer(count)?;
+        let sorted_values = self.buffer(count)?;
+        let pass = kernel_struct!(SortPass { keys, counts, count, tiles, shift: 0, bits, drops_none: 1 });
+        launch!(self, tiles, sort_count { pass })?;
+        launch!(self, 1 << bits, sort_offsets { pass })?;
+        launch!(self, tiles, sort_scatter_present { pass, sorted_keys, sorted_values })?;
+        Ok([sorted_keys, sorted_values])
     }
 
     /// Replaces counts by the sums of those before them. The last element is spare, and receives the total.

@@ -29,6 +29,23 @@ fn sort_is_stable_for_any_size_and_key_width(device: &Device) -> Result<()> {
     Ok(())
 }
 
+fn a_sort_can_start_by_dropping_absent_keys(device: &Device) -> Result<()> {
+    for len in SIZES {
+        let present = |key: u32| if key.is_multiple_of(3) { kernels::NONE } else { key };
+        let keys: Vec<u32> = random_words(len, 1 << 16).into_iter().map(present).collect();
+        let mut expected: Vec<u32> = (0..len as u32).filter(|&index| keys[index as usize] != kernels::NONE).collect();
+        expected.sort_by_key(|&index| keys[index as usize]);
+        let on_device = device.upload(&keys)?;
+        let read = device.read_later(on_device.clone())?;
+        let [started, order] = device.sort_present_by_digit(&on_device)?.map(|all| all.slice(0..expected.len()));
+        assert_eq!(read()?, keys);
+        assert_eq!(device.sort_owned(started, Some(order), kernels::SORT_DIGIT_BITS..16)?[1].to_vec()?, expected);
+    }
+    Ok(())
+}
+
+on_both_backends!(a_sort_can_start_by_dropping_absent_keys);
+
 fn scan_gives_prefix_sums_and_the_total(device: &Device) -> Result<()> {
     for len in SIZES.into_iter().chain([4096 * 4096 + 5]) {
         let counts = random_words(len + 1, 100);

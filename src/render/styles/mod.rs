@@ -9,7 +9,7 @@ pub(super) mod normals;
 pub mod splats;
 
 use super::{Context, Item, pipeline};
-use tetrascope_core::data::Data;
+
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::Controls;
 use tetrascope_scene::{Content, Style};
@@ -37,9 +37,7 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
 
 /// The multisampled pass of all that is opaque. Returns whether there was anything to draw.
 pub fn draw_opaque(context: &Context, items: &[Item], encoder: &mut wgpu::CommandEncoder) -> Result<bool> {
-    let is_plain_splats =
-        |(content, style): &Item| matches!(content.data(), Data::Splats(_)) && style.selection.is_empty();
-    if items.iter().all(is_plain_splats) && context.view.grid.is_none() {
+    if splats::are_alone(items, context.view) {
         return Ok(false);
     }
     let point_width = clouds::rasterize(context, items, encoder)?;

@@ -1,31 +1,21 @@
-//! The two ways from splats to the targets' `splats` buffer: tiles on CUDA, and blended quads elsewhere.
+//! From splat layers to the targets' `splats` buffer: by kernels on CUDA and beside a software adapter, and by compute
+//! shaders on any other card.
 
 use crate::draw::Draw;
-use crate::pipeline::{self, Arguments, Binding, Layering, STRIP, shader};
-use crate::{Context, Item, targets};
+use crate::pipeline::{Arguments, Binding, shader};
+use crate::splat_shaders::{ShaderFrame, SplatShaders};
+use crate::{Context, Item, View};
 use bytemuck::{Pod, Zeroable};
-use tetrascope_algorithms::splats::{LodSelector, Placed, ProjectedSplats, SplatView, Target, rasterize};
-use tetrascope_core::compute::kernels::Quad;
+use tetrascope_algorithms::splats::{self, LodSelector, LodStats, Pixels, Placed, ProjectedSplats, SplatView, Target};
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, Unit, open_slider};
 use tetrascope_scene::{Content, Style};
-use wgpu::VertexFormat::{Float32x2, Float32x3, Float32x4, Uint32x3};
-use wgpu::util::DeviceExt;
-
-/// 96 MB, well under any adapter's largest buffer.
-const QUADS_PER_PAGE: usize = 1 << 21;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct OccludersParams {
     pub has_layer: u32,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct QuadsParams {
-    pub is_occluded: u32,
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
@@ -40,33 +30,109 @@ pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
     }
 }
 
-/// None if there are no splat layers.
-pub fn project(context: &Context, items: &[Item], selector: &mut LodSelector) -> Result<Option<ProjectedSplats>> {
-    let placed = items.iter().filter_map(|(content, style)| {
-        let Data::Splats(splats) = content.data() else { return None };
-        Some(Placed {
-            splats,
-            focus: content.focus,
-            tau: style.tau,
-            by_height: style.by_height,
-            clip: style.half_spaces(),
-        })
-    });
-    let placed: Vec<Placed> = placed.collect();
-    let view = context.view;
-    if placed.is_empty() {
-        *selector = LodSelector::default();
-        return Ok(None);
+/// Whether splats are all that there is to draw.
+pub fn are_alone(items: &[Item], view: &View) -> bool {
+    let is_plain = |(content, style): &Item| matches!(content.data(), Data::Splats(_)) && style.selection.is_empty();
+    items.iter().all(is_plain) && view.grid.is_none()
+}
+
+pub fn placed(items: &[Item]) -> Vec<Placed<'_>> {
+    let mut scenes = Vec::new();
+    for (content, style) in items {
+        if let Data::Splats(splats) = content.data() {
+            let clip = style.half_spaces();
+            scenes.push(Placed { splats, focus: content.focus, tau: style.tau, by_height: style.by_height, clip });
+        }
     }
-    let splat_view = SplatView {
-        camera: &view.camera,
+    scenes
+}
+
+pub fn splat_view(items: &[Item], view: &View) -> SplatView {
+    SplatView {
+        camera: view.camera,
         whole: view.whole,
-        near: context.near,
-        detail: &view.detail,
+        near: view.near_for(items),
+        detail: view.detail,
         wait: !view.live,
-        looks_all_round: false,
-    };
-    ProjectedSplats::project(&context.interop.device, selector, &placed, &splat_view).map(Some)
+        looks_all_round: view.is_panorama_face,
+        needs_depths: !are_alone(items, view),
+    }
+}
+
+/// What lasts from frame to frame.
+#[derive(Default)]
+pub struct SplatRenderer {
+    pub selector: LodSelector,
+    /// Where the adapter draws them.
+    pub shaders: Option<SplatShaders>,
+}
+
+pub enum Projected {
+    ByKernels(ProjectedSplats),
+    ByShaders(ShaderFrame),
+}
+
+impl SplatRenderer {
+    pub fn uses_shaders(&self, scenes: &[Placed]) -> bool {
+        self.shaders.as_ref().is_some_and(|shaders| shaders.can_draw(scenes))
+    }
+
+    /// Frees all that was kept.
+    pub fn forget(&mut self) {
+        self.selector = LodSelector::default();
+        if let Some(shaders) = &mut self.shaders {
+            shaders.forget();
+        }
+    }
+
+    /// None if there are no splat layers.
+    pub fn project(&mut self, context: &Context, items: &[Item]) -> Result<Option<(Projected, LodStats)>> {
+        let scenes = placed(items);
+        if scenes.is_empty() {
+            self.forget();
+            return Ok(None);
+        }
+        let view = splat_view(items, context.view);
+        if let Some(shaders) = self.shaders.as_mut().filter(|shaders| shaders.can_draw(&scenes)) {
+            let (frame, lod_stats) = shaders.project(context, &scenes, &view)?;
+            return Ok(Some((Projected::ByShaders(frame), lod_stats)));
+        }
+        let (projected, lod_stats) = splats::project(&context.interop.device, &mut self.selector, &scenes, &view)?;
+        Ok(Some((Projected::ByKernels(projected), lod_stats)))
+    }
+
+    /// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
+    pub fn draw(
+        &mut self,
+        context: &Context,
+        projected: &Projected,
+        occluded: bool,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<()> {
+        let Context { gpu, interop, targets, .. } = context;
+        if occluded {
+            gpu.flush(encoder);
+        }
+        match (projected, &mut self.shaders) {
+            (Projected::ByShaders(frame), Some(shaders)) => shaders.blend(context, frame, occluded),
+            (Projected::ByShaders(_), None) => Ok(()),
+            (Projected::ByKernels(projected), _) => {
+                if occluded {
+                    interop.to_compute(&targets.occluders)?;
+                }
+                let image = &targets.splats.compute.cast();
+                let occluders = targets.occluders.compute.cast();
+                let occluders = occluded.then_some(&occluders);
+                projected.blend(
+                    &interop.device,
+                    &Target { pixels: Pixels::Layer(image), occluders, pitch: targets.pitch },
+                )?;
+                interop.device.stage("composite")?;
+                self.selector.serve_pools()?;
+                interop.to_graphics(&targets.splats)
+            }
+        }
+    }
 }
 
 /// Fills the targets' `occluders` from the opaque depth, and from a peeled layer's.
@@ -81,50 +147,4 @@ pub fn find_occluders(context: &Context, encoder: &mut wgpu::CommandEncoder, lay
         bindings: &[opaque, peeled, Binding::Buffer(&targets.occluders.graphics)],
     };
     dispatch_pipeline.run(gpu, encoder, arguments, (targets.size + 15) / 16);
-}
-
-/// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
-pub fn draw(
-    context: &Context,
-    projected_splats: &ProjectedSplats,
-    occluded: bool,
-    encoder: &mut wgpu::CommandEncoder,
-) -> Result<()> {
-    let Context { gpu, interop, targets, .. } = context;
-    if !interop.device.is_cuda() {
-        let quads = projected_splats.quads(&interop.device)?;
-        blend_quads(context, quads.as_host().unwrap_or_default(), occluded, encoder);
-        return interop.device.stage("composite");
-    }
-    if occluded {
-        gpu.flush(encoder);
-        interop.to_compute(&targets.occluders)?;
-    }
-    let image = &targets.splats.compute.cast();
-    let occluders = targets.occluders.compute.cast();
-    let target = Target { image, occluders: occluded.then_some(&occluders), size: targets.size, pitch: targets.pitch };
-    rasterize(&interop.device, projected_splats, &target)?;
-    interop.device.stage("composite")?;
-    interop.to_graphics(&targets.splats)
-}
-
-fn blend_quads(context: &Context, quads: &[Quad], occluded: bool, encoder: &mut wgpu::CommandEncoder) {
-    let Context { gpu, targets, .. } = context;
-    let attributes: &[&[_]] = &[&[Float32x2, Float32x3, Uint32x3, Float32x4]];
-    let draw_pipeline =
-        context.draw_pipeline(shader!("quads"), Layering::Splats, STRIP, wgpu::VertexStepMode::Instance, attributes);
-    let draw = &Draw::screen(context);
-    let params = QuadsParams { is_occluded: occluded.into() };
-    let bindings = &[Binding::Buffer(&targets.occluders.graphics)];
-    let mut pass = pipeline::begin(encoder, "quads", targets.halves(gpu), None, None);
-    for page in quads.chunks(context.interop.device.page_size(QUADS_PER_PAGE, 1 << 8)) {
-        let contents = bytemuck::cast_slice(page);
-        let usage = wgpu::BufferUsages::VERTEX;
-        let buffer =
-            gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("quads"), contents, usage });
-        draw_pipeline.select(gpu, &mut pass, Arguments { draw, params, bindings }, &[buffer.slice(..)]);
-        pass.draw(0..4, 0..page.len() as u32);
-    }
-    drop(pass);
-    targets::copy_to_buffer(encoder, targets.halves(gpu), &targets.splats.graphics, 8 * targets.pitch);
 }
