@@ -42,7 +42,8 @@ impl Dataset {
     /// Writes the format that the extension names, whole or not at all. Returns sentences about what it could not hold.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         let mut warnings = Warnings::new();
-        formats::write(path.as_ref(), self.inner.data(), Default::default(), &Default::default(), &mut warnings)?;
+        let device = tetrascope_core::compute::Device::cpu();
+        scene::export(&device, path.as_ref(), self.inner.data(), Default::default(), &mut warnings)?;
         Ok(warnings)
     }
 

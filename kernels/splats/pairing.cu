@@ -1,8 +1,9 @@
 // One round of pairing splats by what merging them costs.
 //
 // The splats that have no parent yet are sorted along a Morton curve, and each prices those within a window of it, as
-// in Meister and Bittner's locally ordered clustering (2018). Those that choose each other merge, if their cost is
-// under the median. The curve is turned from round to round, so that no seam of it keeps neighbours apart for long.
+// in Meister and Bittner's locally ordered clustering (2018). Those that choose each other merge, unless their cost is
+// among the dearest fifth. The curve is turned from round to round, so that no seam of it keeps neighbours apart for
+// long.
 #include "binary_logs.h"
 #include "merge.h"
 #include "moments.h"
@@ -10,8 +11,9 @@
 // Places on each side of a splat.
 CONSTANT(PAIRING_WINDOW, 32);
 CONSTANT(TRAIT_COUNT, 14);
-// What a squared difference in colour costs, beside the logarithm of the growth in area.
-constexpr float COLOR_COST = 6;
+// What a small squared difference in colour costs, beside the logarithm of the growth in area. A large one levels off,
+// or splats would pair across others of another colour, and pop as they pass those in depth.
+constexpr float COLOR_COST = 9;
 
 // With `roots`, the leaves are the roots of other trees, and keep their boxes, extents and heights.
 KERNEL(plant_leaves, SplatArrays splats, const Node* roots, Forest forest) {
@@ -101,8 +103,9 @@ INLINE float merging_cost(const Traits& a, const Traits& b) {
     merged.add_outer(b.position - a.position, of_a * of_b);
     float log_area = log2_area(merged);
     float spreading = 0.6931472f * (of_a * (log_area - a.log_area) + of_b * (log_area - b.log_area));
-    Vec3 contrast = b.color - a.color;
-    float cost = (spreading + COLOR_COST * of_a * of_b * dot(contrast, contrast)) * weight * inverse_root;
+    float contrast = dot(b.color - a.color, b.color - a.color);
+    float graying = COLOR_COST * of_a * of_b * quick_divide(contrast, 1 + contrast);
+    float cost = (spreading + graying) * weight * inverse_root;
     return most(0.f, least(1e30f, cost));
 }
 
@@ -149,8 +152,8 @@ TUNED_KERNEL(price_pairs, 256, 3, TraitTable table, Offers* offers) {
     offers[i] = best;
 }
 
-// The median of the cheapest offers, from an even sample of them.
-BLOCK_KERNEL(median_offer, 512, const Offers* offers, u32 count, u32* median) {
+// The cost that four in five of the cheapest offers are under, from an even sample of them.
+BLOCK_KERNEL(find_cost_limit, 512, const Offers* offers, u32 count, u32* limit) {
     SHARED u32 sample[512];
     u32 size = least(count, 512u);
     FOR_ITEMS(n, size) {
@@ -162,20 +165,20 @@ BLOCK_KERNEL(median_offer, 512, const Offers* offers, u32 count, u32* median) {
         for (u32 other = 0; other < size; other++) {
             below += sample[other] < sample[n] || (sample[other] == sample[n] && other < n);
         }
-        if (below == size / 2) {
-            *median = sample[n];
+        if (below == 4 * (size - 1) / 5) {
+            *limit = sample[n];
         }
     }
 }
 
 // A splat without a mate chooses its cheapest partner that has none either.
-KERNEL(choose_partners, const Offers* offers, const u32* median, const u32* mates, u32* choices) {
+KERNEL(choose_partners, const Offers* offers, const u32* limit, const u32* mates, u32* choices) {
     Offers own = offers[i];
     u32 choice = NONE;
     UNROLL
     for (u32 n = 0; n < 4; n++) {
         u32 rank = own.ranks[n];
-        if (choice == NONE && (rank & COST_MASK) <= *median && mates[partner_of(i, rank)] == NONE) {
+        if (choice == NONE && (rank & COST_MASK) <= *limit && mates[partner_of(i, rank)] == NONE) {
             choice = partner_of(i, rank);
         }
     }

@@ -50,6 +50,8 @@ pub type Wake = Arc<dyn Fn() + Send + Sync>;
 #[derive(Default)]
 pub struct Start {
     pub files: Vec<PathBuf>,
+    /// How those are read.
+    pub reading: tetrascope_formats::ReadOptions,
     pub demos: Vec<Demo>,
     /// The folder for settings and unsaved work; without one, neither is kept.
     pub home: Option<PathBuf>,
@@ -83,7 +85,7 @@ impl App {
         let files = Files::new(start.home.as_deref(), wake, &mut messages);
         let mut workspace = Workspace::default();
         workspace.scene = files.new_scene();
-        document::opening::open(&start.files, &mut workspace, &mut workers.runner);
+        document::opening::open(&start.files, &start.reading, &mut workspace, &mut workers.runner);
         for demo in start.demos {
             let id = add_demo(&mut workspace.scene, demo);
             workspace.select([id]);

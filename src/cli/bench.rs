@@ -61,7 +61,9 @@ pub struct Bench {
 }
 
 fn operate(session: &mut Session, data: &Data, operation: Operation) -> Result<()> {
-    session.operate(&[operation], &[data], "generated data".as_ref(), &Output { output: None, ascii: false }).map(drop)
+    session
+        .operate(&[operation], &[data], "generated data".as_ref(), &Output { output: None, ..Default::default() })
+        .map(drop)
 }
 
 fn sort(session: &mut Session, count: usize) -> Result<()> {

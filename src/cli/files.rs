@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use tetrascope_algorithms::geometry::topology::topology;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
-use tetrascope_formats::ReadOptions;
 use tetrascope_formats::json::parse_strictly;
+use tetrascope_formats::{ReadOptions, WriteOptions};
 use tetrascope_scene::{Document, Operation};
 
 #[derive(clap::Args)]
@@ -42,7 +42,9 @@ impl Info {
             Data::Splats(splats) => {
                 let opacity = splats.fold_leaves(0.0, |sum, leaf| sum + f64::from(leaf.opacity))?;
                 let nodes = splats.node_count();
-                session.tell(json!({ "sh_degree": splats.degree, "mean_opacity": opacity / splats.leaves as f64, "nodes": nodes }));
+                let mean_opacity = opacity / splats.leaves as f64;
+                session.tell(json!({ "sh_degree": splats.degree, "mean_opacity": mean_opacity, "nodes": nodes }));
+                session.tell(json!({ "up": splats.up }));
             }
             _ => {}
         }
@@ -64,10 +66,24 @@ pub struct Convert {
     input: PathBuf,
     #[command(flatten)]
     output: Output,
+    /// Drop the splats' spherical harmonics above this degree
+    #[arg(long, value_name = "D", default_value_t = WriteOptions::USUAL.sh_degree, value_parser = clap::value_parser!(u32).range(0..=3))]
+    sh_degree: u32,
+    /// Version 3 opens in more programs; 4 unpacks faster
+    #[arg(long, value_name = "3|4", default_value_t = WriteOptions::USUAL.spz_version, value_parser = clap::value_parser!(u32).range(3..=4))]
+    spz_version: u32,
+    /// Write splats with the 62 floats that the first viewers demand
+    #[arg(long)]
+    classic_ply: bool,
+    /// Of a streamed SOG, which is saved as DIR/lod-meta.json; each has half the splats of the last
+    #[arg(long, value_name = "N", default_value_t = WriteOptions::USUAL.levels, value_parser = clap::value_parser!(u32).range(1..=i64::from(WriteOptions::MAX_LEVELS)))]
+    levels: u32,
 }
 
 impl Convert {
-    pub fn run(self, session: &mut Session) -> Result<()> {
+    pub fn run(mut self, session: &mut Session) -> Result<()> {
+        let Self { sh_degree, spz_version, classic_ply, levels, .. } = self;
+        self.output.options = WriteOptions { sh_degree, spz_version, classic_ply, levels, ..WriteOptions::USUAL };
         let data = session.read(&[self.input], &ReadOptions::default())?.as_read();
         session.tell(json!({ "kind": data.kind().name(), "points": data.point_count() }));
         session.write(&data, &self.output)

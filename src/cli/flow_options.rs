@@ -35,7 +35,8 @@ pub struct Reading {
 
 impl Reading {
     pub fn options(&self) -> ReadOptions {
-        ReadOptions { velocity: self.velocity.clone(), frames: self.use_frames, frame_interval: self.frame_interval }
+        let velocity = self.velocity.clone();
+        ReadOptions { velocity, frames: self.use_frames, frame_interval: self.frame_interval, up: None }
     }
 }
 

@@ -45,6 +45,9 @@ pub struct Render {
     /// Save the scene as it is drawn
     #[arg(long, value_name = "OUT.tscope")]
     save_scene: Option<PathBuf>,
+    /// Save each pixel's depth along the camera's axis, or NaN
+    #[arg(long, value_name = "OUT.npy", conflicts_with = "panorama")]
+    depth_map: Option<PathBuf>,
     #[arg(short, long, value_name = "OUT.png")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -53,7 +56,8 @@ pub struct Render {
 
 impl Render {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        for (path, extension) in [(&self.output, "png"), (&self.save_scene, Document::EXTENSION)] {
+        let outputs = [(&self.output, "png"), (&self.depth_map, "npy"), (&self.save_scene, Document::EXTENSION)];
+        for (path, extension) in outputs {
             let Some(path) = path else { continue };
             ensure!(files::extension(path) == extension, "{}: this is saved as .{extension}", path.display());
             files::check_writable(path)?;
@@ -66,7 +70,11 @@ impl Render {
             document.view_state =
                 ViewState { orbit: document.view_state.orbit.through(&camera), camera: chosen, ..document.view_state };
         }
-        draw(session, &mut renderer(session)?, &document, self.output.as_deref())?;
+        let renderer = &mut renderer(session)?;
+        draw(session, renderer, &document, self.output.as_deref())?;
+        if let Some(path) = &self.depth_map {
+            renderer.save_depth_map(&document, path)?;
+        }
         self.save_scene.map_or(Ok(()), |path| document.save(&path))
     }
 }
@@ -145,8 +153,8 @@ impl Fly {
             .transpose()?;
         if self.frames.is_none() && one_each.is_some() {
             // Photos keep their own sizes, unless one is asked for or they are to be one video.
-            let size =
-                self.scene_options.size.or(writer.as_ref().filter(|writer| writer.is_mp4()).map(|_| scene.figure.size));
+            let has_one_size = scene.figure.panorama || writer.as_ref().is_some_and(VideoWriter::is_mp4);
+            let size = self.scene_options.size.or(has_one_size.then_some(scene.figure.size));
             for (frame, key) in video.frames.iter_mut().zip(&camera_path.keys) {
                 frame.0 = key.camera.resized(size.unwrap_or(key.camera.size));
             }

@@ -63,6 +63,9 @@ struct Common {
     /// CPU threads [default: all]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     threads: Option<u32>,
+    /// Which way is up in the splats that are read [default: as their files say]
+    #[arg(long, global = true, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::direction)]
+    up: Option<glam::DVec3>,
     /// Print one JSON object on standard output
     #[arg(long, global = true)]
     json: bool,
@@ -87,15 +90,15 @@ enum Command {
     Normals(surface::Normals),
     /// Crop, downsample and clean a cloud
     Filter(surface::Filter),
-    /// Decimate a mesh
+    /// Decimate a mesh, or merge splats into fewer
     Simplify(surface::Simplify),
     /// Move one scan onto another that it overlaps, by ICP
     Align(surface::Pair),
     /// Give the source a field: its distance to the nearest point of the target
     Distance(surface::Pair),
-    /// Join clouds or meshes into one
+    /// Join clouds, meshes or splats into one
     Merge(surface::InOut),
-    /// Turn points into a mesh, by screened Poisson
+    /// Turn points or splats into a mesh, by screened Poisson
     Reconstruct(surface::Reconstruct),
     /// Follow particles through a flow
     Trace(flow::Trace),
@@ -188,7 +191,7 @@ impl DemoArguments {
             Some(_) => Err(tetrascope_core::error::failure!("this build cannot draw")),
             None => session.write(
                 &tetrascope_algorithms::demo::generate(demos[0])?,
-                &session::Output { output: self.output, ascii: false },
+                &session::Output { output: self.output, ..Default::default() },
             ),
         }
     }
@@ -243,6 +246,7 @@ fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: W
         session.device,
         tetrascope_app::Start {
             files: files.to_vec(),
+            reading: tetrascope_formats::ReadOptions { up: session.up, ..Default::default() },
             demos: demos.to_vec(),
             // A scripted screenshot neither depends on the user's settings nor changes them.
             home: dirs::config_dir().filter(|_| arguments.screenshot.is_none()).map(|folder| folder.join("tetrascope")),

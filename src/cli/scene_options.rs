@@ -7,7 +7,7 @@ use glam::UVec2;
 use std::path::PathBuf;
 use tetrascope_core::data::{Camera, Data, Grid};
 use tetrascope_core::error::{InFile, Result, bail, ensure};
-use tetrascope_formats::files;
+use tetrascope_formats::{ReadOptions, files};
 use tetrascope_scene::complete;
 use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Scene, Shading, Style, ViewState, focus};
 
@@ -49,7 +49,7 @@ pub struct SceneOptions {
     /// Data, a .tscope scene, or both
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// A cameras.json of 3D Gaussian Splatting, or a COLMAP model
+    /// A cameras.json of 3D Gaussian Splatting, a transforms.json of Nerfstudio, or a COLMAP model
     #[arg(long, value_name = "FILE")]
     pub cameras: Option<PathBuf>,
     /// [default: the camera's, or 1600x1000]
@@ -64,6 +64,9 @@ pub struct SceneOptions {
     /// Nothing nearer to the camera is drawn [default: from the scene's size]
     #[arg(long, value_name = "D", value_parser = positive::<f64>)]
     near: Option<f64>,
+    /// Show all directions, with forward in the middle [default size: 4096x2048]
+    #[arg(long, conflicts_with = "orthographic")]
+    pub panorama: bool,
     /// Frame the data without perspective
     #[arg(long, conflicts_with = "cameras")]
     orthographic: bool,
@@ -156,10 +159,14 @@ impl SceneOptions {
         };
         let view_state = saved.as_ref().map(|saved| saved.view_state);
         let mut scene = saved.map_or(fresh, |saved| saved.scene);
-        let added = scene.add_files(&data, &self.reading.options());
+        let added = scene.add_files(&data, &ReadOptions { up: session.up, ..self.reading.options() });
 
         let figure = &mut scene.figure;
-        figure.size = self.size.or(camera_size).unwrap_or(figure.size);
+        if self.panorama && !figure.panorama {
+            figure.panorama = true;
+            figure.size = Figure::PANORAMA_SIZE;
+        }
+        figure.size = self.size.or(camera_size.filter(|_| !figure.panorama)).unwrap_or(figure.size);
         figure.near = self.near.or(figure.near);
         figure.supersampling = self.supersample.unwrap_or(figure.supersampling);
         figure.background = self.background.unwrap_or(figure.background);

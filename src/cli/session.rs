@@ -11,9 +11,9 @@ use tetrascope_core::data::{Data, Kind, Warnings};
 use tetrascope_core::error::{InFile, Result, bail};
 use tetrascope_formats::files::{self, Opener};
 use tetrascope_formats::{self as formats, ReadOptions, WriteOptions};
-use tetrascope_scene::{Dataset, Engine, Measured, OpOutput, Operation, RunControl};
+use tetrascope_scene::{Dataset, Engine, Measured, OpOutput, Operation, RunControl, export};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Output {
     /// Where to save the result; the extension picks the format. Without it the command only reports
     #[arg(short, long = "output", value_name = "OUT")]
@@ -21,6 +21,8 @@ pub struct Output {
     /// Write PLY as text
     #[arg(long)]
     pub ascii: bool,
+    #[arg(skip)]
+    pub options: WriteOptions,
 }
 
 pub struct Session {
@@ -31,6 +33,8 @@ pub struct Session {
     pub text: Option<String>,
     /// Knows every file that has been read.
     pub opener: Opener,
+    /// Overrides that of all splats that are read.
+    pub up: Option<glam::DVec3>,
     /// The files that were named as the first input, and the kind of their data.
     first_input: Option<(Vec<PathBuf>, Kind)>,
     stats: Map<String, Value>,
@@ -65,6 +69,7 @@ impl Session {
             warnings: Warnings::new(),
             timings,
             text: None,
+            up: common.up,
             first_input: None,
             stats: Map::new(),
             repeat: common.repeat,
@@ -86,10 +91,11 @@ impl Session {
     }
 
     pub fn read(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Result<Data> {
+        let options = &ReadOptions { up: self.up, ..options.clone() };
         let data =
             self.timed("read", |session| formats::read(paths, options, &session.opener, &mut session.warnings))?;
         // The frames of a flow are not each a version of the whole.
-        let is_whole = paths.len() == 1 || data.points().is_some();
+        let is_whole = paths.len() == 1 || data.kind() != Kind::Flow;
         self.first_input.get_or_insert((if is_whole { paths.to_vec() } else { Vec::new() }, data.kind()));
         Ok(data)
     }
@@ -168,10 +174,8 @@ impl Session {
             }
             Ok(())
         })?;
-        let options = WriteOptions { ascii: output.ascii, stamp: None };
-        self.timed("write", |session| {
-            formats::write(path, data, options, session.device.progress(), &mut session.warnings)
-        })
+        let options = WriteOptions { ascii: output.ascii, ..output.options };
+        self.timed("write", |session| export(&session.device, path, data, options, &mut session.warnings))
     }
 
     /// Runs operations, and saves the result. Errors name `path`, which is that of the first input.

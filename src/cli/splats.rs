@@ -14,6 +14,7 @@ use tetrascope_core::error::{InFile, Result, failure};
 use tetrascope_formats::{self as formats, ReadOptions, cameras};
 use tetrascope_scene::Operation;
 use tetrascope_scene::operations::hierarchy::Hierarchy;
+use tetrascope_scene::operations::level::Level;
 
 #[derive(clap::Subcommand)]
 pub enum Lod {
@@ -70,7 +71,7 @@ pub struct Cut {
     /// The highest nodes that look smaller than this many pixels
     #[arg(long, value_name = "T", requires = "cameras", value_parser = not_negative::<f32>)]
     tau: Option<f32>,
-    /// A cameras.json or a COLMAP model
+    /// A cameras.json, a transforms.json or a COLMAP model
     #[arg(long, value_name = "FILE")]
     cameras: Option<PathBuf>,
     /// A camera's name or index
@@ -111,12 +112,15 @@ pub struct Prune {
     /// Drop splats with a lower opacity
     #[arg(long, value_name = "OPACITY", default_value = "0", value_parser = not_negative::<f32>)]
     faintest: f32,
+    /// Drop splats whose neighbours are this many standard deviations further than usual
+    #[arg(long, value_name = "SIGMAS", value_parser = not_negative::<f32>)]
+    outliers: Option<f32>,
 }
 
 impl Prune {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let Self { files, crop, largest, faintest } = self;
-        files.run(session, |_| vec![Operation::Prune(Pruning { crop, largest, faintest })])
+        let Self { files, crop, largest, faintest, outliers } = self;
+        files.run(session, |_| vec![Operation::Prune(Pruning { crop, largest, faintest, outliers })])
     }
 }
 
@@ -135,11 +139,17 @@ pub struct Transform {
     /// Added last
     #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0", allow_hyphen_values = true, value_parser = values::point)]
     translate: DVec3,
+    /// Turn splats so that their ground is level, with -Y up
+    #[arg(long, conflicts_with_all = ["rotate", "scale", "pivot", "translate"])]
+    level: bool,
 }
 
 impl Transform {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let Self { files, rotate: degrees, scale, pivot, translate: shift } = self;
+        let Self { files, rotate: degrees, scale, pivot, translate: shift, level } = self;
+        if level {
+            return files.run(session, |_| vec![Level {}.into()]);
+        }
         files.run(session, |_| vec![Operation::Transform(transform::Transform { pivot, degrees, scale, shift })])
     }
 }

@@ -9,8 +9,9 @@ use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Resolution};
 use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
 use tetrascope_core::data::{Bounds, Data};
 use tetrascope_core::error::{InFile, Result, ensure, failure};
-use tetrascope_formats::{ReadOptions, files, npy};
+use tetrascope_formats::{ReadOptions, cameras, files, npy};
 use tetrascope_scene::Operation;
+use tetrascope_scene::operations::lighten::Lighten;
 use tetrascope_scene::operations::merge::Merge;
 use tetrascope_scene::operations::trim::Trim;
 use tetrascope_scene::operations::{normals, simplify};
@@ -18,7 +19,7 @@ use tetrascope_scene::operations::{normals, simplify};
 /// A data set in, and a file out.
 #[derive(clap::Args)]
 pub struct InOut {
-    /// Several clouds or meshes are tiles of one
+    /// Several clouds, meshes or splat scenes are parts of one
     #[arg(required = true)]
     input: Vec<PathBuf>,
     #[command(flatten)]
@@ -173,14 +174,32 @@ impl Filter {
 pub struct Simplify {
     #[command(flatten)]
     files: InOut,
-    /// At most this many
+    /// Leave a mesh at most this many
+    #[arg(long, value_name = "N", required_unless_present = "splats", conflicts_with = "splats", value_parser = positive::<u32>)]
+    triangles: Option<u32>,
+    /// Leave a splat scene at most this many
     #[arg(long, value_name = "N", value_parser = positive::<u32>)]
-    triangles: u32,
+    splats: Option<u32>,
+    /// Then fit the splats to images of the input, for this many steps
+    #[arg(long, value_name = "STEPS", conflicts_with = "triangles", default_value = "0")]
+    refine: u32,
+    /// From where the splats will be seen [default: from all round]
+    #[arg(long, value_name = "FILE", conflicts_with = "triangles")]
+    cameras: Option<PathBuf>,
 }
 
 impl Simplify {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        self.files.run(session, |_| vec![simplify::Simplify(self.triangles as usize).into()])
+        let mut cameras = Vec::new();
+        if let Some(path) = &self.cameras {
+            cameras
+                .extend(cameras::read(path, &session.opener, &mut session.warnings)?.iter().map(|named| named.camera));
+        }
+        let operation = match self.splats {
+            Some(splats) => Lighten { splats: splats as usize, refine: self.refine, cameras }.into(),
+            None => simplify::Simplify(self.triangles.unwrap_or_default() as usize).into(),
+        };
+        self.files.run(session, |_| vec![operation])
     }
 }
 

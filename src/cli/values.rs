@@ -49,6 +49,11 @@ pub fn point(text: &str) -> Result<DVec3, String> {
     list(text, ',', finite).map(DVec3::from_array)
 }
 
+/// As a unit vector.
+pub fn direction(text: &str) -> Result<DVec3, String> {
+    point(text)?.try_normalize().ok_or_else(|| "a direction cannot be zero".into())
+}
+
 pub fn field_range(text: &str) -> Result<(String, [f64; 2]), String> {
     let (name, ends) = text.rsplit_once('=').ok_or("expected FIELD=LO,HI")?;
     let [low, high] = list(ends, ',', finite)?;

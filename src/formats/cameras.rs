@@ -1,7 +1,7 @@
-//! A capture's cameras: the `cameras.json` of 3D Gaussian Splatting, or a COLMAP model.
+//! A capture's cameras: the `cameras.json` of 3D Gaussian Splatting, Nerfstudio's `transforms.json`, or a COLMAP model.
 
-use super::colmap;
 use super::files::{self, Opener};
+use super::{colmap, nerfstudio};
 use glam::{DMat3, DQuat, DVec2, DVec3, UVec2};
 use std::path::Path;
 use tetrascope_core::data::{Camera, NamedCamera, Warnings};
@@ -35,9 +35,14 @@ impl Entry {
     }
 }
 
-fn read_list(path: &Path, opener: &Opener) -> Result<Vec<NamedCamera>> {
-    let entries: Vec<Entry> = serde_json::from_str(&files::decode(&opener.read(path)?))
-        .map_err(|error| failure!("this is not a list of cameras: {error}"))?;
+fn read_list(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<NamedCamera>> {
+    let bytes = opener.read(path)?;
+    let text = files::decode(&bytes);
+    if text.trim_start().starts_with('{') {
+        return nerfstudio::read(&text, warnings);
+    }
+    let entries: Vec<Entry> =
+        serde_json::from_str(&text).map_err(|error| failure!("this is not a list of cameras: {error}"))?;
     entries.into_iter().map(Entry::checked).collect()
 }
 
@@ -59,7 +64,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec
                 warnings,
             ),
             "bin" | "txt" => colmap::read(path, opener, warnings),
-            _ => read_list(path, opener),
+            _ => read_list(path, opener, warnings),
         }?;
         ensure!(!cameras.is_empty(), "there are no cameras");
         for NamedCamera { name, camera } in &cameras {

@@ -12,6 +12,7 @@ pub mod files;
 mod gltf;
 pub mod json;
 mod las;
+mod nerfstudio;
 pub mod npy;
 mod numbering;
 mod obj;
@@ -31,6 +32,7 @@ pub mod video;
 pub mod vtk;
 pub mod xyz;
 
+pub use splats::streamed_sog;
 pub use text::csv_text;
 
 use files::Opener;
@@ -50,6 +52,8 @@ pub struct ReadOptions {
     pub frames: Option<[usize; 3]>,
     /// Gives the frames that are kept the times 0, this, twice this and so on.
     pub frame_interval: Option<f64>,
+    /// Which way is up in splats, whatever their file says.
+    pub up: Option<glam::DVec3>,
 }
 
 impl ReadOptions {
@@ -78,12 +82,31 @@ impl ReadOptions {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct WriteOptions {
     /// Text instead of binary, where a format has both.
     pub ascii: bool,
     /// Identifies the job that made a VTK file; see `vtk::read_stamp`.
     pub stamp: Option<u64>,
+    /// The splats' bands above this are dropped.
+    pub sh_degree: u32,
+    pub spz_version: u32,
+    /// Whether splats get the PLY of Kerbl et al. (2023) to the letter.
+    pub classic_ply: bool,
+    /// Of a streamed SOG.
+    pub levels: u32,
+}
+
+impl WriteOptions {
+    pub const USUAL: Self =
+        Self { ascii: false, stamp: None, sh_degree: 3, spz_version: 3, classic_ply: false, levels: 4 };
+    pub const MAX_LEVELS: u32 = 16;
+}
+
+impl Default for WriteOptions {
+    fn default() -> Self {
+        Self::USUAL
+    }
 }
 
 /// What a reader is given.
@@ -163,6 +186,8 @@ const WRITERS: &[(&str, &[Kind], Writer)] = &[
     ("ply", &[Kind::Splats], ply::write_splats),
     ("compressed.ply", &[Kind::Splats], ply::write_compressed),
     ("spz", &[Kind::Splats], splats::spz::write),
+    ("sog", &[Kind::Splats], splats::sog::write_zip),
+    ("glb", &[Kind::Splats], gltf::write_splats),
     ("splat", &[Kind::Splats], splats::plain::write),
     ("hier", &[Kind::Splats], splats::hier::write),
     ("vtu", &[Kind::Flow], vtk::write_flow),
@@ -205,7 +230,10 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
     let result = catch_panic(&panicked, || read_set(paths, options, opener, warnings));
     // A reader may have dressed the cancellation up as a fault of the file.
     opener.progress.check()?;
-    let data = result?;
+    let mut data = result?;
+    if let (Data::Splats(splats), Some(up)) = (&mut data, options.up) {
+        splats.up = up.try_normalize().ok_or_else(|| failure!("up cannot be {up}"))?;
+    }
     let names = match &data {
         Data::Flow(flow) => flow.array_names.iter().collect(),
         _ => data.all_fields().map(|field| &field.name).collect::<Vec<_>>(),
@@ -219,6 +247,10 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
 
 fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
     match paths {
+        [folder] if folder.join(streamed_sog::META).is_file() => {
+            read_set(&[folder.join(streamed_sog::META)], options, opener, warnings)
+        }
+        [path] if streamed_sog::is_at(path) => streamed_sog::read(path, opener, warnings).in_file(path),
         [folder] if folder.join(splats::sog::META).is_file() => {
             read_set(&[folder.join(splats::sog::META)], options, opener, warnings)
         }
@@ -234,7 +266,7 @@ fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
         _ => {
             let mut tiles = Vec::new();
             for path in paths {
-                tiles.push(read_file(path, options, opener, warnings).in_file(path)?);
+                tiles.push(read_set(std::slice::from_ref(path), options, opener, warnings)?);
             }
             tetrascope_core::data::concat(&tiles.iter().collect::<Vec<_>>(), warnings).in_file(&paths[0])
         }
@@ -268,23 +300,24 @@ fn writer(path: &Path, kind: Kind) -> Result<Writer> {
 
 /// Fails if data of this kind could not be saved there, so that no long computation is wasted.
 pub fn check_writable(path: &Path, kind: Kind) -> Result<()> {
+    if kind == Kind::Splats && streamed_sog::is_at(path) {
+        return streamed_sog::older_files(path).map(drop).in_file(path);
+    }
     writer(path, kind).in_file(path)?;
     files::check_writable(path)
 }
 
 /// What writing would warn of, as far as that is known without doing it.
-pub fn foreseen_losses(extension: &str, data: &Data) -> Warnings {
+pub fn foreseen_losses(extension: &str, data: &Data, options: WriteOptions) -> Result<Warnings> {
     let mut warnings = Warnings::new();
     warn_of_unwritten(extension, data, &mut warnings);
     if let (Some(points), "las" | "laz") = (data.points(), extension) {
         las::warn_of_unwritten(points, &mut warnings);
     }
-    if let (Data::Splats(splats), "splat") = (data, extension)
-        && splats.degree > 0
-    {
-        warnings.push("A .splat file has one colour a splat, whatever the direction of view.".into());
+    if let Data::Splats(splats) = data {
+        splats::losses::warn(&splats::leaves_to_write(splats, options)?, extension, options, &mut warnings)?;
     }
-    warnings
+    Ok(warnings)
 }
 
 /// Names what a cloud or a mesh has and the format has no place for. LAS has places for some fields, and says so itself.

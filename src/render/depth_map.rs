@@ -2,10 +2,12 @@
 
 use super::styles::splats::{are_alone, find_occluders, placed, splat_view};
 use super::{Renderer, View, styles};
+use std::path::Path;
 use tetrascope_algorithms::splats::{SplatView, project};
 use tetrascope_core::compute::zeroed_vec;
-use tetrascope_core::error::Result;
-use tetrascope_scene::Item;
+use tetrascope_core::error::{Result, ensure};
+use tetrascope_formats::{files, npy};
+use tetrascope_scene::{Document, Item};
 
 /// What `shaders/occluders.wgsl` gives where there is nothing is beyond this.
 const FURTHEST: f32 = 1e38;
@@ -33,6 +35,15 @@ impl Renderer {
             }
         }
         Ok(depths)
+    }
+
+    /// As NumPy's `.npy`, at the figure's size.
+    pub fn save_depth_map(&mut self, Document { scene, view_state }: &Document, path: &Path) -> Result<()> {
+        ensure!(!scene.figure.panorama, "a panorama has no depth map");
+        let size = scene.figure.size;
+        let depths = self.depth_map(&scene.shown(), &View::of(view_state, size, &scene.figure))?;
+        let shape = [size.y as usize, size.x as usize];
+        files::write_atomic(path, |out| npy::write_array(out, "<f4", &shape, bytemuck::cast_slice(&depths)))
     }
 
     /// By rows, with NaN where nothing is seen.

@@ -44,7 +44,9 @@ impl Evaluation<'_> {
             Recipe::Demo(_) => content.up = Up::Z,
             Recipe::Derived(_, operation) => {
                 let input = &request.inputs[0];
-                content.up = input.up;
+                if content.data().splats().is_none() {
+                    content.up = input.up;
+                }
                 content.decimals = input.decimals;
                 content.flow = matches!(input.data(), Data::Flow(_)).then(|| input.clone());
                 if operation.keeps_ranges() {

@@ -30,7 +30,10 @@ pub fn counts(content: &Content, figure: &Figure) -> Rows {
                 add("Top speed", quantity(flow.top_speed().into(), &figure.unit_of("speed", "")));
             }
         }
-        Data::Splats(splats) => add("SH degree", splats.degree.to_string()),
+        Data::Splats(splats) => {
+            add("SH degree", splats.degree.to_string());
+            add("Up", (splats.up + 0.0).to_array().map(number).join(", "));
+        }
         Data::Grid(grid) => add("Lattice", grid.lattice().counts.to_array().map(|side| side.to_string()).join(" × ")),
         Data::Points(_) | Data::Lines(_) | Data::Particles(_) => {}
     }

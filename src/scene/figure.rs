@@ -85,6 +85,7 @@ impl Default for Figure {
 }
 
 impl Figure {
+    pub const PANORAMA_SIZE: UVec2 = UVec2::new(4096, 2048);
     pub const MAX_SUPERSAMPLING: u32 = 4;
     pub const MAX_DPI: u32 = 9600;
 

@@ -14,16 +14,27 @@ pub enum Up {
     NegY,
     #[default]
     Z,
+    /// Any other direction.
+    Along(DVec3),
 }
 
 impl Up {
+    /// By its name, if it has one.
+    pub fn along(direction: DVec3) -> Self {
+        let named = Self::nearest_to(direction);
+        if named.vector().abs_diff_eq(direction, 1e-9) { named } else { Self::Along(direction) }
+    }
+
+    fn nearest_to(direction: DVec3) -> Self {
+        let agreement = |up: &Self| up.vector().dot(direction);
+        let named = Self::ALL.into_iter().map(|(up, _)| up);
+        named.max_by(|a, b| agreement(a).total_cmp(&agreement(b))).unwrap_or_default()
+    }
     pub const ALL: [(Self, &str); 3] = [(Self::Z, "Z up"), (Self::Y, "Y up"), (Self::NegY, "−Y up")];
 
     /// The one that is nearest to up in most of these cameras.
     pub fn of<'a>(cameras: impl Iterator<Item = &'a Camera>) -> Self {
-        let above: DVec3 = cameras.map(|camera| camera.rotation * DVec3::NEG_Y).sum();
-        let nearest = Self::ALL.into_iter().max_by(|a, b| a.0.vector().dot(above).total_cmp(&b.0.vector().dot(above)));
-        nearest.map_or(Self::Z, |(up, _)| up)
+        Self::nearest_to(cameras.map(|camera| camera.rotation * DVec3::NEG_Y).sum())
     }
 
     pub fn vector(self) -> DVec3 {
@@ -36,6 +47,11 @@ impl Up {
             Self::Y => DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y),
             Self::NegY => DMat3::from_cols(DVec3::NEG_X, DVec3::NEG_Z, DVec3::NEG_Y),
             Self::Z => DMat3::IDENTITY,
+            Self::Along(direction) => {
+                let named = Self::nearest_to(direction);
+                let tilt = DQuat::from_rotation_arc(named.vector(), direction.normalize_or(named.vector()));
+                DMat3::from_quat(tilt) * named.frame()
+            }
         }
     }
 }

@@ -133,5 +133,5 @@ pub fn city() -> Result<Splats> {
             harmonics: [(color - 0.5) / SH_C0; 16],
         }
     };
-    Splats::from_fn(city.splats.len(), 0, splat, &mut Vec::new())
+    Ok(Splats { up: glam::DVec3::Z, ..Splats::from_fn(city.splats.len(), 0, splat, &mut Vec::new())? })
 }

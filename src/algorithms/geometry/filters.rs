@@ -83,7 +83,8 @@ fn downsample(device: &Device, positions: &Buffer<Vec3>, cloud: &Points, size: f
     device.compact(&flags)
 }
 
-fn inliers(device: &Device, positions: &Buffer<Vec3>, sigmas: f32) -> Result<Buffer<u32>> {
+/// The indices of the points whose neighbours are no more than `sigmas` further off than usual.
+pub fn inliers(device: &Device, positions: &Buffer<Vec3>, sigmas: f32) -> Result<Buffer<u32>> {
     let count = positions.count();
     let k = OUTLIER_NEIGHBORS;
     let table = PointTree::build(device, positions)?.nearest(device, k)?;

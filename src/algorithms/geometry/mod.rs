@@ -14,6 +14,7 @@ mod parts;
 pub mod selection;
 mod simplify;
 mod smooth;
+mod strays;
 #[cfg(test)]
 mod tests;
 pub mod topology;
@@ -26,6 +27,7 @@ pub use neighbors::PointTree;
 pub use parts::neighbor_table;
 pub use simplify::simplify;
 pub use smooth::{Smoothing, smooth};
+pub use strays::{median_point, without_strays};
 
 /// The middle value, or zero if there is none.
 pub fn median(mut values: Vec<f32>) -> f32 {

@@ -58,23 +58,23 @@ impl Arrays {
 }
 
 /// The splats in compact chunks of at most `most`, each on the host.
-pub(super) struct Chunks<'a> {
+struct Chunks<'a> {
     flat: &'a Splats,
     order: Vec<u32>,
     grain: usize,
 }
 
 impl<'a> Chunks<'a> {
-    pub fn new(flat: &'a Splats, most: usize) -> Result<Self> {
+    fn new(flat: &'a Splats, most: usize) -> Result<Self> {
         let grain = flat.leaves.div_ceil(flat.leaves.div_ceil(most).next_power_of_two());
         Ok(Self { flat, order: flat.grouped(grain)?, grain })
     }
 
-    pub fn sizes(&self) -> impl ExactSizeIterator<Item = usize> {
+    fn sizes(&self) -> impl ExactSizeIterator<Item = usize> {
         self.order.chunks(self.grain).map(<[u32]>::len)
     }
 
-    pub fn get(&self, host: &Device, number: usize) -> Result<Splats> {
+    fn get(&self, host: &Device, number: usize) -> Result<Splats> {
         let members = self.order.chunks(self.grain).nth(number).unwrap_or_default();
         self.flat.select(host, &Array::from(members.to_vec()).on(host)?)
     }

@@ -1,6 +1,7 @@
 //! Changing a flat scene.
 
 use super::Resident;
+use crate::geometry::filters::inliers;
 use crate::geometry::transform::Transform;
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub struct Pruning {
     pub largest: Option<f32>,
     /// Those with a lower opacity.
     pub faintest: f32,
+    /// Of the rest, those whose neighbours are this many standard deviations further off than usual.
+    pub outliers: Option<f32>,
 }
 
 pub fn centers(device: &Device, splats: &Splats) -> Result<Buffer<Vec3>> {
@@ -37,7 +40,10 @@ pub fn passing(device: &Device, splats: &Splats, pruning: &Pruning) -> Result<Bu
     }
     let widest = pruning.largest.unwrap_or(f32::INFINITY);
     launch!(device, flags.count(), keep_sound_splats { gaussians, widest, faintest: pruning.faintest, flags })?;
-    device.compact(&flags)
+    let kept = device.compact(&flags)?;
+    let Some(sigmas) = pruning.outliers.filter(|_| !kept.is_empty()) else { return Ok(kept) };
+    let kept_centers = device.gather(&centers(device, splats)?, &kept)?;
+    device.gather(&kept, &inliers(device, &kept_centers, sigmas)?)
 }
 
 /// The centres, with their splats' base colours, opacities and sizes.

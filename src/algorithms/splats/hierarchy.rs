@@ -33,8 +33,13 @@ pub fn build_hierarchy(device: &Device, flat: &Splats, pool_bytes: usize) -> Res
     with_extents_in_scale(device, build(device, flat, None)?.tree)
 }
 
+/// What building takes for each leaf.
+pub fn bytes_per_leaf(flat: &Splats) -> usize {
+    3 * flat.node_bytes() + WORKING_BYTES
+}
+
 pub(super) fn most_at_once(flat: &Splats, pool_bytes: usize) -> usize {
-    (pool_bytes / (3 * flat.node_bytes() + WORKING_BYTES)).clamp(256, MOST_AT_ONCE)
+    (pool_bytes / bytes_per_leaf(flat)).clamp(256, MOST_AT_ONCE)
 }
 
 /// The tree must be new, since its nodes are changed in place.

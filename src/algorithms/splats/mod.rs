@@ -7,24 +7,35 @@ mod compaction;
 mod cuts;
 pub mod cutter;
 pub mod edit;
+pub mod framing;
 mod hierarchy;
 mod pairing;
 mod pool;
 mod project;
+mod refine;
 mod selector;
+mod simplify;
+#[cfg(test)]
+mod simplify_tests;
+mod surface;
 pub mod testing;
 #[cfg(test)]
 mod tests;
 mod tiles;
 mod tree_cut;
+mod views;
 
 pub use blend::{Pixels, Target};
 pub use compaction::compact;
 pub use cuts::{Cut, Rule, cut};
-pub use hierarchy::build_hierarchy;
+pub use hierarchy::{build_hierarchy, bytes_per_leaf};
 pub use project::{Placed, SplatView, project};
+pub use refine::refine;
 pub use selector::{LodSelector, LodSettings, LodStats, Selection};
+pub use simplify::Simplifier;
+pub use surface::visible_surface;
 pub use tiles::{ProjectedSplats, blocks_in_batch, pairs_per_batch};
+pub use views::Views;
 
 use tetrascope_core::compute::kernels::{Gaussian, Node, Page, SplatArrays, Tree, Viewpoint};
 use tetrascope_core::compute::{Argument, Buffer, Device};

@@ -1,9 +1,9 @@
 //! Pairs splats into a binary tree, the cheapest merges first; see `kernels/splats/pairing.cu`.
 //!
-//! Each round merges about a quarter of the splats that have no parent yet. A node is made after its children.
+//! Each round merges about a third of the splats that have no parent yet. A node is made after its children.
 
 use super::Resident;
-use crate::geometry::{median, morton_order};
+use crate::geometry::{median, median_point, morton_order};
 use glam::{Mat3, Quat, Vec3, Vec4};
 use std::ops::Range;
 use tetrascope_core::compute::kernels::{self, Cube, Curve, Gaussian, Merge, Node, PAIRING_WINDOW, TRAIT_COUNT};
@@ -32,8 +32,7 @@ pub struct Forest {
 /// A curve that is centred on the bulk of the splats, and has its size.
 fn curve_through(device: &Device, splats: &Splats) -> Result<Curve> {
     let sample = device.sample(&splats.gaussians, 1024)?;
-    let middle = |axis: usize| median(sample.iter().map(|splat| splat.position[axis]).collect());
-    let center = Vec3::new(middle(0), middle(1), middle(2));
+    let center = median_point(sample.iter().map(|splat| splat.position));
     let spread = median(sample.iter().map(|splat| (splat.position - center).abs().max_element()).collect());
     let width = median(sample.iter().map(Gaussian::width).collect());
     Ok(Curve { center, size: spread.max(width), ..Curve::default() })
@@ -50,13 +49,13 @@ fn turned_at_random(curve: Curve, random: &mut fastrand::Rng) -> Curve {
 fn choose_mates(device: &Device, table: kernels::TraitTable) -> Result<Buffer<u32>> {
     let count = table.count;
     let offers = device.buffer(count)?;
-    let median = device.buffer(1)?;
+    let limit = device.buffer(1)?;
     let choices = device.buffer(count)?;
     let mates = device.filled(count, 0xFF)?;
     launch!(device, count, price_pairs { table, offers })?;
-    launch!(device, 1, median_offer { offers, count, median })?;
+    launch!(device, 1, find_cost_limit { offers, count, limit })?;
     for _ in 0..CHOOSING_PASSES {
-        launch!(device, count, choose_partners { offers, median, mates, choices })?;
+        launch!(device, count, choose_partners { offers, limit, mates, choices })?;
         launch!(device, count, accept_partners { choices, mates })?;
     }
     Ok(mates)

@@ -263,10 +263,14 @@ fn a_moved_scene_looks_the_same_from_a_camera_that_moved_with_it(device: &Device
 fn floaters_go_by_box_size_and_opacity(device: &Device) -> Result<()> {
     let splat = |x: f64, size, opacity| round_splat(DVec3::X * x, size, opacity, Vec3::X);
     let flat = splats_of(&[splat(9.0, 0.1, 0.9), splat(0.0, 2.0, 0.9), splat(0.5, 0.1, 0.9), splat(0.0, 0.1, 0.1)], 0);
-    let pruning =
-        edit::Pruning { crop: Some(Bounds::of([DVec3::ZERO]).padded(1.0)), largest: Some(1.0), faintest: 0.2 };
+    let crop = Some(Bounds::of([DVec3::ZERO]).padded(1.0));
+    let pruning = edit::Pruning { crop, largest: Some(1.0), faintest: 0.2, outliers: None };
     let cloud = edit::cloud(device, &flat.select(device, &edit::passing(device, &flat, &pruning)?)?)?;
     assert!(cloud.positions().host()? == [Vec3::X / 2.0] && cloud.colors().unwrap().host()? == [0xFF00_00FF]);
+
+    let crowd = [&[splat(4.0, 0.01, 0.9)], &random_splats(500)[..]].concat();
+    let lone = edit::Pruning { outliers: Some(6.0), ..edit::Pruning::default() };
+    assert!(edit::passing(device, &splats_of(&crowd, 0), &lone)?.to_vec()?.into_iter().eq(1..501));
     Ok(())
 }
 
@@ -358,10 +362,10 @@ fn the_cut_holds_every_leaf_at_tau_0_and_shrinks_to_the_root(device: &Device) ->
 
 fn nothing_pops_as_the_camera_recedes(device: &Device) -> Result<()> {
     let row = [-1.5, -0.5, 0.5, 1.5]
-        .map(|x| round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(x as f32, -x as f32, 0.5).abs() / 1.5));
+        .map(|x| round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(1.5 + x as f32, 1.5 - x as f32, 1.0) / 3.0));
     let tree = build_hierarchy(device, &splats_of(&row, 0), ROOMY)?;
     let video = (0..150)
-        .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 6f64.powf(f64::from(n) / 149.0))))
+        .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 4f64.powf(f64::from(n) / 149.0))))
         .collect::<Result<Vec<_>>>()?;
     assert_eq!((video[0].1, video[149].1), (4, 1));
     assert!(video.windows(2).all(|pair| largest_difference(&pair[0].0, &pair[1].0) < 0.08));

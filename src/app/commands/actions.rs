@@ -34,7 +34,7 @@ impl App {
                     self.report(error);
                 }
             }
-            Action::Open(paths) => opening::open(&paths, workspace, &mut workers.runner),
+            Action::Open(paths) => opening::open(&paths, &Default::default(), workspace, &mut workers.runner),
             Action::OpenDemo(demo) => {
                 let id = add_demo(&mut workspace.scene, demo);
                 workspace.select([id]);
@@ -60,11 +60,13 @@ impl App {
         let Self { workspace, workers, files, .. } = self;
         let Some(path) = paths.first().cloned() else { return files.leaving.give_up() };
         match purpose {
-            Purpose::Open | Purpose::OpenFolder => opening::open(&paths, workspace, &mut workers.runner),
+            Purpose::Open | Purpose::OpenFolder => {
+                opening::open(&paths, &Default::default(), workspace, &mut workers.runner)
+            }
             Purpose::Locate(id) => opening::relocate(&mut workspace.scene, id, paths),
             Purpose::Scene => document::save_scene(path, workspace, view_state, &mut workers.runner),
             Purpose::Path => document::save_camera_path(path, &workspace.scene, &mut workers.runner),
-            Purpose::Data { product, .. } => self.request_output(product, Some(path)),
+            Purpose::Data { product, .. } | Purpose::Site(product) => self.request_output(product, Some(path)),
             Purpose::Image => self.request_output(Product::Image, Some(path)),
             Purpose::Video(shot) | Purpose::Frames(shot) => self.request_output(Product::Video(shot), Some(path)),
         }

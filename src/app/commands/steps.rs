@@ -30,7 +30,11 @@ fn takes_second(operation: &Operation) -> bool {
 /// The layers that can be the second input of a step on the active one.
 pub fn partners(workspace: &Workspace) -> impl Iterator<Item = &Layer> {
     let others = workspace.scene.listed().filter(|layer| Some(layer.id) != workspace.active_id());
-    others.filter(|layer| layer.content().is_some_and(|content| content.is_cloud_or_mesh()))
+    let has_splats = |layer: &Layer| layer.content().is_some_and(|content| content.data().splats().is_some());
+    let wants_splats = workspace.active().is_some_and(has_splats);
+    others.filter(move |layer| {
+        if wants_splats { has_splats(layer) } else { layer.content().is_some_and(|content| content.is_cloud_or_mesh()) }
+    })
 }
 
 impl Circumstances {
@@ -46,9 +50,13 @@ impl Circumstances {
         let layer = id.and_then(|id| workspace.scene.layer(id)).ok_or("Needs a layer")?;
         let (content, style) = layer.content().zip(layer.style.as_ref()).ok_or("The layer has no data yet")?;
         let Self { camera, tau, on_gpu } = self;
-        let subject = Subject { content, camera, tau: tau.unwrap_or(style.tau), time: workspace.timeline.time, on_gpu };
+        let captures = &workspace.scene.captures;
+        let subject =
+            Subject { content, camera, captures, tau: tau.unwrap_or(style.tau), time: workspace.timeline.time, on_gpu };
         let operation = (step.start)(&subject)?;
-        need(!takes_second(&operation) || partners(workspace).next().is_some(), "Needs a second cloud or mesh")?;
+        let lack =
+            if content.is_cloud_or_mesh() { "Needs a second cloud or mesh" } else { "Needs a second splat scene" };
+        need(!takes_second(&operation) || partners(workspace).next().is_some(), lack)?;
         Ok(operation)
     }
 

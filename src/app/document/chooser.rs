@@ -7,7 +7,7 @@ use crate::widgets::{buttons, theme};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, channel};
-use tetrascope_formats::{files, readable_extensions, video};
+use tetrascope_formats::{files, readable_extensions, streamed_sog, video};
 use tetrascope_scene::{CameraPath, Document, LayerId};
 
 /// rfd gives the same answer for a dialog that was cancelled and for one that could not open.
@@ -23,6 +23,8 @@ pub enum Purpose {
         product: Product,
         extensions: Vec<&'static str>,
     },
+    /// The folder for a streamed SOG.
+    Site(Product),
     Scene,
     Path,
     Image,
@@ -38,6 +40,7 @@ impl Purpose {
             Self::Locate(_) => "Where is the layer's file now?",
             Self::Data { .. } => "Export to",
             Self::Frames(_) => "Save the frames in the folder",
+            Self::Site(_) => "Save the levels in the folder",
             _ => "Save as",
         }
     }
@@ -45,7 +48,7 @@ impl Purpose {
     /// None unless a file is to be written.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames(_) => Vec::new(),
+            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames(_) | Self::Site(_) => Vec::new(),
             Self::Data { extensions, .. } => extensions.clone(),
             Self::Scene => vec![Document::EXTENSION],
             Self::Path => vec![CameraPath::EXTENSION],
@@ -56,6 +59,9 @@ impl Purpose {
 
     /// The path with the usual extension, if it needs one and has none that fits.
     fn completed(&self, path: PathBuf) -> PathBuf {
+        if matches!(self, Self::Site(_)) && !streamed_sog::is_at(&path) {
+            return path.join(streamed_sog::META);
+        }
         let extensions = self.extensions();
         let own = files::extension(&path);
         let stays = extensions.contains(&own.as_str())
@@ -122,7 +128,7 @@ impl Chooser {
                         .pick_files(),
                 )
             }
-            Purpose::OpenFolder | Purpose::Frames(_) => Box::pin(dialog.pick_folders()),
+            Purpose::OpenFolder | Purpose::Frames(_) | Purpose::Site(_) => Box::pin(dialog.pick_folders()),
             _ => {
                 let dialog = purpose
                     .extensions()

@@ -123,7 +123,7 @@ impl Files {
     }
 
     pub fn ask(&mut self, purpose: Purpose, workspace: &Workspace) {
-        let is_data = matches!(purpose, Purpose::Data { .. });
+        let is_data = matches!(purpose, Purpose::Data { .. } | Purpose::Site(_));
         let of_scene = workspace.history.path().filter(|_| !is_data).map(files::stem);
         let of_layer = workspace.active().map(|layer| workspace.scene.file_name_for(layer));
         self.chooser.ask(purpose, of_scene.or(of_layer).unwrap_or_default(), self.settings.typed_paths);

@@ -7,7 +7,7 @@ use tetrascope_formats::files::Opener;
 use tetrascope_formats::{ReadOptions, cameras, files};
 use tetrascope_scene::{CameraPath, Document, LayerId, Recipe, Scene};
 
-pub fn open(paths: &[PathBuf], workspace: &mut Workspace, runner: &mut Runner) {
+pub fn open(paths: &[PathBuf], reading: &ReadOptions, workspace: &mut Workspace, runner: &mut Runner) {
     let mut data = Vec::new();
     for path in paths.iter().cloned() {
         match files::extension(&path).as_str() {
@@ -22,7 +22,7 @@ pub fn open(paths: &[PathBuf], workspace: &mut Workspace, runner: &mut Runner) {
             _ => data.push(path),
         }
     }
-    if let Some(last) = workspace.scene.add_files(&data, &ReadOptions::default()).pop() {
+    if let Some(last) = workspace.scene.add_files(&data, reading).pop() {
         workspace.select([last]);
     }
 }

@@ -11,11 +11,11 @@ use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{InFile, Result, bail, failure};
 use tetrascope_formats::png::{self, Image};
 use tetrascope_formats::video::VideoWriter;
-use tetrascope_formats::{self as formats, WriteOptions, files};
+use tetrascope_formats::{WriteOptions, files};
 use tetrascope_render::{Gpu, Renderer, Video, View};
 use tetrascope_scene::{
     Content, Document, LayerId, Measurement, Operation, Readiness, Scene, Series, SeriesTarget, ViewState, complete,
-    plots,
+    export, plots,
 };
 
 /// How a video's camera moves.
@@ -32,6 +32,7 @@ pub enum Product {
     Series(LayerId, Box<Operation>, Series),
     Plot(LayerId, Measurement),
     Image,
+    DepthMap,
     Video(Shot),
 }
 
@@ -100,7 +101,7 @@ impl Output {
         match self.product {
             Product::Layer(..) | Product::Plot(..) => "Saving",
             Product::Series(..) => "Series",
-            Product::Image => "Drawing",
+            Product::Image | Product::DepthMap => "Drawing",
             Product::Video(_) => "Video",
         }
     }
@@ -118,9 +119,7 @@ impl Output {
             );
         }
         match product {
-            Product::Layer(id, options) => {
-                formats::write(&path, content_of(scene, id)?.data(), options, device.progress(), warnings)?
-            }
+            Product::Layer(id, options) => export(device, &path, content_of(scene, id)?.data(), options, warnings)?,
             Product::Series(flow, first, series) => {
                 // The user has agreed to replace the list, if there is one.
                 let target = SeriesTarget { path: &path, overwrite: path.exists(), inputs: &sources };
@@ -131,6 +130,7 @@ impl Output {
                 files::write_atomic(&path, |out| table.write_csv(out))?;
             }
             Product::Image => png::write_for_print(&path, &draw_image(device, gpu, &document, 1.0)?, scene.figure.dpi)?,
+            Product::DepthMap => Renderer::new(gpu, device)?.save_depth_map(&document, &path)?,
             Product::Video(shot) => film(device, gpu, document, shot, &path, warnings)?,
         }
         path.canonicalize().map(Event::Saved).in_file(&path)
@@ -152,7 +152,7 @@ impl Outputs {
     ) {
         let wanted = match product {
             Product::Layer(id, _) | Product::Series(id, ..) | Product::Plot(id, _) => vec![id],
-            Product::Image | Product::Video(_) => {
+            Product::Image | Product::DepthMap | Product::Video(_) => {
                 scene.listed().filter(|layer| layer.visible).map(|layer| layer.id).collect()
             }
         };

@@ -127,6 +127,7 @@ impl ViewPanel {
     }
 
     fn navigate(&mut self, ui: &Ui, response: &Response, size: UVec2, workspace: &mut Workspace) {
+        self.viewpoint.follow_splats_up(&workspace.scene.shown());
         self.viewpoint.resize(size);
         let mut orbit = self.viewpoint.state.orbit;
         self.navigation.navigate(&mut orbit, ui, response, size, self.tools.takes_drags());

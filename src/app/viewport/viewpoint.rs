@@ -2,7 +2,7 @@
 
 use glam::UVec2;
 use tetrascope_core::data::{Bounds, Camera};
-use tetrascope_scene::{LayerId, Orbit, Scene, ViewState, focus};
+use tetrascope_scene::{Item, LayerId, Orbit, Scene, Up, ViewState, focus};
 
 /// New data is framed by itself if all the data together is this many times as large.
 const FAR_APART: f64 = 8.0;
@@ -14,6 +14,8 @@ pub struct Viewpoint {
     /// What to frame, until the user navigates.
     framed: Option<Bounds>,
     size: UVec2,
+    /// That of the first splats that were shown in the last frame.
+    splats_up: Option<Up>,
 }
 
 impl Viewpoint {
@@ -46,6 +48,17 @@ impl Viewpoint {
 
     pub fn look_from(&mut self, camera: &Camera) {
         self.look(ViewState { orbit: self.state.orbit.through(camera), ..ViewState::default() });
+    }
+
+    /// Stands the view upright again when splats have been levelled, or told which way is up.
+    pub fn follow_splats_up(&mut self, items: &[Item]) {
+        let up = items.iter().find(|(content, _)| content.data().splats().is_some()).map(|(content, _)| content.up);
+        if let (Some(before), Some(up)) = (std::mem::replace(&mut self.splats_up, up), up)
+            && before != up
+        {
+            self.turn_to(Orbit { up, roll: 0.0, ..self.state.orbit });
+            self.frame(focus(items));
+        }
     }
 
     /// Opened data is brought into view. A result leaves the camera where it is.

@@ -87,6 +87,11 @@ impl Device {
         Self { is_stressed: true, ..self }
     }
 
+    /// The same queue, as it is outside tests.
+    pub fn unstressed(&self) -> Self {
+        Self { is_stressed: false, ..self.quietly() }
+    }
+
     /// The size of a page or a batch: `usual`, unless the device is stressed.
     pub fn page_size<T>(&self, usual: T, stressed: T) -> T {
         if self.is_stressed { stressed } else { usual }
@@ -131,6 +136,12 @@ impl Device {
             threads: self.threads.clone(),
             fallback_cause: self.fallback_cause.clone(),
         }
+    }
+
+    /// The same queue, for steps whose stages are neither reported nor timed apart. Cancelling is left to this device's
+    /// own launches in between.
+    pub fn quietly(&self) -> Self {
+        self.reporting_to(Arc::default())
     }
 
     /// A second queue that goes ahead of this one, for work that a frame waits for.
@@ -264,6 +275,11 @@ impl Device {
         self.end_stage()?;
         self.synchronize()?;
         self.stopwatch.lock().take()
+    }
+
+    /// Counts stages that were timed elsewhere.
+    pub fn add_timings(&self, timings: &Timings) {
+        self.stopwatch.lock().add(timings);
     }
 
     /// Makes every launch on all streams of this device fail, as on a GPU after a fault.

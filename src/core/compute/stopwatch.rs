@@ -39,6 +39,10 @@ impl Stopwatch {
         Ok(())
     }
 
+    pub fn add(&mut self, timings: &Timings) {
+        self.ended.add_all(timings);
+    }
+
     /// Waits for the last mark, and starts afresh.
     pub fn take(&mut self) -> Result<Timings> {
         while !self.marks.is_empty() {

@@ -25,6 +25,10 @@ impl Bounds {
         !self.low.cmple(self.high).all()
     }
 
+    pub fn contains(&self, point: DVec3) -> bool {
+        point.cmpge(self.low).all() && point.cmple(self.high).all()
+    }
+
     pub fn center(&self) -> DVec3 {
         self.low.midpoint(self.high)
     }

@@ -1,6 +1,6 @@
-//! Joining clouds and meshes into one, end to end, with all that they carry.
+//! Joining clouds, meshes or splats into one, end to end, with all that they carry.
 
-use super::{Data, Field, MAX_ELEMENTS, Mesh, Points, Scalar, UniqueNames, Warnings};
+use super::{Data, Field, MAX_ELEMENTS, Mesh, Points, Scalar, Splats, UniqueNames, Warnings};
 use crate::compute::Array;
 use crate::error::{Result, ensure, failure};
 use bytemuck::Pod;
@@ -117,12 +117,20 @@ fn concat_faces(vertices: Points, meshes: &[&Mesh], partial: &mut Vec<String>) -
     Mesh::new(vertices, triangles)?.with_face_fields(concat_fields(&tables, partial)?)
 }
 
-/// A mesh if all the parts are meshes, else a cloud. What only some of them carry is NaN, zero or grey elsewhere.
+/// Splats, or a mesh, if all the parts are; else a cloud. What only some of them carry is NaN, zero or grey elsewhere.
 pub fn concat(all: &[&Data], warnings: &mut Warnings) -> Result<Data> {
+    let splats: Vec<&Splats> = all.iter().filter_map(|data| data.splats()).collect();
+    if !splats.is_empty() {
+        ensure!(splats.len() == all.len(), "splats can be merged only with other splats");
+        return Splats::concat(&splats, warnings).map(Data::Splats);
+    }
     let mut parts = Vec::new();
     let mut meshes = Vec::new();
     for data in all {
-        parts.push(data.points().ok_or_else(|| failure!("only clouds and meshes can be merged, not {}", data.kind()))?);
+        parts.push(
+            data.points()
+                .ok_or_else(|| failure!("only clouds, meshes and splats can be merged, not {}", data.kind()))?,
+        );
         if let Data::Mesh(mesh) = data {
             meshes.push(mesh);
         }

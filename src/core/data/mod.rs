@@ -83,6 +83,10 @@ impl Data {
         }
     }
 
+    pub fn splats(&self) -> Option<&Splats> {
+        if let Self::Splats(splats) = self { Some(splats) } else { None }
+    }
+
     pub fn triangles(&self) -> Option<&Array<glam::UVec3>> {
         if let Self::Mesh(mesh) = self { Some(&mesh.triangles) } else { None }
     }

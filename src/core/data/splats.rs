@@ -35,8 +35,8 @@ pub struct Splats {
     pub degree: u32,
     /// Whether the scene was trained with its opacities compensated for the screen's blur.
     pub antialiased: bool,
-    /// Whether its file says so. Most formats leave the axes open.
-    pub y_is_up: bool,
+    /// A unit vector.
+    pub up: DVec3,
     /// With a hierarchy there is one splat a node; without, every splat is a leaf.
     pub nodes: Option<Array<Node>>,
     pub leaves: usize,
@@ -45,6 +45,9 @@ pub struct Splats {
 }
 
 impl Splats {
+    /// That of the cameras from which most captures are made, whose y runs down.
+    pub const USUAL_UP: DVec3 = DVec3::NEG_Y;
+
     pub fn stride(degree: u32) -> usize {
         (3 * (degree as usize + 1).pow(2)).next_multiple_of(4)
     }
@@ -90,11 +93,47 @@ impl Splats {
             harmonics: harmonics.into(),
             degree,
             antialiased: false,
-            y_is_up: false,
+            up: Self::USUAL_UP,
             nodes: None,
             leaves,
             file: None,
         })
+    }
+
+    /// Without the bands above `degree`. The splats must not be in a file.
+    pub fn up_to_degree(&self, degree: u32) -> Result<Self> {
+        if degree >= self.degree {
+            return Ok(self.clone());
+        }
+        let kept = 3 * (degree as usize + 1).pow(2);
+        let mut harmonics = zeroed_vec::<u64>(self.gaussians.len() * Self::stride(degree) / 4)?;
+        let rows = bytemuck::cast_slice_mut::<u64, u16>(&mut harmonics).par_chunks_mut(Self::stride(degree));
+        let given = bytemuck::cast_slice::<u64, u16>(self.harmonics.host()?).par_chunks(Self::stride(self.degree));
+        rows.zip(given).for_each(|(row, given)| row[..kept].copy_from_slice(&given[..kept]));
+        Ok(Self { harmonics: harmonics.into(), degree, ..self.clone() })
+    }
+
+    /// The leaves of at least one scene, end to end, with the first's `up` and antialiasing.
+    pub fn concat(parts: &[&Self], warnings: &mut Warnings) -> Result<Self> {
+        let flat = parts.iter().map(|part| part.flat(&Device::cpu())).collect::<Result<Vec<_>>>()?;
+        let unpackers = flat.iter().map(Self::unpacker).collect::<Result<Vec<_>>>()?;
+        let mut starts = vec![0];
+        for part in &flat {
+            starts.push(starts[starts.len() - 1] + part.leaves);
+        }
+        let splat = |index: usize| {
+            let part = starts.partition_point(|&start| start <= index) - 1;
+            unpackers[part](index - starts[part])
+        };
+        let degree = parts.iter().map(|part| part.degree).max().unwrap_or(0);
+        let Self { up, antialiased, .. } = *parts[0];
+        if parts.iter().any(|part| part.antialiased != antialiased) {
+            warnings.push("Only some of the parts are antialiased, and all are now drawn as the first is.".into());
+        }
+        if parts.iter().any(|part| !part.up.abs_diff_eq(up, 1e-6)) {
+            warnings.push("The parts differ in which way is up, and the first one's is kept. None was turned.".into());
+        }
+        Ok(Self { up, antialiased, ..Self::from_fn(starts[flat.len()], degree, splat, warnings)? })
     }
 
     /// The splats with these indices, as a flat scene.

@@ -138,10 +138,10 @@ impl PendingFolder {
         self.folder.path()
     }
 
-    /// Moves the files into the target, in place of `older`.
+    /// Moves the files into the target, in place of `older`, in which a folder comes after all that it holds.
     pub fn commit(self, older: &[PathBuf]) -> Result<()> {
         for path in older {
-            fs::remove_file(path).in_file(path)?;
+            if path.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }.in_file(path)?;
         }
         let entries = fs::read_dir(self.path())?.collect::<io::Result<Vec<_>>>()?;
         for entry in entries {

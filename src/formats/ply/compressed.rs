@@ -1,9 +1,9 @@
 //! PlayCanvas's compressed PLY: four words a splat, as fractions of the ranges of its chunk.
 
 use super::elements::{Element, Ply};
-use super::splats::{higher_bands, higher_values, write_preamble};
+use super::splats::{higher_bands, higher_values, write_comments, write_format};
 use crate::columns::{Column, vector};
-use crate::splats::{constant_band, float_grain, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use crate::splats::{constant_band, prepare, with_largest, without_largest};
 use crate::{Sink, files::write_rows};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -81,8 +81,7 @@ fn word<const N: usize>(first: u32, fractions: [f32; N], widths: [u32; N]) -> u3
 
 /// The splats are put in spatial order, since precision depends on each chunk being small.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let splats = leaves_to_write(data)?;
-    warn_of_losses(sink, &splats, float_grain(&splats))?;
+    let splats = prepare(data, "compressed.ply", sink)?;
     let order = splats.grouped(SPLATS_PER_CHUNK)?;
     let unpack = splats.unpacker()?;
     let count = splats.leaves;
@@ -97,7 +96,8 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     });
     let chunks: Vec<_> = chunks.collect();
     let out = &mut *sink.out;
-    write_preamble(out, &splats, false)?;
+    write_format(out, false)?;
+    write_comments(out, &splats)?;
     writeln!(out, "element chunk {}", chunks.len())?;
     for (names, end) in
         ["x y z", "scale_x scale_y scale_z", "r g b"].into_iter().flat_map(|names| [(names, "min"), (names, "max")])

@@ -47,7 +47,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         None => None,
     };
     if let Some(mut splats) = splats {
-        splats.antialiased = ply.header.comments.iter().any(|comment| comment.contains(splats::ANTIALIASED));
+        splats::apply_comments(&mut splats, &ply.header.comments, source.warnings);
         return Ok(Data::Splats(splats));
     }
 

@@ -2,14 +2,19 @@
 
 pub mod hier;
 pub mod ksplat;
+pub mod losses;
+pub mod placement;
 pub mod plain;
+mod quantizers;
 pub mod sog;
 pub mod spz;
+pub mod streamed_sog;
 #[cfg(test)]
 pub mod tests;
+pub mod up;
 
-use super::Sink;
-use glam::{DVec3, Vec3, Vec4};
+use super::{Sink, WriteOptions};
+use glam::{Vec3, Vec4};
 use std::f32::consts::SQRT_2;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, SH_C0, Splats, Warnings};
@@ -49,27 +54,14 @@ pub fn without_largest(rotation: Vec4) -> (usize, Vec3) {
     (index, Vec3::from_slice(&parts) / SQRT_2 + 0.5)
 }
 
-pub fn leaves_to_write(data: &Data) -> Result<Splats> {
+pub fn leaves_to_write(splats: &Splats, options: WriteOptions) -> Result<Splats> {
+    splats.flat(&Device::cpu())?.up_to_degree(options.sh_degree)
+}
+
+/// The leaves for a file with this extension. What it cannot hold of them is warned of.
+pub fn prepare(data: &Data, extension: &str, sink: &mut Sink) -> Result<Splats> {
     let Data::Splats(splats) = data else { bail!("only splats can be saved in this format") };
-    splats.flat(&Device::cpu())
-}
-
-pub fn count_dense(splats: &Splats) -> Result<usize> {
-    splats.fold_leaves(0, |count, leaf| count + usize::from(leaf.opacity > 1.0))
-}
-
-/// For a format with opacities up to 1, which rounds positions to `grain` at the distance of the furthest one.
-pub fn warn_of_losses(sink: &mut Sink, splats: &Splats, grain: f64) -> Result<()> {
-    if let dense @ 1.. = count_dense(splats)? {
-        sink.warnings.push(format!("The opacity of {dense} splats was clamped to 1; .ply can hold more."));
-    }
-    if splats.origin != DVec3::ZERO && grain > 1e-4 * Data::Splats(splats.clone()).bounds()?.size().max_element() {
-        sink.warnings.push(format!("This format rounds these coordinates to {grain:.2}; .ply keeps them."));
-    }
-    Ok(())
-}
-
-/// The step between single-precision numbers where the splats are.
-pub fn float_grain(splats: &Splats) -> f64 {
-    splats.origin.abs().max_element() * f64::from(f32::EPSILON)
+    let leaves = leaves_to_write(splats, sink.options)?;
+    losses::warn(&leaves, extension, sink.options, sink.warnings)?;
+    Ok(leaves)
 }

@@ -1,6 +1,6 @@
 //! `.splat`, from Kevin Kwok's viewer: 32 bytes a splat, with no header and one colour.
 
-use super::{byte, constant_band, float_grain, leaves_to_write, warn_of_losses};
+use super::{byte, constant_band, prepare};
 use crate::{Sink, Source, bytes, files};
 use glam::{U8Vec4, Vec3};
 use tetrascope_core::data::{Data, Splat, Splats};
@@ -33,11 +33,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let splats = leaves_to_write(data)?;
-    warn_of_losses(sink, &splats, float_grain(&splats))?;
-    if splats.degree > 0 || splats.antialiased {
-        sink.warnings.push("A .splat file holds neither view-dependent colour nor the antialiasing flag.".into());
-    }
+    let splats = prepare(data, "splat", sink)?;
     let unpack = splats.unpacker()?;
     files::write_rows(sink.out, splats.leaves, |index, row| {
         let splat = unpack(index);

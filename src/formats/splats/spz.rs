@@ -1,14 +1,15 @@
-//! Niantic's SPZ. Versions 1 to 4 are read; version 3, which most programs open, is written.
+//! Niantic's SPZ. Versions 1 to 4 are read, and 3 and 4 written. Up to 3 the gzip header's comment may say which way is up.
 
-use super::{byte, kept_degree, leaves_to_write, warn_of_losses, with_largest, without_largest};
+use super::{byte, kept_degree, prepare, up, with_largest, without_largest};
 use crate::bytes::{item, next, take};
 use crate::{Sink, Source, files};
 use glam::{DVec3, U8Vec3, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
 use rayon::prelude::*;
+use std::io::Write;
+use std::ops::RangeInclusive;
 use tetrascope_core::compute::Progress;
-use tetrascope_core::compute::kernels::LOG_SCALE_STEPS;
-use tetrascope_core::data::{Data, Splat, Splats};
+use tetrascope_core::data::{Data, SH_C0, Splat, Splats};
 use tetrascope_core::error::{Result, ensure, failure};
 
 const MAGIC: [u8; 4] = *b"NGSP";
@@ -16,9 +17,12 @@ const ANTIALIASED: u8 = 1;
 /// More data follows the splats.
 const EXTENSIONS: u8 = 2;
 /// The logarithms of the sizes that a byte stands for.
-const LOG_SCALES: std::ops::RangeInclusive<f32> = -10.0 - 0.5 / 16.0..=-10.0 + 255.5 / 16.0;
+pub const LOG_SCALES: RangeInclusive<f32> = -10.0 - 0.5 / 16.0..=-10.0 + 255.5 / 16.0;
 /// Base colours are stored this much smaller, which leaves room for those outside 0 to 1.
 const COLOR_SCALE: f32 = 0.15;
+const COLOR_REACH: f32 = 0.502 / COLOR_SCALE * SH_C0;
+pub const BASE_COLORS: RangeInclusive<f32> = 0.5 - COLOR_REACH..=0.5 + COLOR_REACH;
+pub const UP: DVec3 = DVec3::Y;
 
 #[repr(C)]
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -106,7 +110,10 @@ pub fn read(source: &mut Source) -> Result<Data> {
     };
     let degree = kept_degree(degree.into(), source.warnings) as u32;
     let splats = Splats::from_fn(count, degree, splat, source.warnings)?;
-    Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, y_is_up: true, ..splats }))
+    let gzip = flate2::bufread::GzDecoder::new(source.bytes);
+    let comment = String::from_utf8_lossy(gzip.header().and_then(|header| header.comment()).unwrap_or_default());
+    let up = up::from_comment(&comment, source.warnings).unwrap_or(UP);
+    Ok(Data::Splats(Splats { antialiased: flags & ANTIALIASED != 0, up, ..splats }))
 }
 
 fn pack_rotation(rotation: Vec4) -> u32 {
@@ -116,53 +123,78 @@ fn pack_rotation(rotation: Vec4) -> u32 {
     fractions.to_array().into_iter().fold(index as u32, |word, fraction| word << 10 | part(fraction))
 }
 
-/// A flat splat's thinnest side may grow unseen, so that alone does not count.
-fn count_clamped_sizes(splats: &Splats) -> Result<usize> {
-    splats.fold_leaves(0, |count, leaf| {
-        let mut sides = leaf.log_scale;
-        sides.sort_unstable();
-        let fits = |side: &i16| LOG_SCALES.contains(&(f32::from(*side) / LOG_SCALE_STEPS as f32));
-        count + usize::from(!sides[1..].iter().all(fits))
+/// As many as leave room for the furthest splat.
+pub fn fraction_bits(splats: &Splats) -> Result<u8> {
+    let bounds = Data::Splats(splats.clone()).bounds()?;
+    let reach = bounds.low.abs().max(bounds.high.abs()).max_element();
+    let fitting = (0..=20u8).rev().find(|bits| reach * f64::from(1 << bits) < f64::from((1 << 23) - 1));
+    fitting.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))
+}
+
+fn write_array(out: &mut dyn Write, splats: &Splats, array: u8, fraction_bits: u8) -> Result<()> {
+    let unpack = splats.unpacker()?;
+    let bands = (splats.degree as usize + 1).pow(2);
+    let steps = f64::from(1 << fraction_bits);
+    let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
+    let fixed = |value: f64| ((value * steps).round() as i32).to_le_bytes().into_iter().take(3);
+    files::write_rows(out, splats.leaves, |index, row| {
+        let splat = unpack(index);
+        match array {
+            0 => row.extend(splat.position.to_array().into_iter().flat_map(fixed)),
+            1 => row.push(byte(splat.opacity)),
+            2 => row.extend(bytes((splat.harmonics[0] * COLOR_SCALE + 0.5) * 255.0)),
+            3 => row.extend(bytes((splat.log_scale + 10.0) * 16.0)),
+            4 => row.extend(pack_rotation(splat.rotation).to_le_bytes()),
+            _ => row.extend(splat.harmonics[1..bands].iter().flat_map(|&value| bytes((value + 1.0) * 128.0))),
+        }
+        Ok(())
     })
 }
 
-pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let splats = leaves_to_write(data)?;
-    let bounds = Data::Splats(splats.clone()).bounds()?;
-    let reach = bounds.low.abs().max(bounds.high.abs()).max_element();
-    let fraction_bits = (0..=20u8).rev().find(|bits| reach * f64::from(1 << bits) < f64::from((1 << 23) - 1));
-    let fraction_bits = fraction_bits.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))?;
-    let steps = f64::from(1 << fraction_bits);
-    let bands = (splats.degree as usize + 1).pow(2);
-    warn_of_losses(sink, &splats, 1.0 / steps)?;
-    let clamped = count_clamped_sizes(&splats)?;
-    if clamped > 0 {
-        let advice = "Scale the scene first, or use .ply.";
-        sink.warnings.push(format!("SPZ holds sizes from 0.000045 to 380, so {clamped} splats were clamped. {advice}"));
+fn write_gzipped(out: &mut dyn Write, splats: &Splats, header: Header) -> Result<()> {
+    let mut builder = flate2::GzBuilder::new();
+    if let Some(comment) = up::comment(splats.up, UP) {
+        builder = builder.comment(comment);
     }
-
-    let count = splats.leaves as u32;
-    let degree = splats.degree as u8;
-    let flags = ANTIALIASED * u8::from(splats.antialiased);
-    let mut out = flate2::write::GzEncoder::new(&mut *sink.out, flate2::Compression::new(4));
-    let unpack = splats.unpacker()?;
-    let header = Header { magic: MAGIC, version: 3, count, degree, fraction_bits, flags, streams: 0 };
-    std::io::Write::write_all(&mut out, bytemuck::bytes_of(&header))?;
-    let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
-    let fixed = |value: f64| ((value * steps).round() as i32).to_le_bytes().into_iter().take(3);
+    let mut out = builder.write(out, flate2::Compression::new(4));
+    out.write_all(bytemuck::bytes_of(&header))?;
     for array in 0..6 {
-        files::write_rows(&mut out, splats.leaves, |index, row| {
-            let splat = unpack(index);
-            match array {
-                0 => row.extend(splat.position.to_array().into_iter().flat_map(fixed)),
-                1 => row.push(byte(splat.opacity)),
-                2 => row.extend(bytes((splat.harmonics[0] * COLOR_SCALE + 0.5) * 255.0)),
-                3 => row.extend(bytes((splat.log_scale + 10.0) * 16.0)),
-                4 => row.extend(pack_rotation(splat.rotation).to_le_bytes()),
-                _ => row.extend(splat.harmonics[1..bands].iter().flat_map(|&value| bytes((value + 1.0) * 128.0))),
-            }
-            Ok(())
-        })?;
+        write_array(&mut out, splats, array, header.fraction_bits)?;
     }
     Ok(out.finish().map(drop)?)
+}
+
+/// The header grows to 32 bytes, and a table of the streams' lengths follows. An empty array has no stream.
+fn write_streams(out: &mut dyn Write, splats: &Splats, header: Header) -> Result<()> {
+    const TABLE_OFFSET: u32 = 32;
+    let streams = if splats.degree > 0 { 6 } else { 5 };
+    let pack = |array| {
+        let mut plain = Vec::new();
+        write_array(&mut plain, splats, array, header.fraction_bits)?;
+        Ok((ruzstd::encoding::compress_to_vec(&plain[..], ruzstd::encoding::CompressionLevel::Fastest), plain.len()))
+    };
+    let packed = (0..streams).into_par_iter().map(pack).collect::<Result<Vec<_>>>()?;
+    out.write_all(bytemuck::bytes_of(&Header { streams, ..header }))?;
+    out.write_all(bytemuck::bytes_of(&[TABLE_OFFSET, 0, 0, 0]))?;
+    for (bytes, plain_length) in &packed {
+        out.write_all(bytemuck::bytes_of(&[bytes.len() as u64, *plain_length as u64]))?;
+    }
+    for (bytes, _) in &packed {
+        out.write_all(bytes)?;
+    }
+    Ok(())
+}
+
+pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
+    let splats = prepare(data, "spz", sink)?;
+    let header = Header {
+        magic: MAGIC,
+        version: sink.options.spz_version,
+        count: splats.leaves as u32,
+        degree: splats.degree as u8,
+        fraction_bits: fraction_bits(&splats)?,
+        flags: ANTIALIASED * u8::from(splats.antialiased),
+        streams: 0,
+    };
+    if header.version < 4 { write_gzipped(sink.out, &splats, header) } else { write_streams(sink.out, &splats, header) }
 }

@@ -242,10 +242,8 @@ fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
 fn the_half_layout_reads_and_broken_links_are_refused() {
     let plain = saved("a.hier", &Data::Splats(tree(8)), false);
     let half = splats(parse("a.hier", halved(&plain)).unwrap());
-    assert_eq!(
-        (half.antialiased, half.leaves, cut(&Device::cpu(), &half, Rule::Depth(2)).unwrap().splats.leaves),
-        (true, 8, 2)
-    );
+    let count_at_depth_2 = |tree: &Splats| cut(&Device::cpu(), tree, Rule::Depth(2)).unwrap().splats.leaves;
+    assert_eq!((half.antialiased, half.leaves, count_at_depth_2(&half)), (true, 8, count_at_depth_2(&tree(8))));
     for (field, value) in [(0, 9), (1, 1), (1, -1), (2, 15), (5, 0), (6, 3)] {
         let mut broken = plain.clone();
         broken[8 + 236 * 15 + 28 + 4 * field..][..4].copy_from_slice(&i32::to_le_bytes(value));

@@ -17,8 +17,14 @@ pub fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
 
 pub fn saved(name: &str, data: &Data, ascii: bool) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
-    write(&folder.path().join(name), data, WriteOptions { ascii, stamp: None }, &Default::default(), &mut Vec::new())
-        .unwrap();
+    write(
+        &folder.path().join(name),
+        data,
+        WriteOptions { ascii, ..WriteOptions::USUAL },
+        &Default::default(),
+        &mut Vec::new(),
+    )
+    .unwrap();
     std::fs::read(folder.path().join(name)).unwrap()
 }
 

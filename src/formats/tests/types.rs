@@ -8,7 +8,7 @@ fn through(name: &str, data: &Data, ascii: bool) -> Result<(Data, Warnings)> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join(name);
     let mut warnings = Warnings::new();
-    write(&path, data, WriteOptions { ascii, stamp: None }, &Default::default(), &mut warnings)?;
+    write(&path, data, WriteOptions { ascii, ..WriteOptions::USUAL }, &Default::default(), &mut warnings)?;
     Ok((read(&[path], &ReadOptions::default(), &Default::default(), &mut warnings)?, warnings))
 }
 

@@ -199,7 +199,7 @@ fn times_come_from_lists_names_and_suffixes() {
     let suffixed =
         [("a.vtu", tet_with(&[("velocity_030", 3), ("velocity_010", 1), ("velocity_020", 2), ("wss_010", 9)]))];
     assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);
-    let options = ReadOptions { frames: Some([0, 2, 2]), frame_interval: Some(0.1), velocity: None };
+    let options = ReadOptions { up: None, frames: Some([0, 2, 2]), frame_interval: Some(0.1), velocity: None };
     let Data::Flow(some) = read(&suffixed, "a", &options).unwrap().0 else { panic!() };
     assert_eq!((times(&some), some.frames.held()[1].top_speed), (vec![0.0, 0.1], 3.0));
     let moved = [files[0].clone(), ("run_11.vtu", files[1].1.replace("0 0 6", "0 0 7"))];

@@ -13,13 +13,14 @@ pub use selected::Highlight;
 use crate::cached::Cached;
 use crate::{Dataset, Up};
 use flow_surface::FlowSurface;
-use glam::{DVec3, Vec3};
+
 use std::sync::Arc;
 
 use std::time::Duration;
 use tetrascope_algorithms::flow::Precision;
 use tetrascope_algorithms::geometry::mesh::vertex_normals;
-use tetrascope_algorithms::geometry::{PointTree, median};
+use tetrascope_algorithms::geometry::{PointTree, median, without_strays};
+use tetrascope_algorithms::splats::framing;
 use tetrascope_core::compute::{AnyArray, Array, Device};
 use tetrascope_core::data::{Bounds, Data, Mesh, Points};
 use tetrascope_core::error::Result;
@@ -81,25 +82,9 @@ fn inner_range(mut values: Vec<f64>, fraction: f64) -> Option<[f64; 2]> {
     Some([*values.get(skipped)?, values[values.len() - 1 - skipped]])
 }
 
-/// The box of the points that lie near the bulk of them.
-fn without_strays(origin: DVec3, points: &[Vec3]) -> Bounds {
-    let mut low = Vec3::ZERO;
-    let mut high = Vec3::ZERO;
-    for axis in 0..3 {
-        let values = points.iter().map(|point| point[axis].into()).collect();
-        [low[axis], high[axis]] = inner_range(values, 0.03).unwrap_or_default().map(|end| end as f32);
-    }
-    let margin = (high - low).max_element() / 3.0;
-    let near = points.iter().filter(|point| point.cmpge(low - margin).all() && point.cmple(high + margin).all());
-    Bounds::of(near.map(|point| origin + point.as_dvec3()))
-}
-
 fn focus_of(device: &Device, data: &Data) -> Result<Bounds> {
     if let Data::Splats(splats) = data {
-        let mut some = device.sample(&splats.gaussians, SAMPLE_SIZE)?;
-        let strongest = some.iter().map(|splat| splat.opacity.min(1.0)).fold(0.0, f32::max);
-        some.retain(|splat| splat.opacity >= 0.2 * strongest);
-        return Ok(without_strays(splats.origin, &some.iter().map(|splat| splat.position).collect::<Vec<_>>()));
+        return framing::focus(device, splats);
     }
     match data.points() {
         Some(points) => Ok(without_strays(points.origin(), &device.sample(points.positions(), SAMPLE_SIZE)?)),
@@ -118,11 +103,10 @@ fn is_flat(bounds: Bounds) -> bool {
     bounds.size().min_position() == 2 && 2.0 * bounds.size().z < bounds.size().max_element()
 }
 
-/// Captures are nearly always stored upside down; terrain, surveys and simulations with z up; models with y up.
+/// Terrain, surveys and simulations are nearly always stored with z up, and models with y up.
 fn likely_up(data: &Data, focus: Bounds) -> Up {
     match data {
-        Data::Splats(splats) if splats.y_is_up => Up::Y,
-        Data::Splats(_) => Up::NegY,
+        Data::Splats(splats) => Up::along(splats.up),
         Data::Points(_) | Data::Mesh(_) if !is_flat(focus) && data.field("classification").is_none() => Up::Y,
         _ => Up::Z,
     }

@@ -1,6 +1,6 @@
-//! Joins clouds or meshes into one.
+//! Joins clouds, meshes or splats into one.
 
-use super::{Group, OpContext, OpOutput, Operate, Step};
+use super::{Group, OpContext, OpOutput, Operate, Step, need};
 use crate::CliArgs;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -24,7 +24,7 @@ impl Operate for Merge {
             synonyms: "join append combine",
             result: "Merged",
             start: |subject| {
-                subject.need_cloud_or_mesh()?;
+                need(subject.content.can_select(), "Needs a cloud, a mesh or splats")?;
                 Ok(Self {}.into())
             },
         }]
@@ -39,6 +39,9 @@ impl Operate for Merge {
     }
 
     fn result_kind(&self, inputs: &[&Data]) -> Kind {
+        if inputs[0].splats().is_some() {
+            return Kind::Splats;
+        }
         if inputs.iter().all(|input| input.triangles().is_some()) { Kind::Mesh } else { Kind::Points }
     }
 }

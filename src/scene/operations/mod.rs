@@ -13,6 +13,8 @@ mod flip_normals;
 pub mod ftle;
 pub mod hierarchy;
 mod lasso;
+pub mod level;
+pub mod lighten;
 pub mod merge;
 pub mod normals;
 mod prune;
@@ -181,6 +183,8 @@ operations! {
     Trace(trace::Trace),
     Contour(contour::Contour),
     Prune(tetrascope_algorithms::splats::edit::Pruning),
+    Level(level::Level),
+    Lighten(lighten::Lighten),
     Cut(tetrascope_algorithms::splats::Rule),
     #[serde(rename = "centres")]
     Centers(centers::Centers),

@@ -15,7 +15,7 @@ impl Operate for Pruning {
         vec![Step {
             group: Group::Splats,
             label: "Remove floaters",
-            tip: "By box, size and opacity",
+            tip: "By box, size, opacity and isolation",
             synonyms: "prune clean crop threshold",
             result: "Pruned",
             start: |subject| {
@@ -35,6 +35,9 @@ impl Operate for Pruning {
             log_slider(ui, "Largest", "A standard deviation, in the data's units", size, extent / 5000.0..=extent);
         });
         slider(ui, "Least opacity", "Drop splats that are fainter", &mut self.faintest, 0.0..=1.0);
+        optional(ui, "Drop lone splats", "Those whose neighbours are far", &mut self.outliers, 3.0, |ui, sigmas| {
+            slider(ui, "Tolerance", "In standard deviations of that distance", sigmas, 0.5..=10.0);
+        });
     }
 
     fn handles(&mut self) -> Option<Handles<'_>> {
@@ -42,7 +45,7 @@ impl Operate for Pruning {
     }
 
     fn command(&self) -> Option<(&'static str, CliArgs)> {
-        let args = CliArgs::default().with("--crop", self.crop);
+        let args = CliArgs::default().with("--crop", self.crop).with("--outliers", self.outliers);
         Some(("prune", args.with("--largest", self.largest).with("--faintest", self.faintest)))
     }
 }

@@ -1,17 +1,26 @@
-//! Turns points into a mesh, by screened Poisson.
+//! Turns points, or what can be seen of splats, into a mesh, by screened Poisson.
 
 use super::{Group, OpContext, OpOutput, Operate, Operation, Step};
 use crate::controls::{Controls, Unit, log_slider, open_slider, segments, slider};
 use crate::numbers::{count, number};
 use crate::{CliArgs, Content};
 use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
+use tetrascope_algorithms::splats::visible_surface;
 use tetrascope_core::data::{Data, Kind};
 use tetrascope_core::error::Result;
 
 impl Operate for Options {
     fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
-        let poisson::Reconstruction { mesh, depth } =
-            poisson::reconstruct(context.device, context.points(0)?, self, context.warnings)?;
+        let device = context.device;
+        let cells = |side: f64| match self.resolution {
+            Resolution::Depth(depth) => f64::from(1 << depth),
+            Resolution::CellSize(size) => side / size,
+        };
+        let cloud = match context.data() {
+            Data::Splats(splats) => &visible_surface(device, &splats.flat(device)?, cells)?,
+            _ => context.points(0)?,
+        };
+        let poisson::Reconstruction { mesh, depth } = poisson::reconstruct(device, cloud, self, context.warnings)?;
         let mut outcome = OpOutput::counted(Data::Mesh(mesh));
         outcome.stats["depth"] = depth.into();
         Ok(outcome)
@@ -25,7 +34,7 @@ impl Operate for Options {
             synonyms: "meshing triangulate",
             result: "Surface",
             start: |subject| {
-                subject.need_cloud()?;
+                subject.need_cloud().or(subject.need_splats()).or(Err("Needs a point cloud or splats"))?;
                 // A survey is seen from above only, so it has no inside to close.
                 Ok(Self { open: subject.content.is_survey(), ..Self::default() }.into())
             },
@@ -34,7 +43,12 @@ impl Operate for Options {
 
     fn controls(&mut self, ui: &mut dyn Controls, input: &Content) {
         let extent = input.extent();
-        let estimate = poisson::estimate(input.data().point_count(), input.spacing, extent, self.resolution);
+        // Splats give about as many points as cover their box finely.
+        let (points, spacing) = match input.data() {
+            Data::Splats(_) => (1 << 22, extent / 1024.0),
+            data => (data.point_count(), input.spacing),
+        };
+        let estimate = poisson::estimate(points, spacing, extent, self.resolution);
         let mut by_size = matches!(self.resolution, Resolution::CellSize(_));
         if segments(ui, "Detail by", "", &mut by_size, &[(false, "Depth"), (true, "Cell size")]) {
             self.resolution =

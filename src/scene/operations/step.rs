@@ -2,7 +2,7 @@
 
 use super::Operation;
 use crate::Content;
-use tetrascope_core::data::{Camera, Data, TetFlow};
+use tetrascope_core::data::{Camera, Data, NamedCamera, TetFlow};
 
 /// The selected layer, and what the window shows of it.
 pub struct Subject<'a> {
@@ -10,6 +10,8 @@ pub struct Subject<'a> {
     /// With `tau`, what the present cut of splats was made for.
     pub camera: Camera,
     pub tau: f32,
+    /// The cameras that were opened with the scene.
+    pub captures: &'a [NamedCamera],
     pub time: Option<f64>,
     pub on_gpu: bool,
 }

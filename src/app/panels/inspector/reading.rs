@@ -1,10 +1,27 @@
-//! The controls of how a flow's files are read.
+//! The controls of how files are read.
 
+use glam::DVec3;
 use tetrascope_core::data::TetFlow;
 use tetrascope_formats::ReadOptions;
 use tetrascope_scene::controls::{Controls, Unit, menu, open_slider, optional, range};
 
-pub fn edit(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
+pub fn edit_splats(ui: &mut dyn Controls, options: &mut ReadOptions) {
+    let mut choices = vec![
+        (None, "As the file says"),
+        (Some(DVec3::X), "+X"),
+        (Some(DVec3::NEG_X), "−X"),
+        (Some(DVec3::Y), "+Y"),
+        (Some(DVec3::NEG_Y), "−Y"),
+        (Some(DVec3::Z), "+Z"),
+        (Some(DVec3::NEG_Z), "−Z"),
+    ];
+    if choices.iter().all(|(up, _)| *up != options.up) {
+        choices.push((options.up, "As given"));
+    }
+    menu(ui, "Up", &mut options.up, &choices);
+}
+
+pub fn edit_flow(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
     let names: Vec<_> = flow.vector_names.iter().map(|name| (Some(name.clone()), name.as_str())).collect();
     let mut chosen = options.velocity.clone().or(flow.velocity_name.clone());
     if !names.is_empty() && menu(ui, "Velocity", &mut chosen, &names) {

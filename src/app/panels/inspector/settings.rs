@@ -74,7 +74,8 @@ pub fn edit(form: &mut Form, workspace: &mut Workspace, id: LayerId) {
         (Recipe::Derived(..), None, _) => theme::hint(form, "It waits for its input."),
         (recipe, _, Some(content)) => {
             match (recipe, content.data()) {
-                (Recipe::Files(_, options), Data::Flow(flow)) => reading::edit(form, options, flow),
+                (Recipe::Files(_, options), Data::Flow(flow)) => reading::edit_flow(form, options, flow),
+                (Recipe::Files(_, options), Data::Splats(_)) => reading::edit_splats(form, options),
                 _ => theme::hint(form, "This is the data as it came. Add a step to compute something from it."),
             }
             table::titled(form, "Contents", &facts::counts(&content, &figure));

@@ -25,6 +25,8 @@ struct Description {
     antialiased: bool,
     sh_degree: u32,
     origin: DVec3,
+    /// Version 1 has none.
+    up: Option<DVec3>,
     leaves: usize,
     nodes: usize,
     /// Ties the two files together: the `.hier` has the same number as the first child of its last node. That node is a
@@ -39,13 +41,13 @@ impl Versioned for Description {
 
 impl Description {
     fn of(tree: &Splats) -> Self {
-        let Splats { antialiased, degree: sh_degree, origin, leaves, .. } = *tree;
+        let Splats { antialiased, degree: sh_degree, origin, up, leaves, .. } = *tree;
         let mut sum = flate2::Crc::new();
-        sum.update(bytemuck::bytes_of(&origin));
+        sum.update(bytemuck::bytes_of(&[origin, up]));
         sum.update(&[u8::from(antialiased), sh_degree as u8]);
         // Below -1, which is no node's index and not what writers put for none.
         let tag = -2 - (sum.sum() >> 2) as i32;
-        Self { antialiased, sh_degree, origin, leaves, nodes: tree.node_count(), tag: Some(tag) }
+        Self { antialiased, sh_degree, origin, up: Some(up), leaves, nodes: tree.node_count(), tag: Some(tag) }
     }
 
     fn path_for(hierarchy: &Path) -> PathBuf {
@@ -148,6 +150,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
     let description = Description::find(path, &file, warnings)?;
     let origin = description.as_ref().map_or(DVec3::ZERO, |known| known.origin);
     let antialiased = description.as_ref().is_none_or(|known| known.antialiased);
+    let up = description.as_ref().and_then(|known| known.up?.try_normalize()).unwrap_or(Splats::USUAL_UP);
     file.degree = description.as_ref().map_or(3, |known| known.sh_degree);
 
     let count = file.node_count;
@@ -163,7 +166,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
     if census.has_several_leaves {
         warnings.push("Some nodes own several leaves, so only the leaves were read.".into());
         let flat = read_leaves(&file, opener, warnings)?;
-        return Ok(Data::Splats(Splats { antialiased, origin: origin + flat.origin, ..flat }));
+        return Ok(Data::Splats(Splats { antialiased, up, origin: origin + flat.origin, ..flat }));
     }
 
     let stride = if is_whole { 1 } else { (count / SAMPLE_SIZE).max(1) };
@@ -174,7 +177,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
         harmonics: harmonics.into_owned().into(),
         degree: file.degree,
         antialiased,
-        y_is_up: false,
+        up,
         nodes: is_whole.then(|| nodes.into_owned().into()),
         leaves: census.leaf_nodes,
         file: (!is_whole).then(|| Arc::new(file) as _),
@@ -183,7 +186,7 @@ pub fn read(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Dat
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let Data::Splats(splats) = data else { bail!("only splats can be saved as .hier") };
-    let tree = splats.whole()?;
+    let tree = splats.whole()?.up_to_degree(sink.options.sh_degree)?;
     let nodes =
         tree.nodes.as_ref().ok_or_else(|| failure!("there is no hierarchy yet; `lod build` makes one"))?.host()?;
     let gaussians = tree.gaussians.host()?;

@@ -9,13 +9,15 @@ use crate::widgets::form::Form;
 use crate::widgets::{table, theme};
 use crate::workspace::Workspace;
 use egui::Ui;
-use tetrascope_core::data::{Kind, Warnings};
+use tetrascope_core::data::{Kind, Splats, Warnings};
 use tetrascope_formats::{WriteOptions, files, foreseen_losses, writable_extensions};
-use tetrascope_scene::controls::{Controls, Unit, log_slider, menu, optional, segments};
+use tetrascope_scene::controls::{Controls, Unit, log_slider, menu, optional, segments, slider};
 use tetrascope_scene::operations::ftle::Ftle;
 use tetrascope_scene::{Layer, Operation, Recipe, Scene, Series, State, facts};
 
 const USUAL_MEMBERS: u32 = 10;
+/// Stands among the extensions for a format that is a folder.
+const STREAMED: &str = "Streamed SOG";
 
 #[derive(Default)]
 pub struct DataOptions {
@@ -23,7 +25,7 @@ pub struct DataOptions {
     format: Option<&'static str>,
     options: WriteOptions,
     series: Option<Series>,
-    losses: Latest<(ContentKey, &'static str), Warnings>,
+    losses: Latest<(ContentKey, &'static str, WriteOptions), Warnings>,
 }
 
 pub fn summary(ui: &mut Ui, workspace: &Workspace) {
@@ -78,7 +80,11 @@ impl DataOptions {
         }
 
         let mut extensions = writable_extensions(kind);
-        let names: Vec<String> = extensions.iter().map(|extension| format!(".{extension}")).collect();
+        let mut names: Vec<String> = extensions.iter().map(|extension| format!(".{extension}")).collect();
+        if kind == Kind::Splats {
+            extensions.push(STREAMED);
+            names.push(STREAMED.into());
+        }
         let survey = match &scene.root_of(layer).recipe {
             Recipe::Files(paths, _) if kind == Kind::Points => {
                 ["las", "laz"].into_iter().find(|own| *own == files::extension(&paths[0]))
@@ -94,30 +100,54 @@ impl DataOptions {
         ) {
             self.format = Some(extension);
         }
+        extensions.retain(|own| *own != STREAMED);
         extensions.sort_by_key(|own| *own != extension);
-        self.options.ascii &= extension == "ply";
-        if extension == "ply" {
-            segments(
-                form,
-                "Encoding",
-                "Text is larger and slower",
-                &mut self.options.ascii,
-                &[(false, "Binary"), (true, "Text")],
-            );
-        }
+        self.format_options(form, extension, layer.content().and_then(|content| content.data().splats()));
 
+        let options = self.options;
         let mut warnings = Warnings::new();
         if let Some(content) = layer.content().cloned() {
-            let question = (ContentKey::of(&content), extension);
-            if let Some((_, Ok(losses))) =
-                self.losses.ask(runner, question, move |_| Ok(foreseen_losses(extension, content.data())))
-            {
+            let extension = if extension == STREAMED { "sog" } else { extension };
+            let question = (ContentKey::of(&content), extension, options);
+            let foresee = move |_: &_| foreseen_losses(extension, content.data(), options);
+            if let Some((_, Ok(losses))) = self.losses.ask(runner, question, foresee) {
                 warnings.clone_from(losses);
             }
         }
         if layer.style.as_ref().is_some_and(|style| style.clip.is_some() || !style.hidden_classes.is_empty()) {
             warnings.push("What a clip or a class hides in the view is exported too.".into());
         }
-        Plan { purpose: Ok(Purpose::Data { product: Product::Layer(layer.id, self.options), extensions }), warnings }
+        let product = Product::Layer(layer.id, options);
+        let purpose =
+            if extension == STREAMED { Purpose::Site(product) } else { Purpose::Data { product, extensions } };
+        Plan { purpose: Ok(purpose), warnings }
+    }
+
+    fn format_options(&mut self, form: &mut Form, extension: &str, splats: Option<&Splats>) {
+        let options = &mut self.options;
+        options.ascii &= extension == "ply";
+        options.classic_ply &= extension == "ply";
+        if extension == "ply" {
+            let encodings = [(false, "Binary"), (true, "Text")];
+            segments(form, "Encoding", "Text is larger and slower", &mut options.ascii, &encodings);
+        }
+        let Some(splats) = splats else { return };
+        match extension {
+            "ply" => {
+                form.switch("Classic layout", "The 62 floats that the first viewers demand", &mut options.classic_ply)
+            }
+            "spz" => {
+                segments(form, "Version", "3 opens in more programs", &mut options.spz_version, &[(3, "3"), (4, "4")])
+            }
+            STREAMED => slider(form, "Levels", "Each has half the splats of the last", &mut options.levels, 1..=8),
+            _ => false,
+        };
+        if splats.degree > 0 && extension != "splat" {
+            let degrees = &[(0, "0"), (1, "1"), (2, "2"), (3, "3")][..=splats.degree as usize];
+            let mut degree = options.sh_degree.min(splats.degree);
+            if segments(form, "SH degree", "Less is smaller, and changes less with the view", &mut degree, degrees) {
+                options.sh_degree = degree;
+            }
+        }
     }
 }

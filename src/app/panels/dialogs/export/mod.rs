@@ -29,6 +29,7 @@ pub enum ExportTab {
 pub struct ExportDialog {
     tab: ExportTab,
     data: data::DataOptions,
+    is_depth_map: bool,
     video: pictures::VideoOptions,
     preview: pictures::Preview,
 }
@@ -48,7 +49,13 @@ fn warning(ui: &mut Ui, text: &str) {
 
 impl ExportDialog {
     pub fn new(tab: ExportTab) -> Self {
-        Self { tab, data: Default::default(), video: Default::default(), preview: Default::default() }
+        Self {
+            tab,
+            data: Default::default(),
+            is_depth_map: false,
+            video: Default::default(),
+            preview: Default::default(),
+        }
     }
 
     pub fn show(
@@ -82,7 +89,7 @@ impl ExportDialog {
             let form = &mut Form::new(ui, &workspace.scene.figure);
             let plan = match self.tab {
                 ExportTab::Data => self.data.edit(form, workspace, &mut workers.runner),
-                ExportTab::Image => pictures::edit_image(form, &mut workspace.scene.figure),
+                ExportTab::Image => pictures::edit_image(form, &mut workspace.scene.figure, &mut self.is_depth_map),
                 ExportTab::Video => self.video.edit(form, &mut workspace.scene, &mut workers.runner),
             };
             form.add_space(2.0 * GAP);

@@ -3,7 +3,7 @@
 use super::Plan;
 use crate::background::Latest;
 use crate::document::chooser::Purpose;
-use crate::document::outputs::{Shot, draw_image};
+use crate::document::outputs::{Product, Shot, draw_image};
 use crate::panels::inspector::figure::background;
 use crate::runner::Runner;
 use crate::widgets::form::Form;
@@ -21,13 +21,14 @@ use tetrascope_scene::numbers::{count, duration};
 use tetrascope_scene::operations::need;
 use tetrascope_scene::{Background, Document, Figure, Item, Scene, ViewState};
 
-const SIZES: [(UVec2, &str); 6] = [
+const SIZES: [(UVec2, &str); 7] = [
     (UVec2::new(1280, 720), "HD, 1280 × 720"),
     (UVec2::new(1920, 1080), "Full HD, 1920 × 1080"),
     (UVec2::new(3840, 2160), "4K, 3840 × 2160"),
     (UVec2::new(1080, 1920), "Portrait, 1080 × 1920"),
     (UVec2::new(2048, 2048), "Square, 2048 × 2048"),
     (UVec2::new(4200, 3150), "Print, 4200 × 3150"),
+    (Figure::PANORAMA_SIZE, "Panorama, 4096 × 2048"),
 ];
 const MM_AN_INCH: f64 = 25.4;
 const USUAL_DPI: u32 = 300;
@@ -89,9 +90,20 @@ fn quality(form: &mut Form, figure: &mut Figure) {
     let tip = "Draw this many times as wide and high, and reduce, for smoother edges";
     segments(form, "Supersampling", tip, &mut figure.supersampling, &[(1, "Off"), (2, "2×"), (3, "3×"), (4, "4×")]);
     background(form, &mut figure.background);
+    if form.switch("Panorama", "All directions from where the camera stands", &mut figure.panorama) {
+        figure.size = if figure.panorama { Figure::PANORAMA_SIZE } else { Figure::default().size };
+    }
 }
 
-pub(super) fn edit_image(form: &mut Form, figure: &mut Figure) -> Plan {
+pub(super) fn edit_image(form: &mut Form, figure: &mut Figure, is_depth_map: &mut bool) -> Plan {
+    let tip = "A depth map is a NumPy array of distances along the camera's axis";
+    segments(form, "Contents", tip, is_depth_map, &[(false, "Colour"), (true, "Depth map")]);
+    if *is_depth_map {
+        figure.panorama = false;
+        size_in_pixels(form, &mut figure.size);
+        let purpose = Purpose::Data { product: Product::DepthMap, extensions: vec!["npy"] };
+        return Plan { purpose: Ok(purpose), warnings: Warnings::new() };
+    }
     let mut is_on_paper = figure.dpi.is_some();
     if segments(form, "Measured in", "", &mut is_on_paper, &[(false, "Pixels"), (true, "Millimetres")]) {
         figure.dpi = is_on_paper.then_some(USUAL_DPI);

@@ -1,11 +1,17 @@
 //! PlayCanvas's SOG, versions 1 to 3: `meta.json` and lossless WebP images with a pixel a splat, zipped or in a folder.
 
+mod write;
+
+pub use write::{encode, grain, reordered, write_zip};
+
 use super::with_largest;
+use crate::files::Opener;
 use crate::{Source, files};
 use glam::{DVec3, U8Vec4, Vec3, Vec4};
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::io::Cursor;
+use std::path::Path;
 use tetrascope_core::data::{Data, Splat, Splats, Warnings};
 use tetrascope_core::error::{Error, Result, ensure, failure};
 
@@ -63,6 +69,7 @@ struct Meta {
     model: Option<String>,
     #[serde(default)]
     antialias: bool,
+    up: Option<DVec3>,
     means: Attribute,
     scales: Attribute,
     quats: Attribute,
@@ -88,7 +95,7 @@ fn decode(bytes: &[u8], limit: usize) -> Result<Image> {
     Ok(Image { width: decoder.dimensions().0 as usize, pixels })
 }
 
-fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &mut Warnings) -> Result<Data> {
+fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &mut Warnings) -> Result<Splats> {
     let meta: Meta =
         serde_json::from_str(&files::decode(meta)).map_err(|error| failure!("this is not SOG's {META}: {error}"))?;
     let version = meta.version.unwrap_or(1);
@@ -149,7 +156,8 @@ fn read(meta: &[u8], mut fetch: impl FnMut(&str) -> Result<Vec<u8>>, warnings: &
         Splat { position, log_scale: scale(pixel(2)), rotation, opacity, harmonics }
     };
     let antialiased = meta.antialias || meta.model.as_deref() == Some("antialiased");
-    Ok(Data::Splats(Splats { antialiased, ..Splats::from_fn(count, degree as u32, splat, warnings)? }))
+    let up = meta.up.and_then(DVec3::try_normalize).unwrap_or(Splats::USUAL_UP);
+    Ok(Splats { antialiased, up, ..Splats::from_fn(count, degree as u32, splat, warnings)? })
 }
 
 pub fn read_zip(source: &mut Source) -> Result<Data> {
@@ -158,11 +166,14 @@ pub fn read_zip(source: &mut Source) -> Result<Data> {
     let mut fetch = |name: &str| {
         files::unpack(archive.by_name(name).map_err(Error::from_display)?, bytes.len(), &source.opener.progress)
     };
-    read(&fetch(META).map_err(|error| error.context(META))?, fetch, source.warnings)
+    read(&fetch(META).map_err(|error| error.context(META))?, fetch, source.warnings).map(Data::Splats)
 }
 
 /// From the `meta.json` of a folder.
+pub fn read_folder(meta: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Splats> {
+    read(&opener.read(meta)?, |name| opener.read(&files::beside(meta, name)), warnings)
+}
+
 pub fn read_loose(source: &mut Source) -> Result<Data> {
-    let path = source.path;
-    read(source.bytes, |name| source.opener.read(&files::beside(path, name)), source.warnings)
+    read_folder(source.path, source.opener, source.warnings).map(Data::Splats)
 }

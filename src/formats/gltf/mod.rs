@@ -1,12 +1,17 @@
-//! glTF 2.0 and its binary form: the triangles and points of the default scene, placed by their nodes.
+//! glTF 2.0 and its binary form: the triangles, points or splats of the default scene, placed by their nodes.
+
+mod splats;
+
+pub use splats::write as write_splats;
 
 use super::columns;
 use super::{Sink, Source, files, polygons};
+use bytemuck::Pod;
 use glam::{DMat4, DVec3, Mat4, UVec3, Vec3};
 use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
-use serde_json::json;
-use tetrascope_core::data::{Data, MAX_ELEMENTS, Mesh, Points, pack_color};
+use serde_json::{Value, json};
+use tetrascope_core::data::{Data, MAX_ELEMENTS, Mesh, Points, Splats, pack_color};
 use tetrascope_core::error::{Error, InFile, Result, bail, ensure, failure};
 
 /// Not copied, since any number of buffers may name the same bytes.
@@ -146,7 +151,7 @@ fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
     ensure!(!matches!(bytes, [b'g', b'l', b'T', b'F', _, _, _, _, ..12, 0, 0, 0, ..]), "the header is corrupt");
     let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(bytes).map_err(broken)?;
     let mut root = document.into_json();
-    root.extensions_required.retain(|extension| !is_about_looks(extension));
+    root.extensions_required.retain(|extension| !is_about_looks(extension) && extension != splats::EXTENSION);
     if let Some(extension) = root.extensions_required.first() {
         bail!("the file needs the extension {extension}, which cannot be read");
     }
@@ -155,6 +160,8 @@ fn parse(bytes: &[u8]) -> Result<gltf::Gltf> {
     root.materials.clear();
     for primitive in root.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
         primitive.material = None;
+        // Those of extensions are looked up in the JSON.
+        primitive.attributes.retain(|name, _| matches!(name, gltf::json::validation::Checked::Valid(_)));
     }
     let mut used = root.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|part| part.attributes.values());
     ensure!(used.all(|accessor| accessor.value() < root.accessors.len()), "a mesh names an array that is not there");
@@ -171,6 +178,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     let mut pending: Vec<_> = roots.map(|node| (node, DMat4::IDENTITY)).collect();
     let mut all = Gathered::default();
     let room = files::expansion_limit(source.bytes.len() + buffers.iter().map(|bytes| bytes.len()).max().unwrap_or(0));
+    let mut splat_parts = Vec::new();
     let mut visited = 0;
     while let Some((node, above)) = pending.get(visited).cloned() {
         visited += 1;
@@ -178,12 +186,26 @@ pub fn read(source: &mut Source) -> Result<Data> {
         let own = above * transform(&node, &json);
         for primitive in node.mesh().iter().flat_map(gltf::Mesh::primitives) {
             source.opener.progress.check()?;
-            check_accessors(&primitive, room)?;
-            all.add(&primitive, own, &buffers)?;
-            let bytes = size_of_val(&all.positions[..]) + size_of_val(&all.triangles[..]);
+            let described =
+                &json["meshes"][node.mesh().map_or(0, |mesh| mesh.index())]["primitives"][primitive.index()];
+            if described["extensions"][splats::EXTENSION].is_object() {
+                let arrays = splats::Arrays { document: &document, primitive: described, buffers: &buffers, room };
+                splat_parts.push(arrays.read(own, source.warnings)?);
+            } else {
+                check_accessors(&primitive, room)?;
+                all.add(&primitive, own, &buffers)?;
+            }
+            let splat_bytes: usize = splat_parts.iter().map(|part| part.leaves * part.node_bytes()).sum();
+            let bytes = size_of_val(&all.positions[..]) + size_of_val(&all.triangles[..]) + splat_bytes;
             ensure!(bytes <= room, "its meshes are repeated too often for the file's size");
         }
         pending.extend(node.children().map(|child| (child, own)));
+    }
+    if !splat_parts.is_empty() {
+        if !all.positions.is_empty() {
+            source.warnings.push(format!("Only the splats were read, and not {} other vertices.", all.positions.len()));
+        }
+        return Splats::concat(&splat_parts.iter().collect::<Vec<_>>(), source.warnings).map(Data::Splats);
     }
     if all.line_primitives > 0 {
         source.warnings.push(format!("Of {} sets of lines, only the vertices were read.", all.line_primitives));
@@ -198,53 +220,84 @@ pub fn read(source: &mut Source) -> Result<Data> {
     columns::mesh(Mesh::new(points, all.triangles)?, source.warnings)
 }
 
+const UNSIGNED_SHORT: u32 = 5123;
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
+
+/// A binary file of one primitive, while it is put together.
+#[derive(Default)]
+struct Glb {
+    blob: Vec<u8>,
+    views: Vec<Value>,
+    accessors: Vec<Value>,
+}
+
+impl Glb {
+    /// Returns the accessor's number.
+    fn store<T: Pod>(&mut self, values: &[T], component: u32, kind: &str) -> Value {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        let number = self.views.len();
+        self.accessors
+            .push(json!({ "bufferView": number, "componentType": component, "type": kind, "count": values.len() }));
+        if component == UNSIGNED_SHORT {
+            self.accessors[number]["normalized"] = true.into();
+        }
+        self.views.push(json!({ "buffer": 0, "byteOffset": self.blob.len(), "byteLength": bytes.len() }));
+        self.blob.extend_from_slice(bytes);
+        number.into()
+    }
+
+    fn store_positions(&mut self, positions: &[Vec3]) -> Value {
+        let last = self.accessors.len();
+        let number = self.store(positions, FLOAT, "VEC3");
+        self.accessors[last]["min"] = json!(positions.iter().copied().reduce(Vec3::min));
+        self.accessors[last]["max"] = json!(positions.iter().copied().reduce(Vec3::max));
+        number
+    }
+
+    fn write(self, primitive: Value, translation: DVec3, out: &mut dyn std::io::Write) -> Result<()> {
+        let mut document = json!({
+            "asset": { "version": "2.0", "generator": "Tetrascope" },
+            "scene": 0,
+            "scenes": [{ "nodes": [0] }],
+            "nodes": [{ "mesh": 0 }],
+            "meshes": [{ "primitives": [primitive] }],
+            "accessors": self.accessors,
+            "bufferViews": self.views,
+            "buffers": [{ "byteLength": self.blob.len() }],
+        });
+        if translation != DVec3::ZERO {
+            document["nodes"][0]["translation"] = json!(translation);
+        }
+        if let Some(extensions) = primitive["extensions"].as_object() {
+            document["extensionsUsed"] = json!(extensions.keys().collect::<Vec<_>>());
+        }
+        let text = document.to_string().into_bytes();
+        ensure!(self.blob.len() + text.len() + 64 < u32::MAX as usize, "GLB cannot hold more than 4 GB");
+        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
+        gltf::Glb { header, json: text.into(), bin: Some(self.blob.into()) }.to_writer(out).map_err(Error::from_display)
+    }
+}
+
 /// The origin becomes the node's translation, so that data far from zero keeps its shape.
 pub fn write_binary(data: &Data, sink: &mut Sink) -> Result<()> {
-    const FLOAT: u32 = 5126;
-    const UNSIGNED_INT: u32 = 5125;
     let points = columns::points_to_write(data)?;
-    let mut blob = Vec::new();
-    let mut views = Vec::new();
-    let mut accessors = Vec::new();
-    let mut store = |bytes: &[u8], component: u32, kind: &str, count: usize| {
-        accessors.push(json!({ "bufferView": views.len(), "componentType": component, "type": kind, "count": count }));
-        views.push(json!({ "buffer": 0, "byteOffset": blob.len(), "byteLength": bytes.len() }));
-        blob.extend_from_slice(bytes);
-        views.len() - 1
-    };
-    let positions = points.positions().host()?;
-    let mut vectors = |values: &[Vec3]| store(bytemuck::cast_slice(values), FLOAT, "VEC3", values.len());
-    let mut primitive = json!({ "attributes": { "POSITION": vectors(positions) }, "mode": 0 });
+    let mut glb = Glb::default();
+    let mut primitive =
+        json!({ "attributes": { "POSITION": glb.store_positions(points.positions().host()?) }, "mode": 0 });
     if let Some(normals) = points.normals() {
-        primitive["attributes"]["NORMAL"] =
-            vectors(&normals.host()?.iter().map(|normal| normal.normalize_or(Vec3::Z)).collect::<Vec<_>>()).into();
+        let units: Vec<Vec3> = normals.host()?.iter().map(|normal| normal.normalize_or(Vec3::Z)).collect();
+        primitive["attributes"]["NORMAL"] = glb.store(&units, FLOAT, "VEC3");
     }
     if let Some(colors) = points.colors() {
         let linear =
             |color: &u32| (Vec3::from_slice(&color.to_le_bytes().map(f32::from)) / 255.0).map(linear_from_srgb);
-        primitive["attributes"]["COLOR_0"] = vectors(&colors.host()?.iter().map(linear).collect::<Vec<_>>()).into();
+        let colors: Vec<Vec3> = colors.host()?.iter().map(linear).collect();
+        primitive["attributes"]["COLOR_0"] = glb.store(&colors, FLOAT, "VEC3");
     }
     if let Some(triangles) = data.triangles() {
-        primitive["indices"] =
-            store(bytemuck::cast_slice(triangles.host()?), UNSIGNED_INT, "SCALAR", 3 * triangles.len()).into();
+        primitive["indices"] = glb.store(bytemuck::cast_slice::<_, u32>(triangles.host()?), UNSIGNED_INT, "SCALAR");
         primitive["mode"] = 4.into();
     }
-    accessors[0]["min"] = json!(positions.iter().copied().reduce(Vec3::min));
-    accessors[0]["max"] = json!(positions.iter().copied().reduce(Vec3::max));
-    let document = json!({
-        "asset": { "version": "2.0", "generator": "Tetrascope" },
-        "scene": 0,
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "mesh": 0, "translation": points.origin() }],
-        "meshes": [{ "primitives": [primitive] }],
-        "accessors": accessors,
-        "bufferViews": views,
-        "buffers": [{ "byteLength": blob.len() }],
-    });
-    let text = document.to_string().into_bytes();
-    ensure!(blob.len() + text.len() + 64 < u32::MAX as usize, "GLB cannot hold more than 4 GB");
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    gltf::Glb { header, json: text.into(), bin: Some(blob.into()) }
-        .to_writer(&mut sink.out)
-        .map_err(Error::from_display)
+    glb.write(primitive, points.origin(), sink.out)
 }
