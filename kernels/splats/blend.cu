@@ -6,7 +6,7 @@
 #include "patch.h"
 
 // A segment is a stretch of all the sorted pairs. It is no longer than a front, so it serves one tile at most.
-CONSTANT(SEGMENT_PAIRS, 1024);
+CONSTANT(SEGMENT_PAIRS, 512);
 constexpr u32 FRONT_PAIRS = 1024;
 
 // `image` gets premultiplied RGBA as halves; or else `finished` gets bytes with straight alpha, over a background that
@@ -18,36 +18,54 @@ SHARED_STRUCT(Canvas, 16, Vec4 top_color, Vec4 bottom_color, u64* image, u32* fi
               Vec4* progress, u64* partials, u32* unfinished, u32 pitch, u32 resumed);
 
 // `before` is the light that what lies in front of these pairs lets through.
-template <bool GENERAL>
 INLINE void blend_pairs(const TileLists& lists, const Canvas& canvas, const Patch& patch, u32 first, u32 end,
                         const float (&before)[LANES], Pixels& pixels) {
     u32 occluders[LANES];
     u32 reached = 0;
     FOR_LANES(n) {
         u32 pixel = patch.pixel(lists, n, canvas.pitch);
-        bool is_occluded = GENERAL && canvas.occluders && pixel != NONE;
+        bool is_occluded = canvas.occluders && pixel != NONE;
         occluders[n] = is_occluded ? depth_key(canvas.occluders[pixel], lists.nearest) : NONE;
     }
     auto is_open = [&](u32 n)
                        INLINED { return (pixels.light[n] * before[n] > LEAST_LIGHT) & (reached <= occluders[n]); };
     walk_patch(lists, patch, first, end, is_open, [&](const Brush& brush) INLINED {
         float alpha[LANES];
-        brush.alphas<GENERAL>(alpha);
-        if (GENERAL) {
-            reached = brush.tag;
-            FOR_LANES(n) { alpha[n] = reached > occluders[n] ? 0 : alpha[n]; }
-        }
+        brush.alphas<true>(alpha);
+        reached = brush.tag;
+        FOR_LANES(n) { alpha[n] = reached > occluders[n] ? 0 : alpha[n]; }
         pixels.add(brush.color, alpha);
     });
 }
 
+#if ON_GPU
+// The same where nothing is blended or occluded, in fewer instructions. Alpha is scaled down so far that what is too
+// faint to draw underflows to zero, which spares the test; and the light is scaled up to match.
+INLINE void blend_plain_pairs(const TileLists& lists, const Patch& patch, u32 first, u32 end, float before,
+                              Pixels& pixels) {
+    constexpr float SCALE = 0x1p126f * FAINTEST;
+    constexpr float BIAS = -126 + 7.9943534f;
+    Vec3 color = pixels.get(0).xyz();
+    float light = pixels.light[0] * SCALE;
+    auto is_open = [&](u32) { return light * before > LEAST_LIGHT * SCALE; };
+    auto paint = [&](const Brush& brush) {
+        float weight = least(brush.raw_alpha(0), STRONGEST / SCALE) * light;
+        color += brush.color * weight;
+        light -= weight * SCALE;
+    };
+    walk_patch(lists, patch, first, end, is_open, paint, BIAS);
+    pixels.set(0, extend(color, light * (1 / SCALE)));
+}
+#endif
+
 INLINE void blend_any_pairs(const TileLists& lists, const Canvas& canvas, const Patch& patch, u32 first, u32 end,
                             const float (&before)[LANES], Pixels& pixels) {
-    if (lists.blends || canvas.occluders) {
-        blend_pairs<true>(lists, canvas, patch, first, end, before, pixels);
-    } else {
-        blend_pairs<false>(lists, canvas, patch, first, end, before, pixels);
+#if ON_GPU
+    if (!lists.blends && !canvas.occluders) {
+        return blend_plain_pairs(lists, patch, first, end, before[0], pixels);
     }
+#endif
+    blend_pairs(lists, canvas, patch, first, end, before, pixels);
 }
 
 INLINE void store_pixel(const TileLists& lists, const Canvas& canvas, u32 index, Vec4 pixel) {
@@ -99,10 +117,10 @@ INLINE u64& partial_of(const Canvas& canvas, u32 segment, const Patch& patch, u3
 
 BLOCK_KERNEL(blend_segments, 128, TileLists lists, Canvas canvas, u32 tile_count) {
     u32 segment = block / BLOCKS_PER_TILE;
-    u32 tile = lists.keys[segment * SEGMENT_PAIRS] & KEY_MASK;
-    if (tile == tile_count) {
+    if (segment * SEGMENT_PAIRS >= lists.starts[tile_count]) {
         return;
     }
+    u32 tile = lists.keys[segment * SEGMENT_PAIRS] & KEY_MASK;
     u32 first = most(segment * SEGMENT_PAIRS, lists.starts[tile] + FRONT_PAIRS);
     u32 end = least((segment + 1) * SEGMENT_PAIRS, lists.starts[tile + 1]);
     if (first >= end) {

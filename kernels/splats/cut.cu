@@ -39,6 +39,12 @@ KERNEL(cut_by_size, const Node* nodes, Viewpoint viewpoint, u8* states) {
     }
 }
 
+SHARED_STRUCT(PageChange, 4, u32 page, u32 slot, u32 arrived_ms);
+
+KERNEL(change_pages, const PageChange* changes, Page* pages) {
+    pages[changes[i].page] = {changes[i].slot, changes[i].arrived_ms};
+}
+
 // What a step tells the pool. `needs` gets for each page the size of the largest node, from `wanted_from` up, that has
 // children on it. `used` marks the slots that the new cut reads.
 SHARED_STRUCT(PoolDemand, 8, u32* needs, u32* used, float wanted_from);

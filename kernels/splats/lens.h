@@ -7,6 +7,9 @@
 SHARED_STRUCT(Lens, 4, Vec3 rows[3], Vec3 eye, float fx, float fy, float cx, float cy, float slope_x, float slope_y,
               float near, float nearest, float parallel, u32 width, u32 height);
 
+// What projecting gives for each splat. Only the key is written for one that is not seen.
+SHARED_STRUCT(ProjectedArrays, 8, ProjectedSplat* splats, u32* keys, u32* boxes);
+
 // The variance that every splat gains on the screen, in square pixels.
 constexpr float BLUR = 0.3f;
 
@@ -46,15 +49,14 @@ struct Footprint {
     INLINE float dimming() const { return sqrtf(most(sharp / blurred, 2.5e-5f)); }
 
     // Fills in all but the colour, and returns the splat's key.
-    INLINE u32 flatten(const Lens& lens, float opacity, ProjectedSplat& flat) const {
+    INLINE u32 flatten(const Lens& lens, float opacity, ProjectedSplat& flat, u32& packed_box) const {
         if (!(opacity >= FAINTEST && blurred < 1e30f)) {
             return NONE;
         }
         flat = {lens.fx * u + lens.cx,        lens.fy * v + lens.cy,
                 (dot(b, b) + BLUR) / blurred, -dot(a, b) / blurred,
                 (dot(a, a) + BLUR) / blurred, {0, 0, 0, to_half(least(opacity, 6e4f)), to_half(1), to_half(1)}};
-        u32 tiles = 0;
-        Ellipse(flat).for_rows(lens.width, lens.height, [&](u32, u32 first, u32 end) { tiles += end - first; });
+        u32 tiles = Ellipse(flat).count_tiles(lens.width, lens.height, packed_box);
         return tiles ? code_of_tiles(tiles) << KEY_BITS | depth_key(depth, lens.nearest) : NONE;
     }
 };

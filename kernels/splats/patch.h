@@ -158,9 +158,11 @@ INLINE WarpStage& own_stage() {
 }
 #endif
 
-// Calls `paint(brush)` for the pairs `first..end` that reach the patch, and stops soon after no lane `is_open`.
+// Calls `paint(brush)` for the pairs `first..end` that reach the patch, and stops soon after no lane `is_open`. `bias`
+// is added to each brush's power.
 template <class IsOpen, class Paint>
-INLINE void walk_patch(const TileLists& lists, const Patch& patch, u32 first, u32 end, IsOpen is_open, Paint paint) {
+INLINE void walk_patch(const TileLists& lists, const Patch& patch, u32 first, u32 end, IsOpen is_open, Paint paint,
+                       float bias = 0) {
     u32 own_bit = 1u << (KEY_BITS + patch.number);
 #if ON_GPU
     WarpStage& stage = own_stage();
@@ -194,6 +196,7 @@ INLINE void walk_patch(const TileLists& lists, const Patch& patch, u32 first, u3
         painted = least(painted + 32, picked);
         u32 reaching = __ballot_sync(ALL_LANES, reaches);
         if (reaches) {
+            brush.constant += bias;
             stage.brushes[count_bits(reaching & lower_lanes)] = brush;
         }
         __syncwarp();
@@ -212,6 +215,7 @@ INLINE void walk_patch(const TileLists& lists, const Patch& patch, u32 first, u3
             if (painted++ % 8 == 0 && !is_any_open(is_open)) {
                 return;
             }
+            brush.constant += bias;
             paint(brush);
         }
     }

@@ -27,10 +27,8 @@ INLINE bool is_clipped(const Projection& projection, Vec3 offset) {
     return inside < 0;
 }
 
-// `cut` holds places in the tree's arrays; without it every splat is taken as it is. Only the key is written for a
-// splat that is not seen.
-TUNED_KERNEL(project_splats, 256, 4, Tree tree, const u32* cut, Projection projection, ProjectedSplat* projected_splats,
-             u32* keys) {
+// `cut` holds places in the tree's arrays; without it every splat is taken as it is.
+TUNED_KERNEL(project_splats, 256, 4, Tree tree, const u32* cut, Projection projection, ProjectedArrays projected) {
     const SplatArrays& splats = tree.splats;
     const Lens& lens = projection.lens;
     u32 slot = cut ? cut[i] : i;
@@ -56,11 +54,12 @@ TUNED_KERNEL(project_splats, 256, 4, Tree tree, const u32* cut, Projection proje
     Vec3 offset = shape.position - lens.eye;
     ProjectedSplat flat;
     u32 key = NONE;
+    u32 box = NONE;
     if (is_in_front(lens, offset) && !is_clipped(projection, offset)) {
         Footprint footprint(lens, offset, shape.axes());
-        key = footprint.flatten(lens, shape.opacity * (projection.antialiased ? footprint.dimming() : 1), flat);
+        key = footprint.flatten(lens, shape.opacity * (projection.antialiased ? footprint.dimming() : 1), flat, box);
     }
-    keys[i] = key;
+    projected.keys[i] = key;
     if (key == NONE) {
         return;
     }
@@ -73,5 +72,6 @@ TUNED_KERNEL(project_splats, 256, 4, Tree tree, const u32* cut, Projection proje
         flat.shade[5] = to_half(1.f / siblings);
     }
     set_color(flat, projection.by_height ? height_color(stored.height, color) : color);
-    projected_splats[i] = flat;
+    projected.splats[i] = flat;
+    projected.boxes[i] = box;
 }

@@ -41,6 +41,29 @@ INLINE u32 tiles_of_key(u32 key) {
     return code < EXACT_TILES ? code : (4 + code % 4) << ((code - EXACT_TILES) / 4 + 6);
 }
 
+// The first and last columns and rows of the patches, of 8 x 4 pixels, that a small splat's box touches. It packs into
+// a word, which is far cheaper to look up in depth order than the whole splat.
+struct PatchBox {
+    u32 left;
+    u32 top;
+    u32 right;
+    u32 bottom;
+
+    static INLINE PatchBox unpack(u32 word) {
+        u32 left = word & 0xFFF;
+        u32 top = word >> 12 & 0x1FFF;
+        return {left, top, left + (word >> 25 & 7), top + (word >> 28)};
+    }
+
+    // NONE for a larger one, whose box would hold many tiles that it does not touch.
+    INLINE u32 pack() const {
+        bool fits = right - left <= 4 && bottom - top <= 8 && left <= 0xFFF && top <= 0x1FFF;
+        return fits ? left | top << 12 | (right - left) << 25 | (bottom - top) << 28 : NONE;
+    }
+
+    INLINE u32 tiles() const { return (right / 2 - left / 2 + 1) * (bottom / 4 - top / 4 + 1); }
+};
+
 // The ellipse inside which a splat is not too faint to draw.
 struct Ellipse {
     float x;
@@ -60,16 +83,37 @@ struct Ellipse {
         half_height = sqrtf(level * xx / determinant);
     }
 
-    // The tiles whose pixel centres lie in `low..high`, as a first and an end.
-    static INLINE void tiles_between(float low, float high, u32 pixels, u32& first, u32& end) {
+    // The first and last pixels whose centres lie in `low..high`. Returns whether there are any.
+    static INLINE bool pixels_between(float low, float high, u32 pixels, u32& first, u32& last) {
         float from = ceilf(most(low - 0.5f, 0.f));
         float to = floorf(least(high - 0.5f, pixels - 1.f));
-        first = 0;
-        end = 0;
-        if (from <= to) {
-            first = u32(from) / TILE_SIDE;
-            end = u32(to) / TILE_SIDE + 1;
+        first = from <= to ? u32(from) : 0;
+        last = from <= to ? u32(to) : 0;
+        return from <= to;
+    }
+
+    // Their tiles, as a first and an end.
+    static INLINE void tiles_between(float low, float high, u32 pixels, u32& first, u32& end) {
+        u32 last;
+        end = pixels_between(low, high, pixels, first, last) ? last / TILE_SIDE + 1 : 0;
+        first /= TILE_SIDE;
+    }
+
+    // Counts its tiles, and packs its box.
+    INLINE u32 count_tiles(u32 width, u32 height, u32& packed_box) const {
+        PatchBox box;
+        if (!pixels_between(x - half_width, x + half_width, width, box.left, box.right) ||
+            !pixels_between(y - half_height, y + half_height, height, box.top, box.bottom)) {
+            return 0;
         }
+        box = {box.left / 8, box.top / 4, box.right / 8, box.bottom / 4};
+        packed_box = box.pack();
+        if (packed_box != NONE) {
+            return box.tiles();
+        }
+        u32 tiles = 0;
+        for_rows(width, height, [&](u32, u32 first, u32 end) { tiles += end - first; });
+        return tiles;
     }
 
     // Calls `use(row, first column, end column)` for each row of tiles.

@@ -28,19 +28,20 @@ KERNEL(start_trainees, const Gaussian* gaussians, Trainee* trainees) {
 }
 
 KERNEL(project_trainees, SplatArrays splats, const Trainee* trainees, Lens lens, u32 antialiased,
-       ProjectedSplat* projected_splats, u32* keys) {
+       ProjectedArrays projected) {
     Trainee own = trainees[i];
     Vec3 offset = own.position - lens.eye;
     ProjectedSplat flat;
     u32 key = NONE;
     if (is_in_front(lens, offset)) {
         Footprint footprint(lens, offset, axes_of(own));
-        key = footprint.flatten(lens, expf(own.log_opacity) * (antialiased ? footprint.dimming() : 1), flat);
+        key = footprint.flatten(lens, expf(own.log_opacity) * (antialiased ? footprint.dimming() : 1), flat,
+                                projected.boxes[i]);
     }
-    keys[i] = key;
+    projected.keys[i] = key;
     if (key != NONE) {
         set_color(flat, color_of(splats, i, direction_of_view(lens, offset)) + own.tint);
-        projected_splats[i] = flat;
+        projected.splats[i] = flat;
     }
 }
 

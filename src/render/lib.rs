@@ -181,6 +181,14 @@ impl Renderer {
         frame
     }
 
+    /// Starts loading the splats that the last frame lacked. It belongs after that frame has been handed on, where it delays
+    /// nothing. If it is not called, the next frame does it first.
+    pub fn prepare_next_frame(&mut self) -> Result<()> {
+        let Self { gpu, splats, interop, .. } = self;
+        splats.selector.serve_pools(&interop.device)?;
+        splats.shaders.as_mut().map_or(Ok(()), |shaders| gpu.checked(|| shaders.serve_pools()).flatten())
+    }
+
     fn begin_frame<'a>(&'a mut self, items: &[Item], view: &'a View) -> Result<(Context<'a>, &'a mut SplatRenderer)> {
         let size = view.camera.size;
         let gpu = &*self.gpu;

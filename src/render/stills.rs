@@ -118,7 +118,6 @@ impl Renderer {
         let pixels = Pixels::Finished(&rgba, composite::background(view));
         projected.blend(device, &Target { pixels, occluders: None, pitch: size.x })?;
         device.end_stage()?;
-        selector.serve_pools()?;
         device.synchronize()?;
 
         let mut still = Still { image: None, lod_stats, ms: ms_since(started), timings: device.take_timings()? };

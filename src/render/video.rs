@@ -73,6 +73,7 @@ impl Video {
             view.live = self.live;
             let pivot = writer.as_ref().map(|_| focus(&items).center());
             let Still { image, lod_stats, ms, mut timings } = renderer.still(&items, &view, &scene.figure, pivot)?;
+            renderer.prepare_next_frame()?;
             let drawn = Instant::now();
             if let (Some(writer), Some(image)) = (&mut writer, image) {
                 writer.push(&image)?;

@@ -1,4 +1,4 @@
-//! A balanced tree of median splits: the spatial order behind nearest neighbours, cell location and splat hierarchies.
+//! A balanced tree of median splits: the spatial order behind nearest neighbours and cell location.
 //! Unlike a grid or a space-filling curve, it is not thrown by strays, duplicates or uneven density.
 
 use super::morton::spatial_order;

@@ -1,7 +1,7 @@
 //! What keeps a tree where it is drawn, and cuts it there; and the way of the kernels, in `kernels/splats/cut.cu`.
 
 use super::Resident;
-use tetrascope_core::compute::kernels::{NODE_DRAWN, PAGE_NODES, Page, SIZE_BIN_SHIFT, Viewpoint};
+use tetrascope_core::compute::kernels::{NODE_DRAWN, PAGE_NODES, PageChange, SIZE_BIN_SHIFT, Viewpoint};
 use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::{Branch, Splats};
 use tetrascope_core::error::Result;
@@ -34,9 +34,9 @@ pub trait Cutter {
     fn most_nodes(&self, tree: &Splats) -> usize;
 
     fn store_whole(&self, tree: &Splats) -> Result<Self::Store>;
-    /// Its cut is the root, whose page must go into the first slot.
+    /// No page is in it yet. Its cut is the root, whose page must go into the first slot.
     fn store_pages(&self, tree: &Splats, slot_count: usize) -> Result<(Self::Store, PageWriter)>;
-    fn publish(&self, store: &Self::Store, pages: &[Page]) -> Result<()>;
+    fn publish(&self, store: &Self::Store, changes: &[PageChange]) -> Result<()>;
 
     /// For each of the `SIZE_BINS`, how many splats the next step gains by splitting the nodes of that size.
     fn count_gains(&self, store: &Self::Store, viewpoint: Viewpoint) -> Result<Vec<u32>>;
@@ -99,7 +99,7 @@ impl Cutter for Device {
             harmonics: harmonics.clone(),
             degree: tree.degree,
             nodes: Some(nodes.clone()),
-            pages: Some(self.buffer(tree.node_count().div_ceil(PAGE_NODES as usize))?),
+            pages: Some(self.filled(tree.node_count().div_ceil(PAGE_NODES as usize), 0xFF)?),
         };
         let store = self.finished(Store::new(self, resident, true)?)?;
 
@@ -117,8 +117,9 @@ impl Cutter for Device {
         Ok((store, Box::new(write)))
     }
 
-    fn publish(&self, store: &Store, pages: &[Page]) -> Result<()> {
-        store.resident.pages.as_ref().map_or(Ok(()), |table| self.write(pages, table))
+    fn publish(&self, store: &Store, changes: &[PageChange]) -> Result<()> {
+        let changes = self.upload(changes)?;
+        launch!(self, changes.count(), change_pages { changes, pages: store.resident.pages })
     }
 
     fn count_gains(&self, store: &Store, viewpoint: Viewpoint) -> Result<Vec<u32>> {

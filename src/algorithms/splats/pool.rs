@@ -7,7 +7,7 @@ use super::cutter::{Demand, PageWriter};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Instant;
-use tetrascope_core::compute::kernels::{FADE_MS, NONE, PAGE_NODES, Page};
+use tetrascope_core::compute::kernels::{FADE_MS, NONE, PAGE_NODES, Page, PageChange};
 use tetrascope_core::data::Splats;
 use tetrascope_core::error::{Result, failure};
 
@@ -22,8 +22,8 @@ type Batch = Vec<[u32; 2]>;
 
 pub struct Pool {
     pages: Vec<Page>,
-    /// Whether `pages` has changed since it was last handed out.
-    has_news: bool,
+    /// The pages whose entries the device has not been told.
+    changed: Vec<u32>,
     loading: Vec<bool>,
     /// Each slot's page, and the round in which that was last wanted.
     slots: Vec<(u32, u64)>,
@@ -67,7 +67,7 @@ impl Pool {
         });
         Ok(Self {
             pages,
-            has_news: true,
+            changed: vec![0],
             loading: vec![false; page_count],
             slots,
             in_flight: 0,
@@ -95,8 +95,8 @@ impl Pool {
     }
 
     /// Enters the pages that have arrived; with `wait`, all that are on their way, and without fading them in. Returns
-    /// the table of pages if it has changed, which the next step must then be given.
-    pub fn take_in(&mut self, wait: bool) -> Result<Option<&[Page]>> {
+    /// the changes to the table of pages, which the next step must see.
+    pub fn take_in(&mut self, wait: bool) -> Result<Vec<PageChange>> {
         let arrived_ms = if wait { 0 } else { self.now_ms() };
         while self.in_flight > 0 {
             let batch = match self.arrivals.try_recv() {
@@ -108,11 +108,15 @@ impl Pool {
                 self.pages[page as usize] = Page { slot, arrived_ms };
                 self.loading[page as usize] = false;
                 self.in_flight -= 1;
+                self.changed.push(page);
             }
             self.last_arrival_ms = arrived_ms;
-            self.has_news = true;
         }
-        Ok(std::mem::take(&mut self.has_news).then_some(&self.pages))
+        let change = |page: u32| {
+            let Page { slot, arrived_ms } = self.pages[page as usize];
+            PageChange { page, slot, arrived_ms }
+        };
+        Ok(self.changed.drain(..).map(change).collect())
     }
 
     /// Starts loading what the last step found missing, the most urgent first. Returns the least limit whose cut fits.
@@ -158,7 +162,7 @@ impl Pool {
             let (evicted, _) = std::mem::replace(&mut self.slots[slot as usize], (page, self.round));
             if evicted != NONE {
                 self.pages[evicted as usize].slot = NONE;
-                self.has_news = true;
+                self.changed.push(evicted);
             }
             self.loading[page as usize] = true;
         }

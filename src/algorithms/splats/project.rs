@@ -1,6 +1,6 @@
 //! Projects the cuts of an image's splat scenes, and sorts them as one from front to back.
 
-use super::tiles::ProjectedSplats;
+use super::tiles::{Projected, ProjectedSplats};
 use super::{LodSelector, LodSettings, LodStats, Resident, Selection};
 use glam::{DVec3, UVec2, Vec4};
 use tetrascope_core::compute::kernels::{Lens, Projection};
@@ -104,14 +104,14 @@ pub fn project(
 
     device.stage("project")?;
     let nearest = view.nearest(scenes);
-    let projected_splats = device.buffer(lod_stats.splats)?;
-    let keys = device.buffer(lod_stats.splats)?;
+    let all = Projected::new(device, lod_stats.splats)?;
     let mut first = 0;
     for (scene, selection) in scenes.iter().zip(&selections) {
         let (resident, count) = match selection {
             Some(selection) => (selection.store.resident.clone(), selection.len),
             None => (Resident::new(device, scene.splats)?, scene.splats.leaves),
         };
+        let own = all.slice(first..first + count);
         launch!(
             device,
             count as u32,
@@ -119,14 +119,13 @@ pub fn project(
                 tree: resident.tree(),
                 cut: selection.as_ref().map(|selection| &selection.store.cut),
                 projection: view.projection(scene, selection.as_ref(), nearest),
-                projected_splats: projected_splats.slice(first..first + count),
-                keys: keys.slice(first..first + count),
+                projected: own.view(),
             }
         )?;
         first += count;
     }
     let blends = selections.iter().any(Option::is_some);
-    let mut projected = ProjectedSplats::sort(device, projected_splats, keys, view, nearest)?;
+    let mut projected = ProjectedSplats::sort(device, all, view, nearest)?;
     projected.blends = blends;
     Ok((projected, lod_stats))
 }

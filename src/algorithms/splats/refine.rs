@@ -1,10 +1,11 @@
 //! Fits a lighter scene to images of the full one, by gradient descent through the rasteriser; see
 //! `kernels/splats/refine.cu`. Every step draws a new view of both, so no photos are needed and none is overfitted.
 
+use super::tiles::Projected;
 use super::{ProjectedSplats, Resident, SplatView, Views};
 use glam::Vec3;
 use std::ops::ControlFlow;
-use tetrascope_core::compute::kernels::{BLOCKS_PER_TILE, PIXEL_SUMS, Parameters, ProjectedSplat, Trainee};
+use tetrascope_core::compute::kernels::{BLOCKS_PER_TILE, PIXEL_SUMS, Parameters, Trainee};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::Splats;
 use tetrascope_core::error::Result;
@@ -38,25 +39,19 @@ impl<'a> Training<'a> {
         Ok(Self { splats, resident, trainees })
     }
 
-    /// The splats on the screen, their keys, and both sorted.
-    pub fn project(
-        &self,
-        device: &Device,
-        view: &SplatView,
-        nearest: f32,
-    ) -> Result<(Buffer<ProjectedSplat>, Buffer<u32>, ProjectedSplats)> {
+    /// The splats on the screen, as they are and sorted.
+    pub fn project(&self, device: &Device, view: &SplatView, nearest: f32) -> Result<(Projected, ProjectedSplats)> {
         let Self { splats, resident, trainees } = self;
         let lens = view.lens(splats.origin, nearest);
         let antialiased = u32::from(splats.antialiased);
-        let projected_splats = device.buffer(splats.leaves)?;
-        let keys = device.buffer(splats.leaves)?;
+        let projected = Projected::new(device, splats.leaves)?;
         launch!(
             device,
             trainees.count(),
-            project_trainees { splats: resident.view(), trainees, lens, antialiased, projected_splats, keys }
+            project_trainees { splats: resident.view(), trainees, lens, antialiased, projected: projected.view() }
         )?;
-        let sorted = ProjectedSplats::sort(device, projected_splats.clone(), keys.clone(), view, nearest)?;
-        Ok((projected_splats, keys, sorted))
+        let sorted = ProjectedSplats::sort(device, projected.clone(), view, nearest)?;
+        Ok((projected, sorted))
     }
 
     /// Of half the squared difference from `target`. Where the pairs are too many for one batch, only the first counts.
@@ -68,7 +63,7 @@ impl<'a> Training<'a> {
         target: &Buffer<u64>,
     ) -> Result<Buffer<Parameters>> {
         let Self { splats, trainees, .. } = self;
-        let (projected_splats, keys, sorted) = self.project(device, view, nearest)?;
+        let (Projected { splats: projected_splats, keys, .. }, sorted) = self.project(device, view, nearest)?;
         let sums = device.filled(splats.leaves * PIXEL_SUMS as usize, 0)?;
         sorted.for_each_batch(device, |batch| {
             launch!(device, sorted.tile_count() * BLOCKS_PER_TILE, add_gradients { lists: batch.lists, target, sums })?;

@@ -130,10 +130,9 @@ impl<S> LodSelector<S> {
         Ok((selections, lod_stats))
     }
 
-    /// Has the pools load what the last cuts lack. This is work for the host alone, so it is best done while the device
-    /// draws; else the next selection does it.
-    pub fn serve_pools(&mut self) -> Result<()> {
-        self.cuts.iter_mut().try_for_each(TreeCut::serve)
+    /// Has the pools load what the last cuts lack. That is best done between frames; else the next selection does it.
+    pub fn serve_pools(&mut self, cutter: &impl Cutter<Store = S>) -> Result<()> {
+        self.cuts.iter_mut().try_for_each(|cut| cut.serve(cutter))
     }
 
     fn update(
@@ -143,7 +142,7 @@ impl<S> LodSelector<S> {
         view: &SplatView,
         camera: &Camera,
     ) -> Result<()> {
-        self.serve_pools()?;
+        self.serve_pools(cutter)?;
         let (trees, flat): (Vec<_>, Vec<_>) = scenes.iter().partition(|scene| scene.splats.node_count() > 0);
         let mut moved = self.adopt(cutter, &trees, &view.detail)?;
         for (cut, scene) in self.cuts.iter_mut().zip(&trees) {
@@ -198,12 +197,9 @@ impl<S> LodSelector<S> {
             }
 
             let is_last = !wait && (!changed || nodes_seen >= NODES_PER_FRAME);
-            if wait || is_last {
-                self.cuts.iter_mut().try_for_each(|cut| cut.fetch_demand(cutter))?;
-            }
             // Whether the cuts have settled depends on what the pools say.
             if wait || !changed {
-                self.serve_pools()?;
+                self.serve_pools(cutter)?;
                 changed |= self.cuts.iter().any(|cut| cut.used != Some(cut.affordable(self.budget_limit)));
             }
             self.settled = !changed && !self.cuts.iter().flat_map(|cut| &cut.pool).any(Pool::is_loading);

@@ -43,7 +43,7 @@ fn gradients_match_finite_differences(device: &Device) -> Result<()> {
             let mut changes = vec![Parameters::default(); 4];
             bytemuck::cast_slice_mut::<_, f32>(&mut changes)[index] = change;
             launch!(device, 4, change_trainees { changes: device.upload(&changes)?, trainees: training.trainees })?;
-            let image = training.project(device, &view, 0.01)?.2.image(device)?;
+            let image = training.project(device, &view, 0.01)?.1.image(device)?;
             Ok(floats(&image)?.iter().zip(floats(&target)?).map(|(own, wanted)| (own - wanted).powi(2) / 2.0).sum())
         };
         let gradients =

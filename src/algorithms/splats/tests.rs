@@ -361,8 +361,9 @@ fn the_cut_holds_every_leaf_at_tau_0_and_shrinks_to_the_root(device: &Device) ->
 }
 
 fn nothing_pops_as_the_camera_recedes(device: &Device) -> Result<()> {
-    let row = [-1.5, -0.5, 0.5, 1.5]
-        .map(|x| round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(1.5 + x as f32, 1.5 - x as f32, 1.0) / 3.0));
+    let row = [-1.5, -0.5, 0.5, 1.5].map(|x| {
+        round_splat(DVec3::new(x, 0.0, x / 20.0), 0.25, 0.9, Vec3::new(1.5 + x as f32, 1.5 - x as f32, 1.0) / 3.0)
+    });
     let tree = build_hierarchy(device, &splats_of(&row, 0), ROOMY)?;
     let video = (0..150)
         .map(|n| tile_image(device, &tree, 7.0, &camera_at(5.5 * 4f64.powf(f64::from(n) / 149.0))))

@@ -2,9 +2,9 @@
 
 use super::SplatView;
 use glam::UVec2;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use tetrascope_core::compute::kernels::{
-    KEY_BITS, KEYS_PER_TALLY, ProjectedSplat, SORT_DIGIT_BITS, SPLATS_PER_BLOCK, TILE_SIDE, TileLists,
+    KEY_BITS, KEYS_PER_TALLY, ProjectedArrays, ProjectedSplat, SORT_DIGIT_BITS, SPLATS_PER_BLOCK, TILE_SIDE, TileLists,
 };
 use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::Result;
@@ -28,10 +28,33 @@ struct Batch {
     starts: Buffer<u32>,
 }
 
+/// What projecting gives for each splat.
+#[derive(Clone)]
+pub(super) struct Projected {
+    pub splats: Buffer<ProjectedSplat>,
+    pub keys: Buffer<u32>,
+    boxes: Buffer<u32>,
+}
+
+impl Projected {
+    pub fn new(device: &Device, count: usize) -> Result<Self> {
+        Ok(Self { splats: device.buffer(count)?, keys: device.buffer(count)?, boxes: device.buffer(count)? })
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let splats = self.splats.slice(range.clone());
+        Self { splats, keys: self.keys.slice(range.clone()), boxes: self.boxes.slice(range) }
+    }
+
+    pub fn view(&self) -> ProjectedArrays<'_> {
+        kernel_struct!(ProjectedArrays { splats: self.splats, keys: self.keys, boxes: self.boxes })
+    }
+}
+
 enum Listing {
     Whole(Batch),
-    /// The splats in depth order, whose pairs are too many to keep.
-    InBatches(Sorted),
+    /// The splats in depth order, whose pairs are too many to keep; and their boxes.
+    InBatches(Sorted, Buffer<u32>),
 }
 
 /// A batch, as the kernels that draw it take it.
@@ -69,12 +92,20 @@ impl Screen {
         self.size.x.div_ceil(TILE_SIDE) * self.size.y.div_ceil(TILE_SIDE)
     }
 
-    fn list(&self, device: &Device, by_depth: Sorted, block_starts: &Buffer<u32>, pair_count: u32) -> Result<Batch> {
+    fn list(
+        &self,
+        device: &Device,
+        by_depth: Sorted,
+        boxes: Buffer<u32>,
+        block_starts: &Buffer<u32>,
+        pair_count: u32,
+    ) -> Result<Batch> {
         let tile_count = self.tile_count();
         let pair_keys = device.buffer(pair_count)?;
         let pair_splats = device.buffer(pair_count)?;
         let lists = kernel_struct!(PairLists {
             projected_splats: self.projected_splats,
+            boxes,
             keys: pair_keys,
             splats: pair_splats,
             width: self.size.x,
@@ -84,7 +115,7 @@ impl Screen {
         let [keys, order] = &by_depth;
         let count = keys.count();
         launch!(device, count.div_ceil(SPLATS_PER_BLOCK), list_pairs { keys, order, count, block_starts, lists })?;
-        drop(by_depth);
+        drop((by_depth, boxes));
 
         let pairs = device.sort_owned(pair_keys, Some(pair_splats), 0..tile_count.ilog2() + 1)?;
         let starts = device.buffer(tile_count + 1)?;
@@ -96,8 +127,7 @@ impl Screen {
 impl ProjectedSplats {
     pub(super) fn sort(
         device: &Device,
-        projected_splats: Buffer<ProjectedSplat>,
-        keys: Buffer<u32>,
+        Projected { splats: projected_splats, keys, boxes }: Projected,
         view: &SplatView,
         nearest: f32,
     ) -> Result<Self> {
@@ -117,9 +147,9 @@ impl ProjectedSplats {
         let screen = Screen { projected_splats, size: view.camera.size };
         let listing = if totals[1] <= pairs_per_batch(device).into() {
             let block_starts = block_starts(device, &by_depth[0])?;
-            Listing::Whole(screen.list(device, by_depth, &block_starts, totals[1] as u32)?)
+            Listing::Whole(screen.list(device, by_depth, boxes, &block_starts, totals[1] as u32)?)
         } else {
-            Listing::InBatches(by_depth)
+            Listing::InBatches(by_depth, boxes)
         };
         Ok(Self { screen, depth_keys, nearest, blends: false, listing })
     }
@@ -154,9 +184,9 @@ impl ProjectedSplats {
         device: &Device,
         mut draw: impl FnMut(BatchView) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
-        let mut rest = match &self.listing {
+        let (mut rest, boxes) = match &self.listing {
             Listing::Whole(batch) => return draw(self.view(batch, true, true)).map(drop),
-            Listing::InBatches(by_depth) => by_depth.clone(),
+            Listing::InBatches(by_depth, boxes) => (by_depth.clone(), boxes),
         };
         let mut is_first = true;
         while !rest[0].is_empty() {
@@ -167,7 +197,7 @@ impl ProjectedSplats {
             let count = rest[0].len().min(blocks * SPLATS_PER_BLOCK as usize);
             let front = rest.each_ref().map(|all| all.slice(0..count));
             rest = rest.map(|all| all.slice(count..all.len()));
-            let batch = self.screen.list(device, front, &block_starts, starts[blocks])?;
+            let batch = self.screen.list(device, front, boxes.clone(), &block_starts, starts[blocks])?;
             if draw(self.view(&batch, is_first, rest[0].is_empty()))?.is_break() {
                 break;
             }

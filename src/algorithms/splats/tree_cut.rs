@@ -1,6 +1,6 @@
 //! One tree's cut as it follows the camera, with its pool if the tree is streamed.
 
-use super::cutter::{Cutter, Demand};
+use super::cutter::Cutter;
 use super::pool::Pool;
 use std::any::Any;
 use std::sync::Weak;
@@ -17,8 +17,8 @@ pub struct TreeCut<S> {
     of: Weak<dyn Any + Send + Sync>,
     pub store: S,
     pub pool: Option<Pool>,
-    /// That of the last step, until the pool is served.
-    demand: Option<Demand>,
+    /// Whether the pool has yet to hear what the last step demands.
+    is_unserved: bool,
     asked: Viewpoint,
     /// As the last step had it.
     pub used: Option<Viewpoint>,
@@ -72,7 +72,7 @@ impl<S> TreeCut<S> {
             of: tree.gaussians.identity(),
             store,
             pool,
-            demand: None,
+            is_unserved: false,
             asked: Viewpoint::default(),
             used: None,
             floor: 0.0,
@@ -104,7 +104,8 @@ impl<S> TreeCut<S> {
 
     pub fn take_in(&mut self, cutter: &impl Cutter<Store = S>, wait: bool) -> Result<()> {
         let Some(pool) = &mut self.pool else { return Ok(()) };
-        pool.take_in(wait)?.map_or(Ok(()), |pages| cutter.publish(&self.store, pages))
+        let changes = pool.take_in(wait)?;
+        if changes.is_empty() { Ok(()) } else { cutter.publish(&self.store, &changes) }
     }
 
     /// Returns whether another step could change more.
@@ -114,20 +115,14 @@ impl<S> TreeCut<S> {
             return Ok(false);
         }
         self.has_stepped = true;
+        self.is_unserved = true;
         cutter.step(&mut self.store, viewpoint, LEAD * self.asked.limit.max(budget_limit))
     }
 
-    pub fn fetch_demand(&mut self, cutter: &impl Cutter<Store = S>) -> Result<()> {
-        if self.pool.is_some() {
-            self.demand = Some(cutter.demand(&self.store)?);
-        }
-        Ok(())
-    }
-
-    pub fn serve(&mut self) -> Result<()> {
-        if let (Some(pool), Some(demand)) = (&mut self.pool, self.demand.take()) {
+    pub fn serve(&mut self, cutter: &impl Cutter<Store = S>) -> Result<()> {
+        if let Some(pool) = self.pool.as_mut().filter(|_| std::mem::take(&mut self.is_unserved)) {
             let known = if self.floor_is_fresh { self.floor } else { 0.0 };
-            self.floor = pool.serve(demand)?.max(known);
+            self.floor = pool.serve(cutter.demand(&self.store)?)?.max(known);
             self.floor_is_fresh = true;
         }
         Ok(())

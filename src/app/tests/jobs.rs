@@ -92,9 +92,9 @@ fn a_researcher_makes_an_ftle_figure_and_redoes_it_without_a_window(device: &Dev
             < 1e-3
     );
 
-    for label in ["Done", "Figure", "Background", "One colour"] {
-        click(window, label);
-    }
+    click(window, "Done");
+    click(window, "Figure");
+    pick_from(window, "Background", "One colour");
     look(window, "researcher");
     click(window, "Export image");
     set_size(window, [330.0, 250.0]);

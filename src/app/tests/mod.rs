@@ -10,6 +10,7 @@ mod operations;
 mod safety;
 mod selection;
 mod sequences;
+mod splats;
 mod workbench;
 
 use super::*;

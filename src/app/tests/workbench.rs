@@ -82,13 +82,14 @@ fn point_pairs_bring_a_layer_near_another() {
 }
 
 #[test]
-fn splats_open_with_the_up_axis_of_their_format() {
+fn splats_open_the_way_up_that_their_file_says() {
     let folder = tempfile::tempdir().unwrap();
     let splats = tetrascope_core::testing::splats_of(&tetrascope_core::testing::random_splats(50), 0);
-    for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::Y)] {
-        let files = vec![written(folder.path().join(name), &Data::Splats(splats.clone()))];
+    for (name, up) in [("a.ply", DVec3::NEG_Y), ("a.SPZ", DVec3::NEG_Y), ("a.sog", DVec3::new(0.6, 0.0, 0.8))] {
+        let splats = tetrascope_core::data::Splats { up, ..splats.clone() };
+        let files = vec![written(folder.path().join(name), &Data::Splats(splats))];
         let window = open(&Device::cpu(), Start { files, ..Start::default() }).unwrap();
-        assert_eq!(window.state().view.viewpoint.state.orbit.up.vector(), up);
+        assert!(window.state().view.viewpoint.state.orbit.up.vector().abs_diff_eq(up, 1e-9));
     }
 }
 

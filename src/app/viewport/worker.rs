@@ -44,6 +44,10 @@ impl Viewport {
                 let drawn = catch_panic(INTERNAL_ERROR, || threads.run(|| draw(&mut renderer, &request, copies)));
                 let _ = outbox.send(drawn);
                 wake();
+                if let Err(error) = renderer.prepare_next_frame() {
+                    let _ = outbox.send(Err(error));
+                    wake();
+                }
             }
         });
         Self { requests: Some(requests), frames, thread: Some(thread), sent: None, drawing: false }

@@ -1,5 +1,7 @@
 //! The formats of Gaussian splats other than PLY, and what their writers share.
 
+#[cfg(test)]
+mod exchange_tests;
 pub mod hier;
 pub mod ksplat;
 pub mod losses;

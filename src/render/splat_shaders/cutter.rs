@@ -5,7 +5,7 @@ use crate::interop::USAGE;
 use crate::pipeline::{Shader, shader};
 use bytemuck::{Pod, Zeroable, cast_slice};
 use tetrascope_algorithms::splats::cutter::{Cutter, Demand, PageWriter, SIZE_BINS};
-use tetrascope_core::compute::kernels::{Gaussian, NODE_DRAWN, Node, PAGE_NODES, Page, Viewpoint};
+use tetrascope_core::compute::kernels::{Gaussian, NODE_DRAWN, Node, PAGE_NODES, Page, PageChange, Viewpoint};
 use tetrascope_core::data::{Branch, Splats};
 use tetrascope_core::error::Result;
 
@@ -60,7 +60,7 @@ impl Store {
         recorder.gpu.queue.write_buffer(&states, 0, bytemuck::bytes_of(&NODE_DRAWN));
         Ok(Self {
             arrays,
-            pages: words("pages", 2 * page_count)?,
+            pages: recorder.gpu.upload("pages", &vec![0xFF; page_count * size_of::<Page>()], USAGE)?,
             page_count,
             count: count as u32,
             states,
@@ -128,8 +128,11 @@ impl Cutter for Recorder {
         Ok((store, Box::new(write)))
     }
 
-    fn publish(&self, store: &Store, pages: &[Page]) -> Result<()> {
-        self.gpu.queue.write_buffer(&store.pages, 0, cast_slice(pages));
+    fn publish(&self, store: &Store, changes: &[PageChange]) -> Result<()> {
+        for &PageChange { page, slot, arrived_ms } in changes {
+            let offset = u64::from(page) * size_of::<Page>() as u64;
+            self.gpu.queue.write_buffer(&store.pages, offset, bytemuck::bytes_of(&Page { slot, arrived_ms }));
+        }
         Ok(())
     }
 

@@ -86,6 +86,10 @@ impl SplatShaders {
         self.recorder.forget();
     }
 
+    pub fn serve_pools(&mut self) -> Result<()> {
+        self.selector.serve_pools(&self.recorder)
+    }
+
     /// Whether the adapter's limits allow it.
     pub fn can_draw(&self, scenes: &[Placed]) -> bool {
         let mut most_drawn = 0;
@@ -148,7 +152,7 @@ impl SplatShaders {
     }
 
     /// Fills the targets' `splats`, and submits.
-    pub fn blend(&mut self, context: &Context, frame: &ShaderFrame, occluded: bool) -> Result<()> {
+    pub fn blend(&self, context: &Context, frame: &ShaderFrame, occluded: bool) -> Result<()> {
         let recorder = &self.recorder;
         let targets = context.targets;
         let size = targets.size;
@@ -200,7 +204,7 @@ impl SplatShaders {
             recorder.run(BLEND, "main", params, &buffers.map(Some), tiles);
             if end == frame.seen || recorder.read(&unfinished, 0..1)? == [0] {
                 recorder.submit();
-                return self.selector.serve_pools();
+                return Ok(());
             }
             batch = TilesParams { first: end, count: frame.seen - end, ..batch };
         }

@@ -103,7 +103,7 @@ impl SplatRenderer {
 
     /// With `occluded`, each pixel stops at the targets' `occluders`. May submit the encoder's work so far.
     pub fn draw(
-        &mut self,
+        &self,
         context: &Context,
         projected: &Projected,
         occluded: bool,
@@ -113,7 +113,7 @@ impl SplatRenderer {
         if occluded {
             gpu.flush(encoder);
         }
-        match (projected, &mut self.shaders) {
+        match (projected, &self.shaders) {
             (Projected::ByShaders(frame), Some(shaders)) => shaders.blend(context, frame, occluded),
             (Projected::ByShaders(_), None) => Ok(()),
             (Projected::ByKernels(projected), _) => {
@@ -128,7 +128,7 @@ impl SplatRenderer {
                     &Target { pixels: Pixels::Layer(image), occluders, pitch: targets.pitch },
                 )?;
                 interop.device.stage("composite")?;
-                self.selector.serve_pools()?;
+
                 interop.to_graphics(&targets.splats)
             }
         }
