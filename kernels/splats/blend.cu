@@ -6,8 +6,8 @@
 #include "patch.h"
 
 // A segment is a stretch of all the sorted pairs. It is no longer than a front, so it serves one tile at most.
-CONSTANT(SEGMENT_PAIRS, 512);
-constexpr u32 FRONT_PAIRS = 1024;
+CONSTANT(SEGMENT_PAIRS, 1024);
+constexpr u32 FRONT_PAIRS = 2048;
 
 // `image` gets premultiplied RGBA as halves; or else `finished` gets bytes with straight alpha, over a background that
 // runs from the top colour to the bottom one. `occluders`, if not null, is the depth of opaque surfaces. `progress`

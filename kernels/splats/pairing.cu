@@ -165,7 +165,7 @@ BLOCK_KERNEL(find_cost_limit, 512, const Offers* offers, u32 count, u32* limit) 
         for (u32 other = 0; other < size; other++) {
             below += sample[other] < sample[n] || (sample[other] == sample[n] && other < n);
         }
-        if (below == 4 * (size - 1) / 5) {
+        if (below == 4 * size / 5) {
             *limit = sample[n];
         }
     }

@@ -18,7 +18,7 @@ constexpr u32 PATCHES_PER_BLOCK = 4;
 // The pixels that one thread holds.
 constexpr u32 LANES = ON_GPU ? 1 : 32;
 // A pixel is finished once less light than this gets through.
-constexpr float LEAST_LIGHT = 5e-4f;
+constexpr float LEAST_LIGHT = 1e-3f;
 
 INLINE u32 first_patch(u32 block) { return block % BLOCKS_PER_TILE * PATCHES_PER_BLOCK; }
 

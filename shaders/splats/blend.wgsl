@@ -23,7 +23,7 @@ struct BlendParams {
 @group(0) @binding(9) var<storage, read_write> unfinished: atomic<u32>;
 
 const STRONGEST = 0.99;
-const LEAST_LIGHT = 5e-4;
+const LEAST_LIGHT = 1e-3;
 
 // The centre, the logarithm of the opacity, and the blend weight.
 var<workgroup> places: array<vec4f, 256>;

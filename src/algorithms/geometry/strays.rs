@@ -18,11 +18,10 @@ pub fn without_strays(origin: DVec3, points: &[Vec3]) -> Bounds {
     let mut high = Vec3::ZERO;
     for axis in 0..3 {
         let mut values: Vec<f32> = points.iter().map(|point| point[axis]).filter(|value| value.is_finite()).collect();
-        values.sort_by(f32::total_cmp);
         let skipped = (values.len() as f64 * TAIL) as usize;
-        if let Some(&first) = values.get(skipped) {
-            low[axis] = first;
-            high[axis] = values[values.len() - 1 - skipped];
+        if let Some(last) = values.len().checked_sub(skipped + 1) {
+            low[axis] = *values.select_nth_unstable_by(skipped, f32::total_cmp).1;
+            high[axis] = *values.select_nth_unstable_by(last, f32::total_cmp).1;
         }
     }
     let margin = (high - low).max_element() / 3.0;

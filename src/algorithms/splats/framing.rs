@@ -10,7 +10,8 @@ use tetrascope_core::compute::kernels::Gaussian;
 use tetrascope_core::data::{Bounds, Splats};
 use tetrascope_core::error::{Result, failure};
 
-const SAMPLE_SIZE: usize = 20_000;
+/// Enough for all the splats of most single objects, which are then framed alike in whatever order they are stored.
+const SAMPLE_SIZE: usize = 150_000;
 /// A sky starts at least this many times as far from the middle as the subject ends.
 const SKY_GAP: f32 = 3.0;
 const PLANES_TRIED: usize = 4000;
@@ -21,23 +22,26 @@ const PLANE_TOLERANCE: f64 = 0.004;
 fn without_sky(mut splats: Vec<Gaussian>) -> Vec<Gaussian> {
     let middle = median_point(splats.iter().map(|splat| splat.position));
     let distance = |splat: &Gaussian| splat.position.distance(middle);
-    splats.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    let mut distances: Vec<f32> = splats.iter().step_by(splats.len() / 4096 + 1).map(distance).collect();
+    distances.sort_by(f32::total_cmp);
     // So many floaters may lie in the gap.
-    let stragglers = 1 + splats.len() / 100;
-    let is_gap = |&last: &usize| distance(&splats[last + stragglers]) > SKY_GAP * distance(&splats[last]);
-    let Some(last) = (splats.len() / 3..splats.len().saturating_sub(stragglers)).find(is_gap) else { return splats };
-    let reach = 0.5 * SKY_GAP * distance(&splats[last]);
-    let inside = splats.partition_point(|splat| distance(splat) <= reach);
-    let directions: Vec3 = splats[inside..].iter().map(|splat| (splat.position - middle).normalize_or_zero()).sum();
-    if splats.len() - inside >= 8 && directions.length() < 0.8 * (splats.len() - inside) as f32 {
-        splats.truncate(inside);
+    let stragglers = 1 + distances.len() / 100;
+    let mut stretches = distances[distances.len() / 3..].windows(stragglers + 1);
+    let Some(gap) = stretches.find(|stretch| stretch[stragglers] > SKY_GAP * stretch[0]) else { return splats };
+    let reach = 0.5 * SKY_GAP * gap[0];
+    let beyond = || splats.iter().filter(|splat| distance(splat) > reach);
+    let count = beyond().count();
+    let directions: Vec3 = beyond().map(|splat| (splat.position - middle).normalize_or_zero()).sum();
+    if count >= 8 && directions.length() < 0.8 * count as f32 {
+        splats.retain(|splat| distance(splat) <= reach);
     }
     splats
 }
 
 /// A sample of the solid splats of the subject.
 pub(super) fn subject(device: &Device, splats: &Splats) -> Result<Vec<Gaussian>> {
-    let mut some = device.sample(&splats.gaussians, SAMPLE_SIZE)?;
+    // Half of a hierarchy's nodes are leaves.
+    let mut some = device.sample(&splats.gaussians, SAMPLE_SIZE * if splats.node_count() > 0 { 2 } else { 1 })?;
     let lowest = some.iter().map(|splat| splat.height).min();
     some.retain(|splat| splats.node_count() == 0 || Some(splat.height) == lowest);
     let strongest = some.iter().map(|splat| splat.opacity.min(1.0)).fold(0.0, f32::max);
@@ -53,9 +57,10 @@ pub(super) fn subject(device: &Device, splats: &Splats) -> Result<Vec<Gaussian>>
 /// splats, by up to its own size.
 fn with_attached(mut bounds: Bounds, splats: &[Gaussian]) -> Bounds {
     let limit = bounds.padded(bounds.size().max_element());
+    let outside: Vec<&Gaussian> = splats.iter().filter(|splat| !bounds.contains(splat.position.as_dvec3())).collect();
     for _ in 0..8 {
         let before = bounds;
-        for splat in splats {
+        for splat in &outside {
             let center = splat.position.as_dvec3();
             if limit.contains(center) && before.padded(splat.width().into()).contains(center) {
                 bounds = bounds.join(Bounds::of([center]));

@@ -14,6 +14,8 @@ use tetrascope_core::error::Result;
 
 /// What pairing takes for each leaf, besides the leaf and its two nodes.
 const WORKING_BYTES: usize = 260;
+/// The CPU builds a tree of so many leaves in a fraction of a second. It is then the same tree on any card and in any pool.
+const MOST_ON_HOST: usize = 150_000;
 /// Keeps the words of all harmonics countable.
 const MOST_AT_ONCE: usize = 1 << 27;
 /// Quantiles of a node's extent over its box's longest side, and the most that each may be. They make tau a size in pixels
@@ -25,6 +27,12 @@ const CEILING: f32 = 2.0;
 /// A binary tree whose leaves are the given splats, and whose other nodes match the moments of their children.
 /// If building it would take more than `pool_bytes` of the device, it is built in chunks, and left on the host.
 pub fn build_hierarchy(device: &Device, flat: &Splats, pool_bytes: usize) -> Result<Splats> {
+    if flat.leaves <= device.page_size(MOST_ON_HOST, 0) {
+        let host = &device.host();
+        let tree = with_extents_in_scale(host, build(host, flat, None)?.tree)?;
+        device.add_timings(&host.take_timings()?);
+        return Ok(tree);
+    }
     let most = most_at_once(flat, pool_bytes);
     if flat.leaves > most {
         let tree = build_in_chunks(device, flat, most)?;

@@ -56,14 +56,13 @@ fn splats_are_told_their_up_merged_and_meshed() {
     let folder = tempfile::tempdir().unwrap();
     let files = ["a.ply", "b.spz"].map(|name| written(folder.path().join(name), &capture()));
     let window = &mut with_files(&Device::cpu(), files.into());
-    let first = window.state().workspace.scene.layers[0].id;
-    window.state_mut().workspace.select([first]);
-    settle(window);
+    click(window, "Select a.ply");
     click(window, "Settings");
     pick_from(window, "Up", "+Z");
     assert_eq!(view_up(window), DVec3::Z);
+    window.get_by_role_and_label(Role::Button, "Select b.spz").click_modifiers(egui::Modifiers::COMMAND);
+    settle(window);
     add_step(window, "Merge with");
-    click(window, "b.spz");
     assert_eq!(selected(window).point_count(), 4002);
     add_step(window, "Reconstruct surface");
     assert!(selected(window).triangles().is_some_and(|triangles| triangles.len() > 1000));

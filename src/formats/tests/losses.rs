@@ -248,6 +248,7 @@ fn hierarchies_of_every_version_open_with_their_descriptions() {
     });
     assert_eq!((old.1.as_str(), new.1.as_str()), ("", ""));
     assert_eq!(old.0.bounds(), new.0.bounds());
+    assert_eq!([old.0, new.0].map(|data| data.splats().unwrap().up), [glam::DVec3::NEG_Y, glam::DVec3::Z]);
 }
 
 #[test]
