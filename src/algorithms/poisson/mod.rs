@@ -55,9 +55,30 @@ pub struct Reconstruction {
     pub depth: u32,
 }
 
+/// Normals that are missing or disagree are estimated anew.
 pub fn reconstruct(
     device: &Device,
     cloud: &Points,
+    options: &Options,
+    warnings: &mut Warnings,
+) -> Result<Reconstruction> {
+    reconstruct_cloud(device, cloud, false, options, warnings)
+}
+
+/// For normals that face where each point was seen from, and so are right on average however noisy they are.
+pub fn reconstruct_seen(
+    device: &Device,
+    cloud: &Points,
+    options: &Options,
+    warnings: &mut Warnings,
+) -> Result<Reconstruction> {
+    reconstruct_cloud(device, cloud, true, options, warnings)
+}
+
+fn reconstruct_cloud(
+    device: &Device,
+    cloud: &Points,
+    trusts_normals: bool,
     options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Reconstruction> {
@@ -69,7 +90,10 @@ pub fn reconstruct(
     let tree = PointTree::build(device, &positions)?;
     let areas = tree.sample_areas(device)?;
     let given = cloud.normals().map(|given| given.on(device)).transpose()?;
-    let normals = normals::repaired(device, &tree, &positions, given, &areas, warnings)?;
+    let normals = match given {
+        Some(trusted) if trusts_normals => trusted,
+        given => normals::repaired(device, &tree, &positions, given, &areas, warnings)?,
+    };
     drop(tree);
     let points = samples::Weighted::new(device, cloud, normals, areas)?;
     let cube = points.fit_cube(bounds, options.resolution, warnings)?;

@@ -16,11 +16,13 @@ impl Operate for Options {
             Resolution::Depth(depth) => f64::from(1 << depth),
             Resolution::CellSize(size) => side / size,
         };
-        let cloud = match context.data() {
-            Data::Splats(splats) => &visible_surface(device, &splats.flat(device)?, cells)?,
-            _ => context.points(0)?,
+        let poisson::Reconstruction { mesh, depth } = match context.data() {
+            Data::Splats(splats) => {
+                let cloud = visible_surface(device, &splats.flat(device)?, cells)?;
+                poisson::reconstruct_seen(device, &cloud, self, context.warnings)?
+            }
+            _ => poisson::reconstruct(device, context.points(0)?, self, context.warnings)?,
         };
-        let poisson::Reconstruction { mesh, depth } = poisson::reconstruct(device, cloud, self, context.warnings)?;
         let mut outcome = OpOutput::counted(Data::Mesh(mesh));
         outcome.stats["depth"] = depth.into();
         Ok(outcome)
