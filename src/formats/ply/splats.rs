@@ -45,7 +45,7 @@ fn warn_of_unread(vertices: &Element, warnings: &mut Warnings) {
         numbers.iter().flatten().any(|number| number.parse::<u32>().is_ok())
     };
     let columns = vertices.columns();
-    let names = columns.iter().map(|column| &column.name[..]);
+    let names = columns.iter().map(|column| column.name);
     let unread: Vec<&str> = names.filter(|name| !whole_names.contains(name) && !is_numbered(name)).collect();
     if !unread.is_empty() {
         warnings.push(format!(
