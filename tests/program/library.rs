@@ -19,7 +19,7 @@ fn each_main_job_runs_from_file_to_file() -> Result<(), Error> {
 
     let hierarchy = engine.build_hierarchy(&Dataset::open(path("tree.hier"))?)?;
     assert!(engine.cut(&hierarchy, 1)?.point_count() < hierarchy.point_count());
-    assert!(matches!(engine.reconstruct(&hierarchy, 4), Err(Error::Failed(_))));
+    assert!(matches!(engine.reconstruct(&field, 4), Err(Error::Failed(_))));
     Ok(())
 }
 
