@@ -36,6 +36,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define ON_GPU 1
 #define INLINE __device__ __forceinline__
 #define NOINLINE __device__ __noinline__
+#define OUTLINED __device__ __noinline__
 #define INLINED
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
@@ -118,6 +119,8 @@ template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
 #define ON_GPU 0
 #define INLINE inline __attribute__((always_inline))
 #define NOINLINE static __attribute__((noinline))
+// A member function that is not inlined on the GPU. Here it must be, or the two builds of it would be merged into one.
+#define OUTLINED INLINE
 // Follows a lambda's parameters.
 #define INLINED __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")

@@ -23,9 +23,13 @@ SHARED_STRUCT(StepState, 8, double elapsed, double step, u64 steps);
 // Limits on adaptive steps. One that meets the boundary is shortened to `careful` before the boundary is believed.
 SHARED_STRUCT(Control, 8, double tolerance, double shortest, double careful, double longest);
 
-// `gradients`, `samples.times` and `step_states` are null unless they are wanted.
+// A box, and the time that each seed's particle has spent in it so far.
+SHARED_STRUCT(Residence, 8, DVec3 low, DVec3 high, double* times);
+
+// `wraps` is how far periodic boundaries have moved each seed's particle. It, `gradients`, `samples.times`,
+// `step_states` and `residence.times` are null unless they are wanted.
 SHARED_STRUCT(ParticleState, 8, CellLocator locator, ParticleEnd* ends, FlowMapGradient* gradients, PathSamples samples,
-              StepState* step_states, Control control);
+              StepState* step_states, Control control, DVec3* wraps, Residence residence);
 
 // The time from `elapsed` to `until`, between two frames, in equal steps. `step` is negative backward in time; `blend`
 // runs from 0 at the earlier frame to 1. One launch takes the steps `first..end`, or tries that many adaptive ones.
@@ -65,8 +69,37 @@ template <class Real> INLINE void store_gradient(const Triple<Real>* columns, Fl
     gradient.exponent += exponent;
 }
 
-template <class Real, bool GRADIENT, bool SAMPLED, bool STAGED = false, bool ADAPTIVE = false>
-INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
+// The fraction of a segment that lies in the box.
+INLINE double fraction_within(const Residence& box, DVec3 from, DVec3 motion) {
+    double enter = 0;
+    double leave = 1;
+    UNROLL
+    for (u32 axis = 0; axis < 3; axis++) {
+        double to_low = box.low[axis] - from[axis];
+        double to_high = box.high[axis] - from[axis];
+        if (motion[axis] != 0) {
+            enter = most(enter, least(to_low / motion[axis], to_high / motion[axis]));
+            leave = least(leave, most(to_low / motion[axis], to_high / motion[axis]));
+        } else if (to_low > 0 || to_high < 0) {
+            return 0;
+        }
+    }
+    return most(leave - enter, 0.0);
+}
+
+// What a launch does besides stepping. A tuned kernel gives constants, so that the rest is compiled away.
+struct Extras {
+    bool sampled;
+    bool adaptive;
+    bool residence;
+};
+
+// An adaptive step may span many cells.
+constexpr u32 MOST_HOPS = 24;
+constexpr u32 MOST_ADAPTIVE_HOPS = 200;
+
+template <class Real, bool GRADIENT, class Mesh>
+INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
     typedef State<Real, GRADIENT> S;
     const Interval& interval = job.interval;
     const PathSamples& samples = job.particle_state.samples;
@@ -78,37 +111,39 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
             state.columns[n] = job.particle_state.gradients[particle.seed].columns[n].template as<Real>();
         }
     }
-    auto exact_position = [&] { return state.position.template as<double>() + particle.carry.template as<double>(); };
+    auto wrapped_position = [&] { return state.position.template as<double>() + particle.carry.template as<double>(); };
+    DVec3* wraps = job.particle_state.wraps;
+    auto exact_position = [&] { return wraps ? wrapped_position() - wraps[particle.seed] : wrapped_position(); };
 
-    const double* sample_times = SAMPLED ? samples.times + u64(particle.seed) * samples.stride : nullptr;
-    DVec3* sampled = SAMPLED ? samples.positions + u64(particle.seed) * samples.per_seed : nullptr;
-    u32 sample_index = SAMPLED ? samples.next[particle.seed] : 0;
+    const double* sample_times = extras.sampled ? samples.times + u64(particle.seed) * samples.stride : nullptr;
+    DVec3* sampled = extras.sampled ? samples.positions + u64(particle.seed) * samples.per_seed : nullptr;
+    u32 sample_index = extras.sampled ? samples.next[particle.seed] : 0;
     auto sample_time = [&] { return sample_index < samples.per_seed ? sample_times[sample_index] : INFINITY; };
-    double due = SAMPLED ? sample_time() : 0;
+    double due = extras.sampled ? sample_time() : 0;
 
-    Walker<Real, STAGED> walker = {cells_of<Real>(job.particle_state.locator), (const CellFlow<Real>*)job.flows,
-                                   staged};
-    walker.enter(particle.cell);
-    StepState step_state = ADAPTIVE ? job.particle_state.step_states[particle.seed] : StepState{};
+    StepState step_state = extras.adaptive ? job.particle_state.step_states[particle.seed] : StepState{};
     Real step = interval.step;
     Real blend_step = interval.blend_step;
     Real first_blend = interval.blend;
     Real left_after = -1;
+    u32 exit = NONE;
+    Walker<Real, Mesh> walker = {mesh, extras.adaptive ? MOST_ADAPTIVE_HOPS : MOST_HOPS};
+    walker.enter(particle.cell, first_blend);
     double length = fabs(interval.step);
     double begun = 0;
     double until = 0;
     u32 n = interval.first;
-    for (; n < interval.end && left_after < 0 && !(SAMPLED && due == INFINITY); n++) {
+    for (; n < interval.end && left_after < 0 && !(extras.sampled && due == INFINITY); n++) {
         Real blend = fma(Real(n), blend_step, first_blend);
         Real fraction = 1;
-        if (ADAPTIVE) {
+        if (extras.adaptive) {
             if (step_state.elapsed >= interval.until) {
                 break;
             }
             // A long step is no straight line, so it ends on the next sample instead of passing it.
             begun = step_state.elapsed;
             until = least(interval.until, begun + step_state.step);
-            if (SAMPLED) {
+            if (extras.sampled) {
                 while (due <= begun) {
                     sampled[sample_index] = exact_position();
                     sample_index++;
@@ -122,37 +157,49 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
             blend = interval.blend + blend_rate * (begun - interval.elapsed);
             blend_step = blend_rate * length;
         }
-        u32 start_cell = walker.number_in_mesh();
+        u32 start_cell = walker.cell_number();
         auto rate = [&](const S& at, Real part) INLINED {
+            Real now = fma(blend_step, part, blend);
             // The previous step ended with a walk to this one's start.
-            Triple<Real> weights = part == 0 ? walker.cell.weights(at.position) : walker.walk_to(at.position);
-            return rate_in(walker.cell, walker.flow, weights, at, fma(blend_step, part, blend));
+            if (part != 0 || mesh.moves()) {
+                walker.walk_to(at.position, now);
+            }
+            return walker.flow.rate(walker.cell, at, now);
         };
         Real error = 0;
-        S change =
-            ADAPTIVE ? integrate_with_error(state, step, error, rate) : integrate(interval.method, state, step, rate);
-        walker.walk_to(state.position + (change.position + particle.carry));
-        if (ADAPTIVE && !accept_step(job.particle_state.control, step_state, length, error, walker.lost)) {
-            walker.lost = false;
-            walker.enter(start_cell);
+        S change = extras.adaptive ? integrate_with_error(state, step, error, rate)
+                                   : integrate(interval.method, state, step, rate);
+        walker.walk_to(state.position + (change.position + particle.carry), blend + blend_step);
+        if (extras.adaptive && !accept_step(job.particle_state.control, step_state, length, error, walker.lost)) {
+            walker.enter(start_cell, blend);
             continue;
         }
         if (walker.lost) {
-            auto move =
-                careful_step(walker.cells, walker.flows, start_cell, interval.method, state, step, blend, blend_step);
+            auto move = careful_step(mesh.by_numbers(), start_cell, interval.method, state, step, blend, blend_step);
             fraction = move.fraction;
             change = S{}.plus(move.change, fraction);
-            walker.lost = false;
-            walker.enter(move.cell);
-            if (move.left) {
+            walker.enter(move.cell, blend + blend_step);
+            exit = move.exit;
+            if (exit != NONE) {
                 left_after = fraction;
             }
+            if (wraps) {
+                DVec3 shifted = wrapped_position() + move.shift.template as<double>();
+                wraps[particle.seed] += move.shift.template as<double>();
+                state.position = shifted.as<Real>();
+                particle.carry = (shifted - state.position.template as<double>()).template as<Real>();
+            }
         }
-        if (ADAPTIVE) {
+        if (extras.residence) {
+            const Residence& box = job.particle_state.residence;
+            double within = fraction_within(box, wrapped_position(), change.position.template as<double>());
+            box.times[particle.seed] += within * fraction * length;
+        }
+        if (extras.adaptive) {
             step_state.elapsed = until;
             step_state.steps++;
         }
-        if (SAMPLED && !ADAPTIVE) {
+        if (extras.sampled && !extras.adaptive) {
             begun = interval.elapsed + n * length;
             while (due < begun + fraction * length) {
                 double along = most((due - begun) / (fraction * length), 0.0);
@@ -172,45 +219,50 @@ INLINE void advance(const Advance& job, u32 i, Staged<Real> staged = {}) {
         store_gradient(state.columns, job.particle_state.gradients[particle.seed]);
     }
     particle.position = state.position;
-    particle.cell = walker.number_in_mesh();
+    particle.cell = walker.cell_number();
     bool left = left_after >= 0;
-    bool at_end = ADAPTIVE ? step_state.elapsed >= interval.until : interval.end == interval.steps;
-    if (left || (interval.last && at_end) || (SAMPLED && due == INFINITY)) {
-        double exit = ADAPTIVE ? begun + left_after * length : interval.elapsed + (n - 1 + double(left_after)) * length;
-
-        job.particle_state.ends[particle.seed] = {exact_position(), left ? exit : interval.until,
-                                                  left ? STATUS_LEFT : STATUS_INSIDE,
-                                                  ADAPTIVE ? u32(step_state.steps) : interval.steps_before + n};
-        if (SAMPLED) {
+    bool at_end = extras.adaptive ? step_state.elapsed >= interval.until : interval.end == interval.steps;
+    if (left || (interval.last && at_end) || (extras.sampled && due == INFINITY)) {
+        double elapsed = interval.until;
+        if (left) {
+            elapsed = extras.adaptive ? begun + left_after * length
+                                      : interval.elapsed + (n - 1 + double(left_after)) * length;
+        }
+        u32 steps = extras.adaptive ? u32(step_state.steps) : interval.steps_before + n;
+        float residence = extras.residence ? job.particle_state.residence.times[particle.seed] : elapsed;
+        job.particle_state.ends[particle.seed] =
+            ParticleEnd{exact_position(), elapsed, left ? STATUS_LEFT : STATUS_INSIDE, steps, exit, residence};
+        if (extras.sampled) {
             for (; sample_index < samples.per_seed; sample_index++) {
                 sampled[sample_index] = exact_position();
             }
         }
         particle.cell = NONE;
-        if (ADAPTIVE || !(interval.last && at_end)) {
+        if (extras.adaptive || !(interval.last && at_end)) {
             atomic_add(job.counts, 1u);
         }
-    } else if (ADAPTIVE && !at_end) {
+    } else if (extras.adaptive && !at_end) {
         atomic_add(job.counts + 1, 1u);
     }
-    if (ADAPTIVE) {
+    if (extras.adaptive) {
         job.particle_state.step_states[particle.seed] = step_state;
     }
-    if (SAMPLED) {
+    if (extras.sampled) {
         samples.next[particle.seed] = sample_index;
     }
     ((Particle<Real>*)job.to)[i] = particle;
     job.keys[i] = particle.cell;
 }
 
+template <class Real> INLINE BakedMesh<Real> baked_mesh(const Advance& job) {
+    return {{&job.particle_state.locator}, (const CellFlow<Real>*)job.flows};
+}
+
 // For the kernels that serve whatever is to be kept.
-template <class Real, bool STAGED, bool ADAPTIVE>
-INLINE void advance_any(const Advance& job, u32 i, Staged<Real> staged = {}) {
+template <class Real, class Mesh> INLINE void advance_any(const Advance& job, u32 i, Mesh mesh, bool adaptive) {
     if (job.particle_state.gradients) {
-        advance<Real, true, false, STAGED, ADAPTIVE>(job, i, staged);
-    } else if (job.particle_state.samples.times) {
-        advance<Real, false, true, STAGED, ADAPTIVE>(job, i, staged);
+        advance<Real, true>(job, i, mesh, {false, adaptive});
     } else {
-        advance<Real, false, false, STAGED, ADAPTIVE>(job, i, staged);
+        advance<Real, false>(job, i, mesh, {job.particle_state.samples.times != nullptr, adaptive});
     }
 }

@@ -83,11 +83,11 @@ TUNED_KERNEL(block_pairs, 128, 2, BlockGrid grid, const DVec3* points, const Tet
 KERNEL(block_starts, const u32* sorted, u32 count, u32* starts) { starts[i] = lower_bound(sorted, count, i); }
 
 // For each face of each member, the place of the cell across it among the block's members, or NONE.
-KERNEL(block_links, const u32* blocks, const u32* starts, const u32* members, const u32* neighbors, u32* links) {
+KERNEL(block_links, const u32* blocks, const u32* starts, const u32* members, CellLocator locator, u32* links) {
     u32 first = starts[blocks[i]];
     u32 count = starts[blocks[i] + 1] - first;
     for (u32 face = 0; face < 4; face++) {
-        links[4 * u64(i) + face] = index_in(members + first, count, neighbors[4 * u64(members[i]) + face]);
+        links[4 * u64(i) + face] = index_in(members + first, count, neighbor_across(locator, 4 * members[i] + face));
     }
 }
 
@@ -118,7 +118,8 @@ INLINE void in_block(const Advance& job, const Blocks& blocks, u32 batch, u8* ro
     u32 start = blocks.starts[block];
     Cell<Real>* cells = (Cell<Real>*)room;
     CellFlow<Real>* flows = (CellFlow<Real>*)(cells + CAPACITY);
-    Staged<Real> staged = {cells, flows, blocks.members + start, least(blocks.starts[block + 1] - start, CAPACITY)};
+    StagedMesh<Real> staged = {baked_mesh<Real>(job), cells, flows, blocks.members + start,
+                               least(blocks.starts[block + 1] - start, CAPACITY)};
     FOR_ITEMS(slot, staged.count) {
         Cell<Real> cell = cells_of<Real>(job.particle_state.locator)[staged.members[slot]];
         UNROLL
@@ -140,17 +141,16 @@ INLINE void in_block(const Advance& job, const Blocks& blocks, u32 batch, u8* ro
 
 BLOCK_KERNEL(advance_staged_positions, 128, Advance job, Blocks blocks) {
     alignas(16) SHARED u8 room[STAGE_BYTES];
-    in_block<float>(job, blocks, block, room,
-                    [&](u32 i, auto staged) { advance<float, false, false, true>(job, i, staged); });
+    in_block<float>(job, blocks, block, room, [&](u32 i, auto staged) { advance<float, false>(job, i, staged, {}); });
 }
 
 BLOCK_KERNEL(advance_staged, 128, Advance job, Blocks blocks) {
     alignas(16) SHARED u8 room[STAGE_BYTES];
     if (job.particle_state.locator.is_f64) {
         in_block<double>(job, blocks, block, room,
-                         [&](u32 i, auto staged) { advance_any<double, true, false>(job, i, staged); });
+                         [&](u32 i, auto staged) { advance_any<double>(job, i, staged, false); });
     } else {
         in_block<float>(job, blocks, block, room,
-                        [&](u32 i, auto staged) { advance_any<float, true, false>(job, i, staged); });
+                        [&](u32 i, auto staged) { advance_any<float>(job, i, staged, false); });
     }
 }

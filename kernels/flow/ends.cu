@@ -48,5 +48,5 @@ KERNEL(line_vertices, const ParticleEnd* ends, const double* times, const DVec3*
 }
 
 KERNEL(residence_times, const ParticleEnd* ends, float* times) {
-    times[i] = ends[i].status == STATUS_OUTSIDE ? NAN : ends[i].elapsed;
+    times[i] = ends[i].status == STATUS_OUTSIDE ? NAN : ends[i].residence;
 }

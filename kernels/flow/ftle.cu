@@ -1,6 +1,6 @@
 // Finite-time Lyapunov exponents: from the gradient carried along a path, or from differences on a lattice.
-#include "cells.h"
 #include "ends.h"
+#include "segment.h"
 
 // A value is masked if its particles were in the mesh for less than this fraction of the duration.
 constexpr double SHORTEST_FRACTION = 0.02;
@@ -11,9 +11,10 @@ KERNEL(ftle_pointwise, const ParticleEnd* ends, const FlowMapGradient* gradients
     values[i] = valid ? (log_stretch(gradient.columns) + gradient.exponent * M_LN2) / ends[i].elapsed : NAN;
 }
 
-// z runs fastest. Along an axis with `helpers` 1, only the middle of three planes gets values. An axis with a single
-// plane is across a flat flow, and plays no part.
-SHARED_STRUCT(Nodes, 8, DVec3 corner, DVec3 spacing, UVec3 counts, UVec3 helpers);
+// A part of a lattice, from its node `first`. z runs fastest. Along an axis with `helpers` 1, only the middle of three
+// planes gets values. An axis with a single plane is across a flat flow, and plays no part.
+SHARED_STRUCT(Nodes, 8, DVec3 corner, DVec3 spacing, DVec3 axes[3], UVec3 first, UVec3 counts, UVec3 helpers,
+              u32 padding);
 
 INLINE UVec3 coords_of(UVec3 counts, u32 node) {
     return {node / counts.z / counts.y, node / counts.z % counts.y, node % counts.z};
@@ -22,17 +23,19 @@ INLINE u32 stride_of(const Nodes& nodes, u32 axis) {
     return UVec3{nodes.counts.y * nodes.counts.z, nodes.counts.z, 1}[axis];
 }
 
-KERNEL(lattice_seeds, Nodes nodes, DVec3* seeds) {
-    seeds[i] = nodes.corner + coords_of(nodes.counts, i).as<double>() * nodes.spacing;
+KERNEL(lattice_seeds, Nodes nodes, u32 skipped, DVec3* seeds) {
+    DVec3 offset = (nodes.first + coords_of(nodes.counts, skipped + i)).as<double>() * nodes.spacing;
+    seeds[i] = nodes.corner + columns_times({nodes.axes[0], nodes.axes[1], nodes.axes[2]}, offset);
 }
 
-KERNEL(lattice_middle, Nodes nodes, u32* indices) {
-    UVec3 coords = coords_of(nodes.counts - nodes.helpers * 2u, i) + nodes.helpers;
+// The nodes of a box that starts at `low`.
+KERNEL(lattice_middle, Nodes nodes, UVec3 low, UVec3 counts, u32* indices) {
+    UVec3 coords = low + coords_of(counts, i);
     indices[i] = (coords.x * nodes.counts.y + coords.y) * nodes.counts.z + coords.z;
 }
 
 template <class Real> INLINE bool reaches(const CellLocator& locator, u32 cell, DVec3 from, DVec3 to) {
-    Passage<Real> passage = follow_segment(cells_of<Real>(locator), cell, from.as<Real>(), to.as<Real>());
+    Passage<Real> passage = follow_segment<Real>(FixedCells<Real>{&locator}, cell, {from.as<Real>()}, {to.as<Real>()});
     return !passage.boundary || passage.fraction > Real(0.999);
 }
 

@@ -1,27 +1,21 @@
 // Releasing particles, and advancing them in equal steps: one thread a particle, many steps a launch.
 #include "advance.h"
 
-// A frame's velocities, and in double precision what `float` leaves over; that may be null.
-SHARED_STRUCT(Frame, 8, const Vec3* velocities, const Vec3* remainders);
-
-template <class Real> INLINE CellFlow<Real> make_flow(const u32* c, Frame from, Frame to) {
+template <class Real> INLINE CellFlow<Real> make_flow(const CellLocator& locator, const FramePair& frames, u32 index) {
     typedef Triple<Real> V;
-    auto at = [&](Frame frame, u32 n) {
-        V velocity = frame.velocities[c[n]].as<Real>();
-        return frame.remainders ? velocity + frame.remainders[c[n]].as<Real>() : velocity;
-    };
-    V first = at(from, 0);
-    V change = at(to, 0) - first;
-    auto slope = [&](u32 n) { return at(from, n) - first; };
-    auto slope_change = [&](u32 n) { return at(to, n) - at(from, n) - change; };
-    return {first, {slope(1), slope(2), slope(3)}, change, {slope_change(1), slope_change(2), slope_change(3)}};
+    const Cell<Real> cell = cells_of<Real>(locator)[index];
+    Element<Real> element = Element<Real>::of({frames.elements.tets}, index);
+    Polynomial<V> from = element.fit([&](u32 point) { return velocity_of<Real>(frames.from, point); });
+    Polynomial<V> change = element.fit(
+        [&](u32 point) { return velocity_of<Real>(frames.to, point) - velocity_of<Real>(frames.from, point); });
+    return {from.first, element.gradient(from, cell, {}), change.first, element.gradient(change, cell, {})};
 }
 
-KERNEL(bake_flows, const Tet* tets, Frame from, Frame to, u32 is_f64, u8* flows) {
-    if (is_f64) {
-        ((CellFlow<double>*)flows)[i] = make_flow<double>(tets[i].corners, from, to);
+KERNEL(bake_flows, CellLocator locator, FramePair frames, u8* flows) {
+    if (locator.is_f64) {
+        ((CellFlow<double>*)flows)[i] = make_flow<double>(locator, frames, i);
     } else {
-        ((CellFlow<float>*)flows)[i] = make_flow<float>(tets[i].corners, from, to);
+        ((CellFlow<float>*)flows)[i] = make_flow<float>(locator, frames, i);
     }
 }
 
@@ -39,7 +33,7 @@ KERNEL(release_particles, ParticleState particle_state, const DVec3* seeds, cons
     } else {
         release<float>(i, seeds[i], cells[i], particles);
     }
-    particle_state.ends[i] = {seeds[i], 0, STATUS_OUTSIDE, 0};
+    particle_state.ends[i] = {seeds[i], 0, STATUS_OUTSIDE, 0, NONE, 0};
     auto column = [&](u32 axis) { return along(axis, 1.0) - normal * normal[axis]; };
     if (particle_state.gradients) {
         particle_state.gradients[i] = {{column(0), column(1), column(2)}, 0};
@@ -49,9 +43,11 @@ KERNEL(release_particles, ParticleState particle_state, const DVec3* seeds, cons
     }
 }
 
-TUNED_KERNEL(advance_positions, 128, 6, Advance job) { advance<float, false, false>(job, i); }
-TUNED_KERNEL(advance_gradients, 128, 3, Advance job) { advance<float, true, false>(job, i); }
-TUNED_KERNEL(advance_sampled, 128, 4, Advance job) { advance<float, false, true>(job, i); }
-TUNED_KERNEL(advance_f64_positions, 128, 2, Advance job) { advance<double, false, false>(job, i); }
-TUNED_KERNEL(advance_f64_gradients, 128, 2, Advance job) { advance<double, true, false>(job, i); }
-TUNED_KERNEL(advance_f64_sampled, 128, 2, Advance job) { advance<double, false, true>(job, i); }
+template <class Real, bool GRADIENT> INLINE void advance_baked(const Advance& job, u32 i, bool sampled) {
+    advance<Real, GRADIENT>(job, i, baked_mesh<Real>(job), {sampled});
+}
+
+TUNED_KERNEL(advance_positions, 128, 6, Advance job) { advance_baked<float, false>(job, i, false); }
+TUNED_KERNEL(advance_gradients, 128, 3, Advance job) { advance_baked<float, true>(job, i, false); }
+TUNED_KERNEL(advance_sampled, 128, 4, Advance job) { advance_baked<float, false>(job, i, true); }
+TUNED_KERNEL(advance_f64, 128, 2, Advance job) { advance_any<double>(job, i, baked_mesh<double>(job), false); }

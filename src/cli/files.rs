@@ -3,6 +3,7 @@
 use super::session::{Output, Session};
 use serde_json::json;
 use std::path::PathBuf;
+use tetrascope_algorithms::flow::{Boundary, BoundaryPatch, CellLocator, Precision};
 use tetrascope_algorithms::geometry::topology::topology;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
@@ -49,7 +50,14 @@ impl Info {
             _ => {}
         }
         if let Data::Flow(flow) = &whole {
+            let device = &session.device;
+            let locator = CellLocator::build(device, flow, Precision::F32, &Default::default())?;
+            let patches = Boundary::of(device, flow, &locator)?.patches(device, flow, &locator)?;
+            let describe =
+                |patch: &BoundaryPatch| json!({ "name": patch.name, "kind": patch.kind, "area": patch.area });
             session.tell(json!({
+                "patches": patches.iter().map(describe).collect::<Vec<_>>(),
+                "moving": flow.motion.is_some(),
                 "fields": flow.array_names,
                 "times": flow.frames.times(),
                 "velocity": flow.velocity_name,

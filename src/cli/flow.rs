@@ -1,23 +1,30 @@
-//! `trace`, `ftle`, `sample` and `contour`.
-use super::flow_options::{Reading, SeedOptions, TraceOptions};
+//! `trace` and `ftle`.
+
+use super::flow_options::{Reading, SeedOptions, TraceOptions, ask_for_seeds};
 use super::session::{Output, Session};
-use super::values::{self, choice, finite, list};
-use clap::error::ErrorKind::MissingRequiredArgument;
-use glam::UVec3;
+use super::values::{choice, finite, list, positive};
 use serde_json::json;
 use std::path::PathBuf;
 use tetrascope_algorithms::flow::Method;
-use tetrascope_core::data::{Bounds, Data};
+use tetrascope_core::data::Data;
 use tetrascope_core::error::{InFile, Result};
-use tetrascope_formats::{self as formats, ReadOptions};
-use tetrascope_scene::Series;
-use tetrascope_scene::SeriesTarget;
-use tetrascope_scene::operations::{contour, ftle, sample, trace};
-use tetrascope_scene::{Operation, Seeding, Tracing, flow_of};
+use tetrascope_formats::files;
+use tetrascope_scene::operations::{ftle, trace};
+use tetrascope_scene::{Operation, Series, SeriesTarget, Tracing, flow_of};
 
 #[derive(clap::Args)]
 pub struct Trace {
-    /// A file, a .pvd, .series or .conf, or the files or folder of a time series
+    /// Start the seeds again after each such time; a .vtp then holds streaklines
+    #[arg(long, value_name = "DT", value_parser = positive::<f64>, conflicts_with = "estimate_error")]
+    release_every: Option<f64>,
+    #[command(flatten)]
+    job: Job,
+}
+
+/// What the two commands share.
+#[derive(clap::Args)]
+struct Job {
+    /// A solver's file or case, a .pvd, .series or .conf, or the files or folder of a time series
     #[arg(required = true)]
     flow: Vec<PathBuf>,
     #[command(flatten)]
@@ -35,13 +42,15 @@ pub struct Trace {
 
 impl Trace {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let lines = self.output.output.as_ref().is_some_and(|path| formats::files::extension(path) == "vtp");
-        let (data, tracing) = self.load(session)?;
-        session
-            .operate(&[Operation::Trace(trace::Trace { tracing, lines })], &[&data], &self.flow[0], &self.output)
-            .map(drop)
+        let Job { flow, output, .. } = &self.job;
+        let lines = output.output.as_ref().is_some_and(|path| files::extension(path) == "vtp");
+        let (data, tracing) = self.job.load(session)?;
+        let operation = trace::Trace { tracing, lines, release_every: self.release_every };
+        session.operate(&[operation.into()], &[&data], &flow[0], output).map(drop)
     }
+}
 
+impl Job {
     fn load(&self, session: &mut Session) -> Result<(Data, Tracing)> {
         let mut data = session.read(&self.flow, &self.reading.options())?;
         if let Data::Flow(flow) = &mut data
@@ -50,21 +59,8 @@ impl Trace {
             flow.job = None;
         }
         let flow = flow_of(&data).in_file(&self.flow[0])?;
-        let seeding = match &self.seeds.seeds {
-            Some(path) => Some(Seeding::Points(
-                session
-                    .timed("read", |session| formats::xyz::read_seeds(path, &session.opener, &mut session.warnings))?
-                    .into(),
-            )),
-            None => self.seeds.seeding(flow.job.as_ref().and_then(|job| job.lattice)),
-        };
-        let Some(mut tracing) = Tracing::of_job(flow, seeding) else {
-            clap::Error::raw(
-                MissingRequiredArgument,
-                "give the seeds by --seeds, --grid, --line, --sphere or --plane\n",
-            )
-            .exit()
-        };
+        let seeding = self.seeds.seeding(session, flow.job.as_ref().and_then(|job| job.lattice))?;
+        let Some(mut tracing) = Tracing::of_job(flow, seeding) else { ask_for_seeds() };
         self.options.apply(&mut tracing, flow.natural_period());
         Ok((data, tracing))
     }
@@ -96,13 +92,13 @@ pub struct Ftle {
     #[arg(long, requires = "series")]
     overwrite: bool,
     #[command(flatten)]
-    trace: Trace,
+    job: Job,
 }
 
 impl Ftle {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        let (data, tracing) = self.trace.load(session)?;
-        let Trace { flow, output, .. } = &self.trace;
+        let (data, tracing) = self.job.load(session)?;
+        let Job { flow, output, .. } = &self.job;
         let method =
             self.method.unwrap_or(if tracing.seeding.is_lattice() { Method::Lattice } else { Method::Pointwise });
         let operation = Operation::Ftle(ftle::Ftle { tracing, method, both: self.both_directions });
@@ -126,70 +122,5 @@ impl Ftle {
             session.tell(json!({ "valid": values.host()?.iter().filter(|value| value.is_finite()).count() }));
         }
         Ok(())
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Sample {
-    #[arg(required = true)]
-    flow: Vec<PathBuf>,
-    /// The lattice's points; a count of 1 makes a slice
-    #[arg(long, value_name = "NX,NY,NZ", value_parser = values::counts)]
-    grid: UVec3,
-    /// [default: the mesh's]
-    #[arg(long = "box", value_name = "X0,Y0,Z0,X1,Y1,Z1", allow_hyphen_values = true, value_parser = values::bounds)]
-    bounds: Option<Bounds>,
-    /// [default: the first frame's]
-    #[arg(long, value_name = "T", allow_hyphen_values = true, value_parser = finite::<f64>)]
-    time: Option<f64>,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    reading: Reading,
-}
-
-impl Sample {
-    pub fn run(self, session: &mut Session) -> Result<()> {
-        let data = session.read(&self.flow, &self.reading.options())?;
-        let [first, last] = flow_of(&data).in_file(&self.flow[0])?.time_span().unwrap_or_default();
-        let seeding = Seeding::Lattice { counts: self.grid, bounds: self.bounds };
-        let time = self.time.unwrap_or(first);
-        if first < last && !(first..=last).contains(&time) {
-            session
-                .warnings
-                .push(format!("The time {time} is outside the frames' span, so the nearest frame is used."));
-        }
-        session
-            .operate(&[Operation::Sample(sample::Sample { seeding, time })], &[&data], &self.flow[0], &self.output)
-            .map(drop)
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Contour {
-    /// Values on a lattice, such as a .vti from ftle or sample
-    #[arg(required = true)]
-    input: Vec<PathBuf>,
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, value_parser = finite::<f32>)]
-    level: f32,
-    /// [default: the first]
-    #[arg(long, value_name = "NAME")]
-    field: Option<String>,
-    #[command(flatten)]
-    output: Output,
-}
-
-impl Contour {
-    pub fn run(self, session: &mut Session) -> Result<()> {
-        let data = session.read(&self.input, &ReadOptions::default())?;
-        let field = self.field.or_else(|| Some(data.fields().first()?.name.clone())).unwrap_or_default();
-        session
-            .operate(
-                &[Operation::Contour(contour::Contour { field, level: self.level })],
-                &[&data],
-                &self.input[0],
-                &self.output,
-            )
-            .map(drop)
     }
 }

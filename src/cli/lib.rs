@@ -7,6 +7,7 @@ mod flow_options;
 #[cfg(feature = "render")]
 mod images;
 mod process;
+mod quantities;
 #[cfg(feature = "render")]
 mod scene_options;
 mod session;
@@ -63,6 +64,9 @@ struct Common {
     /// CPU threads [default: all]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     threads: Option<u32>,
+    /// The most memory to compute in. Work is done in parts that fit, with the same result
+    #[arg(long, global = true, value_name = "MB", value_parser = positive::<u32>)]
+    memory_mb: Option<u32>,
     /// Which way is up in the splats that are read [default: as their files say]
     #[arg(long, global = true, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::direction)]
     up: Option<glam::DVec3>,
@@ -104,10 +108,16 @@ enum Command {
     Trace(flow::Trace),
     /// Compute finite-time Lyapunov exponents of a flow
     Ftle(flow::Ftle),
-    /// Put a flow's own fields on a lattice, at one time
-    Sample(flow::Sample),
+    /// Give a flow's fields, vorticity and its kin, on a lattice or at points
+    Sample(quantities::Sample),
+    /// Give a flow's walls, with the shear stress on them
+    Wall(quantities::Wall),
+    /// Give the flow rate through each opening, or through a slice, over time
+    Flux(quantities::Flux),
     /// Find an iso-surface of a field on a lattice
-    Contour(flow::Contour),
+    Contour(quantities::Contour),
+    /// Find the ridges of a field on a lattice, such as FTLE
+    Ridges(quantities::Ridges),
     /// Build and cut the hierarchy of a splat scene
     #[command(subcommand)]
     Lod(splats::Lod),
@@ -214,7 +224,10 @@ fn run_command(command: Command, session: &mut Session) -> Result<()> {
         Command::Trace(arguments) => arguments.run(session),
         Command::Ftle(arguments) => arguments.run(session),
         Command::Sample(arguments) => arguments.run(session),
+        Command::Wall(arguments) => arguments.run(session),
+        Command::Flux(arguments) => arguments.run(session),
         Command::Contour(arguments) => arguments.run(session),
+        Command::Ridges(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
         Command::Render(arguments) => arguments.run(session),
         #[cfg(feature = "render")]

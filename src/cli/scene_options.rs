@@ -108,9 +108,11 @@ pub struct SceneOptions {
     /// Write the time over the image
     #[arg(long)]
     time_label: bool,
-    /// Draw the colour maps' legends
+    /// Draw the colour maps' legends [default: for lattices]
     #[arg(long)]
     legend: bool,
+    #[arg(long, conflicts_with = "legend")]
+    no_legend: bool,
     /// Draw the directions of the axes
     #[arg(long)]
     axes: bool,
@@ -124,11 +126,12 @@ pub struct SceneOptions {
     reading: Reading,
 }
 
-/// An oblique view of all that is shown.
+/// A view of all that is shown.
 pub fn framing(scene: &Scene) -> Orbit {
     let items = scene.shown();
     let up = items.first().map(|(content, _)| content.up).unwrap_or_default();
-    Orbit { up, ..Orbit::default() }.framing(focus(&items), scene.figure.size)
+    Orbit::first_look(up, items.first().and_then(|(content, _)| content.plane_normal()))
+        .framing(focus(&items), scene.figure.size)
 }
 
 /// The name of a field of what is shown, as it is spelt there. That of a series is its first member's.
@@ -186,6 +189,8 @@ impl SceneOptions {
         complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
         session.timings.add_all(&session.device.take_timings()?);
 
+        let has_lattice = scene.shown().iter().any(|(content, _)| matches!(content.data(), Data::Grid(_)));
+        scene.figure.legend = (scene.figure.legend || (has_lattice && view_state.is_none())) && !self.no_legend;
         self.restyle(&mut scene, |id| self.tau.or(added.contains(&id).then_some(tau)))?;
         // The field that was just chosen may be that of another member of a series.
         if let Some(time) = self.time.filter(|_| self.color_by.is_some()) {

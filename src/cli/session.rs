@@ -63,8 +63,14 @@ impl Session {
     pub fn open(common: &Common) -> Result<Self> {
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
         let device = Device::open(common.backend, common.devices[0])?.with_peers(&common.devices[1..])?;
+        if let Some(megabytes) = common.memory_mb {
+            let devices = device.devices();
+            for own in &devices {
+                own.limit_memory(((megabytes as usize) << 20) / devices.len());
+            }
+        }
         Ok(Self {
-            opener: Opener::new(device.progress()),
+            opener: Opener::for_device(&device),
             device: device.with_threads(common.threads.map(|count| count as usize)),
             warnings: Warnings::new(),
             timings,

@@ -1,6 +1,7 @@
 //! The `.conf` jobs of the block tracer of Chen, Shadden and Hart, with their frames in VTK files or raw binary.
 use super::files::{self, Opener, beside};
-use super::vtk::{Member, read_members};
+use super::pieces::{Reading, read_series};
+use super::solvers::listed_moment;
 use super::{Source, text};
 use glam::{DVec3, UVec3};
 use std::collections::HashMap;
@@ -116,6 +117,7 @@ struct RawFrames {
     times: Vec<f64>,
     paths: Vec<PathBuf>,
     point_count: usize,
+    scale: f64,
 }
 
 impl FrameSource for RawFrames {
@@ -126,7 +128,8 @@ impl FrameSource for RawFrames {
     fn load(&self, index: usize, progress: &Arc<Progress>) -> Result<Frame> {
         let path = &self.paths[index];
         let bytes = Opener::new(progress).read(path).in_file(path)?;
-        vectors(&bytes, self.point_count).and_then(|velocities| Frame::new(&velocities)).in_file(path)
+        let given = vectors(&bytes, self.point_count).in_file(path)?;
+        Frame::new(&given.iter().map(|velocity| velocity * self.scale).collect::<Vec<_>>()).in_file(path)
     }
 }
 
@@ -140,14 +143,17 @@ fn read_raw(files: Vec<(f64, PathBuf)>, source: &Source) -> Result<TetFlow> {
         opener.note_opened(path);
     }
     let point_count = flow.points.len();
-    let raw = RawFrames { times, paths, point_count };
+    let raw = RawFrames { times, paths, point_count, scale: source.options.velocity_scale.unwrap_or(1.0) };
     let frames = Frames::scan(raw, point_count, opener.frame_budget(), &opener.progress)?;
-    TetFlow { velocity_name: Some("velocity".into()), ..flow }.with_frames(frames)
+    TetFlow { velocity_name: Some("velocity".into()), ..flow }.with_frames(frames, &opener.progress)
 }
 
 fn read_vtk(files: Vec<(f64, PathBuf)>, source: &mut Source) -> Result<TetFlow> {
-    let members = files.into_iter().map(|(time, path)| Member { paths: vec![path], time: Some(time) });
-    match read_members(members.collect(), source.options, source.opener, source.warnings)? {
+    let reading = Reading::new(source.options, source.opener, Arc::default());
+    let moments = files.iter().map(|(time, path)| Ok(listed_moment(path, &reading)?.at(Some(*time))));
+    let data = read_series(moments.collect::<Result<_>>()?, &reading)?;
+    source.warnings.extend(reading.into_warnings());
+    match data {
         Data::Flow(flow) => Ok(flow),
         _ => bail!("the frames have no cells with a volume"),
     }
@@ -178,6 +184,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         integration: settings.text("integration").unwrap_or("RK4").to_uppercase(),
         block_size: settings.positive("blockSize")?,
         margin: settings.optional("marginRatio", "a number from zero up", |value| value >= 0.0)?,
+        is_double: settings.text("double").is_ok_and(|value| value.eq_ignore_ascii_case("enabled")),
     };
     ensure!(["FE", "RK4", "RK45"].contains(&job.integration.as_str()), "integration must be FE, RK4 or RK45");
 

@@ -9,19 +9,24 @@ mod columns;
 mod conf;
 mod e57;
 pub mod files;
+mod folder;
 mod gltf;
+mod hdf5;
 pub mod json;
 mod las;
 mod nerfstudio;
+mod netcdf;
 pub mod npy;
 mod numbering;
 mod obj;
 mod off;
 mod particles;
 mod pcd;
+mod pieces;
 mod ply;
 pub mod png;
 mod polygons;
+mod solvers;
 mod splats;
 mod stl;
 mod table;
@@ -36,6 +41,8 @@ pub use splats::streamed_sog;
 pub use text::csv_text;
 
 use files::Opener;
+use pieces::Reading;
+use solvers::is_frame;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,8 +53,14 @@ use tetrascope_core::error::{InFile, Result, bail, catch_panic, ensure, failure}
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct ReadOptions {
-    /// The array that holds a flow's velocity, if it is not to be found by its name.
+    /// The array that holds a flow's velocity, or its components with commas, if it is not to be found by its name.
     pub velocity: Option<String>,
+    /// Multiplies the velocity, as where it has other units than the mesh.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub velocity_scale: Option<f64>,
+    /// The array that is added to the points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub displacement: Option<String>,
     /// The first and last frame to keep, counted from 0, and the stride.
     pub frames: Option<[usize; 3]>,
     /// Gives the frames that are kept the times 0, this, twice this and so on.
@@ -149,8 +162,7 @@ impl Write for Cancellable<'_> {
 type Reader = fn(&mut Source) -> Result<Data>;
 type Writer = fn(&Data, &mut Sink) -> Result<()>;
 
-const FRAME_EXTENSIONS: &[&str] = &["vtu", "vtk", "vti", "vts", "vtr", "pvtu", "pvti", "pvts", "pvtr"];
-
+/// Those of meshes with arrays are in `solvers`.
 const READERS: &[(&[&str], Reader)] = &[
     (&["ply"], ply::read),
     (&["bnpts"], bnpts::read),
@@ -162,11 +174,7 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["pcd"], pcd::read),
     (&["las", "laz"], las::read),
     (&["e57"], e57::read),
-    (FRAME_EXTENSIONS, vtk::read_single),
-    (&["vtp", "pvtp"], vtk::read_single),
-    (&["series"], vtk::read_list),
     (&["conf"], conf::read),
-    (&["pvd"], vtk::read_collection),
     (&["splat"], splats::plain::read),
     (&["ksplat"], splats::ksplat::read),
     (&["spz"], splats::spz::read),
@@ -180,6 +188,8 @@ const WRITERS: &[(&str, &[Kind], Writer)] = &[
     ("obj", &[Kind::Points, Kind::Mesh], obj::write),
     ("stl", &[Kind::Mesh], stl::write),
     ("glb", &[Kind::Points, Kind::Mesh], gltf::write_binary),
+    ("vtp", &[Kind::Mesh], vtk::write_surface),
+    ("csv", &[Kind::Points], particles::write_samples),
     ("xyz", &[Kind::Points, Kind::Mesh], xyz::write),
     ("las", &[Kind::Points, Kind::Mesh], las::write_plain),
     ("laz", &[Kind::Points, Kind::Mesh], las::write_compressed),
@@ -200,7 +210,7 @@ const WRITERS: &[(&str, &[Kind], Writer)] = &[
 
 pub fn readable_extensions() -> Vec<&'static str> {
     let read_whole = READERS.iter().flat_map(|(extensions, _)| extensions.iter().copied());
-    read_whole.chain(splats::hier::EXTENSIONS).chain(["gz"]).collect()
+    read_whole.chain(solvers::extensions()).chain(splats::hier::EXTENSIONS).chain(["gz"]).collect()
 }
 
 /// The extensions that can hold a kind of data, the usual one first.
@@ -216,11 +226,6 @@ pub fn data_sets(paths: &[PathBuf]) -> Vec<Vec<PathBuf>> {
     }
     sets.retain(|set| !set.is_empty());
     sets
-}
-
-/// Whether several files of this kind can be the frames of one flow.
-fn is_frame(path: &Path) -> bool {
-    FRAME_EXTENSIONS.contains(&files::extension(path).as_str())
 }
 
 /// Reads one data set: a file, the tiles of a cloud, or the frames of a flow as several files or a folder. Errors name the file.
@@ -254,15 +259,15 @@ fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
         [folder] if folder.join(splats::sog::META).is_file() => {
             read_set(&[folder.join(splats::sog::META)], options, opener, warnings)
         }
+        [path] if solvers::reads(path) => solvers::read(paths, options, opener, warnings),
         [folder] if folder.is_dir() => {
-            let frames = vtk::frames_in(folder, warnings).in_file(folder)?;
+            let reading = Reading::new(options, opener, Arc::default());
+            let frames = folder::frames_in(folder, &reading).in_file(folder)?;
+            warnings.extend(reading.into_warnings());
             read_set(&frames, options, opener, warnings)
         }
         [path] => read_file(path, options, opener, warnings).in_file(path),
-        _ if paths.iter().all(|path| is_frame(path)) => {
-            let members = paths.iter().map(|path| vtk::Member { paths: vec![path.clone()], time: None });
-            vtk::read_members(members.collect(), options, opener, warnings)
-        }
+        _ if paths.iter().all(|path| is_frame(path)) => solvers::read(paths, options, opener, warnings),
         _ => {
             let mut tiles = Vec::new();
             for path in paths {
@@ -325,10 +330,11 @@ fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
     let Some(points) = data.points().filter(|_| !matches!(data, Data::Lines(_))) else { return };
     let is_las = ["las", "laz"].contains(&extension);
     let mut lost = Vec::new();
-    if extension != "ply" && !is_las {
+    let has_all_fields = ["ply", "vtp", "csv"].contains(&extension);
+    if !has_all_fields && !is_las {
         lost.extend(points.fields().iter().map(|field| field.name.as_str()));
     }
-    if extension != "ply" {
+    if !has_all_fields {
         lost.extend(data.cell_fields().iter().map(|field| field.name.as_str()));
     }
     if points.colors().is_some() && extension == "stl" {

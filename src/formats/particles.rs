@@ -1,11 +1,12 @@
-//! The ends of particles' paths as a table.
+//! The ends of particles' paths, and values at points, as tables.
 
 use super::Sink;
 use super::files::write_rows;
+use super::text::{self, csv_text};
 use std::io::Write;
 use tetrascope_core::compute::Array;
 use tetrascope_core::compute::kernels::STATUS_OUTSIDE;
-use tetrascope_core::data::{Data, Particles, Seeds};
+use tetrascope_core::data::{Data, Particles, Scalar, Seeds};
 use tetrascope_core::error::{Result, bail, failure};
 
 const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
@@ -15,7 +16,22 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
     let ends = particles.ends.host()?;
     let ftle = particles.ftle.as_ref().map(Array::host).transpose()?;
     let listed = if let Seeds::Points(points) = &particles.seeds { points.host()? } else { &[] };
-    writeln!(sink.out, "x0,y0,z0,status,t_end,x1,y1,z1{}", if ftle.is_some() { ",ftle" } else { "" })?;
+    let exits = particles.exits.as_ref().map(|exits| exits.patches.host()).transpose()?;
+    let patch_names: Vec<String> =
+        particles.exits.iter().flat_map(|exits| &exits.names).map(|name| cell_text(name)).collect();
+    let releases = &particles.release_times;
+    write!(sink.out, "x0,y0,z0,status,t_end,x1,y1,z1")?;
+    for (name, is_there) in [
+        ("ftle", ftle.is_some()),
+        ("t_start", !releases.is_empty()),
+        ("residence", particles.has_residence),
+        ("patch", exits.is_some()),
+    ] {
+        if is_there {
+            write!(sink.out, ",{name}")?;
+        }
+    }
+    writeln!(sink.out)?;
     write_rows(sink.out, ends.len(), |index, row| {
         let seed = match &particles.seeds {
             Seeds::Lattice(lattice) => lattice.point(lattice.coords(index)),
@@ -25,11 +41,64 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
         let status = STATUS_NAMES[ends[index].status as usize];
         let time = particles.start + ends[index].elapsed.copysign(particles.duration);
         write!(row, "{},{},{},{status},{time},{},{},{}", seed.x, seed.y, seed.z, end.x, end.y, end.z)?;
-        match ftle.map(|values| values[index]) {
-            Some(value) if value.is_nan() => writeln!(row, ",nan"),
-            Some(value) => writeln!(row, ",{value}"),
-            None => writeln!(row),
+        if let Some(values) = ftle {
+            write_cell(row, values[index])?;
         }
+        if !releases.is_empty() {
+            write!(row, ",{}", releases[index % releases.len()])?;
+        }
+        if particles.has_residence {
+            write_cell(row, if ends[index].status == STATUS_OUTSIDE { f32::NAN } else { ends[index].residence })?;
+        }
+        if let Some(exits) = exits {
+            write!(row, ",{}", patch_names.get(exits[index] as usize).map_or("", String::as_str))?;
+        }
+        writeln!(row)
+    })
+}
+
+fn write_cell(row: &mut impl Write, value: f32) -> std::io::Result<()> {
+    if value.is_nan() { write!(row, ",nan") } else { write!(row, ",{value}") }
+}
+
+fn cell_text(text: &str) -> String {
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_' || letter == ' ');
+    if is_plain { text.into() } else { csv_text(text) }
+}
+
+/// A row for each point: its place, its normal, its colour, and each component of each field.
+pub fn write_samples(data: &Data, sink: &mut Sink) -> Result<()> {
+    let points = crate::columns::points_to_write(data)?;
+    let coordinates = points.coordinates()?;
+    let normals = points.normals().map(Array::host).transpose()?;
+    let colors = points.colors().map(Array::host).transpose()?;
+    let mut header = String::from("x,y,z");
+    header += if normals.is_some() { ",nx,ny,nz" } else { "" };
+    header += if colors.is_some() { ",red,green,blue" } else { "" };
+    let mut columns = Vec::new();
+    for field in points.fields() {
+        for component in 0..field.components() {
+            let name = if field.components() > 1 { format!("{}_{component}", field.name) } else { field.name.clone() };
+            header += &format!(",{}", cell_text(&name));
+            columns.push((field.numbers()?, component));
+        }
+    }
+    writeln!(sink.out, "{header}")?;
+    write_rows(sink.out, points.len(), |index, row| {
+        write!(row, "{}", text::position(&coordinates, index).replace(' ', ","))?;
+        if let Some(normals) = normals {
+            write!(row, ",{}", text::vector(normals[index]).replace(' ', ","))?;
+        }
+        if let Some([red, green, blue, _]) = colors.map(|colors| colors[index].to_le_bytes()) {
+            write!(row, ",{red},{green},{blue}")?;
+        }
+        for (numbers, component) in &columns {
+            match numbers.get(index, *component) {
+                value if numbers.scalar == Scalar::F32 || value.is_nan() => write_cell(row, value as f32)?,
+                value => write!(row, ",{value}")?,
+            }
+        }
+        writeln!(row)
     })
 }
 

@@ -2,9 +2,9 @@
 
 use super::Context;
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat4, DVec2, DVec3, Mat4, Vec2, Vec3, Vec4};
+use glam::{DMat3, DMat4, DVec2, DVec3, Mat4, Vec2, Vec3, Vec4};
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::{Association, HalfSpace};
+use tetrascope_core::data::{Association, HalfSpace, Lattice};
 use tetrascope_core::error::Result;
 use tetrascope_scene::{Coloring, Content, FieldSource, Highlight, ShownField, Style, class_color};
 
@@ -115,10 +115,10 @@ impl Draw {
         }
     }
 
-    /// For a layer whose local point p lies at `origin + scale * p`. The camera is subtracted in double precision.
-    pub fn layer(context: &Context, content: &Content, style: &Style, origin: DVec3, scale: DVec3) -> Self {
+    /// For a layer whose local point p lies at `origin + p`. The camera is subtracted in double precision.
+    pub fn layer(context: &Context, content: &Content, style: &Style, origin: DVec3) -> Self {
         let camera = &context.view.camera;
-        let placed = DMat4::from_translation(origin - camera.position) * DMat4::from_scale(scale);
+        let placed = DMat4::from_translation(origin - camera.position);
         let sides = style.half_spaces();
         let plane = |side: &HalfSpace| {
             (camera.rotation.inverse() * side.normal).extend(side.height_of(camera.position)).as_vec4()
@@ -141,6 +141,13 @@ impl Draw {
             Some(coloring) => draw.with_mapping(&coloring, style, origin),
             None => draw,
         }
+    }
+
+    /// For a lattice, whose local points count its nodes.
+    pub fn lattice(context: &Context, content: &Content, style: &Style, lattice: &Lattice) -> Self {
+        let draw = Self::layer(context, content, style, lattice.bounds.low);
+        let steps = DMat4::from_mat3(lattice.axes * DMat3::from_diagonal(lattice.spacing()));
+        Self { camera_from_local: (draw.camera_from_local.as_dmat4() * steps).as_mat4(), ..draw }
     }
 
     fn with_mapping(mut self, coloring: &Coloring, style: &Style, origin: DVec3) -> Self {

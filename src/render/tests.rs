@@ -257,6 +257,9 @@ fn a_particle_is_where_the_clock_puts_it(device: &Device) -> Result<()> {
         start: 0.0,
         duration: 2.0,
         ftle: None,
+        exits: None,
+        has_residence: false,
+        release_times: Vec::new(),
     };
     let vertices = cloud(vec![-Vec3::X, 3.0 * Vec3::X]).with_fields(vec![Field::new("age", vec![0.0, 2.0])]).unwrap();
     let (content, style) = item(device, Data::Lines(Lines::of_particles(vertices, device.upload(&[0, 2])?, run)));

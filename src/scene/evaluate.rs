@@ -97,8 +97,7 @@ pub fn evaluate(
     preview: Option<ShowPreview>,
     warnings: &mut Warnings,
 ) -> Result<Evaluated> {
-    let evaluation =
-        Evaluation { device, request, preview, opener: Opener::new(device.progress()), begun: Instant::now() };
+    let evaluation = Evaluation { device, request, preview, opener: Opener::for_device(device), begun: Instant::now() };
     device.stage("read")?;
     let mut stats = serde_json::Value::Null;
     let mut compute_ms = 0.0;

@@ -2,8 +2,11 @@
 
 use crate::numbers::{count, number, quantity};
 use crate::{Content, FieldSource, Figure, Lengths};
+use tetrascope_algorithms::flow::BoundaryPatch;
 use tetrascope_core::data::{Data, Field};
 use tetrascope_core::error::Result;
+
+const MOST_PATCHES: usize = 40;
 
 pub type Rows = Vec<(String, String)>;
 
@@ -15,9 +18,12 @@ pub fn counts(content: &Content, figure: &Figure) -> Rows {
     match content.data() {
         Data::Mesh(mesh) => add("Vertices", count(mesh.vertices().len())),
         Data::Flow(flow) => {
-            if let Some(boundary) = content.surface.as_ref().filter(|_| flow.planar_mesh.is_none()) {
-                add("Wall faces", count(boundary.triangles().len() - content.openings));
-                add("Open faces", count(content.openings));
+            if flow.planar_mesh.is_none() {
+                add("Wall faces", count(content.wall_faces));
+                add("Open faces", count(content.open_faces));
+            }
+            if flow.motion.is_some() {
+                add("Mesh", "moves".into());
             }
             if let Some([first, last]) = flow.time_span() {
                 add("Frames", count(flow.frames.len()));
@@ -38,6 +44,16 @@ pub fn counts(content: &Content, figure: &Figure) -> Rows {
         Data::Points(_) | Data::Lines(_) | Data::Particles(_) => {}
     }
     rows
+}
+
+/// The kinds and areas of a flow's patches.
+pub fn patches(content: &Content, figure: &Figure) -> Rows {
+    let lengths = Lengths { content, figure };
+    let row = |patch: &BoundaryPatch| {
+        let kind = format!("{:?}", patch.kind).to_lowercase();
+        (patch.name.clone(), format!("{kind}, area {}", lengths.area(patch.area)))
+    };
+    content.patches.iter().take(MOST_PATCHES).map(row).collect()
 }
 
 /// Where it is.

@@ -95,7 +95,12 @@ impl Figure {
         let is_velocity = tetrascope_core::data::VELOCITY_FIELDS.contains(&field);
         match field {
             _ if !own.is_empty() => own.into(),
-            "ftle" | "ftle_backward" if !time.is_empty() => format!("1/{time}"),
+            "ftle" | "ftle_backward" | "vorticity" | "vorticity_x" | "vorticity_y" | "vorticity_z" | "divergence"
+            | "strain_rate"
+                if !time.is_empty() =>
+            {
+                format!("1/{time}")
+            }
             "residence" | "age" | "time" => time.clone(),
             "distance" | "distance along the line" | "size" | "x" | "y" | "z" => length.clone(),
             _ if is_velocity && !time.is_empty() && !length.is_empty() => format!("{length}/{time}"),

@@ -18,6 +18,8 @@ pub enum Measurement {
     Profile([DVec3; 2]),
     /// A plot of the fields at a point over time.
     History(DVec3),
+    /// A plot over time of what passes a flow's openings, or a slice of it.
+    FlowRate,
 }
 
 /// Lengths in a layer's unit and precision.
@@ -59,6 +61,7 @@ impl Measurement {
             Self::Distance(ends) | Self::Profile(ends) => ends,
             Self::Angle(corners) => corners,
             Self::Area(corners) => corners,
+            Self::FlowRate => &[],
         }
     }
 
@@ -68,11 +71,12 @@ impl Measurement {
             Self::Distance(ends) | Self::Profile(ends) => ends,
             Self::Angle(corners) => corners,
             Self::Area(corners) => corners,
+            Self::FlowRate => &mut [],
         }
     }
 
     pub fn is_plot(&self) -> bool {
-        matches!(self, Self::Profile(_) | Self::History(_))
+        matches!(self, Self::Profile(_) | Self::History(_) | Self::FlowRate)
     }
 
     /// What it is called and comes to; then further rows. `up` tells horizontal from vertical.
@@ -80,6 +84,7 @@ impl Measurement {
         match *self {
             Self::Point(point) => vec![("Point", lengths.position(point))],
             Self::History(point) => vec![("Over time", lengths.position(point))],
+            Self::FlowRate => vec![("Flow rate", "over time".into())],
             Self::Profile([from, to]) => vec![("Profile", lengths.length(from.distance(to)))],
             Self::Distance([from, to]) => vec![
                 ("Distance", lengths.length(from.distance(to))),

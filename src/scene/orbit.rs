@@ -88,6 +88,15 @@ impl Default for Orbit {
 }
 
 impl Orbit {
+    /// How data is first seen: a slice face on, and anything else at an angle.
+    pub fn first_look(up: Up, plane_normal: Option<DVec3>) -> Self {
+        let oblique = Self { up, ..Self::default() };
+        let Some(normal) = plane_normal else { return oblique };
+        let toward = normal * -normal.dot(oblique.rotation() * DVec3::Z).signum();
+        let DVec3 { x, y, z } = up.frame().transpose() * toward;
+        let yaw = if x.hypot(y) > 1e-6 { x.atan2(-y) } else { 0.0 };
+        Self { yaw, pitch: z.clamp(-1.0, 1.0).asin(), ..oblique }
+    }
     fn rotation(&self) -> DQuat {
         let heading = self.up.frame() * DMat3::from_rotation_z(self.yaw) * DMat3::from_rotation_x(-self.pitch);
         DQuat::from_mat3(&(heading * DMat3::from_rotation_y(self.roll) * LEVEL))

@@ -123,7 +123,8 @@ impl Ray<'_> {
         let shown = field.floats()?.host()?;
         let bounds = lattice.bounds;
 
-        let [low, high] = [bounds.low, bounds.high].map(|corner| (corner - self.start) / self.step);
+        let step = lattice.axes.transpose() * self.step;
+        let [low, high] = [bounds.low, bounds.high].map(|corner| (corner - lattice.unturned(self.start)) / step);
         let enter = low.min(high).max_element();
         let leave = low.max(high).min_element();
         let steps = 2 * lattice.counts.max_element();
@@ -173,7 +174,8 @@ pub fn pick(
             clip: style.half_spaces(),
             time,
         };
-        let hit = match (content.data(), &content.surface) {
+        let moved = content.moved_surface(&tetrascope_core::compute::Device::cpu(), ray.time)?;
+        let hit = match (content.data(), moved.as_ref().or(content.surface.as_ref())) {
             (_, Some(mesh)) => ray.mesh(content, mesh)?,
             (Data::Splats(splats), _) => ray.splats(splats)?,
             (Data::Grid(grid), _) => ray.grid(content, style, grid.lattice())?,

@@ -1,12 +1,12 @@
-//! The numbers behind a plot: every field along a line, or at a point over time.
+//! The numbers behind a plot: every field along a line or at a point over time, and flow rates.
 
-use crate::{Content, Measurement};
+use crate::{Content, Dataset, Measurement, flow_of};
 use glam::DVec3;
 use std::io::Write;
-use tetrascope_algorithms::flow::{self, Precision};
+use tetrascope_algorithms::flow::{self, Precision, Sampler};
 use tetrascope_algorithms::geometry::PointTree;
 use tetrascope_core::compute::Device;
-use tetrascope_core::data::{Association, Data, Field, Grid, Points, TetFlow};
+use tetrascope_core::data::{Association, Data, Field, Grid, Lattice, Points, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
 const PLACES_ON_A_LINE: u32 = 400;
@@ -49,7 +49,22 @@ impl Table {
 
 fn sample_flow(device: &Device, content: &Content, flow: &TetFlow, places: &[DVec3], time: f64) -> Result<Vec<Field>> {
     let locator = content.dataset.locator(device, Precision::F32, &Default::default())?;
-    flow::sample_at(device, flow, &locator, places, time)
+    let offsets: Vec<DVec3> = places.iter().map(|place| place - flow.origin).collect();
+    Sampler::new(device, flow, &locator, time)?.fields(&Seeds::Points(offsets.into()), &[])
+}
+
+/// In each frame: what passes a slice, or without one what leaves through each opening.
+pub fn flow_rates(device: &Device, dataset: &Dataset, slice: Option<&Lattice>) -> Result<Table> {
+    let flow = flow_of(dataset.data())?;
+    let locator = dataset.locator(device, Precision::F32, &Default::default())?;
+    let mut columns = vec![("time".into(), flow.frames.times().to_vec())];
+    if let Some(slice) = slice {
+        columns.push(("slice".into(), flow::flow_rates_through_slice(device, flow, &locator, slice)?));
+    } else {
+        let by_patch = flow::flow_rates_through_patches(device, flow, &locator)?;
+        columns.extend(by_patch.into_iter().map(|(patch, rates)| (patch.name, rates)));
+    }
+    Ok(Table(columns))
 }
 
 /// For each place, the point nearest to it. It is looked for across `up`, so that a line over terrain gives its profile.
@@ -131,6 +146,10 @@ pub fn plot(device: &Device, content: &Content, measurement: &Measurement, time:
     match *measurement {
         Measurement::Profile(ends) => along_line(device, content, ends, time),
         Measurement::History(place) => over_time(device, content, place),
+        Measurement::FlowRate => match (content.data(), &content.flow) {
+            (Data::Grid(grid), Some(flow)) => flow_rates(device, &flow.dataset, Some(grid.lattice())),
+            _ => flow_rates(device, &content.dataset, None),
+        },
         _ => bail!("this measurement has no plot"),
     }
 }

@@ -14,7 +14,10 @@ enum Format {
 }
 
 /// The statistics that are shown, by their names in the command line's reports.
-const ROWS: [(&str, &str, Format); 14] = [
+const ROWS: [(&str, &str, Format); 20] = [
+    ("lines", "Lines", Format::Count),
+    ("min_value", "Least value", Format::Plain),
+    ("area", "Area", Format::Plain),
     ("depth", "Depth", Format::Count),
     ("rmse", "RMS error", Format::Length),
     ("overlap", "Overlap", Format::Percent),
@@ -26,6 +29,9 @@ const ROWS: [(&str, &str, Format); 14] = [
     ("left", "Left the flow", Format::Count),
     ("outside", "Started outside", Format::Count),
     ("steps", "Steps", Format::Count),
+    ("error_median", "Median error", Format::Length),
+    ("error_p95", "95% of errors under", Format::Length),
+    ("error_max", "Largest error", Format::Length),
     ("splats", "Splats", Format::Count),
     ("nodes", "Nodes", Format::Count),
     ("mean_blend", "Mean blend", Format::Plain),
@@ -67,6 +73,10 @@ pub fn results(content: &Content, input: &Content, figure: &Figure) -> Vec<(Stri
             Format::Plain => number(value),
         };
         rows.push((name.into(), text));
+    }
+    for exit in content.stats["exits"].as_array().into_iter().flatten() {
+        let name = format!("Left by {} ({})", exit["name"].as_str().unwrap_or(""), exit["patch"]);
+        rows.push((name, count(exit["count"].as_u64().unwrap_or(0) as usize)));
     }
     matrix_rows(&content.stats["transform"], &mut rows);
     rows.push(("Computed in".into(), duration(content.computed_in.as_secs_f64())));

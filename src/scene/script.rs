@@ -30,6 +30,7 @@ fn reading(paths: &[std::path::PathBuf], options: &ReadOptions) -> Result<Vec<St
     }
     let frames = options.frames.map(|[first, last, stride]| format!("{first}:{last}:{stride}"));
     let args = files.with("--velocity", &options.velocity).with("--use-frames", frames);
+    let args = args.with("--velocity-scale", options.velocity_scale).with("--displacement", &options.displacement);
     Ok(args.with("--frame-interval", options.frame_interval).with("--up", options.up).0)
 }
 

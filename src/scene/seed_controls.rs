@@ -2,7 +2,7 @@
 use super::controls::{Controls, Unit, log_slider, segments, slider, vector};
 use super::numbers::count;
 use super::{Seeding, Shape};
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use tetrascope_core::data::{Bounds, TetFlow};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +19,7 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
     let size = flow.bounds.size();
     let mut kind = match seeding {
         Seeding::Points(points) => return ui.fact("Seeds", &count(points.len())),
-        Seeding::Lattice { .. } => Kind::Lattice,
+        Seeding::Lattice { .. } | Seeding::Slice { .. } => Kind::Lattice,
         Seeding::Spread { shape: Shape::Line(_), .. } => Kind::Line,
         Seeding::Spread { shape: Shape::Sphere { .. }, .. } => Kind::Sphere,
         Seeding::Spread { shape: Shape::Plane { .. }, .. } => Kind::Plane,
@@ -41,12 +41,19 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
         };
     }
     match seeding {
+        &mut Seeding::Slice { counts, corners } => edit_slice(ui, seeding, corners, counts.max_element(), flow, finest),
         &mut Seeding::Lattice { counts, bounds } => {
             let mut bounds = bounds.unwrap_or(flow.bounds);
             let mut resolution = counts.max_element();
             let plane = (counts.min_element() == 1).then(|| counts.min_position());
             if lattice(ui, &mut bounds, &mut resolution, plane, flow, finest) {
                 *seeding = Seeding::lattice(bounds, resolution);
+            }
+            if let Some(axis) = plane.filter(|_| size.min_element() > 0.0)
+                && ui.switch("Oblique", OBLIQUE_TIP, &mut false)
+            {
+                let edges = [[1, 2], [2, 0], [0, 1]][axis].map(|along| DVec3::AXES[along] * bounds.size());
+                *seeding = Seeding::slice(bounds.center(), edges, resolution);
             }
         }
         Seeding::Spread { shape, count } => {
@@ -65,6 +72,46 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
             }
         }
         Seeding::Points(_) => {}
+    }
+}
+
+const OBLIQUE_TIP: &str = "Turn the plane by the rings in the view";
+
+fn edit_slice(
+    ui: &mut dyn Controls,
+    seeding: &mut Seeding,
+    corners: [DVec3; 3],
+    mut resolution: u32,
+    flow: &TetFlow,
+    finest: u32,
+) {
+    let (mut center, mut edges) = Seeding::center_and_edges(corners);
+    let before = (center, edges, resolution);
+    let normal = edges[0].cross(edges[1]).normalize_or(DVec3::Z);
+    let size = flow.bounds.size().length();
+    log_slider(ui, "Resolution", "Points along the longest side", &mut resolution, 4..=finest);
+    if ui.switch("Oblique", OBLIQUE_TIP, &mut true) {
+        let axis = normal.abs().max_position();
+        let mut section = flow.bounds;
+        section.low[axis] = center.clamp(flow.bounds.low, flow.bounds.high)[axis];
+        section.high[axis] = section.low[axis];
+        *seeding = Seeding::lattice(section, resolution);
+        return;
+    }
+    vector(ui, "Middle", &mut center, size / 300.0);
+    let mut wanted = normal;
+    vector(ui, "Normal", &mut wanted, 0.01);
+    if wanted != normal {
+        edges = edges.map(|edge| DQuat::from_rotation_arc(normal, wanted.normalize_or(normal)) * edge);
+    }
+    for (label, edge) in ["Width", "Height"].into_iter().zip(&mut edges) {
+        let mut length = edge.length();
+        if log_slider(ui.in_unit(Unit::Length), label, "", &mut length, size / 200.0..=size) {
+            *edge = edge.normalize_or(DVec3::X) * length;
+        }
+    }
+    if (center, edges, resolution) != before {
+        *seeding = Seeding::slice(center, edges, resolution);
     }
 }
 

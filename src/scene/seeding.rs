@@ -15,6 +15,11 @@ pub enum Seeding {
         counts: UVec3,
         bounds: Option<Bounds>,
     },
+    /// A lattice in any plane, from a corner and the ends of its two edges.
+    Slice {
+        counts: UVec3,
+        corners: [DVec3; 3],
+    },
     Points(std::sync::Arc<Vec<DVec3>>),
     Spread {
         shape: Shape,
@@ -77,9 +82,23 @@ impl Seeding {
         Self::Lattice { counts: UVec3::select(bounds.low.cmplt(bounds.high), counts, UVec3::ONE), bounds: Some(bounds) }
     }
 
+    /// Round a middle, with two perpendicular edges, and `resolution` seeds along the longer.
+    pub fn slice(center: DVec3, edges: [DVec3; 2], resolution: u32) -> Self {
+        let lengths = DVec2::from_array(edges.map(DVec3::length));
+        let counts =
+            (lengths / lengths.max_element() * f64::from(resolution)).round().as_uvec2().max(glam::UVec2::splat(3));
+        let corner = center - (edges[0] + edges[1]) / 2.0;
+        Self::Slice { counts: counts.extend(1), corners: [corner, corner + edges[0], corner + edges[1]] }
+    }
+
+    /// The middle and the edges of a slice with these corners.
+    pub fn center_and_edges([corner, first, second]: [DVec3; 3]) -> (DVec3, [DVec3; 2]) {
+        (first.midpoint(second), [first - corner, second - corner])
+    }
+
     pub fn count(&self) -> u64 {
         match self {
-            Self::Lattice { counts, .. } => counts.as_dvec3().element_product() as u64,
+            Self::Lattice { counts, .. } | Self::Slice { counts, .. } => counts.as_dvec3().element_product() as u64,
             Self::Points(points) => points.len() as u64,
             Self::Spread { count, .. } => u64::from(*count),
         }
@@ -90,6 +109,7 @@ impl Seeding {
         let args = CliArgs::default();
         Some(match *self {
             Self::Lattice { counts, bounds } => args.with("--grid", counts).with("--box", bounds),
+            Self::Slice { counts, corners } => args.with("--grid", counts).with("--slice", corners),
             Self::Spread { shape, count } => match shape {
                 Shape::Line(ends) => args.with("--line", ends),
                 Shape::Sphere { center, radius } => args.with("--sphere", (center, radius)),
@@ -101,14 +121,16 @@ impl Seeding {
     }
 
     pub fn is_lattice(&self) -> bool {
-        matches!(self, Self::Lattice { .. })
+        matches!(self, Self::Lattice { .. } | Self::Slice { .. })
     }
 
     /// A lattice with a third of the seeds along each axis, if this one is fine enough to be worth a preview.
     pub fn coarser(&self) -> Option<Self> {
-        let Self::Lattice { counts, bounds } = *self else { return None };
-        (counts.max_element() >= 60)
-            .then(|| Self::Lattice { counts: counts.map(|count| count.div_ceil(3).max(count.min(2))), bounds })
+        let mut coarser = self.clone();
+        let (Self::Lattice { counts, .. } | Self::Slice { counts, .. }) = &mut coarser else { return None };
+        let is_fine = counts.max_element() >= 60;
+        *counts = counts.map(|count| count.div_ceil(3).max(count.min(2)));
+        is_fine.then_some(coarser)
     }
 
     pub fn seeds(&self, flow: &TetFlow) -> Result<Seeds> {
@@ -116,6 +138,7 @@ impl Seeding {
             Self::Lattice { counts, bounds } => {
                 return Lattice::new(bounds.unwrap_or(flow.bounds), counts).map(Seeds::Lattice);
             }
+            Self::Slice { counts, corners } => return Lattice::slice(corners, counts).map(Seeds::Lattice),
             Self::Points(ref points) => {
                 ensure!(!points.is_empty(), "there are no seeds");
                 points.iter().map(|point| point - flow.origin).collect()

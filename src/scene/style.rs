@@ -143,6 +143,9 @@ impl Style {
     /// The extra that shows a velocity as arrows.
     pub const ARROWS: &str = "arrows";
 
+    /// The extra that shows the edges of a lattice's box.
+    pub const OUTLINE: &str = "outline";
+
     /// With the next tint if another layer has its colour.
     pub fn beside(self, taken: &[[u8; 3]]) -> Self {
         let free = TINTS.into_iter().find(|tint| !taken.contains(tint)).filter(|_| self.color == TINTS[0]);
@@ -176,6 +179,10 @@ impl Style {
             data @ (Data::Grid(_) | Data::Lines(_)) => {
                 style.color_by(content.stored_fields().next());
                 style.slice_axis = content.focus.size().min_position();
+                // One that comes from a flow has that round it.
+                if matches!(data, Data::Grid(_)) && content.flow.is_none() {
+                    style.extras.insert(Self::OUTLINE.into());
+                }
                 if data.field("ftle").is_some() {
                     style.colormap = Colormap::Inferno;
                 }
@@ -209,7 +216,7 @@ impl Style {
         );
         ensure!(self.selection.iter().all(Stroke::is_valid), "a stroke of the selection is not valid");
         ensure!(
-            self.measurements.iter().all(|measurement| !measurement.points().is_empty()),
+            self.measurements.iter().all(|measurement| measurement.is_plot() || !measurement.points().is_empty()),
             "a measurement has no points"
         );
         Ok(())

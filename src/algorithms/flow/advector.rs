@@ -3,9 +3,10 @@
 //! Each launch takes every live particle some steps on, and finished ones drop out of the next. A particle's result
 //! depends neither on its neighbours nor on where launches end, so every way of grouping gives the same bits.
 
+use super::batches::Located;
 use super::blocks::{Batches, Blocks};
 use super::cells::located;
-use super::prefetch::{FramePrefetcher, prefetch};
+use super::prefetch::{FramePrefetcher, ResidentPair, frame_bytes_to_come, prefetch};
 use super::schedule::Schedule;
 use super::{CellLocator, Precision};
 use bytemuck::Zeroable;
@@ -14,14 +15,16 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tetrascope_core::compute::kernels::{
     Advance, CELL_FLOW_BYTES, FlowMapGradient, Interval, PARTICLE_BYTES, ParticleEnd, ParticleState, PathSamples,
-    StepState,
+    Residence, StepState,
 };
-use tetrascope_core::compute::{Buffer, Device, Ptr, kernel_struct, launch};
-use tetrascope_core::data::TetFlow;
+use tetrascope_core::compute::{Argument, Buffer, Device, Ptr, kernel_struct, launch};
+use tetrascope_core::data::{Bounds, TetFlow};
 use tetrascope_core::error::{Result, failure};
 
 /// Particles cross a few cells in this many steps, after which neighbours in a warp have drifted apart.
 const STEPS_PER_LAUNCH: u32 = 48;
+/// An adaptive step crosses many.
+const ADAPTIVE_STEPS_PER_LAUNCH: u32 = 3;
 /// A staged block is left sooner than that.
 const STEPS_PER_BLOCK: u32 = 16;
 /// Few particles take more steps a launch, up to about this many in all.
@@ -66,27 +69,23 @@ pub struct Advector<'a> {
     pub schedule: &'a Schedule,
     pub regroup: Regroup,
     pub blocks: Option<&'a Blocks>,
+    /// Where residence is timed, if that is not the whole mesh.
+    pub region: Option<Bounds>,
 }
 
 impl Advector<'_> {
     /// Traces the seeds, reporting progress over the range `fractions` of the job.
-    pub fn run(
-        &self,
-        seeds: &Buffer<DVec3>,
-        cells: &Buffer<u32>,
-        keep: &Keep,
-        fractions: Range<f32>,
-    ) -> Result<Buffer<ParticleEnd>> {
+    pub fn run(&self, seeds: &Located, keep: &Keep, fractions: Range<f32>) -> Result<Buffer<ParticleEnd>> {
         let mut pairs: Vec<[usize; 2]> = self.schedule.intervals.iter().map(|(pair, _)| *pair).collect();
         pairs.dedup();
         std::thread::scope(|scope| {
             let mut frames = prefetch(scope, self.device, self.flow, pairs, self.locator.precision == Precision::F64)?;
-            let mut run = Run::release(self, seeds, cells, keep)?;
-            let mut baked = None;
+            let mut run = Run::release(self, seeds, keep)?;
+            let mut taken = None;
             for (pair, interval) in &self.schedule.intervals {
-                if run.live > 0 && baked != Some(pair) {
-                    run.bake_next(&mut frames)?;
-                    baked = Some(pair);
+                if run.live > 0 && taken != Some(pair) {
+                    run.take_next_frames(&mut frames)?;
+                    taken = Some(pair);
                 }
                 run.cross(interval, &fractions)?;
             }
@@ -94,24 +93,51 @@ impl Advector<'_> {
         })
     }
 
-    fn advance(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
+    /// Whether the plain kernels will do, which read each cell's velocity from a baked table.
+    fn is_plain(&self) -> bool {
+        self.flow.motion.is_none() && self.flow.quadratic_cells.is_none() && self.region.is_none()
+    }
+
+    fn baked_bytes(&self) -> usize {
+        let locator = self.locator.view();
+        if self.is_plain() { locator.count as usize * (CELL_FLOW_BYTES << locator.is_f64) as usize } else { 0 }
+    }
+
+    /// What a run allocates whatever the number of seeds.
+    pub fn fixed_bytes(&self) -> Result<usize> {
+        // Each block has three counters.
+        let blocks = self.blocks.map_or(0, |blocks| 3 * blocks.starts.bytes());
+        Ok(self.baked_bytes() + blocks + frame_bytes_to_come(self.device, self.flow)?)
+    }
+
+    /// The most that a run allocates for a seed, its end included.
+    pub fn bytes_per_seed(&self) -> usize {
+        let particles = 2 * (PARTICLE_BYTES << self.locator.view().is_f64) as usize;
+        let keys_and_sorting = 7 * size_of::<u32>();
+        let step_state = self.schedule.control.map_or(0, |_| size_of::<StepState>());
+        let wrap = if self.locator.shifts.len() > 1 { size_of::<DVec3>() } else { 0 };
+        let residence = self.region.map_or(0, |_| size_of::<f64>());
+        size_of::<ParticleEnd>() + particles + keys_and_sorting + step_state + wrap + residence
+    }
+
+    fn advance_plainly(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
         let device = self.device;
-        let adaptive = self.schedule.control.is_some();
-        match (self.locator.precision, keep) {
-            (Precision::F32, _) if adaptive => device.launch_costly(count, &kernel_struct!(advance_adaptive { job })),
-            (Precision::F64, _) if adaptive => {
-                device.launch_costly(count, &kernel_struct!(advance_f64_adaptive { job }))
-            }
-            (Precision::F32, Keep::Ends) => launch!(device, count, advance_positions { job }),
-            (Precision::F32, Keep::Gradients(_)) => launch!(device, count, advance_gradients { job }),
-            (Precision::F32, Keep::PathSamples { .. }) => launch!(device, count, advance_sampled { job }),
-            (Precision::F64, Keep::Ends) => device.launch_costly(count, &kernel_struct!(advance_f64_positions { job })),
-            (Precision::F64, Keep::Gradients(_)) => {
-                device.launch_costly(count, &kernel_struct!(advance_f64_gradients { job }))
-            }
-            (Precision::F64, Keep::PathSamples { .. }) => {
-                device.launch_costly(count, &kernel_struct!(advance_f64_sampled { job }))
-            }
+        match (self.locator.precision, self.schedule.control.is_some(), keep) {
+            (Precision::F32, false, Keep::Ends) => launch!(device, count, advance_positions { job }),
+            (Precision::F32, false, Keep::Gradients(_)) => launch!(device, count, advance_gradients { job }),
+            (Precision::F32, false, Keep::PathSamples { .. }) => launch!(device, count, advance_sampled { job }),
+            (Precision::F32, true, Keep::Ends) => launch!(device, count, advance_adaptive_positions { job }),
+            (Precision::F32, true, _) => device.launch_costly(count, &kernel_struct!(advance_adaptive { job })),
+            (Precision::F64, false, _) => device.launch_costly(count, &kernel_struct!(advance_f64 { job })),
+            (Precision::F64, true, _) => device.launch_costly(count, &kernel_struct!(advance_f64_adaptive { job })),
+        }
+    }
+
+    fn advance_generally(&self, count: u32, frames: &ResidentPair, job: Advance) -> Result<()> {
+        let frames = frames.view(self.locator);
+        match self.locator.precision {
+            Precision::F32 => self.device.launch_costly(count, &kernel_struct!(advance_general { job, frames })),
+            Precision::F64 => self.device.launch_costly(count, &kernel_struct!(advance_f64_general { job, frames })),
         }
     }
 }
@@ -125,6 +151,10 @@ struct Run<'a> {
     next_samples: Buffer<u32>,
     /// For adaptive steps.
     step_states: Option<Buffer<StepState>>,
+    /// In a periodic domain.
+    wraps: Option<Buffer<DVec3>>,
+    /// With a region.
+    residences: Option<Buffer<f64>>,
     /// A launch reads the particles from the first and writes them, in their new order, to the second.
     particles: [Buffer<u8>; 2],
     /// The cell of each listed particle, or `NONE` once it has finished.
@@ -132,14 +162,16 @@ struct Run<'a> {
     /// The particles that the last launch wrote, and how many of those go on.
     listed: u32,
     live: u32,
-    /// Each cell's velocity over the present pair of frames.
+    /// For the plain kernels, each cell's velocity over the present pair of frames; for the others, those frames.
     flows: Buffer<u8>,
+    frames: Option<ResidentPair>,
     /// Of a launch: the particles that finished, and those that are not yet at the interval's end.
     counts: Buffer<u32>,
 }
 
 impl<'a> Run<'a> {
-    fn release(advector: &'a Advector, seeds: &Buffer<DVec3>, cells: &Buffer<u32>, keep: &'a Keep) -> Result<Self> {
+    fn release(advector: &'a Advector, located_seeds: &Located, keep: &'a Keep) -> Result<Self> {
+        let Located { points: seeds, cells } = located_seeds;
         let device = advector.device;
         let locator = advector.locator.view();
         let particle_bytes = seeds.len() * (PARTICLE_BYTES << locator.is_f64) as usize;
@@ -153,7 +185,10 @@ impl<'a> Run<'a> {
             keys: device.duplicate(cells)?,
             listed: seeds.count(),
             live: located(device, cells)?.count(),
-            flows: device.buffer(locator.count as usize * (CELL_FLOW_BYTES << locator.is_f64) as usize)?,
+            wraps: (advector.locator.shifts.len() > 1).then(|| device.filled(seeds.len(), 0)).transpose()?,
+            residences: advector.region.map(|_| device.filled(seeds.len(), 0)).transpose()?,
+            flows: device.buffer(advector.baked_bytes())?,
+            frames: None,
             counts: device.buffer(2)?,
         };
         let particle_state = run.state();
@@ -182,8 +217,16 @@ impl<'a> Run<'a> {
                 samples = PathSamples { times: times.ptr(), positions: positions.ptr(), per_seed, stride, ..samples }
             }
         }
+        let region = self.advector.region.unwrap_or(Bounds::EVERYWHERE);
+        let origin = self.advector.flow.origin;
         ParticleState {
             locator: self.advector.locator.view(),
+            wraps: self.wraps.argument(),
+            residence: Residence {
+                low: region.low - origin,
+                high: region.high - origin,
+                times: self.residences.argument(),
+            },
             ends: self.ends.ptr(),
             gradients: gradients.unwrap_or(Ptr::NULL),
             samples,
@@ -192,14 +235,21 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn bake_next(&self, frames: &mut FramePrefetcher) -> Result<()> {
+    fn take_next_frames(&mut self, prefetcher: &mut FramePrefetcher) -> Result<()> {
         let Advector { device, locator, .. } = self.advector;
         device.stage("frames")?;
-        let [earlier, later] = frames.next().ok_or_else(|| failure!("the frames stopped coming"))??;
-        let from = earlier.view();
-        let to = later.view();
-        let is_f64 = locator.view().is_f64;
-        launch!(device, locator.tets.count(), bake_flows { tets: locator.tets, from, to, is_f64, flows: self.flows })?;
+        self.frames = None;
+        let frames = prefetcher.next().ok_or_else(|| failure!("the frames stopped coming"))??;
+        if !self.advector.is_plain() {
+            self.frames = Some(frames);
+            return Ok(());
+        }
+        let count = locator.tets.count();
+        launch!(
+            device,
+            count,
+            bake_flows { locator: locator.view(), frames: frames.view(locator), flows: self.flows }
+        )?;
         // The frames may be freed as soon as they are dropped.
         device.synchronize()
     }
@@ -224,6 +274,7 @@ impl<'a> Run<'a> {
     fn steps_per_launch(&self) -> u32 {
         let steps = WORK_PER_LAUNCH / self.live;
         match self.advector.blocks {
+            _ if self.step_states.is_some() => steps.clamp(ADAPTIVE_STEPS_PER_LAUNCH, STEPS_PER_LAUNCH),
             Some(_) => steps.clamp(STEPS_PER_BLOCK, 4 * STEPS_PER_BLOCK),
             None => steps.clamp(STEPS_PER_LAUNCH, 16 * STEPS_PER_LAUNCH),
         }
@@ -239,12 +290,13 @@ impl<'a> Run<'a> {
         let Self { flows, keys, counts, particles: [from, to], .. } = &*self;
         let job =
             kernel_struct!(Advance { particle_state: self.state(), interval, flows, from, order, to, keys, counts });
-        match (blocks, &batches) {
-            (Some(blocks), Some(batches)) if self.step_states.is_none() => {
+        match (&self.frames, blocks, &batches) {
+            (Some(frames), ..) => self.advector.advance_generally(self.live, frames, job)?,
+            (None, Some(blocks), Some(batches)) if self.step_states.is_none() => {
                 let is_plain = locator.precision == Precision::F32 && matches!(self.keep, Keep::Ends);
                 blocks.advance(device, batches, job, is_plain)?;
             }
-            _ => self.advector.advance(self.live, self.keep, job)?,
+            _ => self.advector.advance_plainly(self.live, self.keep, job)?,
         }
         let [finished, behind] = counts.cast::<[u32; 2]>().get(0)?;
         self.listed = self.live;

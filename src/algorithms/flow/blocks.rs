@@ -67,7 +67,7 @@ impl Blocks {
         let [blocks, members] = device.sort(&blocks, Some(&members), grid.count.ilog2() + 1)?;
         let starts = starts_of(device, &blocks, grid.count)?;
         let links = device.buffer(4 * members.len())?;
-        launch!(device, pairs, block_links { blocks, starts, members, neighbors: locator.neighbors, links })?;
+        launch!(device, pairs, block_links { blocks, starts, members, locator: locator.view(), links })?;
         Ok(Self { grid, starts, members, links })
     }
 

@@ -1,23 +1,21 @@
 //! The table of cells that particles walk through, in spatial order, and the tree that locates seeds in it.
 //!
-//! Faces are matched through a hash table, so that each knows the cell across it, or that it is a wall or an opening.
-//! The tree is searched once for a seed; from then on a particle finds its cell by walking across faces.
+//! The tree is searched once for a seed, and again at a seam; otherwise a particle finds its cell by walking across faces.
 
+use super::faces::{Boundaries, link_faces, shifts_of};
 use crate::geometry::KdTree;
-use crate::geometry::mesh::used_vertices;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::kernels::{
-    self, BoxNode, CELL_BYTES, CELLS_PER_LEAF, F64_CELL_BYTES, OPENING, Tet, WALL,
-};
-use tetrascope_core::compute::{Array, Buffer, Device, launch};
-use tetrascope_core::data::{Bounds, Mesh, Points, TetFlow};
+use std::borrow::Cow;
+use tetrascope_core::compute::kernels::{self, BoxNode, CELL_BYTES, CELLS_PER_LEAF, F64_CELL_BYTES, Tet};
+use tetrascope_core::compute::{Argument, Buffer, Device, launch};
+use tetrascope_core::data::TetFlow;
 use tetrascope_core::error::Result;
 
-/// A point rests if it is never faster than this fraction of the flow's top speed.
-const RESTING_FRACTION: f32 = 2e-5;
 /// Seeds this fraction of the mesh's size outside it still count as on its boundary: a few roundings of an `f32`.
 const SEED_TOLERANCE: f64 = 3e-7;
+/// The two sides of a seam may be this fraction of the mesh's size apart.
+const SEAM_TOLERANCE: f64 = 1e-6;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,32 +25,21 @@ pub enum Precision {
     F64,
 }
 
-/// A boundary face is a wall if it rests in every frame, and else an opening; but those whose centres lie in one of
-/// these boxes are what the box says. Openings win over walls.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Boundaries {
-    pub walls: Vec<Bounds>,
-    pub openings: Vec<Bounds>,
-}
-
-/// A flow's walls and openings, facing outwards.
-pub struct Boundary {
-    pub mesh: Mesh,
-    /// For each vertex, its point of the flow.
-    pub points: Array<u32>,
-    /// For each triangle, its tet.
-    pub tets: Array<u32>,
-}
-
+#[derive(Clone)]
 pub struct CellLocator {
     pub(super) tets: Buffer<Tet>,
-    /// For each of `tets`, its index in the flow.
-    order: Buffer<u32>,
-    pub(super) neighbors: Buffer<u32>,
+    /// Its `order` gives each of `tets` its index in the flow.
+    pub(super) tree: KdTree,
     records: Buffer<u8>,
     nodes: Buffer<BoxNode>,
-    tolerance: f32,
+    /// Zero, and then the steps by which periodic boundaries move a particle.
+    pub(super) shifts: Vec<DVec3>,
+    device_shifts: Buffer<DVec3>,
+    /// See `QuadraticCells`.
+    parents: Option<Buffer<u32>>,
+    quadratic_nodes: Option<Buffer<u32>>,
+    layer_points: u32,
+    size: DVec3,
     pub precision: Precision,
     pub boundaries: Boundaries,
 }
@@ -64,112 +51,111 @@ impl CellLocator {
     }
 
     pub fn bytes(&self) -> usize {
-        self.tets.bytes() + self.order.bytes() + self.neighbors.bytes() + self.records.bytes() + self.nodes.bytes()
+        let quadratic: usize = self.parents.iter().chain(&self.quadratic_nodes).map(Buffer::bytes).sum();
+        self.tets.bytes() + self.tree.order.bytes() + self.records.bytes() + self.nodes.bytes() + quadratic
     }
 
     pub fn build(device: &Device, flow: &TetFlow, precision: Precision, boundaries: &Boundaries) -> Result<Self> {
         device.stage("cells")?;
         let points = flow.points.on(device)?;
-        let tets = flow.tets.on(device)?.cast::<Tet>();
-        let count = tets.count();
-        let centers = device.buffer(tets.len())?;
-        launch!(device, count, cell_centers { points, tets, centers })?;
+        let given = super::prefetch::bring(device, &flow.tets, false)?.cast::<Tet>();
+        let centers = device.buffer(given.len())?;
+        launch!(device, given.count(), cell_centers { points, tets: given, centers })?;
         let tree = KdTree::build(device, &centers, CELLS_PER_LEAF)?;
-        let tets = device.gather(&tets, &tree.order)?;
-        let boxes = device.buffer(tree.leaves)?;
-        launch!(device, tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
-
-        let mut neighbors = link_faces(device, flow, &tets)?;
-        let is_f64 = precision == Precision::F64;
-        let tolerance = SEED_TOLERANCE * flow.bounds.size().max_element();
-        for (kind, boxes) in [(WALL, &boundaries.walls), (OPENING, &boundaries.openings)] {
-            for Bounds { low, high } in boxes {
-                let low = low - flow.origin - tolerance;
-                let high = high - flow.origin + tolerance;
-                launch!(device, neighbors.count(), faces_override { points, tets, low, high, kind, neighbors })?;
-            }
-        }
-        let flat = device.buffer(count)?;
-        launch!(device, count, cells_flat { points, tets, is_f64: u32::from(is_f64), flat })?;
-        if !device.compact(&flat)?.is_empty() {
-            let given = std::mem::replace(&mut neighbors, device.buffer(4 * count)?);
-            launch!(device, given.count(), faces_skip_flat { points, tets, flat, given, neighbors })?;
-        }
-
-        let records = device.buffer(tets.len() * if is_f64 { F64_CELL_BYTES } else { CELL_BYTES } as usize)?;
-        launch!(device, count, cell_records { points, tets, neighbors, is_f64: u32::from(is_f64), records })?;
-        let nodes = tree.boxes(device, &boxes)?;
-        let boundaries = boundaries.clone();
-        Ok(Self {
+        let tets = device.gather(&given, &tree.order)?;
+        drop((given, centers));
+        let quadratic = flow.quadratic_cells.as_ref();
+        let shifts = shifts_of(flow, boundaries)?;
+        let layers = if flow.planar_mesh.is_some() { 2 } else { 1 };
+        let mut locator = Self {
             tets,
-            order: tree.order,
-            neighbors,
-            records,
-            nodes,
-            tolerance: tolerance as f32,
+            records: device.buffer(0)?,
+            nodes: device.buffer(0)?,
+            device_shifts: device.upload(&shifts)?,
+            shifts,
+            parents: quadratic.map(|cells| device.gather(&cells.parents.on(device)?, &tree.order)).transpose()?,
+            quadratic_nodes: quadratic.map(|cells| cells.nodes.on(device)).transpose()?.map(|nodes| nodes.cast()),
+            tree,
+            layer_points: points.count() / layers,
+            size: flow.bounds.size(),
             precision,
-            boundaries,
-        })
+            boundaries: boundaries.clone(),
+        };
+        let flat = locator.place(device, &points)?;
+        locator.store_neighbors(device, &link_faces(device, flow, &locator, &flat)?)?;
+        Ok(locator)
+    }
+
+    /// Gives it new records, still without neighbours, and new boxes. Returns which cells are flat.
+    fn place(&mut self, device: &Device, points: &Buffer<DVec3>) -> Result<Buffer<u8>> {
+        let tets = &self.tets;
+        let count = tets.count();
+        let is_f64 = self.precision == Precision::F64;
+        let records = device.buffer(tets.len() * if is_f64 { F64_CELL_BYTES } else { CELL_BYTES } as usize)?;
+        let flat = device.buffer(count)?;
+        launch!(device, count, cell_records { points, tets, is_f64: u32::from(is_f64), records, flat })?;
+        let boxes = device.buffer(self.tree.leaves)?;
+        launch!(device, self.tree.leaves, cell_leaf_boxes { points, tets, count, boxes })?;
+        self.nodes = self.tree.boxes(device, &boxes)?;
+        self.records = records;
+        Ok(flat)
+    }
+
+    fn store_neighbors(&self, device: &Device, neighbors: &Buffer<u32>) -> Result<()> {
+        let is_f64 = self.view().is_f64;
+        launch!(device, neighbors.count(), store_neighbors { neighbors, is_f64, records: self.records })
+    }
+
+    /// For each face, the cell across it, or the kind of boundary that it is.
+    pub(super) fn neighbors(&self, device: &Device) -> Result<Buffer<u32>> {
+        let neighbors = device.buffer(4 * self.tets.len())?;
+        launch!(device, neighbors.count(), load_neighbors { locator: self.view(), neighbors })?;
+        Ok(neighbors)
+    }
+
+    /// The same cells, where they are part of the way from one frame to another.
+    pub(super) fn at(&self, device: &Device, flow: &TetFlow, pair: [usize; 2], blend: f64) -> Result<Cow<'_, Self>> {
+        if flow.motion.is_none() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut moved = self.clone();
+        moved.place(device, &device.upload(&flow.points_between(pair, blend, device.progress())?)?)?;
+        moved.store_neighbors(device, &self.neighbors(device)?)?;
+        Ok(Cow::Owned(moved))
     }
 
     pub(super) fn view(&self) -> kernels::CellLocator<'_> {
-        let is_f64 = u32::from(self.precision == Precision::F64);
-        let records = self.records.ptr();
-        let nodes = self.nodes.ptr();
-        kernels::CellLocator { records, nodes, count: self.tets.count(), is_f64 }
+        kernels::CellLocator {
+            records: self.records.ptr(),
+            nodes: self.nodes.ptr(),
+            shifts: self.device_shifts.ptr(),
+            rounding: SEAM_TOLERANCE * self.size,
+            count: self.tets.count(),
+            is_f64: u32::from(self.precision == Precision::F64),
+        }
+    }
+
+    pub(super) fn elements(&self) -> kernels::Elements<'_> {
+        kernels::Elements {
+            tets: self.tets.ptr(),
+            parents: self.parents.argument(),
+            nodes: self.quadratic_nodes.argument(),
+            layer_points: self.layer_points,
+        }
+    }
+
+    pub(super) fn tolerance(&self) -> f64 {
+        SEED_TOLERANCE * self.size.max_element()
     }
 
     /// The cell of each point, or `NONE`. Points are relative to the flow's origin.
     pub(super) fn locate(&self, device: &Device, points: &Buffer<DVec3>) -> Result<Buffer<u32>> {
         device.stage("locate")?;
         let cells = device.buffer(points.len())?;
-        launch!(
-            device,
-            points.count(),
-            locate_points { locator: self.view(), points, tolerance: self.tolerance, cells }
-        )?;
+        let tolerance = self.tolerance() as f32;
+        launch!(device, points.count(), locate_points { locator: self.view(), points, tolerance, cells })?;
         Ok(cells)
     }
-
-    /// The faces on the boundary for `WALL`, and only its openings for `OPENING`.
-    fn faces_from(&self, device: &Device, kind: u32) -> Result<Buffer<u32>> {
-        let flags = device.buffer(self.neighbors.len())?;
-        launch!(device, flags.count(), faces_at_least { neighbors: self.neighbors, kind, flags })?;
-        device.compact(&flags)
-    }
-
-    pub fn count_openings(&self, device: &Device) -> Result<usize> {
-        Ok(self.faces_from(device, OPENING)?.len())
-    }
-
-    pub fn boundary(&self, device: &Device, flow: &TetFlow) -> Result<Boundary> {
-        let points = flow.points.on(device)?;
-        let faces = self.faces_from(device, WALL)?;
-        let triangles = device.buffer(faces.len())?;
-        launch!(device, faces.count(), boundary_triangles { points, tets: self.tets, faces, triangles })?;
-        let (indices, triangles) = used_vertices(device, &triangles, points.count())?;
-        let narrowed = device.buffer(indices.len())?;
-        launch!(device, indices.count(), narrow_points { points, indices, narrowed })?;
-        let cells: Vec<u32> = faces.to_vec()?.into_iter().map(|face| face / 4).collect();
-        let tets = device.gather(&self.order, &device.upload(&cells)?)?.into();
-        let mesh = Mesh::from_kernels(Points::new(flow.origin, narrowed), triangles);
-        Ok(Boundary { mesh, points: indices.into(), tets })
-    }
-}
-
-/// For each face, the cell across it, `WALL` or `OPENING`.
-fn link_faces(device: &Device, flow: &TetFlow, tets: &Buffer<Tet>) -> Result<Buffer<u32>> {
-    let faces = 4 * tets.count();
-    let capacity = 5 * tets.count();
-    let hash_table = device.filled(capacity, 0xFF)?;
-    let slots = device.buffer(faces)?;
-    let partners = device.filled(faces, 0xFF)?;
-    launch!(device, faces, faces_insert { tets, hash_table, capacity, slots })?;
-    launch!(device, faces, faces_pair { hash_table, slots, partners })?;
-    let top_speeds = flow.frames.top_speed_by_point().on(device)?;
-    let resting = RESTING_FRACTION * flow.top_speed();
-    launch!(device, faces, faces_link { tets, partners, top_speeds, resting, lowest: slots })?;
-    Ok(slots)
 }
 
 /// The seeds that have a cell.

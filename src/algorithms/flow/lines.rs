@@ -15,7 +15,8 @@ const VERTICES_IN_ALL: u32 = 20_000_000;
 /// One line a seed, with the fields `speed` and `age`. A seed outside the mesh gives a single point.
 pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)> {
     let device = tracer.device;
-    let (seeds, cells) = tracer.locate(given)?;
+    let located = tracer.locate(given, 0..given.count())?;
+    let seeds = &located.points;
     let every = tracer.schedule.steps().div_ceil((VERTICES_IN_ALL / seeds.count()).clamp(2, VERTICES_PER_LINE));
     let step_starts = tracer.schedule.intervals.iter().flat_map(|(_, interval)| {
         let first = interval.steps_before.next_multiple_of(every) - interval.steps_before;
@@ -31,8 +32,7 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)>
     let sampled = device.buffer(count * per_seed)?;
     let starts = device.buffer(count + 1)?;
     let ends = tracer.run(
-        &seeds,
-        &cells,
+        &located,
         &Keep::PathSamples { times: times.clone(), positions: sampled.clone(), per_seed, stride: 0 },
         0.0..1.0,
     )?;
@@ -46,6 +46,6 @@ pub fn path_lines(tracer: &Tracer, given: &Seeds) -> Result<(Lines, TraceStats)>
     launch!(device, count, line_vertices { ends, times, sampled, per_seed, starts, positions, ages, speeds })?;
     let fields = vec![Field::new("speed", speeds), Field::new("age", ages)];
     let vertices = Points::new(tracer.flow.origin, positions).with_fields(fields)?;
-    let (particles, trace_stats) = tracer.finish(given, &ends)?;
-    Ok((Lines::of_particles(vertices, starts, particles), trace_stats))
+    let trace_stats = tracer.trace_stats(&ends)?;
+    Ok((Lines::of_particles(vertices, starts, tracer.particles(given, ends.into())), trace_stats))
 }

@@ -1,83 +1,171 @@
-//! A flow's own fields on a lattice at one time, for slices, volumes and iso-surfaces.
-//!
-//! Each node is located once. Its cell's corners and barycentric weights then serve every field.
+//! A flow's own fields at one time, and the quantities that come from its velocity's gradient, at any points.
 
 use super::CellLocator;
-use super::prefetch::{bring, frames_fit};
-use super::tracer::{locate_nodes, nodes_of};
-use glam::DVec3;
-use tetrascope_core::compute::{Buffer, Device, launch};
-use tetrascope_core::data::{Field, Grid, Lattice, TetFlow, VELOCITY_FIELDS};
-use tetrascope_core::error::Result;
+use super::batches::{Gathered, Located, batch_size, ranges};
+use super::prefetch::{ResidentPair, bring};
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use tetrascope_core::compute::kernels::{
+    QUANTITY_DIVERGENCE, QUANTITY_HELICITY, QUANTITY_LAMBDA2, QUANTITY_Q, QUANTITY_SPEED, QUANTITY_STRAIN_RATE,
+    QUANTITY_VORTICITY,
+};
+use tetrascope_core::compute::{Array, Buffer, Device, kernel_struct, launch};
+use tetrascope_core::data::{Field, Seeds, TetFlow, UniqueNames, VELOCITY_FIELDS};
+use tetrascope_core::error::{Result, ensure};
 
-/// The fields of `TetFlow::sampled_names`. A time outside the frames' span takes the nearest frame. The locator must be in
-/// single precision.
-pub fn sample(device: &Device, flow: &TetFlow, locator: &CellLocator, lattice: Lattice, time: f64) -> Result<Grid> {
-    let (points, cells) = locate_nodes(device, locator, nodes_of(flow, &lattice))?;
-    Grid::new(lattice, sample_located(device, flow, locator, &points, &cells, time)?)
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quantity {
+    Vorticity,
+    /// The criterion of Hunt, Wray and Moin (1988): positive where rotation outweighs strain.
+    Q,
+    /// That of Jeong and Hussain (1995): negative in a vortex.
+    Lambda2,
+    Divergence,
+    Helicity,
+    /// The root of 2 S:S.
+    StrainRate,
 }
 
-/// The same at any places.
-pub fn sample_at(
-    device: &Device,
-    flow: &TetFlow,
-    locator: &CellLocator,
-    places: &[DVec3],
-    time: f64,
-) -> Result<Vec<Field>> {
-    let points = device.upload(&places.iter().map(|place| place - flow.origin).collect::<Vec<_>>())?;
-    sample_located(device, flow, locator, &points, &locator.locate(device, &points)?, time)
+impl Quantity {
+    pub const ALL: [(&'static str, Self); 6] = [
+        ("vorticity", Self::Vorticity),
+        ("q", Self::Q),
+        ("lambda2", Self::Lambda2),
+        ("divergence", Self::Divergence),
+        ("helicity", Self::Helicity),
+        ("strain_rate", Self::StrainRate),
+    ];
+
+    /// The kernel's number for the first of its fields, and their names.
+    fn fields(self) -> (u32, &'static [&'static str]) {
+        match self {
+            Self::Vorticity => (QUANTITY_VORTICITY, &["vorticity", "vorticity_x", "vorticity_y", "vorticity_z"]),
+            Self::Q => (QUANTITY_Q, &["q"]),
+            Self::Lambda2 => (QUANTITY_LAMBDA2, &["lambda2"]),
+            Self::Divergence => (QUANTITY_DIVERGENCE, &["divergence"]),
+            Self::Helicity => (QUANTITY_HELICITY, &["helicity"]),
+            Self::StrainRate => (QUANTITY_STRAIN_RATE, &["strain_rate"]),
+        }
+    }
 }
 
-fn sample_located(
-    device: &Device,
-    flow: &TetFlow,
-    locator: &CellLocator,
-    points: &Buffer<DVec3>,
-    cells: &Buffer<u32>,
-    time: f64,
-) -> Result<Vec<Field>> {
-    device.stage("sample")?;
-    let count = points.count();
-    let keep = frames_fit(device, flow)?;
-    let mut fields = Vec::new();
-    let corners = device.buffer(count)?;
-    let weights = device.buffer(count)?;
-    launch!(
-        device,
-        count,
-        sample_weights { locator: locator.view(), tets: locator.tets, points, cells, corners, weights }
-    )?;
-    let mut frames = None;
-    let mut blend = 0.0;
-    if let Some(([from, to], fraction)) = flow.frames_around(time) {
-        frames = Some([flow.frames.get(from, device.progress())?, flow.frames.get(to, device.progress())?]);
-        blend = fraction as f32;
+/// What one field is computed from.
+enum Column {
+    OfVelocity(u32),
+    /// A solver's values in the two frames; None if either lacks them.
+    OfSolver(Option<[Array<f32>; 2]>),
+}
+
+/// A flow at one time. A time outside the frames' span takes the nearest frame.
+pub struct Sampler<'a> {
+    device: &'a Device,
+    flow: &'a TetFlow,
+    locator: Cow<'a, CellLocator>,
+    /// None if there is no velocity.
+    pair: Option<[usize; 2]>,
+    blend: f32,
+}
+
+impl<'a> Sampler<'a> {
+    /// The locator must be in single precision.
+    pub fn new(device: &'a Device, flow: &'a TetFlow, locator: &'a CellLocator, time: f64) -> Result<Self> {
+        let around = flow.frames_around(time);
+        let (pair, blend) = around.unwrap_or_default();
+        let locator = locator.at(device, flow, pair, blend)?;
+        Ok(Self { device, flow, locator, pair: around.map(|_| pair), blend: blend as f32 })
     }
-    if let Some([from, to]) = &frames {
-        let from = bring(device, &from.velocities, keep)?;
-        let to = bring(device, &to.velocities, keep)?;
-        let speeds = device.buffer(count)?;
-        let x = device.buffer(count)?;
-        let y = device.buffer(count)?;
-        let z = device.buffer(count)?;
-        launch!(device, count, sample_velocities { corners, weights, from, to, blend, speeds, x, y, z })?;
-        for (name, values) in VELOCITY_FIELDS.into_iter().zip([speeds, x, y, z]) {
-            fields.push(Field::new(name, values));
+
+    /// The derived fields, and then those of `TetFlow::sampled_names`, numbered where a name is taken.
+    pub fn fields(&self, seeds: &Seeds, derived: &[Quantity]) -> Result<Vec<Field>> {
+        ensure!(derived.is_empty() || self.pair.is_some(), "there is no velocity to derive anything from");
+        let mut columns = Vec::new();
+        let mut names: Vec<&str> = Vec::new();
+        for (first, own_names) in derived.iter().map(|quantity| quantity.fields()) {
+            if !names.contains(&own_names[0]) {
+                columns.extend((first..).take(own_names.len()).map(Column::OfVelocity));
+                names.extend(own_names);
+            }
         }
-    }
-    let sampled_names = flow.sampled_names().into_iter().skip(fields.len());
-    for (name, sampled_name) in flow.solver_field_names().into_iter().zip(sampled_names) {
-        let at = |end: usize| {
-            let own = frames.iter().flat_map(|frames| &frames[end].fields.on_points);
-            let found = own.chain(&flow.fields.on_points).find(|field| field.name == name);
-            found.map(|field| bring(device, field.floats()?, false)).transpose()
-        };
-        let values = device.filled(count, 0xFF)?;
-        if let (Some(from), Some(to)) = (at(0)?, at(1)?) {
-            launch!(device, count, sample_scalars { corners, weights, from, to, blend, values })?;
+        if self.pair.is_some() {
+            columns.extend((QUANTITY_SPEED..).take(VELOCITY_FIELDS.len()).map(Column::OfVelocity));
         }
-        fields.push(Field::new(sampled_name, values));
+        for name in self.flow.solver_field_names() {
+            columns.push(self.solver_column(name)?);
+        }
+        let sampled_names = self.flow.sampled_names();
+        names.extend(sampled_names.iter().map(String::as_str));
+        let mut taken = UniqueNames::default();
+        let values = self.sample(seeds, &columns)?;
+        Ok(names.into_iter().zip(values).map(|(name, values)| Field::new(taken.claim(name), values)).collect())
     }
-    Ok(fields)
+
+    /// Along x, y and z.
+    pub(super) fn velocities(&self, seeds: &Seeds) -> Result<Vec<Array<f32>>> {
+        self.sample(seeds, &[1, 2, 3].map(|part| Column::OfVelocity(QUANTITY_SPEED + part)))
+    }
+
+    fn solver_column(&self, name: &str) -> Result<Column> {
+        let mut ends = Vec::new();
+        for end in 0..2 {
+            let frame = self.pair.map(|pair| self.flow.frames.get(pair[end], self.device.progress())).transpose()?;
+            let own = frame.iter().flat_map(|frame| &frame.fields.on_points);
+            if let Some(field) = own.chain(&self.flow.fields.on_points).find(|field| field.name == name) {
+                ends.push(field.floats()?.clone());
+            }
+        }
+        Ok(Column::OfSolver(ends.try_into().ok()))
+    }
+
+    /// Three columns for each point.
+    fn point_gradients(&self, frames: &ResidentPair) -> Result<Buffer<Vec3>> {
+        let Self { device, locator, blend, .. } = self;
+        device.stage("gradients")?;
+        let count = self.flow.points.len() as u32;
+        let [sorted, corners] = device.sort(&locator.tets.cast(), None, count.ilog2() + 1)?;
+        let gradients = device.buffer(3 * count as usize)?;
+        let frames = frames.view(locator);
+        launch!(
+            device,
+            count,
+            point_gradients { locator: locator.view(), frames, blend: *blend, sorted, corners, gradients }
+        )?;
+        Ok(gradients)
+    }
+
+    fn sample(&self, seeds: &Seeds, columns: &[Column]) -> Result<Vec<Array<f32>>> {
+        let Self { device, flow, ref locator, blend, .. } = *self;
+        let frames = self.pair.map(|pair| ResidentPair::load(device, flow, pair)).transpose()?;
+        let needs_gradients = columns.iter().any(|column| matches!(column, Column::OfVelocity(QUANTITY_VORTICITY..)));
+        let gradients = frames.as_ref().filter(|_| needs_gradients).map(|own| self.point_gradients(own)).transpose()?;
+        let bytes_each = size_of::<DVec3>() + size_of::<u32>() + (columns.len() + 1) * size_of::<f32>();
+        let size = batch_size(device, 2 * flow.points.len() * size_of::<f32>(), bytes_each)?;
+        let mut all: Vec<Gathered<f32>> = columns.iter().map(|_| Gathered::new(seeds.count())).collect();
+        for range in ranges(seeds.count(), size) {
+            let Located { points, cells } = Located::seeds(device, flow, locator, seeds, range)?;
+            device.stage("sample")?;
+            let probes = kernel_struct!(Probes { locator: locator.view(), points, cells });
+            let count = points.count();
+            for (column, gathered) in columns.iter().zip(&mut all) {
+                let values = device.buffer(count)?;
+                match (column, &frames) {
+                    (&Column::OfVelocity(quantity), Some(frames)) => {
+                        let frames = frames.view(locator);
+                        launch!(device, count, sample_quantity { probes, frames, blend, gradients, quantity, values })?;
+                    }
+                    (Column::OfSolver(Some([from, to])), _) => {
+                        let from = bring(device, from, false)?;
+                        let to = bring(device, to, false)?;
+                        let elements = locator.elements();
+                        launch!(device, count, sample_scalars { probes, elements, from, to, blend, values })?;
+                    }
+                    // All bits set make a NaN.
+                    _ => device.fill(&values, 0xFF)?,
+                }
+                gathered.push(device, values)?;
+            }
+        }
+        all.into_iter().map(Gathered::finish).collect()
+    }
 }

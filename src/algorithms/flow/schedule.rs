@@ -2,6 +2,7 @@
 //!
 //! No step crosses a frame's time, so within a step the velocity is linear in time, and only two frames are needed.
 
+use glam::{DMat3, DVec3};
 use serde::{Deserialize, Serialize};
 use tetrascope_core::compute::kernels::{Control, EULER, Interval, RK4, RK45};
 use tetrascope_core::data::TetFlow;
@@ -69,16 +70,37 @@ impl Timing {
 pub struct Schedule {
     pub start: f64,
     pub duration: f64,
+    /// The longest fixed step.
+    pub step: f64,
     /// Each with the frames that it blends, the earlier first.
     pub intervals: Vec<([usize; 2], Interval)>,
     /// For adaptive steps.
     pub control: Option<Control>,
 }
 
+/// The shortest time in which a velocity takes a particle across a tet, from any face to the opposite corner.
+fn time_across(corners: [DVec3; 4], velocity: DVec3) -> f64 {
+    let edges = DMat3::from_cols(corners[1] - corners[0], corners[2] - corners[0], corners[3] - corners[0]);
+    if edges.determinant() == 0.0 {
+        return 0.0;
+    }
+    let rates = edges.inverse() * velocity;
+    1.0 / rates.abs().max_element().max(rates.element_sum().abs())
+}
+
 pub fn default_step(flow: &TetFlow) -> Result<f64> {
-    let speeds = flow.frames.top_speed_by_point().host()?;
+    let points = flow.points.host()?;
+    let velocities = flow.frames.top_velocity_by_point();
+    let mesh_speed = flow.motion.as_ref().map_or(0.0, |motion| f64::from(motion.top_speed));
     let crossing_time = |(tet, volume): ([u32; 4], f64)| {
-        (6.0 * volume).cbrt() / f64::from(tet.iter().map(|&corner| speeds[corner as usize]).fold(0.0, f32::max))
+        let corners = tet.map(|corner| points[corner as usize]);
+        let own_velocities = tet.map(|corner| velocities[corner as usize]);
+        let top_speed = own_velocities.iter().map(|velocity| velocity.length()).fold(0.0, f32::max);
+        let by_size = (6.0 * volume).cbrt() / (f64::from(top_speed) + mesh_speed);
+        // A thin cell takes much longer to cross than its volume suggests, if the flow runs along it.
+        let by_direction = own_velocities.map(|velocity| time_across(corners, velocity.as_dvec3()));
+        let along = by_direction.into_iter().fold(f64::INFINITY, f64::min) / 2.0;
+        if flow.motion.is_some() { by_size } else { by_size.max(along) }
     };
     let mut times: Vec<f64> = flow.sample_volumes()?.into_iter().map(crossing_time).collect();
     times.retain(|time| time.is_normal());
@@ -229,7 +251,13 @@ impl Schedule {
             Integrator::Rk45 => RK45,
         };
         let timeline = Timeline::new(flow, start, duration, timing.period)?;
-        Ok(Self { start, duration, intervals: timeline.intervals(start - first, duration, step, method), control })
+        Ok(Self {
+            start,
+            duration,
+            step,
+            intervals: timeline.intervals(start - first, duration, step, method),
+            control,
+        })
     }
 
     pub fn steps(&self) -> u32 {

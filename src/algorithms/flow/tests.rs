@@ -85,7 +85,8 @@ fn a_budget_for_frames_changes_no_byte(device: &Device) -> Result<()> {
     let expected = field(device, &whole, lattice, timing, Method::Lattice)?;
     for budget in [0, 2 * whole.frames.held()[0].bytes()] {
         let frames = Frames::scan(Reloaded(whole.frames.clone()), whole.points.len(), budget, device.progress())?;
-        let found = field(device, &whole.clone().with_frames(frames)?, lattice, timing, Method::Lattice)?;
+        let found =
+            field(device, &whole.clone().with_frames(frames, device.progress())?, lattice, timing, Method::Lattice)?;
         assert_eq!(bytemuck::cast_slice::<f32, u32>(&found), bytemuck::cast_slice::<f32, u32>(&expected));
     }
     Ok(())
@@ -271,7 +272,7 @@ fn blocks_list_the_cells_that_clipping_finds(device: &Device) -> Result<()> {
     let tets = locator.tets.to_vec()?;
     for (size, margin) in [(0.47, 0.0), (0.13, 0.21)] {
         let blocks = blocks::Blocks::build(device, &flow, &locator, Some(size), margin)?;
-        let grid = Lattice { bounds: flow.bounds, counts: blocks.grid.counts };
+        let grid = Lattice { bounds: flow.bounds, counts: blocks.grid.counts, axes: glam::DMat3::IDENTITY };
         let members = blocks.members.to_vec()?;
         for (block, range) in blocks.starts.to_vec()?.windows(2).enumerate().step_by(7) {
             let low = (grid.coords(block).as_dvec3() - margin) * size - 1.0;
@@ -303,7 +304,7 @@ fn boxes_turn_openings_into_walls_and_back(device: &Device) -> Result<()> {
         device,
         &flow,
         Precision::F32,
-        &Boundaries { walls: vec![Bounds::EVERYWHERE], openings: vec![upper] },
+        &Boundaries { walls: vec![Bounds::EVERYWHERE], openings: vec![upper], wrap: Vec::new() },
     )?;
     let found = ends_of(
         &Tracer::new(device, &flow, &locator, &over(3.0, 0.05), Grouping::default())?,
@@ -334,8 +335,8 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
     let flow = flow_on(cube_of_tets(5, |_| true), &[1.0, 3.0], |point, time| point * time);
     let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
     let nodes = lattice(1.2, [7, 7, 7]);
-    for (index, &speed) in sample(device, &flow, &locator, nodes, 1.5)?.fields()[0].floats()?.host()?.iter().enumerate()
-    {
+    let fields = Sampler::new(device, &flow, &locator, 1.5)?.fields(&Seeds::Lattice(nodes), &[])?;
+    for (index, &speed) in fields[0].floats()?.host()?.iter().enumerate() {
         let point = nodes.point(nodes.coords(index));
         assert!(if point.abs().max_element() > 1.0 {
             speed.is_nan()
@@ -348,9 +349,8 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
 
 fn the_boundary_is_closed_and_faces_outwards(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
-    let found = crate::geometry::topology::topology(
-        &CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?.boundary(device, &flow)?.mesh,
-    )?;
+    let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
+    let found = crate::geometry::topology::topology(&Boundary::of(device, &flow, &locator)?.mesh)?;
     assert!(found.boundary_edges == 0 && (found.volume - 8.0).abs() < 1e-5);
     Ok(())
 }

@@ -1,19 +1,23 @@
 //! Places seeds, shares them among the devices, and counts how they fared.
+
 use super::CellLocator;
 use super::advector::{Advector, Grouping, Keep, Regroup};
+use super::batches::{Gathered, Located, batch_size, fractions, ranges};
 use super::blocks::Blocks;
 use super::schedule::{Schedule, Timing};
 use bytemuck::Pod;
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::ops::Range;
-use tetrascope_core::compute::kernels::{COUNT_TILE, Nodes, ParticleEnd};
-use tetrascope_core::compute::{Buffer, Device, launch};
-use tetrascope_core::data::{Field, Lattice, Particles, Seeds, TetFlow};
+use std::sync::Arc;
+use tetrascope_core::compute::kernels::{COUNT_TILE, ParticleEnd};
+use tetrascope_core::compute::{Array, Buffer, Device, launch};
+use tetrascope_core::data::{Bounds, Field, Particles, Seeds, TetFlow};
 use tetrascope_core::error::Result;
 
 /// How the particles fared.
-#[derive(Debug, Clone, Copy, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize)]
 pub struct TraceStats {
     pub seeds: u64,
     pub inside: u64,
@@ -23,40 +27,41 @@ pub struct TraceStats {
     pub steps: u64,
 }
 
+impl std::ops::AddAssign for TraceStats {
+    fn add_assign(&mut self, more: Self) {
+        self.seeds += more.seeds;
+        self.inside += more.inside;
+        self.left += more.left;
+        self.outside += more.outside;
+        self.steps += more.steps;
+    }
+}
+
 pub struct Tracer<'a> {
     pub(super) device: &'a Device,
     pub(super) flow: &'a TetFlow,
     pub(super) locator: &'a CellLocator,
+    /// The same, with the cells where they are at the start.
+    pub(super) locator_at_start: Cow<'a, CellLocator>,
+    pub(super) timing: Timing,
     pub(super) schedule: Schedule,
     regroup: Regroup,
+    /// Where residence is timed, if it is asked for.
+    residence: Option<Bounds>,
     /// The tables of the device's peers, which number the cells as its own does.
-    peer_locators: Vec<CellLocator>,
+    peer_locators: Arc<[CellLocator]>,
     /// For the device and each peer.
-    blocks: Vec<Option<Blocks>>,
+    blocks: Arc<[Option<Blocks>]>,
 }
 
-/// How long each particle stayed in the mesh; the whole duration for those that never left.
+/// How long each particle stayed in the mesh, or in the region that was asked for.
 pub fn residence_times(device: &Device, particles: &Particles) -> Result<Field> {
+    let has_room = size_of::<f32>() * particles.ends.len() < device.free_bytes()? / 2;
+    let device = if has_room && particles.ends.resident(device).is_some() { device } else { &device.host() };
     let ends = particles.ends.on(device)?;
     let times = device.buffer(particles.ends.len())?;
     launch!(device, ends.count(), residence_times { ends, times })?;
     Ok(Field::new("residence", times))
-}
-
-pub(super) fn nodes_of(flow: &TetFlow, lattice: &Lattice) -> Nodes {
-    let corner = lattice.point(UVec3::ZERO) - flow.origin;
-    Nodes { corner, spacing: lattice.spacing(), counts: lattice.counts, helpers: UVec3::ZERO }
-}
-
-/// The nodes' positions and cells.
-pub(super) fn locate_nodes(
-    device: &Device,
-    locator: &CellLocator,
-    nodes: Nodes,
-) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
-    let seeds = device.buffer(nodes.counts.element_product())?;
-    launch!(device, seeds.count(), lattice_seeds { nodes, seeds })?;
-    locator.locate(device, &seeds).map(|cells| (seeds, cells))
 }
 
 /// The rows `range` of a table that has `width` entries a seed.
@@ -68,6 +73,18 @@ fn moved<T: Pod + Send + Sync>(buffer: &Buffer<T>, to: &Device) -> Result<Buffer
     to.upload(&buffer.to_vec()?)
 }
 
+/// The schedule, and the cells where they are at its start.
+fn plan<'a>(
+    device: &Device,
+    flow: &TetFlow,
+    locator: &'a CellLocator,
+    timing: &Timing,
+) -> Result<(Schedule, Cow<'a, CellLocator>)> {
+    let schedule = Schedule::new(flow, timing)?;
+    let (pair, first) = schedule.intervals[0];
+    Ok((schedule, locator.at(device, flow, pair, first.blend)?))
+}
+
 impl<'a> Tracer<'a> {
     pub fn new(
         device: &'a Device,
@@ -76,7 +93,7 @@ impl<'a> Tracer<'a> {
         timing: &Timing,
         grouping: Grouping,
     ) -> Result<Self> {
-        let schedule = Schedule::new(flow, timing)?;
+        let (schedule, locator_at_start) = plan(device, flow, locator, timing)?;
         let devices = device.devices();
         let Grouping { regroup, block_size, margin } = grouping;
         let build = |peer: &&Device| CellLocator::build(peer, flow, locator.precision, &locator.boundaries);
@@ -85,12 +102,75 @@ impl<'a> Tracer<'a> {
             (regroup == Regroup::Blocks).then(|| Blocks::build(device, flow, locator, block_size, margin)).transpose()
         });
         let blocks = blocks.collect::<Result<_>>()?;
-        Ok(Self { device, flow, locator, schedule, regroup, peer_locators, blocks })
+        Ok(Self {
+            device,
+            flow,
+            locator,
+            locator_at_start,
+            timing: *timing,
+            schedule,
+            regroup,
+            residence: None,
+            peer_locators: peer_locators.into(),
+            blocks,
+        })
+    }
+
+    /// Times how long particles stay in a region, which may be `Bounds::EVERYWHERE`.
+    pub fn with_residence(mut self, region: Option<Bounds>) -> Self {
+        self.residence = region;
+        // A step counts as a straight line, which a long adaptive one is not.
+        if let (Some(control), Some(_)) = (&mut self.schedule.control, region.filter(|&own| own != Bounds::EVERYWHERE))
+        {
+            control.longest = control.longest.min(4.0 * control.careful);
+        }
+        self
+    }
+
+    /// Negative for a run backward in time.
+    pub fn duration(&self) -> f64 {
+        self.schedule.duration
+    }
+
+    /// The same over another time.
+    pub fn retimed(&self, timing: Timing) -> Result<Self> {
+        let (schedule, locator_at_start) = plan(self.device, self.flow, self.locator, &timing)?;
+        let peer_locators = self.peer_locators.clone();
+        let blocks = self.blocks.clone();
+        Ok(Self { locator_at_start, timing, schedule, peer_locators, blocks, ..*self }.with_residence(self.residence))
+    }
+
+    /// The most that a seed takes while it is traced.
+    pub(super) fn bytes_per_seed(&self) -> usize {
+        size_of::<DVec3>() + size_of::<u32>() + self.advector(0).bytes_per_seed()
+    }
+
+    /// How many can be traced at once, if each takes `extra_bytes` more. Ends of the last batch may still be on their way.
+    pub(super) fn batch_size(&self, extra_bytes: usize) -> Result<usize> {
+        let bytes_each = self.bytes_per_seed() + size_of::<ParticleEnd>() + extra_bytes;
+        batch_size(self.device, self.fixed_bytes()?, bytes_each)
+    }
+
+    pub(super) fn fixed_bytes(&self) -> Result<usize> {
+        self.advector(0).fixed_bytes()
     }
 
     pub fn trace(&self, seeds: &Seeds) -> Result<(Particles, TraceStats)> {
-        let (points, cells) = self.locate(seeds)?;
-        self.finish(seeds, &self.run(&points, &cells, &Keep::Ends, 0.0..1.0)?)
+        self.trace_within(seeds, 0.0..1.0)
+    }
+
+    /// The same, as the range `whole` of a job's progress.
+    pub(super) fn trace_within(&self, seeds: &Seeds, whole: Range<f32>) -> Result<(Particles, TraceStats)> {
+        let mut all_ends = Gathered::new(seeds.count());
+        let mut trace_stats = TraceStats::default();
+        for range in ranges(seeds.count(), self.batch_size(0)?) {
+            let part = fractions(&range, seeds.count());
+            let [start, end] = [part.start, part.end].map(|own| whole.start + own * (whole.end - whole.start));
+            let ends = self.run(&self.locate(seeds, range)?, &Keep::Ends, start..end)?;
+            trace_stats += self.trace_stats(&ends)?;
+            all_ends.push(self.device, ends)?;
+        }
+        Ok((self.particles(seeds, all_ends.finish()?), trace_stats))
     }
 
     pub(super) fn trace_stats(&self, ends: &Buffer<ParticleEnd>) -> Result<TraceStats> {
@@ -100,44 +180,44 @@ impl<'a> Tracer<'a> {
         Ok(TraceStats { seeds: ends.len() as u64, inside, left, outside, steps })
     }
 
-    pub(super) fn finish(&self, seeds: &Seeds, ends: &Buffer<ParticleEnd>) -> Result<(Particles, TraceStats)> {
-        let Schedule { start, duration, .. } = self.schedule;
-        let origin = self.flow.origin;
-        let seeds = seeds.clone();
-        let trace_stats = self.trace_stats(ends)?;
-        Ok((Particles { origin, seeds, ends: ends.clone().into(), start, duration, ftle: None }, trace_stats))
+    pub(super) fn particles(&self, seeds: &Seeds, ends: Array<ParticleEnd>) -> Particles {
+        Particles {
+            origin: self.flow.origin,
+            seeds: seeds.clone(),
+            ends,
+            start: self.schedule.start,
+            duration: self.schedule.duration,
+            ftle: None,
+            has_residence: self.residence.is_some(),
+            exits: None,
+            release_times: Vec::new(),
+        }
     }
 
-    /// The seeds' positions and cells.
-    pub(super) fn locate(&self, seeds: &Seeds) -> Result<(Buffer<DVec3>, Buffer<u32>)> {
-        match seeds {
-            Seeds::Lattice(lattice) => locate_nodes(self.device, self.locator, nodes_of(self.flow, lattice)),
-            Seeds::Points(points) => {
-                let points = points.on(self.device)?;
-                self.locator.locate(self.device, &points).map(|cells| (points, cells))
-            }
-        }
+    pub(super) fn locate(&self, seeds: &Seeds, range: Range<usize>) -> Result<Located> {
+        Located::seeds(self.device, self.flow, &self.locator_at_start, seeds, range)
     }
 
     fn advector(&self, member: usize) -> Advector<'_> {
         let locator = member.checked_sub(1).map_or(self.locator, |peer| &self.peer_locators[peer]);
         let device = self.device.devices()[member];
         let blocks = self.blocks[member].as_ref();
-        Advector { device, flow: self.flow, locator, schedule: &self.schedule, regroup: self.regroup, blocks }
+        let region = self.residence.filter(|&region| region != Bounds::EVERYWHERE);
+        Advector { device, flow: self.flow, locator, schedule: &self.schedule, regroup: self.regroup, blocks, region }
     }
 
     /// Traces the seeds, reporting progress over the range `fractions` of the job.
     pub(super) fn run(
         &self,
-        seeds: &Buffer<DVec3>,
-        cells: &Buffer<u32>,
+        located_seeds: &Located,
         keep: &Keep,
         fractions: Range<f32>,
     ) -> Result<Buffer<ParticleEnd>> {
         let members = self.blocks.len();
         if members == 1 {
-            return self.advector(0).run(seeds, cells, keep, fractions);
+            return self.advector(0).run(located_seeds, keep, fractions);
         }
+        let Located { points: seeds, cells } = located_seeds;
         // Each device takes a run of the seeds with an equal fraction of those that are in the mesh.
         let located = super::cells::located(self.device, cells)?.to_vec()?;
         let cut = |member: usize| match member {
@@ -166,10 +246,10 @@ impl<'a> Tracer<'a> {
                     }
                 }
             };
-            let seeds = moved(&rows(seeds, &range, 1), device)?;
+            let points = moved(&rows(seeds, &range, 1), device)?;
             let cells = moved(&rows(cells, &range, 1), device)?;
-            self.device
-                .write(&advector.run(&seeds, &cells, &own, fractions.clone())?.to_vec()?, &rows(&ends, &range, 1))?;
+            let own_ends = advector.run(&Located { points, cells }, &own, fractions.clone())?;
+            self.device.write(&own_ends.to_vec()?, &rows(&ends, &range, 1))?;
             match (keep, &own) {
                 (Keep::Gradients(all), Keep::Gradients(own)) => {
                     self.device.write(&own.to_vec()?, &rows(all, &range, 1))

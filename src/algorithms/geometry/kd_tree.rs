@@ -8,6 +8,7 @@ use tetrascope_core::compute::kernels::{Aabb, BoxNode, Link, Split, TreeShape};
 use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::error::Result;
 
+#[derive(Clone)]
 pub struct KdTree {
     /// The items in spatial order. Leaf `n` holds those from `n * grain`.
     pub order: Buffer<u32>,

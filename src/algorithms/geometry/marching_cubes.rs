@@ -61,6 +61,11 @@ pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso
         vertices.count(),
         place_points { points: vertices, corner: Vec3::ZERO, spacing: lattice.spacing().as_vec3() }
     )?;
+    let mut vertices = vertices;
+    if lattice.is_turned() {
+        let turn = lattice.axes.as_mat3();
+        vertices = device.upload(&vertices.to_vec()?.into_iter().map(|vertex| turn * vertex).collect::<Vec<_>>())?;
+    }
     let mesh = Mesh::from_kernels(Points::new(lattice.bounds.low, vertices), triangles);
     super::mesh::without_unused_vertices(device, &mesh)
 }

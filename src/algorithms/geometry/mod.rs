@@ -11,6 +11,7 @@ mod morton;
 mod neighbors;
 pub mod normals;
 mod parts;
+pub mod ridges;
 pub mod selection;
 mod simplify;
 mod smooth;

@@ -120,8 +120,37 @@ fn edit_shape(overlay: &Overlay, shape: &mut Shape, flat: DVec3) {
     }
 }
 
+/// Draws an oblique slice, and returns its middle and its edges if a handle was dragged.
+fn edit_slice(overlay: &Overlay, corners: [DVec3; 3]) -> Option<(DVec3, [DVec3; 2])> {
+    let before @ (mut center, mut edges) = Seeding::center_and_edges(corners);
+    let rim = [corners[0], corners[1], corners[1] + edges[1], corners[2]];
+    for side in 0..4 {
+        overlay.line([rim[side], rim[(side + 1) % 4]], HANDLE.gamma_multiply(0.6));
+    }
+    for (name, edge) in ["Width", "Height"].into_iter().zip(&mut edges) {
+        let along = edge.normalize_or(DVec3::X);
+        if let Some(moved) =
+            overlay.drag_arrow(&format!("{name} of the plane"), center + *edge / 2.0, along, SHORT_ARROW, HANDLE)
+        {
+            *edge = along * (*edge + 2.0 * moved).dot(along).max(edge.length() / 2.0);
+        }
+    }
+    let normal = edges[0].cross(edges[1]).normalize_or(DVec3::Z);
+    if let Some(turn) = rings(overlay, center, |_| true) {
+        edges = edges.map(|edge| turn * edge);
+    }
+    center += overlay.drag_arrow("Move the plane", center, normal, LONG_ARROW, HANDLE).unwrap_or_default();
+    center += overlay.drag_dot("Slide the plane", center).unwrap_or_default().reject_from_normalized(normal);
+    Some((center, edges)).filter(|now| *now != before)
+}
+
 fn edit_seeding(overlay: &Overlay, seeding: &mut Seeding, flow: &TetFlow) {
     match seeding {
+        &mut Seeding::Slice { counts, corners } => {
+            if let Some((center, edges)) = edit_slice(overlay, corners) {
+                *seeding = Seeding::slice(center, edges, counts.max_element());
+            }
+        }
         &mut Seeding::Lattice { counts, bounds } => {
             if let Ok(lattice) = Lattice::new(bounds.unwrap_or(flow.bounds), counts)
                 && let Some(dragged) = edit_box(overlay, lattice.bounds, flow.bounds)

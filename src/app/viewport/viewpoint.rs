@@ -69,7 +69,7 @@ impl Viewpoint {
         let together = focus(&shown).size().length() < FAR_APART * content.focus.size().length();
         if shown.len() == 1 || !together {
             let up = if scene.captures.is_empty() { content.up } else { self.state.orbit.up };
-            self.turn_to(Orbit { up, ..Orbit::default() });
+            self.turn_to(Orbit::first_look(up, content.plane_normal()));
         }
         self.frame(if together { focus(&shown) } else { content.focus });
     }

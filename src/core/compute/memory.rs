@@ -44,6 +44,10 @@ impl Device {
         self.tracker.limit_bytes.store(bytes, Relaxed);
     }
 
+    pub fn memory_limit(&self) -> Option<usize> {
+        Some(self.tracker.limit_bytes.load(Relaxed)).filter(|&limit| limit > 0)
+    }
+
     /// The bytes that are allocated now.
     pub fn live_bytes(&self) -> usize {
         self.tracker.live_bytes.load(Relaxed)

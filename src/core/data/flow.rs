@@ -1,10 +1,11 @@
 //! A mesh of tetrahedra, and the velocity on it over time.
 
-use super::{Bounds, Frames, Grid, Lattice, MAX_ELEMENTS, Mesh, SolverFields, UniqueNames};
-use crate::compute::Array;
+use super::{Bounds, Frame, Frames, Grid, Lattice, MAX_ELEMENTS, Mesh, Motion, Patch, SolverFields, UniqueNames};
+use crate::compute::{Array, Progress};
 use crate::error::{Result, ensure};
 use glam::DVec3;
 use rayon::prelude::*;
+use std::sync::Arc;
 
 /// The fields that come from the velocity.
 pub const VELOCITY_FIELDS: [&str; 4] = ["speed", "velocity_x", "velocity_y", "velocity_z"];
@@ -14,6 +15,14 @@ pub const VELOCITY_FIELDS: [&str; 4] = ["speed", "velocity_x", "velocity_y", "ve
 pub struct PlanarMesh {
     pub mesh: Mesh,
     pub normal: DVec3,
+}
+
+/// The cells of the second order that some tets were cut from; see `kernels/flow/elements.h`.
+#[derive(Clone)]
+pub struct QuadraticCells {
+    pub nodes: Array<[u32; 10]>,
+    /// For each tet, its row of `nodes`, or `NONE`.
+    pub parents: Array<u32>,
 }
 
 /// What a job file says besides where its frames are.
@@ -26,15 +35,25 @@ pub struct JobSettings {
     pub integration: String,
     pub block_size: Option<f64>,
     pub margin: Option<f64>,
+    pub is_double: bool,
 }
 
 #[derive(Clone)]
 pub struct TetFlow {
-    /// The middle of `bounds`.
+    /// The middle of the points.
     pub origin: DVec3,
+    /// Over all frames.
     pub bounds: Bounds,
+    /// Where the mesh moves, those of its first frame.
     pub points: Array<DVec3>,
     pub tets: Array<[u32; 4]>,
+    /// Where cells have points of their own, so that values can jump between them: for each point, the first at its place.
+    pub twins: Option<Array<u32>>,
+    pub quadratic_cells: Option<QuadraticCells>,
+    pub patches: Vec<Patch>,
+    /// Along which the mesh is one cell thick.
+    pub thin_axis: Option<usize>,
+    pub motion: Option<Motion>,
     /// For each tet, the cell that it was cut from. Only a flow with fields on cells has them.
     pub source_cells: Option<Array<u32>>,
     /// None if there is no velocity.
@@ -66,6 +85,11 @@ impl TetFlow {
             frames: Frames::in_memory(Vec::new(), points.len())?,
             points: points.into(),
             tets: tets.into(),
+            twins: None,
+            quadratic_cells: None,
+            patches: Vec::new(),
+            thin_axis: None,
+            motion: None,
             source_cells: None,
             velocity_name: None,
             array_names: Vec::new(),
@@ -76,21 +100,42 @@ impl TetFlow {
         })
     }
 
-    pub fn with_frames(self, frames: Frames) -> Result<Self> {
+    pub fn with_frames(self, frames: Frames, progress: &Arc<Progress>) -> Result<Self> {
         let count = frames.top_speed_by_point().len();
         ensure!(count == self.points.len(), "frames of {count} points do not fit a mesh of {}", self.points.len());
-        Ok(Self { frames, ..self })
+        let mut flow = Self { frames, ..self };
+        flow.motion = Motion::of(&flow, progress)?;
+        if flow.motion.is_some() {
+            let Bounds { low, high } = flow.frames.moved_bounds();
+            // A flat flow's slab is thicker than its bounds.
+            let in_plane = 1.0 - flow.planar_mesh.as_ref().map_or(DVec3::ZERO, |planar| planar.normal.abs().floor());
+            let [low, high] = [low, high].map(|corner| flow.origin + corner * in_plane);
+            flow.bounds = flow.bounds.join(Bounds { low, high });
+        }
+        Ok(flow)
     }
 
     /// See `Frames::in_memory`.
-    pub fn with_frames_in_memory(self, frames: Vec<(f64, super::Frame)>) -> Result<Self> {
+    pub fn with_frames_in_memory(self, frames: Vec<(f64, Frame)>) -> Result<Self> {
         let frames = Frames::in_memory(frames, self.points.len())?;
-        self.with_frames(frames)
+        self.with_frames(frames, &Arc::default())
     }
 
-    pub fn has_mesh_of(&self, other: &Self) -> Result<bool> {
-        let same_points = self.origin == other.origin && self.points.host()? == other.points.host()?;
-        Ok(same_points && self.tets.host()? == other.tets.host()?)
+    pub fn points_in<'a>(&'a self, frame: &'a Frame) -> &'a Array<DVec3> {
+        frame.points.as_ref().unwrap_or(&self.points)
+    }
+
+    /// Part of the way from one frame to another. This may read files.
+    pub fn points_between(&self, pair: [usize; 2], blend: f64, progress: &Arc<Progress>) -> Result<Vec<DVec3>> {
+        let from = self.frames.get(pair[0], progress)?;
+        let to = self.frames.get(pair[1], progress)?;
+        let ends = self.points_in(&from).host()?.par_iter().zip(self.points_in(&to).host()?);
+        Ok(ends.map(|(from, to)| from + (to - from) * blend).collect())
+    }
+
+    /// Each point's highest speed relative to its fluid.
+    pub fn slip_speeds(&self) -> &Array<f32> {
+        self.motion.as_ref().map_or(self.frames.top_speed_by_point(), |motion| &motion.slip_speeds)
     }
 
     pub fn top_speed(&self) -> f32 {
@@ -146,9 +191,10 @@ impl TetFlow {
         names
     }
 
-    /// Of a flat flow's plane; else zero.
+    /// Of the plane of a flow that is flat, or one cell thick; else zero.
     pub fn normal(&self) -> DVec3 {
-        self.planar_mesh.as_ref().map_or(DVec3::ZERO, |planar_mesh| planar_mesh.normal)
+        let across = self.thin_axis.map_or(DVec3::ZERO, |axis| DVec3::AXES[axis]);
+        self.planar_mesh.as_ref().map_or(across, |planar_mesh| planar_mesh.normal)
     }
 
     pub fn volume(&self) -> Result<f64> {

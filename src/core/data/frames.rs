@@ -4,8 +4,8 @@
 //! steps, the fields' ranges, and checksums. After that a frame is loaded again whenever it is asked for and no longer
 //! held. It must then have the checksum that it had, so a result never mixes two versions of a file.
 
-use super::Field;
 use super::field::check_rows;
+use super::{Bounds, Field};
 use crate::compute::{AnyArray, Array, Device, Progress};
 use crate::error::{Result, ensure};
 use flate2::Crc;
@@ -13,6 +13,7 @@ use glam::{DVec3, Vec3};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// About how many values of each field are kept, over all the frames.
 const SAMPLE_SIZE: usize = 20_000;
@@ -40,6 +41,10 @@ pub struct Frame {
     pub remainders: Option<Array<Vec3>>,
     pub top_speed: f64,
     pub fields: SolverFields,
+    /// Where they differ from the flow's own; relative to its origin.
+    pub points: Option<Array<DVec3>>,
+    /// What leaves through each of the first patches, where the solver's own values on them tell.
+    pub flow_rates: Vec<Option<f64>>,
 }
 
 impl Frame {
@@ -54,12 +59,15 @@ impl Frame {
             remainders: has_remainders.then(|| remainders.into()),
             top_speed: velocities.par_iter().map(|velocity| velocity.length()).reduce(|| 0.0, f64::max),
             fields: SolverFields::default(),
+            points: None,
+            flow_rates: Vec::new(),
         })
     }
 
     /// Of what a tracer reads.
     pub fn velocity_bytes(&self) -> usize {
-        self.velocities.bytes() + self.remainders.as_ref().map_or(0, AnyArray::bytes)
+        let remainders = self.remainders.as_ref().map_or(0, AnyArray::bytes);
+        self.velocities.bytes() + remainders + self.points.as_ref().map_or(0, AnyArray::bytes)
     }
 
     pub fn bytes(&self) -> usize {
@@ -69,6 +77,9 @@ impl Frame {
     fn checksum(&self) -> Result<Crc> {
         let mut sum = Crc::new();
         sum.update(bytemuck::cast_slice(self.velocities.host()?));
+        if let Some(points) = &self.points {
+            sum.update(bytemuck::cast_slice(points.host()?));
+        }
         Ok(sum)
     }
 }
@@ -98,6 +109,9 @@ impl FrameSource for InMemory {
 struct Summary {
     top_speed: f64,
     checksum: Crc,
+    /// Empty unless it has points of its own.
+    moved_bounds: Bounds,
+    flow_rates: Vec<Option<f64>>,
     /// Some of the values of each field on points, by its name.
     samples: Vec<(String, Vec<f32>)>,
 }
@@ -139,12 +153,92 @@ impl Cache {
     }
 }
 
+/// The one pass over the frames, which may come in any order and from any thread.
+pub struct Scan {
+    samples_each: usize,
+    budget: usize,
+    bytes_seen: AtomicUsize,
+    top_velocities: Mutex<Vec<Vec3>>,
+}
+
+/// What is kept of a frame after that pass.
+pub struct Scanned {
+    summary: Summary,
+    /// Unless it is past the budget.
+    frame: Option<Frame>,
+}
+
+impl Scan {
+    /// Up to `budget` bytes of frames will be held.
+    pub fn new(point_count: usize, frame_count: usize, budget: usize) -> Self {
+        Self {
+            samples_each: SAMPLE_SIZE / frame_count.max(1) + 1,
+            budget,
+            bytes_seen: AtomicUsize::new(0),
+            top_velocities: Mutex::new(vec![Vec3::ZERO; point_count]),
+        }
+    }
+
+    pub fn add(&self, frame: Frame) -> Result<Scanned> {
+        let velocities = frame.velocities.host()?;
+        let mut tops = self.top_velocities.lock();
+        ensure!(velocities.len() == tops.len(), "there are {} velocities for {} points", velocities.len(), tops.len());
+        // Equal speeds are told apart by their components, so that the order of the frames does not matter.
+        let rank = |velocity: Vec3| (velocity.length(), velocity.to_array());
+        for (top, &velocity) in tops.iter_mut().zip(velocities) {
+            if rank(velocity) > rank(*top) {
+                *top = velocity;
+            }
+        }
+        drop(tops);
+        check_rows(&frame.fields.on_points, velocities.len(), "points")?;
+        let mut samples = Vec::new();
+        for field in &frame.fields.on_points {
+            samples.push((field.name.clone(), field.sample(&Device::cpu(), self.samples_each)?));
+        }
+        let own_points = frame.points.as_ref().map(Array::host).transpose()?.unwrap_or_default();
+        let summary = Summary {
+            top_speed: frame.top_speed,
+            checksum: frame.checksum()?,
+            moved_bounds: Bounds::of(own_points.iter().copied()),
+            flow_rates: frame.flow_rates.clone(),
+            samples,
+        };
+        let fits = self.bytes_seen.fetch_add(frame.bytes(), Relaxed) + frame.bytes() <= self.budget;
+        Ok(Scanned { summary, frame: fits.then_some(frame) })
+    }
+
+    /// `all` are in the order of the source's times.
+    pub fn finish(self, source: impl FrameSource + 'static, all: Vec<Scanned>) -> Result<Frames> {
+        let times = source.times();
+        ensure!(times.iter().all(|time| time.is_finite()), "a frame's time is not finite");
+        ensure!(times.is_sorted_by(|a, b| a < b), "two frames have the same time");
+        let mut cache = Cache { slots: times.iter().map(|_| None).collect(), bytes: 0, budget: self.budget, clock: 0 };
+        let mut summaries = Vec::new();
+        for (index, scanned) in all.into_iter().enumerate() {
+            summaries.push(scanned.summary);
+            if let Some(frame) = scanned.frame {
+                cache.insert(index, frame);
+            }
+        }
+        let top_velocities = self.top_velocities.into_inner();
+        Ok(Frames {
+            source: Arc::new(source),
+            summaries: summaries.into(),
+            top_speeds: top_velocities.iter().map(|velocity| velocity.length()).collect::<Vec<_>>().into(),
+            top_velocities: top_velocities.into(),
+            cache: Arc::new(Mutex::new(cache)),
+        })
+    }
+}
+
 /// In order of time. Clones share what is held.
 #[derive(Clone)]
 pub struct Frames {
     source: Arc<dyn FrameSource>,
     summaries: Arc<[Summary]>,
     top_speeds: Array<f32>,
+    top_velocities: Arc<[Vec3]>,
     cache: Arc<Mutex<Cache>>,
 }
 
@@ -156,40 +250,11 @@ impl Frames {
         budget: usize,
         progress: &Arc<Progress>,
     ) -> Result<Self> {
-        let times = source.times();
-        ensure!(times.iter().all(|time| time.is_finite()), "a frame's time is not finite");
-        ensure!(times.is_sorted_by(|a, b| a < b), "two frames have the same time");
-        let slots = times.iter().map(|_| None).collect();
-        let cache = Mutex::new(Cache { slots, bytes: 0, budget, clock: 0 });
-        let top_speeds = Mutex::new(vec![0.0f32; point_count]);
-        let device = Device::cpu();
-        let summarize = |index: usize| {
-            let frame = source.load(index, progress)?;
-            let velocities = frame.velocities.host()?;
-            ensure!(
-                velocities.len() == point_count,
-                "there are {} velocities for {point_count} points",
-                velocities.len()
-            );
-            check_rows(&frame.fields.on_points, point_count, "points")?;
-            for (top, velocity) in top_speeds.lock().iter_mut().zip(velocities) {
-                *top = top.max(velocity.length());
-            }
-            let mut samples = Vec::new();
-            for field in &frame.fields.on_points {
-                samples.push((field.name.clone(), field.sample(&device, SAMPLE_SIZE / times.len() + 1)?));
-            }
-            let summary = Summary { top_speed: frame.top_speed, checksum: frame.checksum()?, samples };
-            cache.lock().insert(index, frame);
-            Ok(summary)
-        };
-        let summaries: Vec<Summary> = (0..times.len()).into_par_iter().map(summarize).collect::<Result<_>>()?;
-        Ok(Self {
-            source: Arc::new(source),
-            summaries: summaries.into(),
-            top_speeds: top_speeds.into_inner().into(),
-            cache: Arc::new(cache),
-        })
+        let count = source.times().len();
+        let scan = Scan::new(point_count, count, budget);
+        let all = (0..count).into_par_iter().map(|index| scan.add(source.load(index, progress)?));
+        let all = all.collect::<Result<_>>()?;
+        scan.finish(source, all)
     }
 
     /// Frames that cannot be had again, each with its time. All of them are held.
@@ -231,6 +296,21 @@ impl Frames {
     /// Each point's highest speed in any frame.
     pub fn top_speed_by_point(&self) -> &Array<f32> {
         &self.top_speeds
+    }
+
+    /// The velocity with which each point has that speed.
+    pub fn top_velocity_by_point(&self) -> &[Vec3] {
+        &self.top_velocities
+    }
+
+    /// Round the points of the frames that have their own.
+    pub fn moved_bounds(&self) -> Bounds {
+        self.summaries.iter().map(|summary| summary.moved_bounds).fold(Bounds::EMPTY, Bounds::join)
+    }
+
+    /// See `Frame::flow_rates`.
+    pub fn flow_rate(&self, index: usize, patch: usize) -> Option<f64> {
+        *self.summaries[index].flow_rates.get(patch)?
     }
 
     pub fn top_speed_by_frame(&self) -> Vec<f64> {

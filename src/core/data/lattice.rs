@@ -1,13 +1,16 @@
 use super::field::check_rows;
 use super::{Bounds, Field, MAX_ELEMENTS, Particles};
 use crate::error::{Result, ensure};
-use glam::{DVec3, UVec3};
+use glam::{DMat3, DVec3, UVec3};
 
 /// Evenly spaced points, ends included, with z running fastest. A count of 1 gives the middle of the box.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Lattice {
+    /// Before it is turned about its low corner.
     pub bounds: Bounds,
     pub counts: UVec3,
+    /// Its columns are the lattice's own axes, which are perpendicular unit vectors.
+    pub axes: DMat3,
 }
 
 impl Lattice {
@@ -19,7 +22,39 @@ impl Lattice {
         let single = counts.cmpeq(UVec3::ONE);
         ensure!((bounds.low.cmplt(bounds.high) | single).all(), "the lattice's box has no extent where it needs one");
         let [low, high] = [bounds.low, bounds.high].map(|end| DVec3::select(single, bounds.center(), end));
-        Ok(Self { bounds: Bounds { low, high }, counts })
+        Ok(Self { bounds: Bounds { low, high }, counts, axes: DMat3::IDENTITY })
+    }
+
+    /// A plane, from a corner and the ends of its two edges.
+    pub fn slice([corner, first_end, second_end]: [DVec3; 3], counts: UVec3) -> Result<Self> {
+        ensure!(counts.z == 1 && counts.truncate().min_element() > 1, "a slice needs a grid of NX,NY,1");
+        let edges = [first_end - corner, second_end - corner];
+        let [x, y] = edges.map(DVec3::normalize);
+        ensure!(x.dot(y).abs() < 1e-3, "the two edges of a slice must be perpendicular, and have a length");
+        let size = DVec3::new(edges[0].length(), edges[1].length(), 0.0);
+        let upright = Self::new(Bounds { low: corner, high: corner + size }, counts)?;
+        let z = x.cross(y).normalize();
+        Ok(Self { axes: DMat3::from_cols(x, z.cross(x), z), ..upright })
+    }
+
+    pub fn is_turned(&self) -> bool {
+        self.axes != DMat3::IDENTITY
+    }
+
+    /// A place as it would lie to the lattice if that were not turned.
+    pub fn unturned(&self, place: DVec3) -> DVec3 {
+        if self.is_turned() { self.bounds.low + self.axes.transpose() * (place - self.bounds.low) } else { place }
+    }
+
+    /// Its corners, in the order of `Bounds::corners`.
+    pub fn corners(&self) -> [DVec3; 8] {
+        let turned = |corner: DVec3| self.bounds.low + self.axes * (corner - self.bounds.low);
+        self.bounds.corners().map(|corner| if self.is_turned() { turned(corner) } else { corner })
+    }
+
+    /// The box round it.
+    pub fn extent(&self) -> Bounds {
+        Bounds::of(self.corners())
     }
 
     pub fn len(&self) -> usize {
@@ -48,13 +83,13 @@ impl Lattice {
     /// None if the place is more than half a spacing outside. Along an axis with one node, any place is on it.
     pub fn nearest_node(&self, place: DVec3) -> Option<UVec3> {
         let last = (self.counts - 1).as_dvec3();
-        let coords =
-            DVec3::select(last.cmpgt(DVec3::ZERO), ((place - self.bounds.low) / self.spacing()).round(), DVec3::ZERO);
+        let steps = (self.unturned(place) - self.bounds.low) / self.spacing();
+        let coords = DVec3::select(last.cmpgt(DVec3::ZERO), steps.round(), DVec3::ZERO);
         (coords.cmpge(DVec3::ZERO) & coords.cmple(last)).all().then_some(coords.as_uvec3())
     }
 
     pub fn point(&self, coords: UVec3) -> DVec3 {
-        self.bounds.low + coords.as_dvec3() * self.spacing()
+        self.bounds.low + self.axes * (coords.as_dvec3() * self.spacing())
     }
 }
 

@@ -45,6 +45,10 @@ impl Lines {
         self.particles.as_ref()
     }
 
+    pub fn particles_mut(&mut self) -> Option<&mut Particles> {
+        self.particles.as_mut()
+    }
+
     /// One of `line_fields`, with each line's row at all of its vertices.
     pub fn spread_to_vertices(&self, field: &Field) -> Result<Field> {
         let mut owners = Vec::new();

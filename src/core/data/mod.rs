@@ -10,8 +10,10 @@ mod kind;
 mod lattice;
 mod lines;
 mod mesh;
+mod motion;
 mod names;
 mod particles;
+mod patch;
 mod points;
 mod scalar;
 mod select;
@@ -24,14 +26,16 @@ pub use bounds::{Bounds, HalfSpace};
 pub use camera::{Camera, NamedCamera};
 pub use concat::concat;
 pub use field::{Association, Field, Numbers};
-pub use flow::{JobSettings, PlanarMesh, TetFlow, VELOCITY_FIELDS, tet_volume};
-pub use frames::{Frame, FrameSource, Frames, SolverFields};
+pub use flow::{JobSettings, PlanarMesh, QuadraticCells, TetFlow, VELOCITY_FIELDS, tet_volume};
+pub use frames::{Frame, FrameSource, Frames, Scan, Scanned, SolverFields};
 pub use kind::Kind;
 pub use lattice::{Grid, Lattice};
 pub use lines::Lines;
 pub use mesh::{Mesh, weld};
+pub use motion::Motion;
 pub use names::UniqueNames;
-pub use particles::{Particles, Seeds};
+pub use particles::{Exits, Particles, Seeds};
+pub use patch::{Patch, PatchKind, area_vector, smooth_regions};
 pub use points::{Coordinates, CrsRecord, Points, pack_color};
 pub use scalar::Scalar;
 pub use select::select_fields;
@@ -152,7 +156,7 @@ impl Data {
             Self::Splats(splats) => splats.fold_leaves(Bounds::EMPTY, |bounds, leaf| {
                 bounds.join(Bounds::of([splats.origin + leaf.position.as_dvec3()]))
             }),
-            Self::Grid(grid) => Ok(grid.lattice().bounds),
+            Self::Grid(grid) => Ok(grid.lattice().extent()),
             Self::Particles(particles) => {
                 Ok(Bounds::of(particles.ends.host()?.iter().map(|end| particles.origin + end.position)))
             }
@@ -166,7 +170,7 @@ impl Data {
         let mut arrays: Vec<&dyn AnyArray> = match self {
             Self::Mesh(mesh) => vec![&mesh.triangles],
             Self::Lines(lines) => vec![lines.starts()],
-            Self::Flow(flow) => vec![&flow.points, &flow.tets, flow.frames.top_speed_by_point()],
+            Self::Flow(flow) => vec![&flow.points, &flow.tets, flow.slip_speeds()],
             Self::Splats(splats) => vec![&splats.gaussians, &splats.harmonics],
             Self::Particles(particles) => vec![&particles.ends],
             _ => Vec::new(),

@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
-use tetrascope_core::compute::{Progress, available_host_bytes, ensure_room, zeroed_vec};
+use tetrascope_core::compute::{Device, Progress, available_host_bytes, ensure_room, zeroed_vec};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// Compressed data may grow this many times, plus `SMALL_BYTES`. Deflate cannot pass 1032.
@@ -40,6 +40,11 @@ impl Default for Opener {
 impl Opener {
     pub fn new(progress: &Arc<Progress>) -> Self {
         Self { progress: progress.clone(), most_nodes_in_memory: 1 << 20, frame_budget: None, opened: Mutex::default() }
+    }
+
+    /// Under a limit on the device's memory, frames take at most a quarter as much on the host.
+    pub fn for_device(device: &Device) -> Self {
+        Self { frame_budget: device.memory_limit().map(|limit| limit / 4), ..Self::new(device.progress()) }
     }
 
     pub fn with_most_nodes_in_memory(self, most_nodes_in_memory: usize) -> Self {

@@ -2,6 +2,7 @@
 
 use crate::columns::scalar_named;
 use crate::files::{expansion_limit, unpack};
+use crate::pieces::fingerprint;
 use rayon::prelude::*;
 use roxmltree::{Document, Node};
 use std::borrow::Cow;
@@ -26,6 +27,8 @@ pub fn parse(word: &[u8]) -> Result<f64> {
 pub struct Container<'a> {
     xml: String,
     appended: &'a [u8],
+    /// Where the appended arrays start, in order.
+    offsets: std::sync::OnceLock<Vec<usize>>,
 }
 
 pub fn cut_short() -> Error {
@@ -44,13 +47,17 @@ pub fn number<T: std::str::FromStr>(node: Node, attribute: &str) -> Result<T> {
 impl<'a> Container<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         let Some(tag) = memchr::memmem::find(bytes, b"<AppendedData") else {
-            return Ok(Self { xml: crate::files::decode(bytes).into_owned(), appended: &[] });
+            return Ok(Self {
+                xml: crate::files::decode(bytes).into_owned(),
+                appended: &[],
+                offsets: Default::default(),
+            });
         };
         let opened = tag + memchr::memchr(b'>', &bytes[tag..]).ok_or_else(cut_short)? + 1;
         let start = opened + memchr::memchr(b'_', &bytes[opened..]).ok_or_else(cut_short)? + 1;
         let end = memchr::memmem::rfind(&bytes[start..], b"</AppendedData>").ok_or_else(cut_short)?;
         let xml = format!("{}</AppendedData></VTKFile>", crate::files::decode(&bytes[..opened]));
-        Ok(Self { xml, appended: &bytes[start..start + end] })
+        Ok(Self { xml, appended: &bytes[start..start + end], offsets: Default::default() })
     }
 
     pub fn document(&self) -> Result<Document<'_>> {
@@ -58,6 +65,31 @@ impl<'a> Container<'a> {
             Document::parse(&self.xml).map_err(|error| failure!("this is not VTK XML, or it is cut short: {error}"))?;
         ensure!(document.root_element().has_tag_name("VTKFile"), "this is not a VTK file");
         Ok(document)
+    }
+
+    /// From an appended array's start to the next one's.
+    fn appended_part(&self, array: Node) -> Result<&'a [u8]> {
+        let offsets = self.offsets.get_or_init(|| {
+            let all = array.document().descendants().filter_map(|other| other.attribute("offset")?.trim().parse().ok());
+            let mut offsets: Vec<usize> = all.collect();
+            offsets.sort_unstable();
+            offsets
+        });
+        let start: usize = number(array, "offset")?;
+        let end = offsets.get(offsets.partition_point(|&other| other <= start)).copied();
+        self.appended.get(start..end.unwrap_or(self.appended.len())).ok_or_else(cut_short)
+    }
+
+    /// Arrays with the same one have the same values.
+    pub fn fingerprint(&self, array: Node) -> Result<(Vec<u32>, Option<String>)> {
+        let mut sums = Vec::new();
+        if array.attribute("format") == Some("appended") {
+            sums = fingerprint(self.appended_part(array)?);
+        }
+        for text in array.children().filter(Node::is_text).filter_map(|node| node.text()) {
+            sums.extend(fingerprint(text.as_bytes()));
+        }
+        Ok((sums, array.attribute("type").map(String::from)))
     }
 
     /// Decodes a `DataArray` element.
@@ -79,9 +111,7 @@ impl<'a> Container<'a> {
             if child(root, "AppendedData")?.attribute("encoding") == Some("raw") {
                 blocks.read(self.appended.get(offset..).ok_or_else(cut_short)?)?
             } else {
-                let offsets = root.descendants().filter_map(|other| number::<usize>(other, "offset").ok());
-                let end = offsets.filter(|&other| other > offset).min().unwrap_or(self.appended.len());
-                blocks.read(&from_base64(self.appended.get(offset..end).ok_or_else(cut_short)?)?)?.into_owned().into()
+                blocks.read(&from_base64(self.appended_part(array)?)?)?.into_owned().into()
             }
         } else {
             blocks.read(&from_base64(texts().collect::<String>().as_bytes())?)?.into_owned().into()

@@ -1,8 +1,8 @@
 //! VTK's legacy `.vtk` files up to version 5.1: lines of keywords, each followed by text or big-endian values.
 use super::arrays::{cut_short, decode, parse};
-use super::data_array::DataArray;
-use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, Piece, STRIP, structured_counts, vectors};
 use crate::columns::{index, scalar_named};
+use crate::pieces::cell_list::{POLY_LINE, POLY_VERTEX, POLYGON, STRIP};
+use crate::pieces::{CellList, DataArray, Piece, structured_counts, vectors};
 use glam::{DMat3, DVec3};
 use tetrascope_core::compute::Progress;
 use tetrascope_core::data::Scalar;
@@ -103,21 +103,22 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    fn cells(&mut self, header: &Words, piece: &mut Piece) -> Result<()> {
+    fn cells(&mut self, header: &Words, cells: &mut CellList) -> Result<()> {
         let count = header.count(1)?;
         let size = header.count(2)?;
         if self.comes_next("OFFSETS") {
             let kind = self.words()?;
             let offsets = self.values(count, kind.text(1)?, |offset| offset as usize)?;
             let kind = self.words()?;
-            return piece.push_cells(self.values(size, kind.text(1)?, index)?, offsets.get(1..).unwrap_or_default());
+            let ends = offsets.get(1..).unwrap_or_default().to_vec();
+            return cells.push_untyped(self.values(size, kind.text(1)?, index)?, ends);
         }
         let sized = self.values(size, "int", index)?;
         let mut rest = &sized[..];
         for _ in 0..count {
             let len = *rest.split_off_first().ok_or_else(cut_short)?;
-            piece.corners.extend_from_slice(rest.split_off(..len as usize).ok_or_else(cut_short)?);
-            piece.ends.push(piece.corners.len());
+            cells.corners.extend_from_slice(rest.split_off(..len as usize).ok_or_else(cut_short)?);
+            cells.ends.push(cells.corners.len());
         }
         Ok(())
     }
@@ -134,6 +135,7 @@ struct Section {
 struct Parser<'a> {
     reader: Reader<'a>,
     piece: Piece,
+    cells: CellList,
     section: Option<Section>,
     origin: DVec3,
     spacing: DVec3,
@@ -215,19 +217,20 @@ impl Parser<'_> {
     }
 
     fn cells_of_type(&mut self, words: &Words, kind: u8) -> Result<()> {
-        self.reader.cells(words, &mut self.piece)?;
-        self.piece.types.resize(self.piece.ends.len(), kind);
+        self.reader.cells(words, &mut self.cells)?;
+        self.cells.types.resize(self.cells.ends.len(), kind);
         Ok(())
     }
 
     fn geometry_statement(&mut self, keyword: &str, words: &Words) -> Result<()> {
-        let Self { reader, piece, .. } = self;
+        let Self { reader, piece, cells, .. } = self;
         match keyword {
             "POINTS" => {
-                piece.points = vectors(reader.values(words.count(1)?.saturating_mul(3), words.text(2)?, f64::from)?)
+                let values = reader.values(words.count(1)?.saturating_mul(3), words.text(2)?, f64::from)?;
+                piece.points = vectors(&values, 3).into();
             }
-            "CELLS" => reader.cells(words, piece)?,
-            "CELL_TYPES" => piece.types = reader.values(words.count(1)?, "int", |kind| kind as u8)?,
+            "CELLS" => reader.cells(words, cells)?,
+            "CELL_TYPES" => cells.types = reader.values(words.count(1)?, "int", |kind| kind as u8)?,
             "VERTICES" => self.cells_of_type(words, POLY_VERTEX)?,
             "LINES" => self.cells_of_type(words, POLY_LINE)?,
             "POLYGONS" => self.cells_of_type(words, POLYGON)?,
@@ -251,7 +254,7 @@ impl Parser<'_> {
         } else if self.piece.counts.is_some() && self.piece.points.is_empty() {
             self.piece.place_evenly(self.origin, DMat3::from_diagonal(self.spacing))?;
         }
-        self.piece.checked()
+        Ok(Piece { cells: self.cells.into(), ..self.piece })
     }
 }
 
@@ -264,6 +267,7 @@ pub fn read(bytes: &[u8], progress: &Progress) -> Result<Piece> {
     let mut parser = Parser {
         reader,
         piece: Piece::default(),
+        cells: CellList::default(),
         section: None,
         origin: DVec3::ZERO,
         spacing: DVec3::ONE,

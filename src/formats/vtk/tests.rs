@@ -1,7 +1,7 @@
 use crate::files::Opener;
 use crate::{self as formats, ReadOptions};
 use glam::DVec3;
-use tetrascope_algorithms::flow::{CellLocator, Precision};
+use tetrascope_algorithms::flow::{Boundary, CellLocator, Precision};
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, TetFlow, Warnings};
 use tetrascope_core::error::Result;
@@ -39,7 +39,7 @@ fn times(flow: &TetFlow) -> Vec<f64> {
 
 fn boundary_faces(flow: &TetFlow) -> usize {
     let table = CellLocator::build(&Device::cpu(), flow, Precision::F32, &Default::default()).unwrap();
-    table.boundary(&Device::cpu(), flow).unwrap().mesh.triangles().len()
+    Boundary::of(&Device::cpu(), flow, &table).unwrap().mesh.triangles().len()
 }
 
 fn array(name: &str, width: usize, values: String) -> String {
@@ -199,11 +199,13 @@ fn times_come_from_lists_names_and_suffixes() {
     let suffixed =
         [("a.vtu", tet_with(&[("velocity_030", 3), ("velocity_010", 1), ("velocity_020", 2), ("wss_010", 9)]))];
     assert_eq!(times(&flow(&suffixed, "a")), [10.0, 20.0, 30.0]);
-    let options = ReadOptions { up: None, frames: Some([0, 2, 2]), frame_interval: Some(0.1), velocity: None };
+    let options = ReadOptions { frames: Some([0, 2, 2]), frame_interval: Some(0.1), ..ReadOptions::default() };
     let Data::Flow(some) = read(&suffixed, "a", &options).unwrap().0 else { panic!() };
     assert_eq!((times(&some), some.frames.held()[1].top_speed), (vec![0.0, 0.1], 3.0));
     let moved = [files[0].clone(), ("run_11.vtu", files[1].1.replace("0 0 6", "0 0 7"))];
-    assert!(read(&moved, "run", &ReadOptions::default()).err().unwrap().to_string().contains("mesh differs"));
+    assert!(flow(&moved, "run").motion.is_some());
+    let recut = [files[0].clone(), ("run_11.vtu", files[1].1.replace("0 1 2 3", "0 2 1 3"))];
+    assert!(read(&recut, "run", &ReadOptions::default()).err().unwrap().to_string().contains("mesh differs"));
 }
 
 #[test]

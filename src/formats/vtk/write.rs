@@ -1,4 +1,4 @@
-//! Lattices as `.vti`, lines as `.vtp` and flows as `.vtu`, with their arrays appended raw; and `.pvd` lists of them.
+//! Lattices as `.vti`, lines and meshes as `.vtp` and flows as `.vtu`, with their arrays appended raw; and `.pvd` lists of them.
 
 use crate::Sink;
 use crate::files::Opener;
@@ -153,11 +153,15 @@ pub fn write_grid(data: &Data, sink: &mut Sink) -> Result<()> {
     let words = |v: DVec3| format!("{} {} {}", v.x, v.y, v.z);
     let spacing = grid.lattice().spacing().map(|gap| if gap > 0.0 { gap } else { 1.0 });
     let extent = format!("0 {} 0 {} 0 {}", nx - 1, ny - 1, nz - 1);
-    let attributes = format!(
+    let mut attributes = format!(
         " WholeExtent=\"{extent}\" Origin=\"{}\" Spacing=\"{}\"",
         words(grid.lattice().bounds.low),
         words(spacing)
     );
+    if grid.lattice().is_turned() {
+        let rows = [0, 1, 2].map(|row| words(grid.lattice().axes.row(row)));
+        attributes += &format!(" Direction=\"{}\"", rows.join(" "));
+    }
     let piece = format!("<Piece Extent=\"{extent}\">\n<PointData>\n{arrays}</PointData>\n</Piece>\n");
     appended.write(sink, "ImageData", &attributes, &piece)
 }
@@ -178,6 +182,46 @@ pub fn write_lines(data: &Data, sink: &mut Sink) -> Result<()> {
     piece += &appended.array("Int32", "connectivity", 1, &(0..points.len() as u32).collect::<Vec<_>>());
     piece += &appended.array("Int32", "offsets", 1, &starts[1..]);
     appended.write(sink, "PolyData", "", &(piece + "</Lines>\n</Piece>\n"))
+}
+
+pub fn write_surface(data: &Data, sink: &mut Sink) -> Result<()> {
+    let Data::Mesh(mesh) = data else { bail!("only lines and meshes can be saved as .vtp") };
+    let mut appended = Appended::default();
+    let vertices = mesh.vertices();
+    let triangles = mesh.triangles().host()?;
+    let mut piece = format!("<Piece NumberOfPoints=\"{}\" NumberOfPolys=\"{}\">\n", vertices.len(), triangles.len());
+    piece += if vertices.normals().is_some() { "<PointData Normals=\"Normals\">\n" } else { "<PointData>\n" };
+    if let Some(normals) = vertices.normals() {
+        piece += &appended.array("Float32", "Normals", 3, normals.host()?);
+    }
+    if let Some(colors) = vertices.colors() {
+        let channels: Vec<u8> =
+            colors.host()?.iter().flat_map(|color| color.to_le_bytes().into_iter().take(3)).collect();
+        piece += &appended.array("UInt8", "RGB", 3, &channels);
+    }
+    piece += &appended.fields(vertices.fields())?;
+    piece += "</PointData>\n";
+    piece += &cell_data(&appended.fields(mesh.face_fields())?);
+    let coordinates = vertices.coordinates()?;
+    let points: Vec<DVec3> = (0..vertices.len()).map(|index| coordinates.get(index)).collect();
+    piece += &format!("<Points>\n{}</Points>\n<Polys>\n", appended.array("Float64", "Points", 3, &points));
+    piece += &appended.array("Int32", "connectivity", 1, triangles);
+    piece += &appended.array("Int64", "offsets", 1, &(1..=triangles.len() as u64).map(|n| 3 * n).collect::<Vec<_>>());
+    appended.write(sink, "PolyData", "", &(piece + "</Polys>\n</Piece>\n"))
+}
+
+fn warn_of_unwritten(flow: &TetFlow, sink: &mut Sink) {
+    if flow.motion.is_some() {
+        let warning =
+            "A .vtu has one set of points, so their motion is an array: open it with `--displacement motion`.";
+        sink.warnings.push(warning.into());
+    }
+    if flow.quadratic_cells.is_some() {
+        sink.warnings.push("The quadratic cells are written as linear tetrahedra.".into());
+    }
+    if !flow.patches.is_empty() {
+        sink.warnings.push("A .vtu has no place for patches, so only faces at rest will be walls.".into());
+    }
 }
 
 /// The elements of a flow's arrays.
@@ -210,11 +254,17 @@ pub fn write_flow(data: &Data, sink: &mut Sink) -> Result<()> {
     let mut appended = Appended::default();
     let tets = flow.tets.host()?;
     let velocity = flow.velocity_name.as_deref().unwrap_or("velocity");
+    warn_of_unwritten(flow, sink);
     let mut arrays = FlowArrays::default();
     for (index, time) in flow.frames.times().iter().enumerate() {
         let frame = flow.frames.get(index, sink.progress)?;
         let suffix = if flow.frames.len() > 1 { format!("_{time}") } else { String::new() };
         arrays.on_points += &appended.array("Float32", &format!("{velocity}{suffix}"), 3, frame.velocities.host()?);
+        if flow.motion.is_some() {
+            let ends = flow.points_in(&frame).host()?.iter().zip(flow.points.host()?);
+            let motion: Vec<DVec3> = ends.map(|(moved, first)| moved - first).collect();
+            arrays.on_points += &appended.array("Float64", &format!("motion{suffix}"), 3, &motion);
+        }
         arrays.add(&mut appended, flow, &frame.fields, &suffix)?;
     }
     arrays.add(&mut appended, flow, &flow.fields, "")?;

@@ -1,14 +1,15 @@
 //! The data sets of VTK's XML files: unstructured, polygonal, image, structured and rectilinear, whole or in parts.
 use super::arrays::{Container, child, number, parse};
-use super::data_array::DataArray;
-use super::piece::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, structured_counts, vectors};
+use super::multiblock;
 use crate::columns::{index, scalar_named};
-use crate::files::{Opener, beside};
+use crate::pieces::cell_list::{POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, STRIP};
+use crate::pieces::{CellList, DataArray, Meshes, Piece, Reading, structured_counts, vectors};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 use roxmltree::Node;
-use std::path::{Path, PathBuf};
-use tetrascope_core::error::{InFile, Result, bail, ensure, failure};
+use std::path::Path;
+use std::sync::Arc;
+use tetrascope_core::error::{Result, bail, ensure, failure};
 
 fn arrays<'a, 'input>(parent: Node<'a, 'input>, group: &str) -> Vec<Node<'a, 'input>> {
     let is_numeric = |node: &Node| node.attribute("type").is_none_or(|name| scalar_named(name).is_ok());
@@ -33,29 +34,25 @@ fn numbers<const N: usize>(node: Node, attribute: &str) -> Result<Option<[f64; N
     values.try_into().map(Some).map_err(|_| failure!("expected {N} numbers for {attribute}"))
 }
 
-/// `whole` says that the file may be a list of other files.
-pub fn read(bytes: &[u8], path: &Path, whole: bool, opener: &Opener) -> Result<Vec<Piece>> {
+/// `depth` counts the files that led to this one.
+pub fn read(bytes: &[u8], path: &Path, depth: u32, reading: &Reading) -> Result<Vec<Piece>> {
     let container = Container::new(bytes)?;
     let document = container.document()?;
     let set = document.root_element().first_element_child().ok_or_else(|| failure!("the data set is missing"))?;
     let kind = set.tag_name().name();
     let nodes = set.children().filter(|node| node.has_tag_name("Piece"));
     let mut pieces = Vec::new();
-    if kind.starts_with('P') && kind != "PolyData" && whole {
-        let sources: Vec<_> =
-            nodes.filter_map(|node| node.attribute("Source")).map(|source| beside(path, source)).collect();
-        let read_source =
-            |path: &PathBuf| opener.read(path).and_then(|bytes| read(&bytes, path, false, opener)).in_file(path);
-        for part in sources.par_iter().map(read_source).collect::<Result<Vec<_>>>()? {
-            pieces.extend(part);
-        }
+    if multiblock::names_files(kind) {
+        pieces = multiblock::read(set, path, depth, reading)?;
     } else {
         for node in nodes.filter(|node| node.attribute("NumberOfPoints") != Some("0")) {
-            opener.progress.check()?;
-            pieces.push(PieceElement { container: &container, set, node }.read()?);
+            reading.opener.progress.check()?;
+            pieces.push(PieceElement { container: &container, set, node }.read(&reading.meshes)?);
         }
     }
-    if let (Ok(time), Some(first)) = (named(set, "FieldData", "TimeValue"), pieces.first_mut()) {
+    let time =
+        named(set, "FieldData", "TimeValue").or_else(|_| named(document.root_element(), "FieldData", "TimeValue"));
+    if let (Ok(time), Some(first)) = (time, pieces.first_mut()) {
         first.time = container.values(time, f64::from)?.first().copied();
     }
     Ok(pieces)
@@ -88,7 +85,7 @@ impl PieceElement<'_, '_> {
         })
     }
 
-    fn read(&self) -> Result<Piece> {
+    fn read(&self, meshes: &Meshes) -> Result<Piece> {
         let Self { container, set, node } = *self;
         let mut piece = Piece::default();
         for (group, on_cells) in [("PointData", false), ("CellData", true)] {
@@ -96,7 +93,9 @@ impl PieceElement<'_, '_> {
             piece.arrays.extend(decoded.collect::<Result<Vec<_>>>()?);
         }
         if let Some(&points) = arrays(node, "Points").first() {
-            piece.points = vectors(container.values(points, f64::from)?);
+            piece.points = meshes
+                .points
+                .get(container.fingerprint(points)?, || Ok(vectors(&container.values(points, f64::from)?, 3)))?;
         }
         let mut first_node = DVec3::ZERO;
         if let Some([x0, x1, y0, y1, z0, z1]) = numbers(node, "Extent")? {
@@ -107,8 +106,8 @@ impl PieceElement<'_, '_> {
             ensure!(piece.points.len() == count, "expected {count} points, but found {}", piece.points.len());
         }
         match set.tag_name().name() {
-            "UnstructuredGrid" => piece = self.with_cells(piece)?,
-            "PolyData" => self.add_poly_cells(&mut piece)?,
+            "UnstructuredGrid" => piece.cells = self.cells(meshes)?,
+            "PolyData" => piece.cells = self.poly_cells()?.into(),
             "ImageData" => self.place_image(&mut piece, first_node)?,
             "RectilinearGrid" => {
                 let axes = arrays(node, "Coordinates").into_iter().map(|axis| container.values(axis, f64::from));
@@ -120,18 +119,20 @@ impl PieceElement<'_, '_> {
         piece.checked()
     }
 
-    fn with_cells(&self, mut piece: Piece) -> Result<Piece> {
+    fn cells(&self, meshes: &Meshes) -> Result<Arc<CellList>> {
         let count: usize = number(self.node, "NumberOfCells")?;
         if count == 0 {
-            return Ok(piece);
+            return Ok(Arc::default());
         }
-        piece.types = self.container.values(named(self.node, "Cells", "types")?, |kind| kind as u8)?;
-        ensure!(piece.types.len() == count, "expected {count} cells, but found {}", piece.types.len());
-        piece.push_cells(self.indices("Cells", "connectivity")?, &self.offsets("Cells", "offsets")?)?;
-        if piece.types.contains(&POLYHEDRON) {
-            return Ok(with_faces(piece.checked()?, &self.polyhedron_faces()?));
-        }
-        Ok(piece)
+        let fingerprints = arrays(self.node, "Cells").into_iter().map(|array| self.container.fingerprint(array));
+        meshes.cells.get((count, fingerprints.collect::<Result<Vec<_>>>()?), || {
+            let types = self.container.values(named(self.node, "Cells", "types")?, |kind| kind as u8)?;
+            ensure!(types.len() == count, "expected {count} cells, but found {}", types.len());
+            let mut cells = CellList { types, ..CellList::default() };
+            cells.push_untyped(self.indices("Cells", "connectivity")?, self.offsets("Cells", "offsets")?)?;
+            cells.check()?;
+            Ok(if cells.types.contains(&POLYHEDRON) { with_faces(&cells, &self.polyhedron_faces()?) } else { cells })
+        })
     }
 
     /// For each cell, its number of faces, and then each face's size and corners.
@@ -156,14 +157,15 @@ impl PieceElement<'_, '_> {
         Ok(all)
     }
 
-    fn add_poly_cells(&self, piece: &mut Piece) -> Result<()> {
+    fn poly_cells(&self) -> Result<CellList> {
+        let mut cells = CellList::default();
         for (group, kind) in [("Verts", POLY_VERTEX), ("Lines", POLY_LINE), ("Polys", POLYGON), ("Strips", STRIP)] {
             if number(self.node, &format!("NumberOf{group}")).unwrap_or(0usize) > 0 {
-                piece.push_cells(self.indices(group, "connectivity")?, &self.offsets(group, "offsets")?)?;
-                piece.types.resize(piece.ends.len(), kind);
+                cells.push_untyped(self.indices(group, "connectivity")?, self.offsets(group, "offsets")?)?;
+                cells.types.resize(cells.ends.len(), kind);
             }
         }
-        Ok(())
+        Ok(cells)
     }
 
     fn place_image(&self, piece: &mut Piece, first_node: DVec3) -> Result<()> {
@@ -193,16 +195,13 @@ fn streams(values: &[u32], ends: &[usize]) -> Vec<Vec<u32>> {
 }
 
 /// Replaces each polyhedron's corners by its faces.
-fn with_faces(piece: Piece, faces: &[Vec<u32>]) -> Piece {
-    let mut corners = Vec::new();
-    let mut ends = Vec::new();
-    let mut spare = [0; 8];
-    for cell in 0..piece.types.len() {
-        corners.extend_from_slice(match piece.cell(cell, &mut spare) {
-            (POLYHEDRON, _) => faces.get(cell).map_or(&[], Vec::as_slice),
-            (_, own) => own,
-        });
-        ends.push(corners.len());
+fn with_faces(given: &CellList, faces: &[Vec<u32>]) -> CellList {
+    let mut cells = CellList::default();
+    for cell in 0..given.len() {
+        match given.get(cell) {
+            (POLYHEDRON, _) => cells.push(POLYHEDRON, faces.get(cell).map_or(&[], Vec::as_slice)),
+            (kind, corners) => cells.push(kind, corners),
+        }
     }
-    Piece { corners, ends, ..piece }
+    cells
 }

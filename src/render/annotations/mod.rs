@@ -1,5 +1,5 @@
 //! What is written over an image, as shapes that the window and saved images both draw: legends, measurements, the time,
-//! the axes and the scale bar.
+//! lattices' outlines, the axes and the scale bar.
 
 mod legends;
 
@@ -9,9 +9,9 @@ use epaint::emath::Align2;
 use epaint::text::{FontData, FontDefinitions, FontsView};
 use epaint::{Color32, FontFamily, FontId, Pos2, Rect, Shape, pos2, vec2};
 use glam::DVec3;
-use tetrascope_core::data::Camera;
+use tetrascope_core::data::{Camera, Data};
 use tetrascope_scene::numbers::{fixed, quantity, round_below};
-use tetrascope_scene::{Figure, Item, Lengths, Measurement};
+use tetrascope_scene::{Figure, Item, Lengths, Measurement, Style};
 
 const AXIS_LENGTH: f32 = 30.0;
 pub const AXIS_COLORS: [Color32; 3] =
@@ -31,8 +31,9 @@ pub struct Annotations<'a> {
 impl Annotations<'_> {
     pub fn is_empty(&self) -> bool {
         let &Figure { legend, axes, scale_bar, time_label, .. } = self.figure;
-        let has_measurements = self.items.iter().any(|(_, style)| !style.measurements.is_empty());
-        !(legend || axes || scale_bar || has_measurements || (time_label && self.time.is_some()))
+        let has_own =
+            self.items.iter().any(|(_, style)| !style.measurements.is_empty() || style.extras.contains(Style::OUTLINE));
+        !(legend || axes || scale_bar || has_own || (time_label && self.time.is_some()))
     }
 }
 
@@ -127,15 +128,26 @@ impl Pen<'_, '_> {
         self.on_paper(7.0, |pen| pen.text(at, Align2::CENTER_TOP, text.trim(), pen.ink));
     }
 
-    fn measurement(&mut self, canvas: &Annotations, measurement: &Measurement, lengths: Lengths) {
-        let points_per_pixel = self.area.height() / canvas.camera.size.y as f32;
-        let mut corners = Vec::new();
-        for &point in measurement.points() {
-            let Some(pixel) = canvas.camera.project(point).filter(|pixel| pixel.abs().max_element() < 1e5) else {
-                return;
-            };
-            corners.push(self.area.min + vec2(pixel.x as f32, pixel.y as f32) * points_per_pixel);
+    fn project(&self, camera: &Camera, point: DVec3) -> Option<Pos2> {
+        let pixel = camera.project(point).filter(|pixel| pixel.abs().max_element() < 1e5)?;
+        Some(self.area.min + vec2(pixel.x as f32, pixel.y as f32) * self.area.height() / camera.size.y as f32)
+    }
+
+    /// The edges of a box, of which some may be flat.
+    fn outline(&mut self, camera: &Camera, corners: [DVec3; 8]) {
+        for corner in 0..8 {
+            for bit in [1, 2, 4].into_iter().filter(|bit| corner & bit == 0) {
+                if let [Some(from), Some(to)] = [corner, corner | bit].map(|end| self.project(camera, corners[end])) {
+                    self.add(Shape::line_segment([from, to], (1.0, Color32::GRAY)));
+                }
+            }
         }
+    }
+
+    fn measurement(&mut self, canvas: &Annotations, measurement: &Measurement, lengths: Lengths) {
+        let corners: Option<Vec<Pos2>> =
+            measurement.points().iter().map(|&point| self.project(canvas.camera, point)).collect();
+        let Some(corners) = corners.filter(|corners| !corners.is_empty()) else { return };
         let mut outline = corners.clone();
         let mut label_at =
             (corners.iter().fold(epaint::Vec2::ZERO, |sum, at| sum + at.to_vec2()) / corners.len() as f32).to_pos2();
@@ -166,6 +178,11 @@ pub fn shapes(fonts: &mut FontsView, area: Rect, canvas: &Annotations) -> Drawin
     let paper = Color32::from_gray(paper).gamma_multiply(0.7);
     let mut pen = Pen { fonts, area, drawing: Drawing::default(), ink: Color32::from_gray(ink), paper };
     for (content, style) in canvas.items {
+        if let Data::Grid(grid) = content.data()
+            && style.extras.contains(Style::OUTLINE)
+        {
+            pen.outline(canvas.camera, grid.lattice().corners());
+        }
         for measurement in style.measurements.iter() {
             pen.measurement(canvas, measurement, Lengths { content, figure });
         }

@@ -4,7 +4,6 @@ use crate::draw::{Draw, from_bytes};
 use crate::pipeline::{Arguments, Binding, Layering, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
 use tetrascope_core::data::{Data, VELOCITY_FIELDS};
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, slider};
@@ -41,7 +40,7 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         return Ok(());
     };
     let Some(arrows) = content.arrows(style, view.time, interop.device.progress())? else { return Ok(()) };
-    let mut draw = Draw::layer(context, content, style, arrows.origin, DVec3::ONE);
+    let mut draw = Draw::layer(context, content, style, arrows.origin);
     // Where a field colours the layer, arrows must stand out from it.
     if style.field.is_some() {
         draw = draw.in_color(from_bytes([245; 3], 1.0));

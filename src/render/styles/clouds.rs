@@ -4,7 +4,7 @@ use crate::draw::{Draw, Paint};
 use crate::pipeline::{Arguments, Binding, Layering, STRIP, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, UVec2};
+use glam::UVec2;
 use tetrascope_core::data::{Data, Points};
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, Unit, slider};
@@ -69,7 +69,7 @@ fn whole_cloud(context: &Context, (content, style): &Item, cloud: &Points) -> Re
     let paints = Paint::of(content, style).buffer(context, content)?.unwrap_or(positions.clone());
     let has_normals = cloud.normals().is_some().into();
     Ok(Page {
-        draw: Draw::layer(context, content, style, cloud.origin(), DVec3::ONE),
+        draw: Draw::layer(context, content, style, cloud.origin()),
         params: PointsParams { count: cloud.len() as u32, has_normals, diameter: diameter(content, style) },
         buffers: [positions, normals, paints],
         first: 0,
@@ -81,7 +81,7 @@ fn selected_points(context: &Context, (content, style): &Item) -> Result<Option<
     let Some(Highlight::Points(origin, points)) = context.highlight(content, style)? else { return Ok(None) };
     let positions = context.buffer_cache.get(context.interop, &points)?;
     Ok(Some(Page {
-        draw: Draw::layer(context, content, style, origin, DVec3::ONE).highlighted(),
+        draw: Draw::layer(context, content, style, origin).highlighted(),
         params: PointsParams { count: points.len() as u32, has_normals: 0, diameter: diameter(content, style) },
         buffers: [positions.clone(), positions.clone(), positions],
         first: 0,

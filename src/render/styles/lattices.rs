@@ -108,7 +108,7 @@ impl ShownFields {
         let colormap = last.colormap;
         let (Some(first), Some(second)) = (first.field.stored(), last.field.stored()) else { return Ok(None) };
         Ok(Some(Self {
-            draw: Draw::layer(context, content, style, grid.lattice().bounds.low, grid.lattice().spacing()),
+            draw: Draw::lattice(context, content, style, grid.lattice()),
             second_color: if fields.len() > 1 { from_bytes(colormap.at(1.0), 1.0) } else { Vec4::ZERO },
             counts: grid.lattice().counts,
             values: [
@@ -129,7 +129,9 @@ impl ShownFields {
 }
 
 pub fn controls(ui: &mut dyn Controls, style: &mut Style, content: &Content) {
-    if !matches!(content.data(), Data::Grid(grid) if grid.lattice().counts.min_element() > 1) {
+    let Data::Grid(grid) = content.data() else { return };
+    style.offer_extra(ui, "Outline", Style::OUTLINE);
+    if grid.lattice().counts.min_element() == 1 {
         return;
     }
     segments(ui, "Show as", "", &mut style.volume, &[(false, "Slice"), (true, "Volume")]);

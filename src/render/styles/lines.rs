@@ -3,7 +3,6 @@ use crate::draw::{Draw, Paint};
 use crate::pipeline::{Arguments, Binding, Layering, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::{Controls, Unit, segments, slider};
@@ -61,7 +60,7 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         Some(ages) => buffer_cache.get(interop, ages.floats()?)?,
         None => positions.clone(),
     };
-    let draw = &Draw::layer(context, content, style, vertices.origin(), DVec3::ONE);
+    let draw = &Draw::layer(context, content, style, vertices.origin());
     let every = if context.view.live && gpu.is_software() { count.div_ceil(MOST_SEGMENTS_IN_SOFTWARE) } else { 1 };
     let mut params = LinesParams { start_count: lines.starts().len() as u32, every, ..Zeroable::zeroed() };
     let mut parts = &[WHOLE][..];

@@ -4,7 +4,7 @@ use crate::draw::{Draw, Paint};
 use crate::pipeline::{Arguments, Binding, Layering, Shader, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, UVec3};
+use glam::UVec3;
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::Mesh;
 use tetrascope_core::error::Result;
@@ -93,9 +93,10 @@ pub fn draw_faces(
     }
     let [indexed, by_face] = shaders;
 
-    let vertices = mesh.vertices();
+    let moved = content.moved_surface(&interop.device, context.view.time)?;
+    let vertices = moved.as_ref().unwrap_or(mesh).vertices();
     let mut paint = Paint::of(content, style);
-    let mut draw = Draw::layer(context, content, style, vertices.origin(), DVec3::ONE);
+    let mut draw = Draw::layer(context, content, style, vertices.origin());
     let mut triangles = mesh.triangles();
     if let Faces::Highlighted(selected) = faces {
         paint = Paint::Solid;

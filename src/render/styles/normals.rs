@@ -4,7 +4,6 @@ use crate::draw::Draw;
 use crate::pipeline::{Arguments, Layering, shader};
 use crate::{Context, Item};
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_scene::controls::Controls;
@@ -39,7 +38,7 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         context.draw_pipeline(shader!("normals"), Layering::Opaque, primitive, Instance, &[&[Float32x3], &[Float32x3]]);
     let every = cloud.len().div_ceil(MOST_SHOWN) as u32;
     let length = 1.5 * content.spacing as f32 * (every as f32).sqrt();
-    let draw = &Draw::layer(context, content, style, cloud.origin(), DVec3::ONE);
+    let draw = &Draw::layer(context, content, style, cloud.origin());
     let arguments = Arguments { draw, params: NormalsParams { every, length }, bindings: &[] };
     let positions = buffer_cache.get(interop, cloud.positions())?;
     let normals = buffer_cache.get(interop, normals)?;

@@ -7,8 +7,8 @@ use glam::{DVec3, IVec3, Vec3};
 use std::collections::HashMap;
 use std::sync::Arc;
 use tetrascope_algorithms::flow::Boundary;
-use tetrascope_core::compute::{Array, Progress, sample_indices};
-use tetrascope_core::data::{Association, Data, Field, Frame, Grid, TetFlow, VELOCITY_FIELDS};
+use tetrascope_core::compute::{Array, Device, Progress, sample_indices};
+use tetrascope_core::data::{Association, Data, Field, Frame, Grid, Mesh, PatchKind, TetFlow, VELOCITY_FIELDS};
 use tetrascope_core::error::Result;
 
 /// About this many arrows are drawn.
@@ -30,6 +30,8 @@ pub struct FlowSurface {
     arrow_spacing: f64,
     /// By the field's name and the time.
     values: Cached<(String, f64), Field>,
+    /// Of a mesh that moves, by the time.
+    moved: Cached<f64, Mesh>,
 }
 
 /// The two frames around a time, and how far it is from the first to the second. A flow without velocity has none.
@@ -74,7 +76,7 @@ impl FlowSurface {
         }
         let mut arrow_points: Vec<u32> = nearest.into_values().map(|(_, point)| point).collect();
         arrow_points.sort_unstable();
-        Ok(Self { boundary, arrow_points, arrow_spacing, values: Cached::default() })
+        Ok(Self { boundary, arrow_points, arrow_spacing, values: Cached::default(), moved: Cached::default() })
     }
 
     /// Whether most of the boundary's area moves, so that its speed is worth seeing.
@@ -160,7 +162,7 @@ fn arrows_of_grid(grid: &Grid, style: &Style) -> Result<Option<Arrows>> {
                 let node = first + glam::UVec3::new(x, y, z);
                 let velocity = Vec3::from_array([0, 1, 2].map(|axis| components[axis][lattice.index(node)]));
                 if velocity.is_finite() {
-                    vectors.push([(node.as_dvec3() * lattice.spacing()).as_vec3(), velocity]);
+                    vectors.push([(lattice.point(node) - lattice.bounds.low).as_vec3(), velocity]);
                 }
             }
         }
@@ -183,6 +185,31 @@ impl Content {
         }
     }
 
+    /// The surface of a flow whose mesh moves, where it is at the time. This may read the flow's files.
+    pub fn moved_surface(&self, device: &Device, time: Option<f64>) -> Result<Option<Mesh>> {
+        let (Data::Flow(flow @ TetFlow { motion: Some(_), .. }), Some(surface), Some(time)) =
+            (self.data(), &self.flow_surface, time)
+        else {
+            return Ok(None);
+        };
+        let host = device.host();
+        surface
+            .moved
+            .get(time, || super::with_shading_normals(&host, &surface.boundary.mesh_at(&host, flow, time)?))
+            .map(Some)
+    }
+
+    /// Whether it is a flow with an opening, or a slice of a flow.
+    pub fn has_flow_rate(&self) -> bool {
+        match (self.data(), &self.flow) {
+            (Data::Flow(flow), _) => {
+                !flow.frames.is_empty() && self.patches.iter().any(|patch| patch.kind == PatchKind::Open)
+            }
+            (Data::Grid(grid), Some(_)) => grid.lattice().counts.min_element() == 1,
+            _ => false,
+        }
+    }
+
     pub fn has_velocity(&self) -> bool {
         matches!(self.data(), Data::Flow(_) | Data::Grid(_)) && self.field(VELOCITY_FIELDS[1]).is_some()
     }
@@ -195,7 +222,9 @@ impl Content {
                 let Some([first, _]) = flow.time_span() else { return Ok(None) };
                 let velocities =
                     velocities_at(flow, &surface.arrow_points, time.unwrap_or(first).max(first), progress)?;
-                let points = flow.points.host()?;
+                let around = time.and_then(|time| flow.frames_around(time)).filter(|_| flow.motion.is_some());
+                let moved = around.map(|(pair, blend)| flow.points_between(pair, blend, progress)).transpose()?;
+                let points = moved.as_deref().unwrap_or(flow.points.host()?);
                 let middles = surface.arrow_points.iter().map(|&point| points[point as usize].as_vec3());
                 let vectors: Vec<[Vec3; 2]> =
                     middles.zip(velocities).map(|(middle, velocity)| [middle, velocity]).collect();

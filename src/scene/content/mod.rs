@@ -17,7 +17,7 @@ use flow_surface::FlowSurface;
 use std::sync::Arc;
 
 use std::time::Duration;
-use tetrascope_algorithms::flow::Precision;
+use tetrascope_algorithms::flow::{Boundary, BoundaryPatch, Precision};
 use tetrascope_algorithms::geometry::mesh::vertex_normals;
 use tetrascope_algorithms::geometry::{PointTree, median, without_strays};
 use tetrascope_algorithms::splats::framing;
@@ -51,8 +51,10 @@ pub struct Content {
     /// How long that took, and how long everything did, previews included.
     pub computed_in: Duration,
     pub took: Duration,
-    /// Of a flow's boundary faces, how many are not walls.
-    pub openings: usize,
+    /// Of a flow's boundary.
+    pub wall_faces: usize,
+    pub open_faces: usize,
+    pub patches: Vec<BoundaryPatch>,
     /// Whether most of a flow's boundary moves.
     pub boundary_moves: bool,
     /// Whether it is rough or unfinished, or was computed from something that is.
@@ -142,7 +144,9 @@ impl Content {
             stats: serde_json::Value::Null,
             computed_in: Duration::ZERO,
             took: Duration::ZERO,
-            openings: 0,
+            wall_faces: 0,
+            open_faces: 0,
+            patches: Vec::new(),
             is_preview: false,
             boundary_moves: false,
             files: Vec::new(),
@@ -159,9 +163,10 @@ impl Content {
             }
             Data::Flow(flow) => {
                 let locator = content.dataset.locator(device, Precision::F32, &Default::default())?;
-                let boundary = locator.boundary(device, flow)?;
+                let boundary = Boundary::of(device, flow, &locator)?;
                 content.surface = Some(with_shading_normals(device, &boundary.mesh)?);
-                content.openings = locator.count_openings(device)?;
+                [content.wall_faces, content.open_faces] = boundary.count_walls_and_openings();
+                content.patches = boundary.patches(device, flow, &locator)?;
                 let surface = FlowSurface::new(flow, boundary)?;
                 content.boundary_moves = surface.moves(flow)?;
                 content.flow_surface = Some(surface);
@@ -214,6 +219,13 @@ impl Content {
             Data::Splats(splats) => (splats.leaves, "Splats"),
             data => (data.point_count(), "Points"),
         }
+    }
+
+    /// Of a lattice that is one plane.
+    pub fn plane_normal(&self) -> Option<glam::DVec3> {
+        let Data::Grid(grid) = self.data() else { return None };
+        let counts = grid.lattice().counts;
+        (counts.min_element() == 1).then(|| grid.lattice().axes.col(counts.min_position()))
     }
 
     pub fn is_cloud_or_mesh(&self) -> bool {

@@ -6,7 +6,7 @@
 use super::Content;
 use glam::{DVec2, DVec3};
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::{Lattice, Mesh};
+use tetrascope_core::data::{Data, Lattice, Mesh};
 use tetrascope_core::error::Result;
 
 /// As in `shaders/slice.wgsl`.
@@ -23,7 +23,9 @@ fn crossings(wall: &Mesh, lattice: &Lattice, axis: usize, position: f32) -> Resu
     let in_slice = |point: DVec3| DVec2::new(point[across] - corner[across], point[up] - corner[up]) * scale;
     let mut rows = vec![Vec::new(); ROWS];
     for triangle in wall.triangles().host()? {
-        let corners = triangle.to_array().map(|vertex| offsets[vertex as usize].as_dvec3());
+        let corners = triangle
+            .to_array()
+            .map(|vertex| corner + lattice.axes.transpose() * (offsets[vertex as usize].as_dvec3() - corner));
         let mut ends = [None; 2];
         for side in 0..3 {
             let from = corners[side];
@@ -65,10 +67,11 @@ fn section(wall: &Mesh, lattice: &Lattice, axis: usize, position: f32) -> Result
 }
 
 impl Content {
-    /// None unless this lattice was computed from a flow, and the slice is a plane.
+    /// None unless this lattice was computed from a flow that stands still, and the slice is a plane.
     pub fn section(&self, lattice: &Lattice, axis: usize, position: f32) -> Result<Option<Array<u32>>> {
         let is_plane = (0..3).all(|other| other == axis || lattice.counts[other] > 1);
-        let Some(wall) = self.flow.as_ref().and_then(|flow| flow.surface.as_ref()).filter(|_| is_plane) else {
+        let still = self.flow.as_ref().filter(|flow| matches!(flow.data(), Data::Flow(own) if own.motion.is_none()));
+        let Some(wall) = still.and_then(|flow| flow.surface.as_ref()).filter(|_| is_plane) else {
             return Ok(None);
         };
         self.section.get((axis, position), || Ok(section(wall, lattice, axis, position)?.into())).map(Some)

@@ -5,7 +5,7 @@ use super::{Group, Handles, OpContext, OpOutput, Operate, Operation, Step, traci
 use crate::controls::{Controls, segments};
 use crate::{CliArgs, Content, Seeding, seed_controls};
 use serde::{Deserialize, Serialize};
-use tetrascope_algorithms::flow::{self, Method, Timing, Tracer};
+use tetrascope_algorithms::flow::{self, Method, Timing};
 use tetrascope_core::data::{Data, Field, Kind, TetFlow};
 use tetrascope_core::error::{Result, failure};
 
@@ -32,7 +32,7 @@ impl Operate for Ftle {
         let flow = flow_of(context.data())?;
         let seeds = tracing.seeding.seeds(flow)?;
         let locator = context.inputs[0].locator(context.device, tracing.precision, &tracing.boundaries)?;
-        let tracer = |timing| Tracer::new(context.device, flow, &locator, &timing, tracing.grouping);
+        let tracer = |timing| tracing.tracer(context.device, flow, &locator, timing);
         let mut timing = tracing.timing;
         let mut backward = None;
         if both {
@@ -40,7 +40,15 @@ impl Operate for Ftle {
             backward = Some(tracer(Timing { duration: Some(-length), ..timing })?);
             timing.duration = Some(length);
         }
-        let (particles, mut trace_stats) = flow::ftle(&tracer(timing)?, &seeds, method)?;
+        let forward = tracer(timing)?;
+        let ftle = if timing.duration.is_some() { flow::ftle } else { flow::ftle_of_useful_duration };
+        let (mut particles, mut trace_stats) = ftle(&forward, &seeds, method)?;
+        if particles.duration != forward.duration() {
+            context.warnings.push(format!(
+                "Most particles leave before the last frame, so the duration was shortened to {}. Give one to choose another.",
+                particles.duration
+            ));
+        }
         let mut fields = Vec::new();
         if let Some(values) = &particles.ftle {
             fields.push(Field::new("ftle", values.clone()));
@@ -52,7 +60,8 @@ impl Operate for Ftle {
             }
             trace_stats.steps += more.steps;
         }
-        outcome(context, particles, fields, trace_stats)
+        let stats = tracing.report(&forward, &mut particles, trace_stats)?;
+        outcome(context, particles, fields, stats)
     }
 
     fn steps() -> Vec<Step> {

@@ -19,6 +19,7 @@ pub mod merge;
 pub mod normals;
 mod prune;
 mod reconstruct;
+pub mod ridges;
 pub mod sample;
 pub mod select;
 pub mod simplify;
@@ -29,6 +30,7 @@ mod tracing;
 mod tracing_controls;
 mod transform;
 pub mod trim;
+pub mod wall;
 
 pub use context::OpContext;
 
@@ -181,6 +183,8 @@ operations! {
     Sample(sample::Sample),
     Ftle(ftle::Ftle),
     Trace(trace::Trace),
+    Wall(wall::Wall),
+    Ridges(ridges::Ridges),
     Contour(contour::Contour),
     Prune(tetrascope_algorithms::splats::edit::Pruning),
     Level(level::Level),

@@ -36,6 +36,11 @@ impl Subject<'_> {
         need(matches!(self.content.data(), Data::Splats(_)), "Needs splats")
     }
 
+    /// The clock's time, or else the first frame's.
+    pub(super) fn now(&self, flow: &TetFlow) -> f64 {
+        self.time.or(flow.time_span().map(|[first, _]| first)).unwrap_or(0.0)
+    }
+
     pub(super) fn flow(&self) -> OrNeed<&TetFlow> {
         crate::flow_of(self.content.data()).or(Err("Needs a flow"))
     }

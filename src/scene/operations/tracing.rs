@@ -3,9 +3,13 @@
 use super::{OpContext, OpOutput};
 use crate::{CliArgs, Seeding};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tetrascope_algorithms::flow::{self, Boundaries, Grouping, Integrator, Precision, Timing, TraceStats};
-use tetrascope_core::data::{Data, Field, Grid, Kind, Particles, Seeds, TetFlow};
+use serde_json::{Value, json};
+use tetrascope_algorithms::flow::{
+    self, Boundaries, Boundary, CellLocator, Grouping, Integrator, Precision, Timing, TraceStats, Tracer,
+};
+use tetrascope_core::compute::Device;
+use tetrascope_core::compute::kernels::NONE;
+use tetrascope_core::data::{Bounds, Data, Field, Grid, Kind, Particles, Seeds, TetFlow};
 use tetrascope_core::error::{Result, bail};
 
 /// Where particles start, and how they are followed.
@@ -20,6 +24,15 @@ pub struct Tracing {
     pub boundaries: Boundaries,
     #[serde(default)]
     pub grouping: Grouping,
+    /// Where the particles' stay is timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub residence: Option<Bounds>,
+    /// Whether to find the patch by which each particle left.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exits: bool,
+    /// Whether to trace a sample of the seeds again with half the step.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimate_error: bool,
 }
 
 impl Tracing {
@@ -30,7 +43,44 @@ impl Tracing {
             precision: Precision::F32,
             boundaries: Boundaries::default(),
             grouping: Grouping::default(),
+            residence: None,
+            exits: false,
+            estimate_error: false,
         }
+    }
+
+    pub(super) fn tracer<'a>(
+        &self,
+        device: &'a Device,
+        flow: &'a TetFlow,
+        locator: &'a CellLocator,
+        timing: Timing,
+    ) -> Result<Tracer<'a>> {
+        Ok(Tracer::new(device, flow, locator, &timing, self.grouping)?.with_residence(self.residence))
+    }
+
+    /// The statistics of a run. It also gives the particles their exits, if those are asked for.
+    pub(super) fn report(&self, tracer: &Tracer, particles: &mut Particles, trace_stats: TraceStats) -> Result<Value> {
+        let mut stats = json!(trace_stats);
+        stats["duration"] = particles.duration.into();
+        if self.exits {
+            let exits = Boundary::exits(tracer, particles)?;
+            let mut counts = vec![0u64; exits.names.len()];
+            for &patch in exits.patches.host()?.iter().filter(|&&patch| patch != NONE) {
+                counts[patch as usize] += 1;
+            }
+            let used = exits.names.iter().zip(counts).enumerate().filter(|(_, (_, count))| *count > 0);
+            let rows = used.map(|(number, (name, count))| json!({ "patch": number, "name": name, "count": count }));
+            stats["exits"] = rows.collect();
+            particles.exits = Some(exits);
+        }
+        if self.estimate_error && particles.release_times.is_empty() {
+            let error = flow::step_error(tracer, particles)?;
+            stats["error_median"] = error.median.into();
+            stats["error_p95"] = error.p95.into();
+            stats["error_max"] = error.max.into();
+        }
+        Ok(stats)
     }
 
     /// What the flow's job file asks for, if it came from one; else the defaults.
@@ -52,7 +102,8 @@ impl Tracing {
         };
         let grouping =
             Grouping { block_size: job.block_size, margin: job.margin.unwrap_or(0.0), ..Grouping::default() };
-        Some(Self { grouping, ..Self::new(otherwise.or(lattice)?, timing) })
+        let precision = if job.is_double { Precision::F64 } else { Precision::F32 };
+        Some(Self { grouping, precision, ..Self::new(otherwise.or(lattice)?, timing) })
     }
 
     /// From as near to `now` as can be, for as long as the fastest fluid takes to cross the mesh `crossings` times.
@@ -64,7 +115,7 @@ impl Tracing {
     }
 
     pub(super) fn coarser(&self) -> Option<Self> {
-        Some(Self { seeding: self.seeding.coarser()?, ..self.clone() })
+        Some(Self { seeding: self.seeding.coarser()?, estimate_error: false, ..self.clone() })
     }
 
     pub(super) fn result_kind(&self) -> Kind {
@@ -73,13 +124,15 @@ impl Tracing {
 
     pub(super) fn is_valid(&self) -> bool {
         let sizes = [self.timing.step, self.timing.tolerance, self.timing.period, self.grouping.block_size];
-        sizes.into_iter().flatten().all(|size| size > 0.0) && self.grouping.margin >= 0.0
+        sizes.into_iter().flatten().all(|size| size > 0.0)
+            && self.grouping.margin >= 0.0
+            && self.boundaries.wrap.iter().all(|&axis| axis < 3)
     }
 
     /// As options of the command line.
     pub(super) fn args(&self) -> Option<CliArgs> {
-        let Self { seeding, timing, precision, boundaries, grouping } = self;
-        let mut args = seeding
+        let Self { seeding, timing, precision, boundaries, grouping, residence, exits, estimate_error } = self;
+        let args = seeding
             .args()?
             .with("--start", timing.start)
             .with("--duration", timing.duration)
@@ -90,15 +143,25 @@ impl Tracing {
             .with("--precision", precision)
             .with("--regroup", grouping.regroup)
             .with("--block-size", grouping.block_size)
-            .with("--margin", Some(grouping.margin).filter(|&margin| margin > 0.0));
-        for bounds in &boundaries.walls {
-            args = args.with("--wall", bounds);
-        }
-        for bounds in &boundaries.openings {
-            args = args.with("--outlet", bounds);
-        }
-        Some(args)
+            .with("--margin", Some(grouping.margin).filter(|&margin| margin > 0.0))
+            .with("--residence", residence)
+            .with("--exits", exits)
+            .with("--estimate-error", estimate_error);
+        Some(with_boundaries(args, boundaries))
     }
+}
+
+pub(super) fn with_boundaries(mut args: CliArgs, boundaries: &Boundaries) -> CliArgs {
+    for bounds in &boundaries.walls {
+        args = args.with("--wall", bounds);
+    }
+    for bounds in &boundaries.openings {
+        args = args.with("--outlet", bounds);
+    }
+    for &axis in &boundaries.wrap {
+        args = args.with("--wrap", ["x", "y", "z"].get(axis));
+    }
+    args
 }
 
 pub fn flow_of(data: &Data) -> Result<&TetFlow> {
@@ -122,17 +185,20 @@ pub(super) fn middle_plane(flow: &TetFlow, on_gpu: bool) -> Seeding {
     Seeding::lattice(section, if on_gpu { 512 } else { 256 })
 }
 
-/// Particles from a lattice become a grid, with their residence times after `fields`.
+/// Particles from a lattice become a grid, with their residence times and any exits after `fields`.
 pub(super) fn outcome(
     context: &OpContext,
     particles: Particles,
     mut fields: Vec<Field>,
-    trace_stats: TraceStats,
+    stats: Value,
 ) -> Result<OpOutput> {
     let Seeds::Lattice(lattice) = particles.seeds else {
-        return Ok(OpOutput { data: Data::Particles(particles), stats: json!(trace_stats) });
+        return Ok(OpOutput { data: Data::Particles(particles), stats });
     };
     fields.push(flow::residence_times(context.device, &particles)?);
-    let grid = Grid::new(lattice, fields)?.with_particles(particles);
-    Ok(OpOutput { data: Data::Grid(grid), stats: json!(trace_stats) })
+    if let Some(exits) = &particles.exits {
+        let numbers = exits.patches.host()?.iter().map(|&patch| if patch == NONE { f32::NAN } else { patch as f32 });
+        fields.push(Field::new("patch", numbers.collect::<Vec<_>>()));
+    }
+    Ok(OpOutput { data: Data::Grid(Grid::new(lattice, fields)?.with_particles(particles)), stats })
 }

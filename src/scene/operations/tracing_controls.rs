@@ -2,14 +2,27 @@
 
 use super::Tracing;
 use super::tracing::crossing_time;
-use crate::controls::{Controls, Unit, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
-use tetrascope_algorithms::flow::{Grouping, Integrator, Precision, Regroup, Timing, default_step};
+use crate::controls::{AXES, Controls, Unit, bounds, capped_log_slider, log_slider, menu, optional, segments, slider};
+use tetrascope_algorithms::flow::{Boundaries, Grouping, Integrator, Precision, Regroup, Timing, default_step};
 use tetrascope_core::data::{Bounds, TetFlow};
 
 /// With `both`, the two directions can be chosen together.
 pub fn edit(ui: &mut dyn Controls, tracing: &mut Tracing, both: Option<&mut bool>, flow: &TetFlow) {
     edit_timing(ui, &mut tracing.timing, both, flow);
     ui.folded("Integration and walls", &mut |ui| details(ui, tracing, flow));
+    ui.folded("Residence, exits and error", &mut |ui| extras(ui, tracing, flow));
+}
+
+fn extras(ui: &mut dyn Controls, tracing: &mut Tracing, flow: &TetFlow) {
+    let speed = flow.bounds.size().max_element() / 200.0;
+    ui.scope_of("Residence", &mut |ui| {
+        let tip = "Count only the time that a particle spends in this box";
+        optional(ui, "Residence in box", tip, &mut tracing.residence, flow.bounds, |ui, region| {
+            bounds(ui, region, speed)
+        });
+    });
+    ui.switch("Find exits", "The patch by which each particle left", &mut tracing.exits);
+    ui.switch("Estimate error", "Trace some of the seeds again with half the step", &mut tracing.estimate_error);
 }
 
 fn edit_timing(ui: &mut dyn Controls, timing: &mut Timing, both: Option<&mut bool>, flow: &TetFlow) {
@@ -85,6 +98,18 @@ fn details(ui: &mut dyn Controls, Tracing { timing, precision, boundaries, .. }:
         });
     }
     segments(ui, "Precision", "", precision, &[(Precision::F32, "Single"), (Precision::F64, "Double")]);
+    edit_boundaries(ui, boundaries, flow);
+}
+
+pub fn edit_boundaries(ui: &mut dyn Controls, boundaries: &mut Boundaries, flow: &TetFlow) {
+    let size = flow.bounds.size().max_element();
+    for (axis, name) in AXES.into_iter().filter(|&(axis, _)| flow.bounds.size()[axis] > 0.0) {
+        let mut wraps = boundaries.wrap.contains(&axis);
+        if ui.switch(&format!("Wrap along {name}"), "What leaves at one end comes back in at the other", &mut wraps) {
+            boundaries.wrap =
+                (0..3).filter(|&own| if own == axis { wraps } else { boundaries.wrap.contains(&own) }).collect();
+        }
+    }
     for (label, tip, boxes) in [
         ("Wall in box", "Nothing leaves by the boundary in this box", &mut boundaries.walls),
         ("Open in box", "The boundary in this box is an outlet", &mut boundaries.openings),

@@ -1,4 +1,4 @@
-//! A field along a line, or at a point over time.
+//! A field along a line or at a point over time, and flow rates.
 
 use crate::background::{ContentKey, Latest};
 use crate::commands::{Action, Commands};
@@ -32,7 +32,11 @@ fn all_plots(scene: &Scene) -> Vec<((LayerId, usize), String)> {
     for layer in scene.listed() {
         let measurements = layer.style.iter().flat_map(|style| style.measurements.iter());
         for (index, measurement) in measurements.enumerate().filter(|(_, measurement)| measurement.is_plot()) {
-            let kind = if matches!(measurement, Measurement::Profile(_)) { "Profile" } else { "Over time" };
+            let kind = match measurement {
+                Measurement::Profile(_) => "Profile",
+                Measurement::FlowRate => "Flow rate",
+                _ => "Over time",
+            };
             all.push(((layer.id, index), format!("{kind} {}, {}", index + 1, layer.name)));
         }
     }
@@ -69,6 +73,9 @@ fn draw(ui: &mut Ui, Table(columns): &Table, column: usize, figure: &Figure, now
         for run in points.split(|[_, y]| !y.is_finite()).filter(|run| !run.is_empty()) {
             chart.line(egui_plot::Line::new(name, run.to_vec()).color(palette.accent).width(1.8));
         }
+        if let [only] = points[..] {
+            chart.points(egui_plot::Points::new(name, vec![only]).color(palette.accent).radius(3.5));
+        }
         if let Some(now) = now {
             chart.vline(egui_plot::VLine::new("Now", now).color(palette.outline));
         }
@@ -77,7 +84,23 @@ fn draw(ui: &mut Ui, Table(columns): &Table, column: usize, figure: &Figure, now
 }
 
 impl Plots {
+    /// A button, if the active layer has a flow rate that is not yet plotted.
+    fn offer_flow_rate(&mut self, ui: &mut Ui, workspace: &mut Workspace) {
+        let Some(layer) = workspace.active_mut() else { return };
+        let has_one = layer.content().is_some_and(|content| content.has_flow_rate());
+        let Some(style) = layer.style.as_mut().filter(|style| !style.measurements.contains(&Measurement::FlowRate))
+        else {
+            return;
+        };
+        if has_one
+            && ui.button("Plot the flow rate").on_hover_text("Through the active layer's openings or plane").clicked()
+        {
+            self.chosen = Some((layer.id, style.measurements.len()));
+            Arc::make_mut(&mut style.measurements).push(Measurement::FlowRate);
+        }
+    }
     pub fn show(&mut self, ui: &mut Ui, workspace: &mut Workspace, runner: &mut Runner, commands: &mut Commands) {
+        self.offer_flow_rate(ui, workspace);
         let all = all_plots(&workspace.scene);
         let Some(&(mut chosen, _)) = all.iter().find(|(own, _)| Some(*own) == self.chosen).or(all.last()) else {
             return theme::hint(ui, "The Plot tool places a line or a point in the view, and its values appear here.");
@@ -87,7 +110,7 @@ impl Plots {
         let Some(layer) = workspace.scene.layer_mut(id) else { return };
         let (Some(content), Some(style)) = (layer.content().cloned(), &mut layer.style) else { return };
         let mut measurement = style.measurements[index].clone();
-        let is_over_time = matches!(measurement, Measurement::History(_));
+        let is_over_time = !matches!(measurement, Measurement::Profile(_));
         let time = workspace.timeline.time.filter(|_| !is_over_time);
         let (source, wanted) = (content.clone(), measurement.clone());
         let question = (ContentKey::of(&content), measurement.clone(), time);

@@ -22,6 +22,9 @@ pub fn show(ui: &mut Ui, workspace: &mut Workspace, up: Up, field_ranges: &mut F
     let Some(content) = layer.content().cloned() else { return };
     table::titled(ui, "Contents", &facts::counts(&content, &figure));
     table::titled(ui, "Extent", &facts::extent(&content, &figure));
+    if !content.patches.is_empty() {
+        table::titled(ui, "Patches", &facts::patches(&content, &figure));
+    }
     let key = ContentKey::of(&content);
     if let Some((answered, Ok(rows))) = field_ranges.ask(runner, key.clone(), move |_| facts::field_ranges(&content))
         && *answered == key

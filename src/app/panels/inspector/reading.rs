@@ -21,11 +21,40 @@ pub fn edit_splats(ui: &mut dyn Controls, options: &mut ReadOptions) {
     menu(ui, "Up", &mut options.up, &choices);
 }
 
+/// Makes the velocity of three scalars. A new choice starts with the first of them.
+fn edit_components(ui: &mut dyn Controls, options: &mut ReadOptions, scalars: &[&str]) {
+    let mut listed = options.velocity.clone().filter(|name| name.contains(','));
+    let first = scalars[..scalars.len().min(3)].join(",");
+    let choices: Vec<(String, &str)> = scalars.iter().map(|&name| (name.to_owned(), name)).collect();
+    optional(ui, "From components", "Make the velocity of scalar fields", &mut listed, first, |ui, listed| {
+        let mut components: Vec<String> = listed.split(',').map(String::from).collect();
+        for (label, component) in ["Along X", "Along Y", "Along Z"].into_iter().zip(&mut components) {
+            menu(ui, label, component, &choices);
+        }
+        *listed = components.join(",");
+    });
+    options.velocity = listed;
+}
+
 pub fn edit_flow(ui: &mut dyn Controls, options: &mut ReadOptions, flow: &TetFlow) {
     let names: Vec<_> = flow.vector_names.iter().map(|name| (Some(name.clone()), name.as_str())).collect();
     let mut chosen = options.velocity.clone().or(flow.velocity_name.clone());
     if !names.is_empty() && menu(ui, "Velocity", &mut chosen, &names) {
         options.velocity = chosen;
+    }
+    let scalars = flow.solver_field_names();
+    if flow.frames.is_empty() && scalars.len() >= 2 || options.velocity.as_ref().is_some_and(|name| name.contains(','))
+    {
+        edit_components(ui, options, &scalars);
+    }
+    if !flow.frames.is_empty() {
+        let tip = "Where the velocity has other units than the mesh";
+        optional(ui, "Scale velocity", tip, &mut options.velocity_scale, 1.0, |ui, scale| {
+            ui.positive_number("Factor", scale)
+        });
+    }
+    if names.len() > 1 {
+        menu(ui, "Displacement", &mut options.displacement, &[&[(None, "None")], &names[..]].concat());
     }
     if flow.frames.len() > 1 || options.frames.is_some() {
         let usual =

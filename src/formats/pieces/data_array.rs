@@ -1,4 +1,4 @@
-//! An array of a VTK file, on its points or its cells.
+//! An array of a piece, on its points or its cells.
 
 use crate::columns::fitting_scalar;
 use glam::DVec3;
@@ -17,6 +17,17 @@ pub struct DataArray {
 }
 
 impl DataArray {
+    pub fn on_points(name: impl Into<String>, width: usize, values: Vec<f64>, scalar: Scalar) -> Self {
+        Self { name: name.into(), width, values, scalar, on_cells: false }
+    }
+
+    /// From all the values of one component, then all of the next.
+    pub fn from_components(name: impl Into<String>, components: &[&[f64]], scalar: Scalar) -> Self {
+        let rows = components.iter().map(|component| component.len()).min().unwrap_or(0);
+        let width = components.len();
+        let values = (0..rows * width).into_par_iter().with_min_len(1 << 14).map(|n| components[n % width][n / width]);
+        Self::on_points(name, width, values.collect(), scalar)
+    }
     /// VTK takes three or four bytes for a colour, whatever the array's name.
     pub fn is_color(&self) -> bool {
         self.scalar == Scalar::U8 && (3..=4).contains(&self.width)
@@ -41,6 +52,10 @@ impl DataArray {
     pub fn is_mask(&self) -> bool {
         self.name == Grid::MASK && self.width == 1 && self.values.iter().all(|&value| value == 0.0 || value == 1.0)
     }
+
+    pub fn is_finite(&self, index: usize) -> bool {
+        self.row(index).iter().all(|value| value.is_finite())
+    }
     pub fn len(&self) -> usize {
         self.values.len() / self.width
     }
@@ -61,32 +76,11 @@ impl DataArray {
         })
     }
 
-    /// Moves an array from cells to points, as the mean over the simplices around each, weighted by their size.
-    pub fn onto_points<'a>(&mut self, count: usize, simplices: impl Iterator<Item = (&'a [u32], u32, f64)>) {
-        let mut sums = vec![0.0; count * self.width];
-        let mut weights = vec![0.0; count];
-        for (corners, owner, size) in simplices {
-            for &corner in corners {
-                weights[corner as usize] += size;
-                for (sum, value) in sums[corner as usize * self.width..].iter_mut().zip(self.row(owner as usize)) {
-                    *sum += size * value;
-                }
-            }
-        }
-        for (row, weight) in sums.chunks_mut(self.width).zip(weights).filter(|(_, weight)| *weight > 0.0) {
-            for sum in row.iter_mut() {
-                *sum /= weight;
-            }
-        }
-        self.values = sums;
-        // The means are for sampling and drawing. What the file gave is kept apart.
-        self.scalar = Scalar::F32;
-    }
-
     /// Keeps the rows `kept`, and appends the mean of each list of those.
-    pub fn rearrange(&mut self, kept: &[u32], means: &[Vec<u32>]) {
-        if kept.len() * self.width < self.values.len() {
-            self.values = kept.iter().flat_map(|&row| self.row(row as usize)).copied().collect();
+    pub fn rearrange(&mut self, kept: Option<&[u32]>, means: &[Vec<u32>]) {
+        if let Some(kept) = kept {
+            let value = |n: usize| self.row(kept[n / self.width] as usize)[n % self.width];
+            self.values = (0..kept.len() * self.width).into_par_iter().with_min_len(1 << 14).map(value).collect();
         }
         for rows in means {
             for column in 0..self.width {

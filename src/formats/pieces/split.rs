@@ -1,6 +1,7 @@
 //! Cuts cells into tetrahedra and triangles. Every quad is cut along the diagonal through its lowest point, so the two
 //! cells on it agree; a cell is then the cone from its own lowest point over the faces that lack it.
-use super::piece::{PIXEL, POLY_LINE, POLY_VERTEX, POLYGON, POLYHEDRON, Piece, STRIP, VOXEL};
+use super::Piece;
+use super::cell_list::*;
 use crate::polygons::{push_fan, push_polygon, push_strip};
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
@@ -8,14 +9,18 @@ use std::collections::HashMap;
 use tetrascope_core::error::{Result, ensure, failure};
 
 type Faces = &'static [&'static [usize]];
-const HEXAHEDRON: Faces = &[&[0, 1, 2, 3], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]];
-const BOX: Faces = &[&[0, 1, 3, 2], &[4, 5, 7, 6], &[0, 1, 5, 4], &[1, 3, 7, 5], &[3, 2, 6, 7], &[2, 0, 4, 6]];
-pub const WEDGE: Faces = &[&[0, 1, 2], &[3, 4, 5], &[0, 1, 4, 3], &[1, 2, 5, 4], &[2, 0, 3, 5]];
-const PYRAMID: Faces = &[&[0, 1, 2, 3], &[0, 1, 4], &[1, 2, 4], &[2, 3, 4], &[3, 0, 4]];
+const HEXAHEDRON_FACES: Faces =
+    &[&[0, 1, 2, 3], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]];
+const VOXEL_FACES: Faces = &[&[0, 1, 3, 2], &[4, 5, 7, 6], &[0, 1, 5, 4], &[1, 3, 7, 5], &[3, 2, 6, 7], &[2, 0, 4, 6]];
+pub const WEDGE_FACES: Faces = &[&[0, 1, 2], &[3, 4, 5], &[0, 1, 4, 3], &[1, 2, 5, 4], &[2, 0, 3, 5]];
+const PYRAMID_FACES: Faces = &[&[0, 1, 2, 3], &[0, 1, 4], &[1, 2, 4], &[2, 3, 4], &[3, 0, 4]];
 /// Four at the corners, and four around a diagonal of the octahedron that is left.
 const TEN_NODES: [[usize; 4]; 8] =
     [[0, 4, 6, 7], [4, 1, 5, 8], [6, 5, 2, 9], [7, 8, 9, 3], [6, 8, 4, 5], [6, 8, 5, 9], [6, 8, 9, 7], [6, 8, 7, 4]];
 const SIX_NODES: [[usize; 3]; 4] = [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]];
+/// A quadratic triangle's nodes as those of a tet whose fourth corner is its first.
+const TRIANGLE_AS_TET: [usize; 10] = [0, 1, 2, 0, 3, 4, 5, 0, 3, 5];
+const CELLS_PER_TASK: usize = 1 << 14;
 
 /// Each tet, triangle and line has an owner: its cell, counted through all the pieces.
 #[derive(Default)]
@@ -28,15 +33,13 @@ pub struct Split {
     pub line_owners: Vec<u32>,
     /// Each point of a cell of vertices, and that cell.
     pub vertex_owners: Vec<[u32; 2]>,
+    /// The quadratic tets and triangles, each after its number, in the order of those.
+    pub quadratic: Vec<(u32, [u32; 10])>,
     /// Cells with no volume or of an unknown type, and curved ones of which only the corners were used.
     pub skipped: usize,
     pub straightened: usize,
     /// Each with its owner and faces, until `split_polyhedra`.
     polyhedra: Vec<(u32, Vec<Vec<u32>>)>,
-}
-
-pub fn has_volume(kind: u8) -> bool {
-    matches!(kind, 10..=16 | 24..=27 | 29 | 31..=33 | 37 | 42 | 71..=74 | 78..=81)
 }
 
 fn is_valid(tet: &[u32; 4]) -> bool {
@@ -64,16 +67,23 @@ impl Split {
             corners.get(..count).ok_or_else(|| failure!("a cell of type {kind} has only {} points", corners.len()))
         };
         let before = self.tets.len();
+        // Lagrange cells have any order.
+        let kind = match kind {
+            69 => with_nodes(TRIANGLE, corners.len()),
+            71 if corners.len() <= 15 => with_nodes(TET, corners.len()),
+            _ => kind,
+        };
         match kind {
-            10 | 71 | 78 => self.tets.extend(first(4)?.first_chunk().copied().filter(is_valid)),
-            24 => {
+            TET | 71 | 78 => self.tets.extend(first(4)?.first_chunk().copied().filter(is_valid)),
+            QUADRATIC_TET => {
                 let nodes = first(10)?;
                 self.tets.extend(TEN_NODES.map(|tet| tet.map(|n| nodes[n])).into_iter().filter(is_valid));
+                self.quadratic.push((owner, std::array::from_fn(|n| nodes[n])));
             }
-            VOXEL => self.tets.extend(split_convex(first(8)?, BOX)),
-            12 | 25 | 29 | 33 | 72 | 79 => self.tets.extend(split_convex(first(8)?, HEXAHEDRON)),
-            13 | 26 | 31 | 32 | 73 | 80 => self.tets.extend(split_convex(first(6)?, WEDGE)),
-            14 | 27 | 37 | 74 | 81 => self.tets.extend(split_convex(first(5)?, PYRAMID)),
+            VOXEL => self.tets.extend(split_convex(first(8)?, VOXEL_FACES)),
+            HEXAHEDRON | 25 | 29 | 33 | 72 | 79 => self.tets.extend(split_convex(first(8)?, HEXAHEDRON_FACES)),
+            WEDGE | 26 | 31 | 32 | 73 | 80 => self.tets.extend(split_convex(first(6)?, WEDGE_FACES)),
+            PYRAMID | 27 | 37 | 74 | 81 => self.tets.extend(split_convex(first(5)?, PYRAMID_FACES)),
             15 | 16 => {
                 // Prisms on five and six sides.
                 let sides = usize::from(kind - 10);
@@ -81,25 +91,37 @@ impl Split {
                 let walls = (0..sides).map(|n| vec![low[n], low[(n + 1) % sides], high[(n + 1) % sides], high[n]]);
                 self.polyhedra.push((owner, walls.chain([low.to_vec(), high.to_vec()]).collect()));
             }
-            5 | 69 | 76 => push_fan(&mut self.triangles, first(3)?),
-            9 | 23 | 28 | 30 | 70 | 77 => push_polygon(&mut self.triangles, first(4)?, position),
+            TRIANGLE | 76 => push_fan(&mut self.triangles, first(3)?),
+            QUAD | 23 | 28 | 30 | 70 | 77 => push_polygon(&mut self.triangles, first(4)?, position),
             POLYGON => push_polygon(&mut self.triangles, corners, position),
             STRIP => push_strip(&mut self.triangles, corners),
             PIXEL => push_strip(&mut self.triangles, first(4)?),
-            22 | 34 => {
+            QUADRATIC_TRIANGLE | 34 => {
                 let nodes = first(6)?;
                 self.triangles.extend(SIX_NODES.map(|triangle| UVec3::from_array(triangle.map(|n| nodes[n]))));
+                self.quadratic.push((owner, TRIANGLE_AS_TET.map(|n| nodes[n])));
             }
             3 | POLY_LINE => self.lines.push(corners.to_vec()),
             1 | POLY_VERTEX => self.vertex_owners.extend(corners.iter().map(|&corner| [corner, owner])),
             _ => {}
         }
         self.skipped += usize::from(self.tets.len() == before && !matches!(kind, 15 | 16));
-        self.straightened += usize::from(has_volume(kind) && kind > 24);
+        self.straightened += usize::from(dimension(kind) == 3 && kind > QUADRATIC_TET);
         self.tet_owners.resize(self.tets.len(), owner);
         self.triangle_owners.resize(self.triangles.len(), owner);
         self.line_owners.resize(self.lines.len(), owner);
         Ok(())
+    }
+
+    fn push_polyhedron(&mut self, kind: u8, faces: Vec<Vec<u32>>, owner: u32) {
+        if kind == POLYHEDRON {
+            return self.polyhedra.push((owner, faces));
+        }
+        let tip = faces.iter().flatten().copied().min().unwrap_or(0);
+        for face in &faces {
+            self.tets.extend(cone(tip, face.len(), |n| face[n]));
+        }
+        self.tet_owners.resize(self.tets.len(), owner);
     }
 
     /// Adds a piece's cells that `is_real` accepts. `numbers` gives its points their places among `points`.
@@ -114,21 +136,23 @@ impl Split {
         let renumbered = |corner: &u32| {
             numbers.get(*corner as usize).copied().ok_or_else(|| failure!("a cell has a point index out of range"))
         };
-        let parts = (0..piece.cell_count()).into_par_iter().chunks(1 << 14).map(|cells| {
+        let count = piece.cell_count();
+        let parts = (0..count.div_ceil(CELLS_PER_TASK)).into_par_iter().map(|task| {
+            let cells = task * CELLS_PER_TASK..count.min((task + 1) * CELLS_PER_TASK);
             let mut part = Self::default();
             let mut spare = [0; 8];
             let mut corners = Vec::new();
-            for cell in cells.into_iter().filter(|cell| is_real(first_owner + cell)) {
+            for cell in cells.filter(|cell| is_real(first_owner + cell)) {
                 let owner = (first_owner + cell) as u32;
                 let (kind, mut given) = piece.cell(cell, &mut spare);
-                if kind == POLYHEDRON {
+                if matches!(kind, POLYHEDRON | SIMPLE_POLYHEDRON) {
                     let count = given.split_off_first().copied().unwrap_or(0);
                     let mut faces = Vec::new();
                     while let Some(face) = given.split_off_first().and_then(|&len| given.split_off(..len as usize)) {
                         faces.push(face.iter().map(renumbered).collect::<Result<Vec<_>>>()?);
                     }
                     ensure!(count >= 4 && faces.len() == count as usize, "a polyhedron's faces are missing");
-                    part.polyhedra.push((owner, faces));
+                    part.push_polyhedron(kind, faces, owner);
                     continue;
                 }
                 corners.clear();
@@ -139,7 +163,12 @@ impl Split {
             }
             Ok(part)
         });
-        for part in parts.collect::<Result<Vec<_>>>()? {
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        let tet_count = parts.iter().map(|part| part.tets.len()).sum();
+        self.tets.reserve(tet_count);
+        self.tet_owners.reserve(tet_count);
+        for part in parts {
+            self.quadratic.extend(part.quadratic);
             self.tets.extend(part.tets);
             self.tet_owners.extend(part.tet_owners);
             self.triangles.extend(part.triangles);

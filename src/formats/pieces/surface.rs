@@ -1,7 +1,8 @@
 //! Cells without a volume: a mesh, lines or a cloud. Arrays on cells stay on them.
 
-use super::data_array::DataArray;
-use super::snapshot::Cells;
+use super::DataArray;
+use super::averaging::Averaging;
+use super::cells::Cells;
 use crate::columns;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Data, Field, Lines, Mesh, Points, Scalar, UniqueNames, Warnings, pack_color};
@@ -61,9 +62,9 @@ pub fn mesh(cells: &Cells, arrays: &[DataArray]) -> Result<Mesh> {
     // Most formats have colours and normals only on vertices, so those of cells go there too.
     for array in arrays.iter().filter(|array| array.on_cells) {
         if is_wanted_attribute(&vertices, array) {
-            let mut averaged = array.clone();
-            cells.average_onto_points(&mut averaged);
-            vertices = with_attribute(vertices, &averaged)?;
+            let triangles: &[[u32; 3]] = bytemuck::cast_slice(&cells.split.triangles);
+            let averaging = Averaging::of_simplices(&cells.points, triangles, &cells.split.triangle_owners);
+            vertices = with_attribute(vertices, &averaging.apply(array))?;
         }
     }
     let face_fields = cell_fields(arrays, &cells.split.triangle_owners)?;
