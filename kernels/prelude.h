@@ -147,6 +147,7 @@ template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
 INLINE void sync_block() {}
 INLINE bool is_block_leader() { return true; }
 INLINE bool any_lane(bool condition) { return condition; }
+INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
 INLINE u32 count_bits(u32 word) { return __builtin_popcount(word); }
 INLINE u32 lowest_bit(u32 word) { return __builtin_ctz(word); }
 INLINE u32 highest_bit(u32 word) { return 31 - __builtin_clz(word); }

@@ -98,12 +98,14 @@ struct Extras {
 constexpr u32 MOST_HOPS = 24;
 constexpr u32 MOST_ADAPTIVE_HOPS = 200;
 
+// Takes a particle on from the interval's step `first_step`, and stores it as number `i`.
 template <class Real, bool GRADIENT, class Mesh>
-INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
+INLINE void advance_from(const Advance& job, u32 i, Particle<Real> particle, u32 first_step, Mesh mesh,
+                         const Extras extras) {
     typedef State<Real, GRADIENT> S;
     const Interval& interval = job.interval;
     const PathSamples& samples = job.particle_state.samples;
-    Particle<Real> particle = ((const Particle<Real>*)job.from)[job.order[i]];
+
     S state = {particle.position};
     if (GRADIENT) {
         UNROLL
@@ -132,7 +134,7 @@ INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
     double length = fabs(interval.step);
     double begun = 0;
     double until = 0;
-    u32 n = interval.first;
+    u32 n = first_step;
     for (; n < interval.end && left_after < 0 && !(extras.sampled && due == INFINITY); n++) {
         Real blend = fma(Real(n), blend_step, first_blend);
         Real fraction = 1;
@@ -252,6 +254,12 @@ INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
     }
     ((Particle<Real>*)job.to)[i] = particle;
     job.keys[i] = particle.cell;
+}
+
+template <class Real, bool GRADIENT, class Mesh>
+INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
+    Particle<Real> particle = ((const Particle<Real>*)job.from)[job.order[i]];
+    advance_from<Real, GRADIENT>(job, i, particle, job.interval.first, mesh, extras);
 }
 
 template <class Real> INLINE BakedMesh<Real> baked_mesh(const Advance& job) {

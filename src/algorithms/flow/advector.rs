@@ -14,8 +14,8 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use tetrascope_core::compute::kernels::{
-    Advance, CELL_FLOW_BYTES, FlowMapGradient, Interval, PARTICLE_BYTES, ParticleEnd, ParticleState, PathSamples,
-    Residence, StepState,
+    Advance, CELL_FLOW_BYTES, FlowMapGradient, Interval, PACKET_SIZE, PARTICLE_BYTES, ParticleEnd, ParticleState,
+    PathSamples, Residence, StepState,
 };
 use tetrascope_core::compute::{Argument, Buffer, Device, Ptr, kernel_struct, launch};
 use tetrascope_core::data::{Bounds, TetFlow};
@@ -123,6 +123,9 @@ impl Advector<'_> {
     fn advance_plainly(&self, count: u32, keep: &Keep, job: Advance) -> Result<()> {
         let device = self.device;
         match (self.locator.precision, self.schedule.control.is_some(), keep) {
+            (Precision::F32, false, Keep::Ends) if !device.is_cuda() => {
+                device.launch_costly(count.div_ceil(PACKET_SIZE), &kernel_struct!(advance_packets { job, count }))
+            }
             (Precision::F32, false, Keep::Ends) => launch!(device, count, advance_positions { job }),
             (Precision::F32, false, Keep::Gradients(_)) => launch!(device, count, advance_gradients { job }),
             (Precision::F32, false, Keep::PathSamples { .. }) => launch!(device, count, advance_sampled { job }),
