@@ -126,6 +126,10 @@ impl Session {
         if self.device.devices().len() > 1 {
             return Ok(());
         }
+        // What is uploaded here stays, and a flow's tracer has better use for scarce memory.
+        if data.kind() == Kind::Flow && self.device.memory_limit().is_some() {
+            return Ok(());
+        }
         // Splats that do not fit are taken a part at a time.
         if matches!(data, Data::Splats(splats) if 6 * splats.leaves * splats.node_bytes() > self.device.free_bytes()? / 2)
         {

@@ -13,7 +13,7 @@ use std::ops::Range;
 use tetrascope_core::compute::kernels::{FlowMapGradient, Nodes, ParticleEnd, STATUS_OUTSIDE, STENCILS};
 use tetrascope_core::compute::{Buffer, launch};
 use tetrascope_core::data::{Lattice, Particles, Seeds};
-use tetrascope_core::error::{Result, bail, ensure};
+use tetrascope_core::error::{Result, bail};
 
 /// What a node needs besides its particle: its joins, its stencil's time, its flag, its slot and its value.
 const STENCIL_BYTES: usize = 30;
@@ -118,7 +118,8 @@ fn with_helper_planes(tracer: &Tracer, lattice: &Lattice) -> Nodes {
     Nodes { corner, spacing, counts: nodes.counts + 2 * helpers, helpers, ..nodes }
 }
 
-/// Some of a lattice's planes across one axis, and a rim of further planes whose particles only serve those.
+/// A block of a lattice, and a rim of further nodes whose particles only serve that.
+#[derive(Clone, Copy)]
 struct Slab {
     nodes: Nodes,
     /// The nodes that get values.
@@ -127,48 +128,68 @@ struct Slab {
 }
 
 impl Slab {
-    fn new(whole: Nodes, axis: usize, planes: Range<u32>, rim: u32) -> Self {
-        let mut slab = Self { nodes: whole, inner_low: whole.helpers, inner_counts: whole.counts - 2 * whole.helpers };
-        if planes.len() < slab.inner_counts[axis] as usize {
-            let first = planes.start.saturating_sub(rim);
-            slab.nodes.first[axis] = first;
-            slab.nodes.counts[axis] = whole.counts[axis].min(planes.end + rim) - first;
-            slab.inner_low[axis] = planes.start - first;
-            slab.inner_counts[axis] = planes.len() as u32;
-        }
-        slab
+    /// Some of its inner planes across an axis.
+    fn cut(mut self, axis: usize, planes: Range<u32>, rim: u32) -> Self {
+        let low = self.inner_low[axis] + planes.start;
+        let first = low.saturating_sub(rim);
+        self.nodes.first[axis] += first;
+        self.nodes.counts[axis] = self.nodes.counts[axis].min(low + planes.len() as u32 + rim) - first;
+        self.inner_low[axis] = low - first;
+        self.inner_counts[axis] = planes.len() as u32;
+        self
     }
 }
 
-/// The lattice is taken a slab at a time, across the axis along which its values run slowest.
+/// Takes a lattice in parts that fit, and that follow one another in the order of its values.
+struct Slicer<'a> {
+    tracer: &'a Tracer<'a>,
+    rim: u32,
+    most_nodes: usize,
+    results: Results,
+    steps: u64,
+}
+
+impl Slicer<'_> {
+    /// A slab that is too large is cut across the axis along which its values run slowest.
+    fn add(&mut self, slab: Slab, progress: Range<f32>) -> Result<()> {
+        let size = slab.nodes.counts.element_product() as usize;
+        if size <= self.most_nodes {
+            if let Some(traced) = trace_slab(self.tracer, &slab, progress.clone())? {
+                self.steps += traced.steps;
+                return self.results.push(self.tracer, traced.ends, traced.values);
+            }
+            self.most_nodes = size / 2;
+        }
+        let Some(axis) = (0..3).find(|&axis| slab.inner_counts[axis] > 1) else {
+            bail!("there is too little memory for a seed and its neighbours")
+        };
+        let count = slab.inner_counts[axis];
+        let plane_size = size / slab.nodes.counts[axis] as usize;
+
+        let mut first = 0;
+        while first < count {
+            let most_planes = ((self.most_nodes / plane_size) as u32).saturating_sub(2 * self.rim).max(1);
+            let remaining = count - first;
+            let end = first + remaining.div_ceil(remaining.div_ceil(most_planes));
+            let part = slab.cut(axis, first..end, self.rim);
+            let [from, to] = [first, end]
+                .map(|plane| progress.start + (progress.end - progress.start) * plane as f32 / count as f32);
+            self.add(part, from..to)?;
+            first = end;
+        }
+        Ok(())
+    }
+}
+
 fn by_differences(tracer: &Tracer, lattice: &Lattice) -> Result<(Particles, TraceStats)> {
-    let whole = with_helper_planes(tracer, lattice);
-    let axis = (0..2).find(|&axis| lattice.counts[axis] > 1).unwrap_or(2);
-    let count = lattice.counts[axis];
+    let nodes = with_helper_planes(tracer, lattice);
     // An adaptive particle's steps end on its samples, which the stencils of its neighbours' neighbours decide.
     let rim = if tracer.schedule.control.is_some() { 3 } else { 1 };
-    let plane_size = (whole.counts.element_product() / whole.counts[axis]) as usize;
-    let fitting = (tracer.batch_size(STENCIL_BYTES)? / plane_size).min(u32::MAX as usize) as u32;
-    let mut most_planes = if fitting >= count { count } else { fitting.saturating_sub(2 * rim).max(1) };
-
-    let mut results = Results::new(lattice.len());
-    let mut steps = 0;
-    let mut first = 0;
-    while first < count {
-        let remaining = count - first;
-        let planes = first..first + remaining.div_ceil(remaining.div_ceil(most_planes));
-        let progress = fractions(&(planes.start as usize..planes.end as usize), count as usize);
-        let Some(traced) = trace_slab(tracer, &Slab::new(whole, axis, planes.clone(), rim), progress)? else {
-            ensure!(planes.len() > 1, "there is too little memory for {} planes of this lattice", 2 * rim + 1);
-            most_planes = planes.len() as u32 / 2;
-            continue;
-        };
-        results.push(tracer, traced.ends, traced.values)?;
-        steps += traced.steps;
-        first = planes.end;
-    }
-    results.trace_stats.steps = steps;
-    results.finish(tracer, &Seeds::Lattice(*lattice))
+    let most_nodes = tracer.batch_size(STENCIL_BYTES)?;
+    let mut slicer = Slicer { tracer, rim, most_nodes, results: Results::new(lattice.len()), steps: 0 };
+    slicer.add(Slab { nodes, inner_low: nodes.helpers, inner_counts: lattice.counts }, 0.0..1.0)?;
+    slicer.results.trace_stats.steps = slicer.steps;
+    slicer.results.finish(tracer, &Seeds::Lattice(*lattice))
 }
 
 /// Of a slab's inner nodes; but the steps are those of all its particles.
