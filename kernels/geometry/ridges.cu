@@ -21,7 +21,8 @@ KERNEL(blur_heights, Heights heights, u32 axis, float* blurred) {
 }
 
 // For each node, the direction of the most downward curvature and the slope along it. The slope is NaN where the values
-// curve up more than down, and next to nodes without a value. A node on the border takes its curvature from further in.
+// curve up more than down, where they curve down nearly as much another way, and next to nodes without a value. A node
+// on the border takes its curvature from further in.
 KERNEL(ridge_slopes, Heights heights, Vec4* slopes) {
     UVec3 coords = node_coords(heights.counts, i);
     UVec3 strides = node_strides(heights.counts);
@@ -50,7 +51,8 @@ KERNEL(ridge_slopes, Heights heights, Vec4* slopes) {
     double width = dot(absolute(across), gaps);
     double noise = 1e-6 * fabs(*middle) / (width * width);
     double all = hessian.xx + hessian.yy + hessian.zz + hessian.xy + hessian.xz + hessian.yz + heights.values[i];
-    bool is_ridge_like = fabs(all) < INFINITY && down > most(largest(curvatures.values), noise);
+    double next_down = -least(curvatures.values[(steepest + 1) % 3], curvatures.values[(steepest + 2) % 3]);
+    bool is_ridge_like = fabs(all) < INFINITY && down > most(largest(curvatures.values), most(noise, 1.5 * next_down));
     slopes[i] = extend(across.as<float>(), is_ridge_like ? float(slope) : NAN);
 }
 

@@ -224,7 +224,14 @@ impl Timeline {
 
 impl Schedule {
     pub fn new(flow: &TetFlow, timing: &Timing) -> Result<Self> {
-        ensure!(!flow.frames.is_empty(), "there is no velocity to trace");
+        if flow.frames.is_empty() {
+            ensure!(
+                flow.vector_names.is_empty(),
+                "choose the velocity to trace among: {:.300}",
+                flow.vector_names.join(", ")
+            );
+            bail!("there is no velocity to trace");
+        }
         let first = flow.frames.times()[0];
         let start = timing.start.unwrap_or(first);
         let duration = match (timing.duration, flow.frames.times()) {

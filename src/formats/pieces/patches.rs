@@ -96,13 +96,26 @@ fn common_polygons(by_point: &HashMap<u32, Vec<u32>>, points: &[u32]) -> Vec<u32
     common
 }
 
+/// Of the faces whose corners are all one polygon's, those that cover it. An inner face may share two edges with it, and is
+/// then found from both sides. If all are, the polygon is a baffle.
+fn own_faces(tets: &[[u32; 4]], found: &[(u32, u32)]) -> Vec<(u32, u32)> {
+    let mut keyed: Vec<_> =
+        found.iter().map(|&(polygon, face)| (sorted_corners(tets, face), (polygon, face))).collect();
+    keyed.sort_unstable();
+    let outer: Vec<(u32, u32)> =
+        keyed.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() == 1).map(|run| run[0].1).collect();
+    if outer.is_empty() { found.to_vec() } else { outer }
+}
+
+fn sorted_corners(tets: &[[u32; 4]], face: u32) -> [u32; 3] {
+    let mut corners = face_corners(tets, face);
+    corners.sort_unstable();
+    corners
+}
+
 /// The faces that only one tet has.
 fn outer_faces(tets: &[[u32; 4]]) -> Vec<u32> {
-    let keyed = |face: u32| {
-        let mut corners = face_corners(tets, face);
-        corners.sort_unstable();
-        (corners, face)
-    };
+    let keyed = |face: u32| (sorted_corners(tets, face), face);
     let mut all: Vec<([u32; 3], u32)> = (0..4 * tets.len() as u32).into_par_iter().map(keyed).collect();
     all.par_sort_unstable();
     all.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() == 1).map(|run| run[0].1).collect()
@@ -136,6 +149,7 @@ impl Patches {
         };
         let mut found: Vec<(u32, u32)> = (0..4 * tets.len() as u32).into_par_iter().filter_map(with_polygon).collect();
         found.par_sort_unstable();
+        let found: Vec<(u32, u32)> = found.chunk_by(|a, b| a.0 == b.0).flat_map(|run| own_faces(tets, run)).collect();
 
         let mut rest = &found[..];
         let mut end = 0;
