@@ -36,6 +36,7 @@ fn background(text: &str) -> Result<Background, String> {
 const COLORMAPS: &[(&str, Colormap)] = &[
     ("viridis", Colormap::Viridis),
     ("inferno", Colormap::Inferno),
+    ("plasma", Colormap::Plasma),
     ("cividis", Colormap::Cividis),
     ("turbo", Colormap::Turbo),
     ("red-blue", Colormap::RedBlue),

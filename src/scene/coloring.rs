@@ -11,6 +11,7 @@ pub enum Colormap {
     #[default]
     Viridis,
     Inferno,
+    Plasma,
     Cividis,
     Turbo,
     RedBlue,
@@ -20,9 +21,10 @@ pub enum Colormap {
 }
 
 impl Colormap {
-    pub const ALL: [(Self, &str); 7] = [
+    pub const ALL: [(Self, &str); 8] = [
         (Self::Viridis, "Viridis"),
         (Self::Inferno, "Inferno"),
+        (Self::Plasma, "Plasma"),
         (Self::Cividis, "Cividis"),
         (Self::Turbo, "Turbo"),
         (Self::RedBlue, "Red to blue"),
@@ -34,6 +36,7 @@ impl Colormap {
         let gradient = match self {
             Self::Viridis => colorous::VIRIDIS,
             Self::Inferno => colorous::INFERNO,
+            Self::Plasma => colorous::PLASMA,
             Self::Cividis => colorous::CIVIDIS,
             Self::Turbo => colorous::TURBO,
             Self::RedBlue => colorous::RED_BLUE,

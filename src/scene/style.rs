@@ -184,7 +184,8 @@ impl Style {
                     style.extras.insert(Self::OUTLINE.into());
                 }
                 if data.field("ftle").is_some() {
-                    style.colormap = Colormap::Inferno;
+                    // It has no black, in which low values would look like the gaps that have none.
+                    style.colormap = Colormap::Plasma;
                 }
             }
             // A survey without colours shows its relief.
