@@ -1,7 +1,7 @@
 //! Splats as plain pixels, for the tests of this crate and of those above it.
 
 use super::{LodSelector, LodSettings, LodStats, Pixels, Placed, ProjectedSplats, SplatView, Target};
-use glam::{DVec3, Vec4};
+use glam::Vec4;
 use tetrascope_core::compute::Device;
 use tetrascope_core::data::{Bounds, Camera, Splats};
 use tetrascope_core::error::Result;
@@ -20,7 +20,7 @@ pub fn project(
     detail: LodSettings,
     wait: bool,
 ) -> Result<Frame> {
-    let placed = Placed { tau, ..Placed::whole(splats, Bounds::of([DVec3::ZERO])) };
+    let placed = Placed { tau, ..Placed::whole(splats, Bounds::of([splats.origin])) };
     let view = SplatView { detail, wait, needs_depths: true, ..SplatView::plain(*camera, 0.01) };
     let (splats, lod_stats) = super::project(device, selector, &[placed], &view)?;
     Ok(Frame { splats, lod_stats })

@@ -234,7 +234,9 @@ fn a_hierarchy_comes_back_whole_and_a_large_one_stays_in_its_file() {
         );
         let camera = tetrascope_core::data::Camera { position: original.origin - DVec3::Z * 6.0, ..camera_at(6.0) };
         let [ours, theirs] = [&back, &original].map(|tree| tile_image(&device, tree, 3.0, &camera).unwrap());
-        assert!(ours.1 == theirs.1 && largest_difference(&ours.0, &theirs.0) < 0.004);
+        assert_eq!(ours.1, theirs.1);
+        let difference = largest_difference(&ours.0, &theirs.0);
+        assert!(difference < 0.004, "{count} leaves differ by {difference}");
     }
 }
 
