@@ -46,13 +46,19 @@ KERNEL(ridge_slopes, Heights heights, Vec4* slopes) {
     double down = -curvatures.values[steepest];
     DVec3 gaps = {gap(0), gap(1), gap(2)};
     DVec3 offset = (coords.as<double>() - inner.as<double>()) * gaps;
-    double slope = dot(across, DVec3{first(0), first(1), first(2)}) - down * dot(across, offset);
+    DVec3 gradient = {first(0), first(1), first(2)};
+    double slope = dot(across, gradient) - down * dot(across, offset);
+    // Contours turn round a ridge with this radius. On a plain slope that bends, it is as large as the bend.
+    double turning_radius = length(gradient - across * dot(across, gradient)) / down;
+    DVec3 sides = gaps * (heights.counts - all_three(1u)).as<double>();
+    bool is_sharp = turning_radius < most(largest(sides) / 10, 2 * largest(sides) / largest(heights.counts));
     // Rounding alone gives a level field this much curvature.
     double width = dot(absolute(across), gaps);
     double noise = 1e-6 * fabs(*middle) / (width * width);
     double all = hessian.xx + hessian.yy + hessian.zz + hessian.xy + hessian.xz + hessian.yz + heights.values[i];
     double next_down = -least(curvatures.values[(steepest + 1) % 3], curvatures.values[(steepest + 2) % 3]);
-    bool is_ridge_like = fabs(all) < INFINITY && down > most(largest(curvatures.values), most(noise, 1.5 * next_down));
+    bool is_ridge_like =
+        fabs(all) < INFINITY && is_sharp && down > most(largest(curvatures.values), most(noise, 1.5 * next_down));
     slopes[i] = extend(across.as<float>(), is_ridge_like ? float(slope) : NAN);
 }
 
