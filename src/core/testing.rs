@@ -144,6 +144,8 @@ pub fn fixture(name: impl AsRef<std::path::Path>) -> std::path::PathBuf {
 /// Keeps a generated file for `scripts/fuzz` to start from, if that asks for them.
 pub fn keep_sample(name: &str, bytes: &[u8]) {
     if let Some(folder) = std::env::var_os("TETRASCOPE_TEST_SAMPLES") {
-        std::fs::write(std::path::Path::new(&folder).join(name), bytes).unwrap();
+        let path = std::path::Path::new(&folder).join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
 }

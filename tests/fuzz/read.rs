@@ -1,4 +1,4 @@
-//! Reads whatever the fuzzer gives, from the file that `FUZZ_FILE` names. Its name picks the reader.
+//! Writes whatever the fuzzer gives to the file that `FUZZ_FILE` names, and opens `FUZZ_OPENED`, which is that file or its case.
 #![no_main]
 
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ fn read_any(path: &Path) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let path = PathBuf::from(std::env::var_os("FUZZ_FILE").expect("scripts/fuzz names the file"));
+    let [path, opened] = ["FUZZ_FILE", "FUZZ_OPENED"].map(|name| PathBuf::from(std::env::var_os(name).expect("scripts/fuzz sets it")));
     std::fs::write(&path, bytes).unwrap();
-    let _ = read_any(&path);
+    let _ = read_any(&opened);
 });

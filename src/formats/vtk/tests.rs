@@ -321,3 +321,74 @@ fn frames_past_the_budget_are_read_again_unless_their_file_has_changed() -> Resu
     assert!(streamed.frames.get(1, progress).is_err_and(|error| error.to_string().contains("changed")));
     Ok(())
 }
+
+#[test]
+fn the_fluids_velocity_is_found_among_other_vectors_and_components() {
+    let name_of = |file: String| flow(&[("a.vtu", file)], "a").velocity_name;
+    assert_eq!(name_of(tet_with(&[("mesh_velocity", 1), ("fluid_velocity", 2)])).unwrap(), "fluid_velocity");
+    assert_eq!(name_of(tet_with(&[("mesh_velocity", 1)])), None);
+    let (_, warnings) =
+        read(&[("a.vtu", tet_with(&[("Momentum", 1), ("Displacement", 1)]))], "a", &ReadOptions::default()).unwrap();
+    assert!(warnings[0].contains("Momentum") && warnings[1].contains("--displacement"));
+
+    let scalars = |names: [&str; 3]| {
+        let arrays: String = names.iter().zip(1..).map(|(name, value)| array(name, 1, words([value; 4]))).collect();
+        [("a.vtu", vtu(&CORNER, &[(10, vec![0, 1, 2, 3])], &format!("<PointData>{arrays}</PointData>")))]
+    };
+    assert_eq!(flow(&scalars(["U_0", "U_1", "U_2"]), "a").top_speed(), 14f32.sqrt());
+    assert!(flow(&scalars(["p_0", "p_1", "p_2"]), "a").frames.is_empty());
+    let options = ReadOptions { velocity: Some("c,a".into()), velocity_scale: Some(2.0), ..ReadOptions::default() };
+    let Data::Flow(named) = read(&scalars(["a", "b", "c"]), "a", &options).unwrap().0 else { panic!("this is a flow") };
+    assert_eq!(named.frames.held()[0].velocities.host().unwrap()[0].to_array(), [6.0, 2.0, 0.0]);
+}
+
+#[test]
+fn a_folder_gives_the_set_with_a_velocity_and_unused_frames_are_not_read() {
+    let mut files: Vec<(&str, String)> =
+        ["p_0.vtu", "p_1.vtu", "p_2.vtu", "p_3.vtu"].map(|name| (name, tet_with(&[]))).into();
+    files.extend([("u_0.vtu", tet_with(&[("u", 1)])), ("u_1.vtu", tet_with(&[("u", 2)])), ("u_2.vtu", "<VTK".into())]);
+    let Data::Flow(found) =
+        read(&files, ".", &ReadOptions { frames: Some([0, 1, 1]), ..ReadOptions::default() }).unwrap().0
+    else {
+        panic!("this is a flow")
+    };
+    assert_eq!(found.frames.top_speed_by_frame(), [1.0, 2.0]);
+}
+
+#[test]
+fn cells_with_points_of_their_own_are_joined_and_keep_their_values() {
+    let points = [&CORNER[..], &CORNER[..3], &[[0, 0, -6]]].concat();
+    let data =
+        format!("<PointData>{}</PointData>", array("U", 3, words([[1, 0, 0].repeat(4), [5, 0, 0].repeat(4)].concat())));
+    let found = flow(&[("a.vtu", vtu(&points, &[(10, vec![0, 1, 2, 3]), (10, vec![4, 5, 6, 7])], &data))], "a");
+    assert_eq!(boundary_faces(&found), 6);
+    let frame = &found.frames.held()[0];
+    for (tet, speed) in found.tets.host().unwrap().iter().zip([1.0, 5.0]) {
+        assert!(tet.iter().all(|&corner| frame.velocities.host().unwrap()[corner as usize].x == speed));
+    }
+}
+
+#[test]
+fn with_velocity_on_cells_the_faces_that_it_runs_along_are_walls() {
+    let image = format!(
+        "<VTKFile><ImageData><Piece Extent='0 3 0 2 0 1'><CellData>{}</CellData></Piece></ImageData></VTKFile>",
+        array("U", 3, words([10, 1, 0].repeat(6)))
+    );
+    let found = flow(&[("a.vti", image)], "a");
+    let patches: Vec<(&str, f64)> = found.patches.iter().map(|patch| (patch.name.as_str(), patch.area)).collect();
+    assert_eq!((patches, found.thin_axis), (vec![("wall", 6.0), ("slip", 12.0)], Some(2)));
+}
+
+#[test]
+fn a_lattice_in_pieces_is_one_lattice() {
+    let piece = |first: i32| {
+        format!(
+            "<Piece Extent='{first} {} 0 1 0 0'><PointData>{}</PointData></Piece>",
+            first + 1,
+            array("x", 1, words([first, first + 1].repeat(2)))
+        )
+    };
+    let image = format!("<VTKFile><ImageData>{}{}</ImageData></VTKFile>", piece(1), piece(0));
+    let (grid, _) = read(&[("a.vti", image)], "a", &ReadOptions::default()).unwrap();
+    assert_eq!(grid.fields()[0].floats().unwrap().host().unwrap(), [0.0, 0.0, 1.0, 1.0, 2.0, 2.0]);
+}
