@@ -1,4 +1,4 @@
-use crate::Desk;
+use crate::{Desk, number};
 
 /// One large tet with the velocity (x, -y, 0).
 const SADDLE: &str = "<VTKFile type='UnstructuredGrid'><UnstructuredGrid><Piece NumberOfPoints='4' NumberOfCells='1'>
@@ -89,4 +89,33 @@ fn a_sampled_field_has_an_iso_surface() {
     desk.run("sample saddle.vtu --grid 30,30,4 --box -2,-2,0,2,2,1 -o fields.vti");
     desk.run("contour fields.vti --field speed --level 1.5 -o tube.ply");
     assert!((crate::number(&desk.run("info tube.ply")["bounds"][1][0]) - 1.5).abs() < 0.01);
+}
+
+#[test]
+fn what_is_measured_in_a_flow_goes_from_file_to_file() {
+    let desk = Desk::new();
+    desk.run("demo flow -o a.vtu");
+    let patches = desk.run("info a.vtu")["patches"].as_array().unwrap().clone();
+    let wall = desk.run("wall a.vtu --viscosity 2 -o wall.vtp");
+    assert!((number(&wall["area"]) / number(&patches[0]["area"]) - 1.0).abs() < 1e-5 && patches[0]["kind"] == "wall");
+    assert_eq!(desk.run("info wall.vtp")["triangles"], wall["triangles"]);
+
+    let rates = desk.run("flux a.vtu -o rates.csv")["flow_rates"].clone();
+    let [first, second] = ["opening 1", "opening 2"].map(|name| number(&rates[name][0]));
+    assert!((first + second).abs() < 0.05 * first.abs() && desk.read("rates.csv").starts_with(b"\"time\""));
+
+    let traced = desk
+        .run("trace a.vtu --grid 9,9,9 --duration 20 --periodic --exits --estimate-error --residence all -o ends.csv");
+    let exits = traced["exits"].as_array().unwrap();
+    assert_eq!(exits.iter().map(|exit| number(&exit["count"])).sum::<f64>(), number(&traced["left"]));
+    assert!(
+        number(&traced["error_median"]) < 0.01
+            && desk.read("ends.csv").starts_with(b"x0,y0,z0,status,t_end,x1,y1,z1,residence,patch\n")
+    );
+
+    desk.run("sample a.vtu --line -1,0,0,1,0,0 --count 5 --derive q -o line.csv");
+    assert_eq!(desk.run("info line.csv")["fields"].as_array().unwrap()[..2], ["q", "speed"]);
+    desk.run("sample a.vtu --grid 30,20,1 --slice -1,-0.3,-0.3,1,-0.3,-0.3,-1,0.3,0.3 -o slice.vti");
+    assert!((number(&desk.run("info slice.vti")["bounds"][1][2]) - 0.3).abs() < 1e-9);
+    assert!(number(&desk.run("ridges slice.vti -o ridges.vtp")["lines"]) >= 1.0);
 }

@@ -21,6 +21,8 @@ mod streaks;
 #[cfg(test)]
 mod tests;
 mod tracer;
+#[cfg(test)]
+mod validation;
 mod wall;
 
 pub use advector::{Grouping, Regroup};

@@ -14,12 +14,12 @@ fn steady(field: impl Fn(DVec3) -> DVec3) -> TetFlow {
     flow_on(cube_of_tets(6, |_| true), &[0.0], |point, _| field(point))
 }
 
-fn scatter(reach: f64) -> Vec<DVec3> {
+pub(super) fn scatter(reach: f64) -> Vec<DVec3> {
     let random = &mut fastrand::Rng::with_seed(5);
     (0..300).map(|_| random_vector(random).as_dvec3() * reach).collect()
 }
 
-fn over(duration: f64, step: f64) -> Timing {
+pub(super) fn over(duration: f64, step: f64) -> Timing {
     Timing { duration: Some(duration), step: Some(step), ..Timing::default() }
 }
 
@@ -58,7 +58,7 @@ fn field(device: &Device, flow: &TetFlow, lattice: Lattice, timing: Timing, meth
 }
 
 /// Mixes, and leaves through every side.
-fn stirred(frames: u32) -> TetFlow {
+pub(super) fn stirred(frames: u32) -> TetFlow {
     let times: Vec<f64> = (0..frames).map(|n| 2.0 * f64::from(n) / f64::from(frames - 1)).collect();
     let field =
         |p: DVec3, time: f64| DVec3::new((3.0 * p.y + time).sin(), (3.0 * p.z).cos(), (3.0 * p.x - time).sin()) / 2.0;
@@ -115,7 +115,7 @@ fn overlaps(tet: [DVec3; 4], Bounds { low, high }: Bounds) -> bool {
     (0..4).any(|face| !clipped(face).is_empty()) || (weights.min_element() >= 0.0 && weights.element_sum() <= 1.0)
 }
 
-fn lattice(reach: f64, counts: [u32; 3]) -> Lattice {
+pub(super) fn lattice(reach: f64, counts: [u32; 3]) -> Lattice {
     Lattice::new(Bounds { low: DVec3::splat(-reach), high: DVec3::splat(reach) }, UVec3::from_array(counts)).unwrap()
 }
 
