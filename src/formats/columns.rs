@@ -212,6 +212,7 @@ pub fn mesh(mesh: Mesh, warnings: &mut Warnings) -> Result<Data> {
 }
 
 /// A number read as an index: out of any range unless it is whole and not negative.
+#[inline]
 pub fn index(value: f64) -> u32 {
     if value == f64::from(value as u32) { value as u32 } else { u32::MAX }
 }

@@ -93,14 +93,28 @@ impl Allocator {
     }
 }
 
+/// A large block is faulted in many times faster by pages of 2 MB, which most Linux systems give only if asked.
+#[inline]
+fn with_huge_pages(memory: *mut u8, #[allow(unused_variables)] bytes: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    if bytes >= 8 << 20 && !memory.is_null() {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = memory.align_offset(HUGE_PAGE);
+        let whole = (bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies within the block, and this advice changes none of its bytes.
+        unsafe { libc::madvise(memory.add(skipped).cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+    memory
+}
+
 // SAFETY: every call is passed on to the system's allocator, and `on_failure` ends the process without unwinding.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.checked(unsafe { System.alloc(layout) }, layout.size())
+        with_huge_pages(self.checked(unsafe { System.alloc(layout) }, layout.size()), layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        self.checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        with_huge_pages(self.checked(unsafe { System.alloc_zeroed(layout) }, layout.size()), layout.size())
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {

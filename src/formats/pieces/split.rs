@@ -59,6 +59,19 @@ pub fn split_convex(corners: &[u32], faces: Faces) -> impl Iterator<Item = [u32;
     faces.iter().flat_map(move |face| cone(tip, face.len(), |n| corners[face[n]]))
 }
 
+/// The first parts are copied on all cores, since much of the time goes into touching new memory.
+fn append_all<T: bytemuck::Pod + Send + Sync>(all: &mut Vec<T>, parts: Vec<&[T]>) -> Result<()> {
+    if !all.is_empty() {
+        all.extend(parts.into_iter().flatten());
+        return Ok(());
+    }
+    *all = tetrascope_core::compute::zeroed_vec(parts.iter().map(|part| part.len()).sum())?;
+    let mut rest = &mut all[..];
+    let places: Vec<&mut [T]> = parts.iter().filter_map(|part| rest.split_off_mut(..part.len())).collect();
+    places.into_par_iter().zip(parts).for_each(|(place, part)| place.copy_from_slice(part));
+    Ok(())
+}
+
 impl Split {
     /// `kind` is one of the numbers of VTK's `vtkCellType.h`. An arm lists a linear cell, and then its curved kin.
     fn push(&mut self, kind: u8, corners: &[u32], owner: u32, points: &[DVec3]) -> Result<()> {
@@ -133,8 +146,11 @@ impl Split {
         first_owner: usize,
         is_real: impl Fn(usize) -> bool + Sync,
     ) -> Result<()> {
-        let renumbered = |corner: &u32| {
-            numbers.get(*corner as usize).copied().ok_or_else(|| failure!("a cell has a point index out of range"))
+        // Looking numbers up is slow in a mesh whose points are in no order, and most pieces need none.
+        let are_same = numbers.iter().copied().eq(0..numbers.len() as u32);
+        let renumbered = |&corner: &u32| {
+            ensure!((corner as usize) < numbers.len(), "a cell has a point index out of range");
+            Ok(if are_same { corner } else { numbers[corner as usize] })
         };
         let count = piece.cell_count();
         let parts = (0..count.div_ceil(CELLS_PER_TASK)).into_par_iter().map(|task| {
@@ -164,13 +180,11 @@ impl Split {
             Ok(part)
         });
         let parts = parts.collect::<Result<Vec<_>>>()?;
-        let tet_count = parts.iter().map(|part| part.tets.len()).sum();
-        self.tets.reserve(tet_count);
-        self.tet_owners.reserve(tet_count);
+        append_all(&mut self.tets, parts.iter().map(|part| &part.tets[..]).collect())?;
+        append_all(&mut self.tet_owners, parts.iter().map(|part| &part.tet_owners[..]).collect())?;
         for part in parts {
             self.quadratic.extend(part.quadratic);
-            self.tets.extend(part.tets);
-            self.tet_owners.extend(part.tet_owners);
+
             self.triangles.extend(part.triangles);
             self.triangle_owners.extend(part.triangle_owners);
             self.lines.extend(part.lines);
