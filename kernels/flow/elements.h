@@ -118,7 +118,8 @@ template <class Real> struct Element {
     // Its columns are the derivatives along x, y and z.
     INLINE Matrix<Real> gradient(const Polynomial<Triple<Real>>& values, const Cell<Real>& cell,
                                  Triple<Real> weights) const {
-        auto column = [&](u32 axis) { return change(values, weights, cell.weight_changes(along(axis, Real(1)))); };
+        auto column = [&](u32 axis)
+                          INLINED { return change(values, weights, cell.weight_changes(along(axis, Real(1)))); };
         return {column(0), column(1), column(2)};
     }
 };

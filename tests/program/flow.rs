@@ -113,9 +113,9 @@ fn what_is_measured_in_a_flow_goes_from_file_to_file() {
             && desk.read("ends.csv").starts_with(b"x0,y0,z0,status,t_end,x1,y1,z1,residence,patch\n")
     );
 
-    desk.run("sample a.vtu --line -1,0,0,1,0,0 --count 5 --derive q -o line.csv");
+    desk.run("sample a.vtu --line -1,0,3,1,0,3 --count 5 --derive q -o line.csv");
     assert_eq!(desk.run("info line.csv")["fields"].as_array().unwrap()[..2], ["q", "speed"]);
-    desk.run("sample a.vtu --grid 30,20,1 --slice -1,-0.3,-0.3,1,-0.3,-0.3,-1,0.3,0.3 -o slice.vti");
-    assert!((number(&desk.run("info slice.vti")["bounds"][1][2]) - 0.3).abs() < 1e-9);
+    desk.run("sample a.vtu --grid 30,20,1 --slice -1,-0.3,2.7,1,-0.3,2.7,-1,0.3,3.3 -o slice.vti");
+    assert!((number(&desk.run("info slice.vti")["bounds"][1][2]) - 3.3).abs() < 1e-9);
     assert!(number(&desk.run("ridges slice.vti -o ridges.vtp")["lines"]) >= 1.0);
 }

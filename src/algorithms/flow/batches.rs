@@ -21,7 +21,8 @@ pub(super) fn batch_size(device: &Device, fixed_bytes: usize, bytes_each: usize)
     let free = device.free_bytes()?;
     let size = (free - free / 32).saturating_sub(fixed_bytes + SPARE_BYTES) / bytes_each;
     ensure!(size > 0, "the mesh leaves no memory for seeds; it needs another {} MB", (fixed_bytes >> 20) + 1);
-    Ok(size.min(device.page_size(usize::MAX, 1000)))
+    // Each batch bakes the whole mesh again, so those of a stressed device grow with that.
+    Ok(size.min(device.page_size(usize::MAX, (fixed_bytes / 200).max(1000))))
 }
 
 /// Equal parts of at most `size`.

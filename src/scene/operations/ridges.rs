@@ -31,12 +31,9 @@ impl Operate for Ridges {
             bail!("ridges need values on a lattice, not data of the kind {}", data.kind())
         };
         let field = Field::find(grid.fields(), &self.field)?;
-        let lowest = match self.min_value {
-            Some(lowest) => lowest,
-            None => {
-                field.floats()?.host()?.iter().copied().filter(|value| value.is_finite()).fold(f32::MIN, f32::max) / 2.0
-            }
-        };
+        let finite = field.floats()?.host()?.iter().copied().filter(|value| value.is_finite());
+        let Some(greatest) = finite.reduce(f32::max) else { bail!("`{}` has no values", field.name) };
+        let lowest = self.min_value.unwrap_or(greatest / 2.0);
         let options = ridges::Ridges { lowest, smoothing: self.smoothing };
         let mut output = OpOutput::counted(ridges::ridges(context.device, grid.lattice(), field, options)?);
         if let Data::Lines(lines) = &output.data {
