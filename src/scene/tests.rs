@@ -149,7 +149,7 @@ fn the_size_of_an_ftle_field_counts_the_ends_of_its_particles() {
     let device = &Device::cpu();
     let operation = operations::ftle::Ftle::new(tracing).into();
     let run = Engine::new(device).run(&operation, &[&Dataset::new(Data::Flow(flow))], &RunControl::default()).unwrap();
-    assert_eq!(Content::new(device, run.result.data).unwrap().bytes(), 48 * 1000);
+    assert_eq!(Content::new(device, run.result.data).unwrap().bytes(), 56 * 1000);
 }
 
 #[test]
