@@ -29,6 +29,8 @@ typedef long long i64;
         MEMBERS(__VA_ARGS__)                \
     }
 
+#define UNLIKELY(condition) __builtin_expect(condition, 0)
+
 CONSTANT(NONE, 0xFFFFFFFF);
 
 #ifdef __CUDACC__

@@ -176,7 +176,8 @@ INLINE void advance_from(const Advance& job, u32 i, Particle<Real> particle, u32
             walker.enter(start_cell, blend);
             continue;
         }
-        if (walker.lost) {
+        // The hint makes the compiler save registers round this call only, instead of all through the loop.
+        if (UNLIKELY(walker.lost)) {
             auto move = careful_step(mesh.by_numbers(), start_cell, interval.method, state, step, blend, blend_step);
             fraction = move.fraction;
             change = S{}.plus(move.change, fraction);
@@ -263,7 +264,7 @@ INLINE void advance(const Advance& job, u32 i, Mesh mesh, const Extras extras) {
 }
 
 template <class Real> INLINE BakedMesh<Real> baked_mesh(const Advance& job) {
-    return {{&job.particle_state.locator}, (const CellFlow<Real>*)job.flows};
+    return {{job.particle_state.locator}, (const CellFlow<Real>*)job.flows};
 }
 
 // For the kernels that serve whatever is to be kept.

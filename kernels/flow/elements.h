@@ -133,11 +133,11 @@ INLINE Polynomial<Triple<Real>> blended_velocity(const Element<Real>& element, c
 
 // The cells of any mesh between two frames; see `FixedCells`.
 template <class Real> struct MovingCells {
-    const CellLocator* locator;
+    CellLocator locator;
     const FramePair* frames;
     INLINE bool moves() const { return frames->from.points; }
     INLINE Cell<Real> cell(u32 index, Real blend) const {
-        Cell<Real> cell = cells_of<Real>(*locator)[index];
+        Cell<Real> cell = cells_of<Real>(locator)[index];
         if (!moves()) {
             return cell;
         }

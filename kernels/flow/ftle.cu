@@ -35,7 +35,7 @@ KERNEL(lattice_middle, Nodes nodes, UVec3 low, UVec3 counts, u32* indices) {
 }
 
 template <class Real> INLINE bool reaches(const CellLocator& locator, u32 cell, DVec3 from, DVec3 to) {
-    Passage<Real> passage = follow_segment<Real>(FixedCells<Real>{&locator}, cell, {from.as<Real>()}, {to.as<Real>()});
+    Passage<Real> passage = follow_segment<Real>(FixedCells<Real>{locator}, cell, {from.as<Real>()}, {to.as<Real>()});
     return !passage.boundary || passage.fraction > Real(0.999);
 }
 

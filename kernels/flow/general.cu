@@ -4,7 +4,7 @@
 
 template <class Real> INLINE void advance_generally(const Advance& job, const FramePair& frames, u32 i) {
     const ParticleState& kept = job.particle_state;
-    GeneralMesh<Real> mesh = {{&kept.locator, &frames}};
+    GeneralMesh<Real> mesh = {{kept.locator, &frames}};
     Extras extras = {kept.samples.times != nullptr, kept.step_states != nullptr, kept.residence.times != nullptr};
     if (kept.gradients) {
         advance<Real, true>(job, i, mesh, extras);

@@ -58,7 +58,7 @@ template <class Real> struct StagedMesh {
 
     INLINE bool moves() const { return false; }
     INLINE Cell<Real> cell(u32 index, Real) const {
-        return *(index & STAGED_BIT ? cells + (index ^ STAGED_BIT) : cells_of<Real>(*whole.locator) + index);
+        return *(index & STAGED_BIT ? cells + (index ^ STAGED_BIT) : cells_of<Real>(whole.locator) + index);
     }
     INLINE Flow flow(u32 index) const {
         return *(index & STAGED_BIT ? flows + (index ^ STAGED_BIT) : whole.flows + index);

@@ -57,7 +57,7 @@ struct PacketWalker {
     INLINE Cell<float> cell(u32 lane) const { return {cells.vector.get(lane), cells.matrix(lane)}; }
 
     INLINE void enter(u32 lane, u32 index) {
-        const Cell<float>& cell = cells_of<float>(*mesh.locator)[index];
+        const Cell<float>& cell = cells_of<float>(mesh.locator)[index];
         const CellFlow<float>& flow = mesh.flows[index];
         indices[lane] = index;
         cells.set(lane, cell.first_corner, cell.inverse);
@@ -80,9 +80,9 @@ struct PacketWalker {
         // All the lanes' next cells are fetched before any is needed.
         for (u32 rest = walking; rest; rest &= rest - 1) {
             u32 lane = lowest_bit(rest);
-            u32 next = cells_of<float>(*mesh.locator)[indices[lane]].neighbors[exits[lane]];
+            u32 next = cells_of<float>(mesh.locator)[indices[lane]].neighbors[exits[lane]];
             exits[lane] = next;
-            prefetch(cells_of<float>(*mesh.locator) + next);
+            prefetch(cells_of<float>(mesh.locator) + next);
             prefetch(&mesh.flows[next].first);
             prefetch(&mesh.flows[next].gradient_change.z);
         }

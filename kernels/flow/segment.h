@@ -3,10 +3,12 @@
 #include "cells.h"
 
 // The cells of a mesh that stands still. One that moves has the same members, and `blend` is then the time.
+// The locator is a copy. If a pointer to a kernel's argument reached a function that is not inlined, all the arguments
+// would be loaded into registers instead of being read as constants, and the stepping loop would spill.
 template <class Real> struct FixedCells {
-    const CellLocator* locator;
+    CellLocator locator;
     INLINE bool moves() const { return false; }
-    INLINE Cell<Real> cell(u32 index, Real) const { return cells_of<Real>(*locator)[index]; }
+    INLINE Cell<Real> cell(u32 index, Real) const { return cells_of<Real>(locator)[index]; }
 };
 
 // A place at a time.
@@ -48,11 +50,19 @@ template <class Real> INLINE u32 exit_face(const Cell<Real>& cell, Triple<Real> 
     return face;
 }
 
+// The tets of a concave cell may fold over one another, and lead a segment round in a circle. Its end is then looked
+// up.
+template <class Real> NOINLINE u32 cell_past_fold(const CellLocator& locator, Triple<Real> end) {
+    return locate<Real>(locator, end.template as<double>(), 0);
+}
+
 template <class Real, class Cells>
 NOINLINE Passage<Real> follow_segment(Cells cells, u32 index, Event<Real> from, Event<Real> to) {
     Real covered = 0;
     Triple<Real> shift = {};
-    for (u32 hop = 0; hop < 20000; hop++) {
+    // A circle is found by comparing with the cell at the last power of two of hops (Brent, 1980).
+    u32 landmark = index;
+    for (u32 hop = 1; hop < 20000; hop++) {
         Cell<Real> cell = cells.cell(index, from.blend);
         Triple<Real> start = cell.weights(from.position + shift);
         Triple<Real> end = (cells.moves() ? cells.cell(index, to.blend) : cell).weights(to.position + shift);
@@ -64,22 +74,32 @@ NOINLINE Passage<Real> follow_segment(Cells cells, u32 index, Event<Real> from, 
         Real before = most(weight_of(start, face), Real(0));
         Real crossing = before / (before - weight_of(end, face));
         covered = most(covered, crossing);
-        u32 next = cells_of<Real>(*cells.locator)[index].neighbors[face];
+        u32 next = cells_of<Real>(cells.locator)[index].neighbors[face];
         if (is_seam(next)) {
             // A little towards the face's middle, so that what lies beyond its rim is not missed.
             Triple<Real> place =
                 mix(clamped_weights(mix(start, end, crossing)), face_center_weights<Real>(face), Real(1e-3));
-            DVec3 jump = cells.locator->shifts[next - SEAM];
-            next = cell_beyond(*cells.locator, 4 * index + face, place, jump, MOST_SEAM_TRIES);
+            DVec3 jump = cells.locator.shifts[next - SEAM];
+            next = cell_beyond(cells.locator, 4 * index + face, place, jump, MOST_SEAM_TRIES);
             if (next == NONE) {
                 return {index, OPENING, face, covered, shift};
             }
             shift += jump.as<Real>();
+            // A periodic domain may rightly lead back to the same cell.
+            landmark = dot(jump, jump) > 0 ? NONE : landmark;
         }
         if (!is_cell(next)) {
             return {index, next, face, covered, shift};
         }
+        if (next == landmark) {
+            u32 found = cells.moves() ? NONE : cell_past_fold(cells.locator, to.position + shift);
+            if (found != NONE) {
+                return {found, 0, NONE, 1, shift};
+            }
+            break;
+        }
         index = next;
+        landmark = hop & (hop - 1) ? landmark : index;
     }
     return {index, WALL, NONE, covered, shift};
 }

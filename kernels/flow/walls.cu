@@ -24,7 +24,7 @@ INLINE DVec3 shear_at(const CellLocator& locator, const FramePair& frames, const
             u32 point = frames.elements.tets[face / 4].corners[place];
             corner = (walls.twins ? walls.twins[point] : point) == walls.points[vertex] ? place : corner;
         }
-        Cell<float> cell = MovingCells<float>{&locator, &frames}.cell(face / 4, blend);
+        Cell<float> cell = MovingCells<float>{locator, &frames}.cell(face / 4, blend);
         Element<float> element = Element<float>::of(frames.elements, face / 4);
         Polynomial<Vec3> velocities = element.fit([&](u32 point) {
             bool rests = walls.at_rest && walls.at_rest[point];
@@ -64,7 +64,7 @@ KERNEL(face_flow_rates, CellLocator locator, FramePair frames, const u32* faces,
     if (cells_of<float>(locator)[index].is_flat()) {
         return;
     }
-    Cell<float> cell = MovingCells<float>{&locator, &frames}.cell(index, 0);
+    Cell<float> cell = MovingCells<float>{locator, &frames}.cell(index, 0);
     Element<float> element = Element<float>::of(frames.elements, index);
     Polynomial<Vec3> velocities = blended_velocity(element, frames, 0.f);
     Vec3 sum = {};

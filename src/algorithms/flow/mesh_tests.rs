@@ -44,6 +44,18 @@ fn particles_cross_a_seam_between_blocks_that_do_not_match(device: &Device) -> R
     Ok(())
 }
 
+fn particles_get_past_tets_that_fold_over_one_another(device: &Device) -> Result<()> {
+    let (mut points, tets) = cube_of_tets(6, |_| true);
+    let middle = points.len() / 2;
+    points[middle] += DVec3::new(0.45, 0.1, -0.05);
+    let flow = flow_on((points, tets), &[0.0], |_, _| DVec3::Y);
+    let seeds: Vec<DVec3> = scatter(0.4).iter().map(|seed| seed + DVec3::new(0.2, -0.55, 0.0)).collect();
+    assert_arrive(&ends(device, &flow, &Boundaries::default(), &seeds, over(1.1, 0.02))?, &seeds, |seed| {
+        seed + 1.1 * DVec3::Y
+    });
+    Ok(())
+}
+
 fn wrapped_particles_come_back_and_their_ends_are_unwrapped(device: &Device) -> Result<()> {
     let field = |point: DVec3| DVec3::new(1.0 + point.y / 2.0, 0.0, -0.7);
     let flow = flow_on(cube_of_tets(4, |_| true), &[0.0], |point, _| field(point));
@@ -128,4 +140,5 @@ on_both_backends!(
     a_quadratic_cell_carries_a_parabola_exactly,
     particles_follow_their_fluid_through_a_mesh_that_moves,
     a_limit_on_memory_changes_no_byte,
+    particles_get_past_tets_that_fold_over_one_another,
 );
