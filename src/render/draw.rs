@@ -183,13 +183,18 @@ impl Draw {
         Self { coloring: BY_FIELD, ..self }
     }
 
+    /// Nearer by a fraction of its distance, at the same place in the image.
+    pub fn lifted(self, fraction: f32) -> Self {
+        let nearer = if self.parallel > 0.0 {
+            Mat4::from_translation(Vec3::NEG_Z * 10.0 * fraction * self.parallel)
+        } else {
+            Mat4::from_scale(Vec3::splat(1.0 - fraction))
+        };
+        Self { camera_from_local: nearer * self.camera_from_local, ..self }
+    }
+
     /// For the selected part of the layer.
     pub fn highlighted(self) -> Self {
-        let nearer = if self.parallel > 0.0 {
-            Mat4::from_translation(Vec3::NEG_Z * 10.0 * HIGHLIGHT_LIFT * self.parallel)
-        } else {
-            Mat4::from_scale(Vec3::splat(1.0 - HIGHLIGHT_LIFT))
-        };
-        Self { camera_from_local: nearer * self.camera_from_local, ..self.in_color(from_bytes(HIGHLIGHT, 1.0)) }
+        self.lifted(HIGHLIGHT_LIFT).in_color(from_bytes(HIGHLIGHT, 1.0))
     }
 }

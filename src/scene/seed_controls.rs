@@ -52,7 +52,7 @@ pub fn edit(ui: &mut dyn Controls, seeding: &mut Seeding, flow: &TetFlow, finest
             if let Some(axis) = plane.filter(|_| size.min_element() > 0.0)
                 && ui.switch("Oblique", OBLIQUE_TIP, &mut false)
             {
-                let edges = [[1, 2], [2, 0], [0, 1]][axis].map(|along| DVec3::AXES[along] * bounds.size());
+                let edges = [[1, 2], [0, 2], [0, 1]][axis].map(|along| DVec3::AXES[along] * bounds.size());
                 *seeding = Seeding::slice(bounds.center(), edges, resolution);
             }
         }

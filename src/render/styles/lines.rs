@@ -14,6 +14,8 @@ const TRAILS: u32 = 1;
 const HEADS: u32 = 2;
 /// A trail covers this fraction of the duration.
 const TRAIL_FRACTION: f64 = 0.06;
+/// Lines often lie in a slice, as its ridges do, and must be drawn in front of it.
+const LIFT: f32 = 2e-3;
 /// 96 MB of positions, under the 128 MB that every adapter can bind.
 const POINTS_PER_PAGE: u32 = 1 << 23;
 /// Every adapter can bind from a multiple of this many points.
@@ -60,7 +62,7 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
         Some(ages) => buffer_cache.get(interop, ages.floats()?)?,
         None => positions.clone(),
     };
-    let draw = &Draw::layer(context, content, style, vertices.origin());
+    let draw = &Draw::layer(context, content, style, vertices.origin()).lifted(LIFT);
     let every = if context.view.live && gpu.is_software() { count.div_ceil(MOST_SEGMENTS_IN_SOFTWARE) } else { 1 };
     let mut params = LinesParams { start_count: lines.starts().len() as u32, every, ..Zeroable::zeroed() };
     let mut parts = &[WHOLE][..];

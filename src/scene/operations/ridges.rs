@@ -102,6 +102,7 @@ impl Operate for Ridges {
     /// In their field's colours they would not be seen on it.
     fn first_style(&self, style: &mut Style) {
         style.field = None;
-        style.color = [96, 224, 255];
+        style.color = [0, 176, 216];
+        style.width = 3.0;
     }
 }

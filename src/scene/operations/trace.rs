@@ -85,7 +85,13 @@ impl Operate for Trace {
         let duration = self.tracing.timing.duration.map_or(1.0, f64::abs);
         let tip = "Seeds start again and again";
         optional(ui, "Streaklines", tip, &mut self.release_every, duration / 100.0, |ui, every| {
-            log_slider(ui.in_unit(Unit::Time), "Release every", "", every, duration / 1000.0..=duration);
+            log_slider(
+                ui.in_unit(Unit::Time),
+                "Every",
+                "The time between two releases",
+                every,
+                duration / 1000.0..=duration,
+            );
         });
         tracing_controls::edit(ui, &mut self.tracing, None, flow);
     }
