@@ -63,12 +63,16 @@ struct Domain {
 }
 
 impl Domain {
-    /// The names of the files that may be fields. Those that end in `_0` are an earlier step's.
+    /// The names of the files that may be fields. Those that end in `_0` are an earlier step's, and `uniform` is a
+    /// link to a folder, which some copies turn into a file.
     fn field_names(folder: &Path) -> Result<BTreeSet<String>> {
         let is_plain =
             |name: &str| !name.starts_with('.') && ["~", "_0", ".orig", ".bak"].iter().all(|end| !name.ends_with(end));
         let files = names_in(folder)?.into_iter().filter(|name| folder.join(name).is_file());
-        Ok(files.map(|name| name.trim_end_matches(".gz").to_owned()).filter(|name| is_plain(name)).collect())
+        Ok(files
+            .map(|name| name.trim_end_matches(".gz").to_owned())
+            .filter(|name| is_plain(name) && name != "uniform")
+            .collect())
     }
 
     fn pieces(&self, time: &Time, velocity_name: &str, reading: &Reading) -> Result<Vec<Piece>> {
