@@ -4,6 +4,8 @@ use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const NO_MEMORY: &str = "not enough memory";
+
 /// Why something could not be done.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -25,8 +27,14 @@ pub enum Error {
 impl Error {
     #[doc(hidden)]
     pub fn out_of_memory(on_gpu: bool, bytes: usize) -> Self {
-        let text = |side| format!("not enough memory on the {side} for another {} MB", bytes.div_ceil(1 << 20));
+        let text = |side| format!("{NO_MEMORY} on the {side} for another {} MB", bytes.div_ceil(1 << 20));
         if on_gpu { Self::OnGpu(text("GPU")) } else { Self::Failed(text("host")) }
+    }
+
+    /// Whether less work at a time might succeed.
+    #[doc(hidden)]
+    pub fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::Failed(text) | Self::OnGpu(text) if text.starts_with(NO_MEMORY))
     }
 
     #[doc(hidden)]

@@ -23,7 +23,7 @@ macro_rules! on_both_backends {
 
 pub use on_both_backends;
 
-use crate::data::{Camera, Field, Frame, Points, SH_C0, Scalar, Splat, Splats, TetFlow};
+use crate::data::{Bounds, Camera, Data, Field, Frame, Mesh, Points, SH_C0, Scalar, Splat, Splats, TetFlow, concat};
 use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, Vec3, Vec4};
 
 pub fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
@@ -57,6 +57,68 @@ pub fn sphere(count: usize) -> Points {
     let mut points: Vec<Vec3> = (0..count).map(point).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut points);
     cloud(points.clone()).with_normals(points).unwrap()
+}
+
+/// Two triangles for each cell of a grid of `sides` cells, whose vertices `place` puts. With `wraps`, it is closed.
+fn grid_mesh(sides: UVec2, wraps: bool, place: impl Fn(DVec2) -> DVec3 + Sync) -> Mesh {
+    let counts = sides + u32::from(!wraps);
+    let number = |x: u32, y: u32| y % counts.y * counts.x + x % counts.x;
+    let mut triangles = Vec::new();
+    for y in 0..sides.y {
+        for x in 0..sides.x {
+            triangles.push(UVec3::new(number(x, y), number(x + 1, y), number(x + 1, y + 1)));
+            triangles.push(UVec3::new(number(x, y), number(x + 1, y + 1), number(x, y + 1)));
+        }
+    }
+    let fractions = |index: u32| UVec2::new(index % counts.x, index / counts.x).as_dvec2() / sides.as_dvec2();
+    let vertices = Points::from_fn(counts.element_product() as usize, |index| place(fractions(index as u32)));
+    Mesh::new(vertices.rounded(), triangles).unwrap()
+}
+
+/// Over the square from -1 to 1, facing up.
+pub fn sheet_of(cells: u32, height: impl Fn(DVec2) -> f64 + Sync) -> Mesh {
+    grid_mesh(UVec2::splat(cells), false, |at| (2.0 * at - 1.0).extend(height(2.0 * at - 1.0)))
+}
+
+/// Of radius 1 about z, facing outwards.
+pub fn torus(around: u32, across: u32, tube: f64) -> Mesh {
+    grid_mesh(UVec2::new(around, across), true, |at| {
+        let [ring, section] = at.to_array().map(|turns| DVec2::from_angle(turns * std::f64::consts::TAU));
+        (ring * (1.0 + tube * section.x)).extend(tube * section.y)
+    })
+}
+
+/// A box that faces outwards.
+pub fn cuboid(low: DVec3, high: DVec3) -> Mesh {
+    let corners = Bounds { low, high }.corners();
+    let faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]];
+    let triangles = faces.iter().flat_map(|&[a, b, c, d]| [UVec3::new(a, b, c), UVec3::new(a, c, d)]);
+    Mesh::new(Points::from_fn(8, |index| corners[index]), triangles.collect()).unwrap()
+}
+
+/// The same vertices with other triangles.
+pub fn with_triangles(mesh: &Mesh, change: impl FnOnce(&mut Vec<UVec3>)) -> Mesh {
+    let mut triangles = mesh.triangles().host().unwrap().to_vec();
+    change(&mut triangles);
+    Mesh::new(mesh.vertices().clone(), triangles).unwrap()
+}
+
+pub fn inside_out(mesh: &Mesh) -> Mesh {
+    with_triangles(mesh, |triangles| *triangles = triangles.iter().map(|t| UVec3::new(t.x, t.z, t.y)).collect())
+}
+
+/// Every triangle with corners of its own.
+pub fn soup(mesh: &Mesh) -> Mesh {
+    let corners: &[u32] = bytemuck::cast_slice(mesh.triangles().host().unwrap());
+    let coordinates = mesh.vertices().coordinates().unwrap();
+    let vertices = Points::from_fn(corners.len(), |index| coordinates.get(corners[index] as usize));
+    Mesh::new(vertices, (0..corners.len() as u32 / 3).map(|face| UVec3::new(0, 1, 2) + 3 * face).collect()).unwrap()
+}
+
+pub fn joined(meshes: &[Mesh]) -> Mesh {
+    let parts: Vec<Data> = meshes.iter().cloned().map(Data::Mesh).collect();
+    let Ok(Data::Mesh(mesh)) = concat(&parts.iter().collect::<Vec<_>>(), &mut Vec::new()) else { unreachable!() };
+    mesh
 }
 
 /// The cube from -1 to 1 as jittered tets, less the small cubes whose centres `keep` refuses.

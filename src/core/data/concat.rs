@@ -1,8 +1,8 @@
 //! Joining clouds, meshes or splats into one, end to end, with all that they carry.
 
-use super::{Data, Field, MAX_ELEMENTS, Mesh, Points, Scalar, Splats, UniqueNames, Warnings};
+use super::{Data, ExactColors, Field, MAX_ELEMENTS, Mesh, Points, Scalar, Splats, Texture, UniqueNames, Warnings};
 use crate::compute::Array;
-use crate::error::{Result, ensure, failure};
+use crate::error::{Error, Result, ensure, failure};
 use bytemuck::Pod;
 use glam::Vec3;
 
@@ -79,6 +79,48 @@ fn concat_fields(tables: &[FieldTable], partial: &mut Vec<String>) -> Result<Vec
     Ok(joined)
 }
 
+/// The fields of the parts as one, if they all have one of the same shape.
+fn concat_alike<'a>(parts: &[&'a Points], field_of: impl Fn(&'a Points) -> Option<&'a Field>) -> Result<Option<Field>> {
+    let Some(first) = field_of(parts[0]) else { return Ok(None) };
+    let mut tables = Vec::new();
+    for part in parts {
+        let Some(field) = field_of(part).filter(|field| is_alike(field, first)) else { return Ok(None) };
+        tables.push(FieldTable { fields: std::slice::from_ref(field), rows: part.len() });
+    }
+    concat_field(&tables, first, first.name.clone()).map(Some)
+}
+
+/// Colours of different scales become 16 bits a channel.
+fn concat_exact_colors(parts: &[&Points]) -> Result<Option<ExactColors>> {
+    let Some(&ExactColors { full_scale, .. }) = parts.iter().find_map(|part| part.exact_colors()) else {
+        return Ok(None);
+    };
+    let alike = concat_alike(parts, |part| {
+        part.exact_colors().filter(|exact| exact.full_scale == full_scale).map(|exact| &exact.channels)
+    })?;
+    if let Some(channels) = alike {
+        return Ok(Some(ExactColors { channels, full_scale }));
+    }
+    let mut bytes = Vec::new();
+    for part in parts {
+        let exact = part.exact_colors().map(|exact| Ok::<_, Error>((exact.channels.numbers()?, exact.full_scale)));
+        let exact = exact.transpose()?;
+        let colors = part.colors().map(Array::host).transpose()?;
+        let widened = Field::from_fn("", Scalar::U16, part.len(), 3, |row, channel| match exact {
+            Some((numbers, white)) => (numbers.get(row, channel) * 65535.0 / white).round(),
+            None => 257.0 * f64::from(colors.map_or(GREY, |colors| colors[row]).to_le_bytes()[channel]),
+        })?;
+        bytes.extend_from_slice(widened.numbers()?.bytes);
+    }
+    Ok(Some(ExactColors { channels: Field::from_bytes("colors", Scalar::U16, 3, bytes)?, full_scale: 65535.0 }))
+}
+
+fn mixes_gps_times(parts: &[&Points]) -> bool {
+    let timed = parts.iter().filter(|part| part.fields().iter().any(|field| field.name == "gps_time"));
+    let kinds: Vec<bool> = timed.filter_map(|part| Some(part.las_header()?.has_standard_time())).collect();
+    kinds.contains(&true) && kinds.contains(&false)
+}
+
 fn concat_points(parts: &[&Points], partial: &mut Vec<String>) -> Result<Points> {
     let count: usize = parts.iter().map(|part| part.len()).sum();
     ensure!(count <= MAX_ELEMENTS, "together they are past the limit of {MAX_ELEMENTS} points");
@@ -89,7 +131,13 @@ fn concat_points(parts: &[&Points], partial: &mut Vec<String>) -> Result<Points>
         positions.extend((0..part.len()).map(|index| coordinates.get(index)));
     }
     let tables: Vec<_> = parts.iter().map(|part| FieldTable { fields: part.fields(), rows: part.len() }).collect();
+    let mut provenances = parts.iter().filter_map(|part| part.provenance());
+    let provenance = provenances.next().map(|first| provenances.fold(first.clone(), super::Provenance::joined));
     let joined = Points {
+        exact_normals: concat_alike(parts, Points::exact_normals)?,
+        exact_colors: concat_exact_colors(parts)?,
+        provenance: provenance.map(Into::into),
+        up: parts.iter().find_map(|part| part.up),
         normals: concat_arrays(parts, Vec3::ZERO, Points::normals)?,
         colors: concat_arrays(parts, GREY, Points::colors)?,
         fields: concat_fields(&tables, partial)?,
@@ -114,7 +162,9 @@ fn concat_faces(vertices: Points, meshes: &[&Mesh], partial: &mut Vec<String>) -
         tables.push(FieldTable { fields: &mesh.face_fields, rows: mesh.triangles.len() });
         first_vertex += mesh.vertices.len() as u32;
     }
-    Mesh::new(vertices, triangles)?.with_face_fields(concat_fields(&tables, partial)?)
+    let textures: Vec<_> = meshes.iter().map(|mesh| (mesh.texture(), mesh.triangles.len())).collect();
+    let joined = Mesh::new(vertices, triangles)?.with_texture(Texture::concat(&textures)?)?;
+    joined.with_face_fields(concat_fields(&tables, partial)?)
 }
 
 /// Splats, or a mesh, if all the parts are; else a cloud. What only some of them carry is NaN, zero or grey elsewhere.
@@ -150,7 +200,11 @@ pub fn concat(all: &[&Data], warnings: &mut Warnings) -> Result<Data> {
             .push(format!("Only some of the parts have: {names}. The others get no value, or 0 for a whole number."));
     }
     if (1..all.len()).contains(&meshes.len()) {
-        warnings.push("Not every part is a mesh, so the triangles were left out.".into());
+        let texture = if meshes.iter().any(|mesh| mesh.texture.is_some()) { " and their texture" } else { "" };
+        warnings.push(format!("Not every part is a mesh, so the triangles{texture} were left out."));
+    }
+    if mixes_gps_times(&parts) {
+        warnings.push("Some parts count GPS time by the week and others do not, so their times do not compare.".into());
     }
     if parts.iter().any(|part| part.crs.is_some() && part.crs != crs) {
         let advice = "Nothing was reprojected, so check that they belong together.";

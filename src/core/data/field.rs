@@ -41,11 +41,19 @@ pub struct Numbers<'a> {
 
 impl<'a> Numbers<'a> {
     /// The bytes of one value.
+    #[inline]
     pub fn cell(&self, row: usize, component: usize) -> &'a [u8] {
         let size = self.scalar.size();
         &self.bytes[(row * self.components + component) * size..][..size]
     }
 
+    /// The bytes of all the components.
+    pub fn row(&self, row: usize) -> &'a [u8] {
+        let size = self.components * self.scalar.size();
+        &self.bytes[row * size..][..size]
+    }
+
+    #[inline]
     pub fn get(&self, row: usize, component: usize) -> f64 {
         self.scalar.read(self.cell(row, component), false)
     }

@@ -15,12 +15,15 @@ mod names;
 mod particles;
 mod patch;
 mod points;
+mod provenance;
 mod scalar;
 mod select;
 mod splats;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod tree;
+mod weld;
 
 pub use bounds::{Bounds, HalfSpace};
 pub use camera::{Camera, NamedCamera};
@@ -31,16 +34,19 @@ pub use frames::{Frame, FrameSource, Frames, Scan, Scanned, SolverFields};
 pub use kind::Kind;
 pub use lattice::{Grid, Lattice};
 pub use lines::Lines;
-pub use mesh::{Mesh, weld};
+pub use mesh::Mesh;
 pub use motion::Motion;
 pub use names::UniqueNames;
 pub use particles::{Exits, Particles, Seeds};
 pub use patch::{Patch, PatchKind, area_vector, smooth_regions};
-pub use points::{Coordinates, CrsRecord, Points, pack_color};
+pub use points::{Coordinates, CrsRecord, Points, bulk_among_strays, pack_color};
+pub use provenance::{ExactColors, LasHeader, LasRecord, Provenance};
 pub use scalar::Scalar;
 pub use select::select_fields;
 pub use splats::{SH_C0, Splat, Splats};
+pub use texture::{ImageFormat, Texture, TextureImage};
 pub use tree::{Branch, NodeFile};
+pub use weld::weld;
 
 use crate::compute::{AnyArray, Array};
 use crate::error::Result;
@@ -93,6 +99,18 @@ impl Data {
 
     pub fn triangles(&self) -> Option<&Array<glam::UVec3>> {
         if let Self::Mesh(mesh) = self { Some(&mesh.triangles) } else { None }
+    }
+
+    pub fn texture(&self) -> Option<&Texture> {
+        if let Self::Mesh(mesh) = self { mesh.texture() } else { None }
+    }
+
+    /// The same cloud or mesh with as many other points.
+    pub fn with_points(&self, points: Points) -> Result<Self> {
+        match self {
+            Self::Mesh(mesh) => mesh.with_vertices(points).map(Self::Mesh),
+            _ => Ok(Self::Points(points)),
+        }
     }
 
     pub fn particles(&self) -> Option<&Particles> {
@@ -196,9 +214,7 @@ impl Data {
         let mut arrays = self.arrays();
         let typed_fields = self.all_fields().filter(|field| field.as_floats().is_none());
         let mut bytes: usize = typed_fields.map(Field::bytes).sum();
-        if let Some(exact) = self.points().and_then(|points| points.exact.as_ref()) {
-            arrays.push(exact);
-        }
+        bytes += self.points().map_or(0, Points::exact_bytes) + self.texture().map_or(0, Texture::bytes);
         if let Some(particles) = self.particles() {
             if !matches!(self, Self::Particles(_)) {
                 arrays.push(&particles.ends);

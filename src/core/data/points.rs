@@ -1,8 +1,8 @@
 //! Points, with all that they carry. Whatever a `Points` holds has one row for each of them.
 
 use super::field::check_rows;
-use super::{Bounds, Field};
-use crate::compute::Array;
+use super::{Bounds, ExactColors, Field, LasHeader, Provenance};
+use crate::compute::{AnyArray, Array, sample_indices};
 use crate::error::{Result, ensure};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
@@ -17,8 +17,13 @@ pub struct Points {
     pub(super) exact: Option<Array<DVec3>>,
     pub(super) normals: Option<Array<Vec3>>,
     pub(super) colors: Option<Array<u32>>,
+    /// The normals and the colours in their file's types, where those are not ours. They go when the others are replaced.
+    pub(super) exact_normals: Option<Field>,
+    pub(super) exact_colors: Option<ExactColors>,
     pub(super) fields: Vec<Field>,
     pub(super) crs: Option<Arc<[CrsRecord]>>,
+    pub(super) provenance: Option<Arc<Provenance>>,
+    pub(super) up: Option<DVec3>,
 }
 
 /// GeoTIFF keys or well-known text, as LAS numbers and stores them.
@@ -26,6 +31,11 @@ pub struct Points {
 pub struct CrsRecord {
     pub id: u16,
     pub bytes: Vec<u8>,
+}
+
+impl CrsRecord {
+    pub const GEO_KEYS: u16 = 34735;
+    pub const WKT: u16 = 2112;
 }
 
 /// The points' places in the data's own coordinates, with every digit that is known.
@@ -56,16 +66,39 @@ pub fn pack_color(color: Vec3) -> u32 {
     u32::from_le_bytes([red, green, blue, 255])
 }
 
+/// The box of the bulk of some points, where a few strays lie far outside it. Scanners write 0,0,0 for a ray that never
+/// came back, so any number of those count as strays.
+pub fn bulk_among_strays(count: usize, position: impl Fn(usize) -> DVec3, whole: Bounds) -> Option<Bounds> {
+    const SAMPLE_SIZE: usize = 4096;
+    /// Of the sample, at either end of each axis.
+    const TAIL: f64 = 0.02;
+    /// How many times larger than the bulk the whole must be.
+    const FAR: f64 = 32.0;
+    let mut sample: Vec<DVec3> =
+        sample_indices(count, SAMPLE_SIZE).iter().map(|&index| position(index as usize)).collect();
+    sample.retain(|point| point.is_finite() && *point != DVec3::ZERO);
+    let skipped = (sample.len() as f64 * TAIL) as usize;
+    let mut bulk = Bounds::EMPTY;
+    for axis in 0..3 {
+        sample.sort_by(|a, b| a[axis].total_cmp(&b[axis]));
+        bulk.low[axis] = sample.get(skipped)?[axis];
+        bulk.high[axis] = sample[sample.len() - 1 - skipped][axis];
+    }
+    let size = bulk.size().max_element();
+    (size > 0.0 && whole.size().max_element() > FAR * size).then_some(bulk)
+}
+
 impl Points {
     pub fn new(origin: DVec3, positions: impl Into<Array<Vec3>>) -> Self {
         Self { origin, positions: positions.into(), ..Self::default() }
     }
 
-    /// Chooses an origin, and keeps every digit.
+    /// Chooses an origin near the bulk of them, and keeps every digit.
     pub fn from_fn(count: usize, position: impl Fn(usize) -> DVec3 + Sync) -> Self {
         let all = || (0..count).into_par_iter().map(&position);
         let finite = all().filter(|point| point.is_finite()).map(|point| Bounds::of([point]));
-        let origin = finite.reduce(|| Bounds::EMPTY, Bounds::join).origin();
+        let whole = finite.reduce(|| Bounds::EMPTY, Bounds::join);
+        let origin = bulk_among_strays(count, &position, whole).unwrap_or(whole).origin();
         let offsets: Vec<Vec3> = all().map(|point| (point - origin).as_vec3()).collect();
         let loses_digits =
             all().zip(&offsets).any(|(point, offset)| point.is_finite() && origin + offset.as_dvec3() != point);
@@ -85,6 +118,16 @@ impl Points {
         Ok(Self { origin, positions, exact: None, ..self.clone() })
     }
 
+    /// The same points at the places of as many others, with every digit of those.
+    pub fn placed_like(&self, places: Self) -> Result<Self> {
+        Ok(Self { exact: places.exact, ..self.moved_to(places.origin, places.positions)? })
+    }
+
+    /// For new points that were made from others, and so are in their coordinate system.
+    pub fn in_system_of(self, source: &Self) -> Self {
+        Self { crs: source.crs.clone(), up: source.up, ..self }
+    }
+
     fn check_count(&self, count: usize, what: &str) -> Result<()> {
         ensure!(count == self.len(), "there are {count} {what} for {} points", self.len());
         Ok(())
@@ -93,21 +136,33 @@ impl Points {
     pub fn with_normals(self, normals: impl Into<Array<Vec3>>) -> Result<Self> {
         let normals = normals.into();
         self.check_count(normals.len(), "normals")?;
-        Ok(Self { normals: Some(normals), ..self })
+        Ok(Self { normals: Some(normals), exact_normals: None, ..self })
     }
 
     pub fn without_normals(self) -> Self {
-        Self { normals: None, ..self }
+        Self { normals: None, exact_normals: None, ..self }
+    }
+
+    /// The normals that it has already, in another type.
+    pub fn with_exact_normals(self, exact: Field) -> Result<Self> {
+        self.check_count(exact.len(), "normals")?;
+        Ok(Self { exact_normals: Some(exact), ..self })
+    }
+
+    /// The colours that it has already, in another type.
+    pub fn with_exact_colors(self, exact: ExactColors) -> Result<Self> {
+        self.check_count(exact.channels.len(), "colours")?;
+        Ok(Self { exact_colors: Some(exact), ..self })
     }
 
     pub fn with_colors(self, colors: impl Into<Array<u32>>) -> Result<Self> {
         let colors = colors.into();
         self.check_count(colors.len(), "colours")?;
-        Ok(Self { colors: Some(colors), ..self })
+        Ok(Self { colors: Some(colors), exact_colors: None, ..self })
     }
 
     pub fn without_colors(self) -> Self {
-        Self { colors: None, ..self }
+        Self { colors: None, exact_colors: None, ..self }
     }
 
     /// It replaces a field of its name, and comes last.
@@ -128,6 +183,14 @@ impl Points {
         Self { crs, ..self }
     }
 
+    pub fn with_provenance(self, provenance: Provenance) -> Self {
+        Self { provenance: Some(Arc::new(provenance)), ..self }
+    }
+
+    pub fn with_up(self, up: Option<DVec3>) -> Self {
+        Self { up, ..self }
+    }
+
     pub fn len(&self) -> usize {
         self.positions.len()
     }
@@ -145,6 +208,11 @@ impl Points {
         &self.positions
     }
 
+    /// Whether their coordinates have digits that the offsets lack.
+    pub fn is_finer_than_offsets(&self) -> bool {
+        self.exact.is_some()
+    }
+
     pub fn coordinates(&self) -> Result<Coordinates<'_>> {
         let exact = self.exact.as_ref().map(Array::host).transpose()?;
         Ok(Coordinates { origin: self.origin, offsets: self.positions.host()?, exact })
@@ -158,6 +226,33 @@ impl Points {
     /// See `pack_color`.
     pub fn colors(&self) -> Option<&Array<u32>> {
         self.colors.as_ref()
+    }
+
+    pub fn exact_normals(&self) -> Option<&Field> {
+        self.exact_normals.as_ref()
+    }
+
+    pub fn exact_colors(&self) -> Option<&ExactColors> {
+        self.exact_colors.as_ref()
+    }
+
+    /// The memory of all that is kept with more digits than kernels see.
+    pub(super) fn exact_bytes(&self) -> usize {
+        let fields = self.exact_normals.iter().chain(self.exact_colors.iter().map(|exact| &exact.channels));
+        self.exact.as_ref().map_or(0, AnyArray::bytes) + fields.map(Field::bytes).sum::<usize>()
+    }
+
+    pub fn provenance(&self) -> Option<&Provenance> {
+        self.provenance.as_deref()
+    }
+
+    pub fn las_header(&self) -> Option<&LasHeader> {
+        if let Some(Provenance::Las(header)) = self.provenance() { Some(header) } else { None }
+    }
+
+    /// Towards the sky, where the format or the user says.
+    pub fn up(&self) -> Option<DVec3> {
+        self.up
     }
 
     pub fn fields(&self) -> &[Field] {

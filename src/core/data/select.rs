@@ -1,6 +1,6 @@
 //! Taking some of the points or faces. Whatever drops or reorders elements does it here, so that nothing they carry is lost.
 
-use super::{Field, Mesh, Points};
+use super::{ExactColors, Field, Mesh, Points};
 use crate::compute::{Array, Buffer, Device};
 use crate::error::Result;
 use bytemuck::Pod;
@@ -11,7 +11,7 @@ fn gather<T: Pod + Send + Sync>(device: &Device, array: &Array<T>, indices: &Arr
 }
 
 /// For the arrays that no kernel reads.
-fn gather_on_host<T: Pod + Send + Sync>(array: &Array<T>, indices: &Array<u32>) -> Result<Array<T>> {
+pub(super) fn gather_on_host<T: Pod + Send + Sync>(array: &Array<T>, indices: &Array<u32>) -> Result<Array<T>> {
     let values = array.host()?;
     Ok(indices.host()?.par_iter().map(|&index| values[index as usize]).collect::<Vec<T>>().into())
 }
@@ -38,6 +38,9 @@ impl Points {
     /// The points with these indices.
     pub fn select(&self, device: &Device, indices: &Buffer<u32>) -> Result<Self> {
         let indices = &Array::from(indices.clone());
+        let select_colors = |exact: &ExactColors| -> Result<ExactColors> {
+            Ok(ExactColors { channels: exact.channels.select(device, indices)?, ..*exact })
+        };
         Ok(Self {
             origin: self.origin,
             positions: gather(device, &self.positions, indices)?,
@@ -45,7 +48,11 @@ impl Points {
             normals: self.normals().map(|normals| gather(device, normals, indices)).transpose()?,
             colors: self.colors().map(|colors| gather(device, colors, indices)).transpose()?,
             fields: select_fields(device, &self.fields, indices)?,
+            exact_normals: self.exact_normals().map(|exact| exact.select(device, indices)).transpose()?,
+            exact_colors: self.exact_colors().map(select_colors).transpose()?,
             crs: self.crs.clone(),
+            provenance: self.provenance.clone(),
+            up: self.up,
         })
     }
 }
@@ -55,10 +62,12 @@ impl Mesh {
     pub fn select(&self, device: &Device, vertices: &Buffer<u32>, faces: &Buffer<u32>) -> Result<Self> {
         let corners = device.gather(&self.triangles.on(device)?, faces)?.cast::<u32>();
         let new_indices = device.invert(vertices, self.vertices.len() as u32)?;
+        let faces = &Array::from(faces.clone());
         Ok(Self {
             vertices: self.vertices.select(device, vertices)?,
             triangles: device.gather(&new_indices, &corners)?.cast().into(),
-            face_fields: select_fields(device, &self.face_fields, &faces.clone().into())?,
+            face_fields: select_fields(device, &self.face_fields, faces)?,
+            texture: self.texture().map(|texture| texture.select(faces)).transpose()?,
         })
     }
 }
