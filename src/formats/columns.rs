@@ -2,8 +2,11 @@
 
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
-use tetrascope_core::compute::Device;
-use tetrascope_core::data::{Data, Field, MAX_ELEMENTS, Mesh, Points, Scalar, UniqueNames, Warnings, pack_color};
+use tetrascope_core::compute::{Array, Device};
+use tetrascope_core::data::{
+    Data, ExactColors, Field, MAX_ELEMENTS, Mesh, Numbers, Points, Provenance, Scalar, UniqueNames, Warnings,
+    pack_color,
+};
 use tetrascope_core::error::{Result, bail, ensure};
 
 /// By the names that PLY and VTK use.
@@ -80,7 +83,8 @@ const NORMAL_NAMES: &[[&str; 3]] = &[
     ["normals_0", "normals_1", "normals_2"],
 ];
 const COLOR_NAMES: &[[&str; 3]] =
-    &[["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]];
+    &[["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"], ["rf", "gf", "bf"]];
+const ALPHA_NAMES: [&str; 4] = ["alpha", "diffuse_alpha", "a", "af"];
 
 /// The indices of the first of these sets of names that is complete, in any letter case.
 pub fn find_triple(names: &[&str], sets: &[[&str; 3]]) -> Option<[usize; 3]> {
@@ -129,22 +133,37 @@ fn take_triple<'a>(columns: &mut Vec<Column<'a>>, sets: &[[&str; 3]]) -> Option<
     Some(triple)
 }
 
-/// Channels run to 1, 255 or 65,535, and files do not say which.
-fn colors(channels: &[Column; 3], count: usize) -> Vec<u32> {
+/// Channels run to 1, 255 or 65,535, and files do not say which. Returns that too.
+pub fn colors(channels: &[Column; 3], count: usize) -> (Vec<u32>, f64) {
     let rows = || (0..count).into_par_iter().map(|row| vector(channels, row));
     let brightest = rows().map(DVec3::max_element).reduce(|| 0.0, f64::max);
-    let scale = if brightest > 255.0 {
-        1.0 / 257.0
+    let full_scale = if brightest > 255.0 {
+        65535.0
     } else if brightest <= 1.0 && channels[0].declared.is_none_or(Scalar::is_float) {
-        255.0
-    } else {
         1.0
+    } else {
+        255.0
     };
-    rows().map(|color| pack_color((color * scale).as_vec3())).collect()
+    (rows().map(|color| pack_color((color * (255.0 / full_scale)).as_vec3())).collect(), full_scale)
+}
+
+/// The columns as one field, if they have one type.
+fn field_of_one_type(name: &str, columns: &[Column], count: usize) -> Result<Option<Field>> {
+    let are_alike = columns.iter().all(|column| column.declared == columns[0].declared);
+    are_alike.then(|| field(name.into(), columns, count)).transpose()
 }
 
 /// Columns that are not positions, normals or colours become fields. Pass the result on to `cloud` or `mesh`.
 pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
+    points_of(count, columns, false)
+}
+
+/// The same for PLY, which is written again with the types of its positions, normals and colours.
+pub fn typed_points(count: usize, columns: &[Column]) -> Result<Points> {
+    points_of(count, columns, true)
+}
+
+fn points_of(count: usize, columns: &[Column], keeps_types: bool) -> Result<Points> {
     ensure!(count > 0, "there are no points");
     ensure!(count <= MAX_ELEMENTS, "{count} points are past the limit of {MAX_ELEMENTS}");
     let mut others = columns.to_vec();
@@ -157,14 +176,39 @@ pub fn points(count: usize, columns: &[Column]) -> Result<Points> {
     if positions[0].declared == Some(Scalar::F32) && points.origin() == DVec3::ZERO {
         points = points.rounded();
     }
+    if let Some(position_type) = positions[0].declared.filter(|_| keeps_types) {
+        points = points.with_provenance(Provenance::Ply { position_type });
+    }
     let rows = || (0..count).into_par_iter();
     if let Some(normals) = take_triple(&mut others, NORMAL_NAMES) {
         points = points.with_normals(rows().map(|row| vector(&normals, row).as_vec3()).collect::<Vec<Vec3>>())?;
+        if keeps_types
+            && normals[0].declared != Some(Scalar::F32)
+            && let Some(exact) = field_of_one_type("normals", &normals, count)?
+        {
+            points = points.with_exact_normals(exact)?;
+        }
     }
-    if let Some(channels) = take_triple(&mut others, COLOR_NAMES) {
-        points = points.with_colors(colors(&channels, count))?;
-        // Many writers add an alpha that is the same everywhere to their colours.
-        others.retain(|column| column.name != "alpha" || rows().any(|row| column.get(row) != column.get(0)));
+    if let Some(rgb) = take_triple(&mut others, COLOR_NAMES) {
+        let (colors, full_scale) = colors(&rgb, count);
+        points = points.with_colors(colors)?;
+        // Many writers add an alpha that is the same everywhere to their colours. It makes no field.
+        let is_plain_alpha = |column: &Column| {
+            let is_alpha = ALPHA_NAMES.iter().any(|name| name.eq_ignore_ascii_case(column.name));
+            let is_opaque = column.name.len() > 2 || column.get(0) == full_scale;
+            is_alpha
+                && is_opaque
+                && column.declared == rgb[0].declared
+                && rows().all(|row| column.get(row) == column.get(0))
+        };
+        let mut channels = rgb.to_vec();
+        channels.extend(others.iter().position(is_plain_alpha).map(|index| others.remove(index)));
+        if keeps_types
+            && (channels.len() > 3 || rgb[0].declared != Some(Scalar::U8))
+            && let Some(channels) = field_of_one_type("colors", &channels, count)?
+        {
+            points = points.with_exact_colors(ExactColors { channels, full_scale })?;
+        }
     }
     points.with_fields(fields(&others, count)?)
 }
@@ -219,4 +263,46 @@ pub fn index(value: f64) -> u32 {
 
 pub fn points_to_write(data: &Data) -> Result<&Points> {
     data.points().ok_or_else(|| tetrascope_core::error::failure!("this format holds only clouds and meshes"))
+}
+
+/// With every digit that they have.
+pub fn normals_to_write(points: &Points) -> Result<Option<Numbers<'_>>> {
+    if let Some(exact) = points.exact_normals() {
+        return exact.numbers().map(Some);
+    }
+    let normals = points.normals().map(Array::host).transpose()?;
+    Ok(normals.map(|normals| Numbers { scalar: Scalar::F32, components: 3, bytes: bytemuck::cast_slice(normals) }))
+}
+
+pub fn rgb(color: u32) -> [u8; 3] {
+    let [red, green, blue, _] = color.to_le_bytes();
+    [red, green, blue]
+}
+
+/// Appends its little-endian bytes.
+#[inline]
+pub fn push_position(row: &mut Vec<u8>, position: DVec3, scalar: Scalar) {
+    let mut bytes = [0; 24];
+    let size = scalar.size();
+    for axis in 0..3 {
+        scalar.write(position[axis], &mut bytes[axis * size..][..size]);
+    }
+    row.extend_from_slice(&bytes[..3 * size]);
+}
+
+/// For a format whose columns have one value each.
+pub fn component_names(name: &str, components: usize) -> Vec<String> {
+    if components == 1 { vec![name.into()] } else { (0..components).map(|number| format!("{name}_{number}")).collect() }
+}
+
+/// For a format that stores whole numbers of 64 bits as doubles.
+pub fn warn_of_rounded_integers(format: &str, field: &Field, warnings: &mut Warnings) -> Result<()> {
+    let numbers = field.numbers()?;
+    let is_rounded =
+        |row: usize| (0..numbers.components).any(|n| numbers.get(row, n).abs() >= Scalar::LARGEST_EXACT_WHOLE);
+    if matches!(numbers.scalar, Scalar::I64 | Scalar::U64) && (0..field.len()).any(is_rounded) {
+        let name = &field.name;
+        warnings.push(format!("{format} gets no whole numbers of 64 bits, so the largest of `{name}` were rounded."));
+    }
+    Ok(())
 }

@@ -26,6 +26,9 @@ pub trait Versioned: Serialize + DeserializeOwned {
     /// Such as "a scene file".
     const WHAT: &str;
 
+    /// Makes what an older version said mean the same today, where defaults do not.
+    fn migrate(&mut self, _version: u32) {}
+
     fn read(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
@@ -37,7 +40,9 @@ pub trait Versioned: Serialize + DeserializeOwned {
             let text = files::decode(&bytes);
             let Header { version } = serde_json::from_str(&text).map_err(Error::from_display).map_err(unfit)?;
             ensure!(version <= Self::VERSION, "version {version} of this format needs a newer Tetrascope");
-            parse_strictly(&text).map_err(unfit)
+            let mut contents: Self = parse_strictly(&text).map_err(unfit)?;
+            contents.migrate(version);
+            Ok(contents)
         };
         parse().in_file(path)
     }

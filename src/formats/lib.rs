@@ -4,16 +4,21 @@ mod ascii_grid;
 mod bnpts;
 mod bytes;
 pub mod cameras;
+mod chunks;
 mod colmap;
 mod columns;
 mod conf;
+mod csv;
+mod dxf;
 mod e57;
 pub mod files;
 mod folder;
 mod gltf;
 mod hdf5;
+pub mod images;
 pub mod json;
 mod las;
+mod losses;
 mod nerfstudio;
 mod netcdf;
 pub mod npy;
@@ -26,6 +31,7 @@ mod pieces;
 mod ply;
 pub mod png;
 mod polygons;
+mod ptx;
 mod solvers;
 mod splats;
 mod stl;
@@ -33,11 +39,13 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod three_mf;
 pub mod video;
 pub mod vtk;
 pub mod xyz;
 
 pub use splats::streamed_sog;
+pub use table::ColumnNames;
 pub use text::csv_text;
 
 use files::Opener;
@@ -65,8 +73,11 @@ pub struct ReadOptions {
     pub frames: Option<[usize; 3]>,
     /// Gives the frames that are kept the times 0, this, twice this and so on.
     pub frame_interval: Option<f64>,
-    /// Which way is up in splats, whatever their file says.
+    /// Which way is up, whatever the file says. Only the clouds and meshes of glTF, whose up is +Y, are turned to it.
     pub up: Option<glam::DVec3>,
+    /// Of a text table, whatever its header says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<ColumnNames>,
 }
 
 impl ReadOptions {
@@ -108,11 +119,13 @@ pub struct WriteOptions {
     pub classic_ply: bool,
     /// Of a streamed SOG.
     pub levels: u32,
+    /// This direction of a cloud or a mesh is turned to +Y in glTF.
+    pub up: Option<glam::DVec3>,
 }
 
 impl WriteOptions {
     pub const USUAL: Self =
-        Self { ascii: false, stamp: None, sh_degree: 3, spz_version: 3, classic_ply: false, levels: 4 };
+        Self { ascii: false, stamp: None, sh_degree: 3, spz_version: 3, classic_ply: false, levels: 4, up: None };
     pub const MAX_LEVELS: u32 = 16;
 }
 
@@ -174,6 +187,7 @@ const READERS: &[(&[&str], Reader)] = &[
     (&["pcd"], pcd::read),
     (&["las", "laz"], las::read),
     (&["e57"], e57::read),
+    (&["ptx"], ptx::read),
     (&["conf"], conf::read),
     (&["splat"], splats::plain::read),
     (&["ksplat"], splats::ksplat::read),
@@ -187,12 +201,15 @@ const WRITERS: &[(&str, &[Kind], Writer)] = &[
     ("ply", &[Kind::Points, Kind::Mesh], ply::write),
     ("obj", &[Kind::Points, Kind::Mesh], obj::write),
     ("stl", &[Kind::Mesh], stl::write),
+    ("3mf", &[Kind::Mesh], three_mf::write),
     ("glb", &[Kind::Points, Kind::Mesh], gltf::write_binary),
     ("vtp", &[Kind::Mesh], vtk::write_surface),
-    ("csv", &[Kind::Points], particles::write_samples),
+    ("csv", &[Kind::Points, Kind::Mesh], csv::write_points),
     ("xyz", &[Kind::Points, Kind::Mesh], xyz::write),
     ("las", &[Kind::Points, Kind::Mesh], las::write_plain),
     ("laz", &[Kind::Points, Kind::Mesh], las::write_compressed),
+    ("e57", &[Kind::Points, Kind::Mesh], e57::write),
+    ("pcd", &[Kind::Points, Kind::Mesh], pcd::write),
     ("ply", &[Kind::Splats], ply::write_splats),
     ("compressed.ply", &[Kind::Splats], ply::write_compressed),
     ("spz", &[Kind::Splats], splats::spz::write),
@@ -204,7 +221,9 @@ const WRITERS: &[(&str, &[Kind], Writer)] = &[
     ("vti", &[Kind::Grid], vtk::write_grid),
     ("vtp", &[Kind::Lines], vtk::write_lines),
     ("npy", &[Kind::Grid], npy::write_grid),
-    ("csv", &[Kind::Grid, Kind::Lines, Kind::Particles], particles::write_csv),
+    ("dxf", &[Kind::Lines], dxf::write),
+    ("csv", &[Kind::Lines], csv::write_lines),
+    ("csv", &[Kind::Grid, Kind::Particles], particles::write_csv),
     ("txt", &[Kind::Grid, Kind::Particles], particles::write_last_positions),
 ];
 
@@ -236,8 +255,14 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
     // A reader may have dressed the cancellation up as a fault of the file.
     opener.progress.check()?;
     let mut data = result?;
-    if let (Data::Splats(splats), Some(up)) = (&mut data, options.up) {
-        splats.up = up.try_normalize().ok_or_else(|| failure!("up cannot be {up}"))?;
+    if let Some(up) = options.up {
+        let up = up.try_normalize().ok_or_else(|| failure!("up cannot be {up}"))?;
+        match &mut data {
+            Data::Splats(splats) => splats.up = up,
+            Data::Points(points) => *points = points.clone().with_up(Some(up)),
+            Data::Mesh(mesh) => *mesh = mesh.with_vertices(mesh.vertices().clone().with_up(Some(up)))?,
+            _ => {}
+        }
     }
     let names = match &data {
         Data::Flow(flow) => flow.array_names.iter().collect(),
@@ -315,40 +340,14 @@ pub fn check_writable(path: &Path, kind: Kind) -> Result<()> {
 /// What writing would warn of, as far as that is known without doing it.
 pub fn foreseen_losses(extension: &str, data: &Data, options: WriteOptions) -> Result<Warnings> {
     let mut warnings = Warnings::new();
-    warn_of_unwritten(extension, data, &mut warnings);
+    losses::warn(extension, data, options, &mut warnings)?;
     if let (Some(points), "las" | "laz") = (data.points(), extension) {
-        las::warn_of_unwritten(points, &mut warnings);
+        las::warn_of_changes(points, &mut warnings)?;
     }
     if let Data::Splats(splats) = data {
         splats::losses::warn(&splats::leaves_to_write(splats, options)?, extension, options, &mut warnings)?;
     }
     Ok(warnings)
-}
-
-/// Names what a cloud or a mesh has and the format has no place for. LAS has places for some fields, and says so itself.
-fn warn_of_unwritten(extension: &str, data: &Data, warnings: &mut Warnings) {
-    let Some(points) = data.points().filter(|_| !matches!(data, Data::Lines(_))) else { return };
-    let is_las = ["las", "laz"].contains(&extension);
-    let mut lost = Vec::new();
-    let has_all_fields = ["ply", "vtp", "csv"].contains(&extension);
-    if !has_all_fields && !is_las {
-        lost.extend(points.fields().iter().map(|field| field.name.as_str()));
-    }
-    if !has_all_fields {
-        lost.extend(data.cell_fields().iter().map(|field| field.name.as_str()));
-    }
-    if points.colors().is_some() && extension == "stl" {
-        lost.push("colours");
-    }
-    if data.triangles().is_some() && (is_las || extension == "xyz") {
-        lost.push("triangles");
-    }
-    if points.crs().is_some() && !is_las {
-        lost.push("the coordinate system");
-    }
-    if !lost.is_empty() {
-        warnings.push(format!("A .{extension} file has no place for: {:.300}.", lost.join(", ")));
-    }
 }
 
 pub fn write(
@@ -359,7 +358,7 @@ pub fn write(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let writer = writer(path, data.kind()).in_file(path)?;
-    warn_of_unwritten(&files::extension(path), data, warnings);
+    losses::warn(&files::extension(path), data, options, warnings)?;
     files::write_atomic(path, |out| {
         let out = &mut Cancellable { out, progress };
         let result = writer(data, &mut Sink { path, out, options, progress, warnings });

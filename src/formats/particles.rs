@@ -1,12 +1,12 @@
-//! The ends of particles' paths, and values at points, as tables.
+//! The ends of particles' paths, as tables.
 
 use super::Sink;
-use super::files::write_rows;
-use super::text::{self, csv_text};
+use super::chunks::write_rows;
+use super::csv::cell_text;
 use std::io::Write;
 use tetrascope_core::compute::Array;
 use tetrascope_core::compute::kernels::STATUS_OUTSIDE;
-use tetrascope_core::data::{Data, Particles, Scalar, Seeds};
+use tetrascope_core::data::{Data, Particles, Seeds};
 use tetrascope_core::error::{Result, bail, failure};
 
 const STATUS_NAMES: [&str; 3] = ["inside", "left", "outside"];
@@ -59,47 +59,6 @@ pub fn write_csv(data: &Data, sink: &mut Sink) -> Result<()> {
 
 fn write_cell(row: &mut impl Write, value: f32) -> std::io::Result<()> {
     if value.is_nan() { write!(row, ",nan") } else { write!(row, ",{value}") }
-}
-
-fn cell_text(text: &str) -> String {
-    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || letter == '_' || letter == ' ');
-    if is_plain { text.into() } else { csv_text(text) }
-}
-
-/// A row for each point: its place, its normal, its colour, and each component of each field.
-pub fn write_samples(data: &Data, sink: &mut Sink) -> Result<()> {
-    let points = crate::columns::points_to_write(data)?;
-    let coordinates = points.coordinates()?;
-    let normals = points.normals().map(Array::host).transpose()?;
-    let colors = points.colors().map(Array::host).transpose()?;
-    let mut header = String::from("x,y,z");
-    header += if normals.is_some() { ",nx,ny,nz" } else { "" };
-    header += if colors.is_some() { ",red,green,blue" } else { "" };
-    let mut columns = Vec::new();
-    for field in points.fields() {
-        for component in 0..field.components() {
-            let name = if field.components() > 1 { format!("{}_{component}", field.name) } else { field.name.clone() };
-            header += &format!(",{}", cell_text(&name));
-            columns.push((field.numbers()?, component));
-        }
-    }
-    writeln!(sink.out, "{header}")?;
-    write_rows(sink.out, points.len(), |index, row| {
-        write!(row, "{}", text::position(&coordinates, index).replace(' ', ","))?;
-        if let Some(normals) = normals {
-            write!(row, ",{}", text::vector(normals[index]).replace(' ', ","))?;
-        }
-        if let Some([red, green, blue, _]) = colors.map(|colors| colors[index].to_le_bytes()) {
-            write!(row, ",{red},{green},{blue}")?;
-        }
-        for (numbers, component) in &columns {
-            match numbers.get(index, *component) {
-                value if numbers.scalar == Scalar::F32 || value.is_nan() => write_cell(row, value as f32)?,
-                value => write!(row, ",{value}")?,
-            }
-        }
-        writeln!(row)
-    })
 }
 
 /// The original block tracer's output: `i j k: x y z` for each lattice seed in the mesh.

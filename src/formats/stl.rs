@@ -1,7 +1,8 @@
 //! STL, binary and text. Its triangles share no vertices, so equal ones are welded on reading.
 
+use super::chunks::write_rows;
 use super::columns::{self};
-use super::files::{decode, write_rows};
+use super::files::decode;
 use super::{Sink, Source, text};
 use glam::DVec3;
 use tetrascope_core::data::{Data, Mesh, Points, Scalar, Warnings, weld};

@@ -2,10 +2,10 @@
 
 use super::columns::{self, POSITION_NAMES, find_triple};
 use super::files::Opener;
-use super::table::Table;
-use super::{Sink, Source, ascii_grid, files, text};
+use super::table::{ColumnNames, Table};
+use super::text::Row;
+use super::{Sink, Source, ascii_grid, chunks, files};
 use glam::DVec3;
-use std::io::Write;
 use std::path::Path;
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::{Data, UniqueNames, Warnings};
@@ -51,7 +51,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     if ascii_grid::is_raster(&text) {
         return ascii_grid::read(&text, source);
     }
-    let mut table = Table::parse(&text, &source.opener.progress, source.warnings)?;
+    let mut table = Table::parse(&text, source.options.columns.as_ref(), &source.opener.progress, source.warnings)?;
     if let Some(declared) = table.declared.filter(|_| files::extension(source.path) == "pts") {
         let count = table.len() as u64;
         ensure!(count >= declared, "the file is cut short: it holds {count} of {declared} points");
@@ -66,7 +66,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
 
 /// The points of a text table, with every digit.
 fn table_of_seeds(text: &str, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<DVec3>> {
-    let table = Table::parse(text, &opener.progress, warnings)?;
+    let table = Table::parse(text, None, &opener.progress, warnings)?;
     let columns = table.columns();
     let indices = find_triple(&table.names.iter().map(String::as_str).collect::<Vec<_>>(), POSITION_NAMES);
     let positions = indices.expect("the layout names the positions").map(|index| columns[index]);
@@ -94,21 +94,50 @@ pub fn read_seeds(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Resu
     Ok((0..points.len()).map(|index| coordinates.get(index)).collect())
 }
 
+/// Control points: each row has perhaps a name, then where the point is, and then where it should be.
+pub fn read_pairs(path: &Path, opener: &Opener, warnings: &mut Warnings) -> Result<Vec<[DVec3; 2]>> {
+    let mut parse = || {
+        let bytes = opener.read(path)?;
+        let text = files::decode(&bytes);
+        let width = Table::first_rows(&text).last().map_or(0, Vec::len);
+        let names = if width > 6 { "skip,x,y,z,x1,y1,z1" } else { "x,y,z,x1,y1,z1" };
+        // A header may give another order.
+        let has_header = text.to_lowercase().contains("x0") && text.to_lowercase().contains("x1");
+        let named: Option<ColumnNames> = names.parse().ok().filter(|_| !has_header);
+        let table = Table::parse(&text, named.as_ref(), &opener.progress, warnings)?;
+        let names: Vec<&str> = table.names.iter().map(String::as_str).collect();
+        let columns = table.columns();
+        let side = |wanted| find_triple(&names, &[wanted]).map(|indices| indices.map(|index| columns[index]));
+        let sides = side(["x", "y", "z"]).zip(side(["x1", "y1", "z1"]));
+        let (from, to) = sides.ok_or_else(|| failure!("expected the columns name,x0,y0,z0,x1,y1,z1"))?;
+        let pairs: Vec<_> = (0..table.len()).map(|row| [&from, &to].map(|own| columns::vector(own, row))).collect();
+        let gap = pairs.iter().position(|pair| !pair.iter().all(|point| point.is_finite()));
+        ensure!(gap.is_none(), "pair {} lacks a coordinate", gap.unwrap_or(0) + 1);
+        Ok(pairs)
+    };
+    parse().in_file(path)
+}
+
+/// The cells of a few rows near the start of a table, for a user to name its columns by.
+pub fn first_rows(path: &Path, opener: &Opener) -> Result<Vec<Vec<String>>> {
+    Ok(Table::first_rows(&files::decode(&opener.read(path)?)))
+}
+
 /// Rows of x y z, then the normal and the colour where there are any.
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
     let coordinates = points.coordinates()?;
     let normals = points.normals().map(Array::host).transpose()?;
     let colors = points.colors().map(Array::host).transpose()?;
-    files::write_rows(sink.out, points.len(), |index, row| {
-        write!(row, "{}", text::position(&coordinates, index))?;
+    chunks::write_rows(sink.out, points.len(), |index, bytes| {
+        let mut row = Row::new(bytes, b' ');
+        row.position(&coordinates, index);
         if let Some(normals) = normals {
-            write!(row, " {}", text::vector(normals[index]))?;
+            row.floats(normals[index].to_array());
         }
         if let Some(colors) = colors {
-            let [red, green, blue, _] = colors[index].to_le_bytes();
-            write!(row, " {red} {green} {blue}")?;
+            row.integers(columns::rgb(colors[index]));
         }
-        writeln!(row)
+        row.end()
     })
 }

@@ -4,7 +4,7 @@ mod input;
 mod output;
 
 pub use input::{Opener, RandomAccess, decode, expansion_limit, is_garbled, unpack};
-pub use output::{PendingFile, PendingFolder, check_writable, exit_cleanly, write_atomic, write_rows};
+pub use output::{PendingFile, PendingFolder, check_writable, exit_cleanly, write_atomic};
 
 use std::path::{Path, PathBuf};
 

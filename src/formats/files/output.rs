@@ -2,7 +2,7 @@
 
 use super::folder_of;
 use parking_lot::{Mutex, MutexGuard};
-use rayon::prelude::*;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -167,27 +167,4 @@ pub fn write_atomic(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()
         pending.commit()
     };
     attempt().in_file(path)
-}
-
-/// Formats rows on all cores, and writes them in order.
-pub fn write_rows(
-    out: &mut dyn Write,
-    count: usize,
-    row: impl Fn(usize, &mut Vec<u8>) -> io::Result<()> + Sync,
-) -> Result<()> {
-    const ROWS_PER_CHUNK: usize = 4096;
-    let format_chunk = |&first: &usize| {
-        let mut bytes = Vec::new();
-        for index in first..count.min(first + ROWS_PER_CHUNK) {
-            row(index, &mut bytes)?;
-        }
-        Ok(bytes)
-    };
-    let firsts: Vec<usize> = (0..count).step_by(ROWS_PER_CHUNK).collect();
-    for batch in firsts.chunks(64) {
-        for bytes in batch.par_iter().map(format_chunk).collect::<io::Result<Vec<_>>>()? {
-            out.write_all(&bytes)?;
-        }
-    }
-    Ok(())
 }

@@ -1,13 +1,13 @@
 //! `KHR_gaussian_splatting`: points with linear scales and opacities, rotations as x, y, z, w, and +Y up.
 
-use super::{Bytes, FLOAT, Glb, UNSIGNED_SHORT, check_accessor, linear_from_srgb};
+use super::arrays::Arrays;
+use super::write::{FLOAT, Glb, UNSIGNED_SHORT};
+use super::{linear_from_srgb, upright_from};
 use crate::Sink;
 use crate::splats::losses::{float_grain, is_coarse};
 use crate::splats::placement::Placement;
 use crate::splats::prepare;
-use bytemuck::Pod;
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, Vec3, Vec4, Vec4Swizzles};
-use gltf::accessor::{DataType, Dimensions, Item, Iter};
+use glam::{DAffine3, DMat4, DVec3, Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tetrascope_core::data::{Data, Splat, Splats, Warnings};
@@ -22,56 +22,17 @@ fn coefficient_name(index: usize) -> String {
     format!("{EXTENSION}:SH_DEGREE_{band}_COEF_{}", index - band * band)
 }
 
-/// An accessor's element, of any type and width.
-struct Row<T, const N: usize>([T; N]);
-
-impl<T: Pod, const N: usize> Item for Row<T, N> {
-    fn from_slice(bytes: &[u8]) -> Self {
-        Self(bytemuck::pod_read_unaligned(&bytes[..size_of::<Self>()]))
-    }
-
-    fn zero() -> Self {
-        Self([T::zeroed(); N])
-    }
-}
-
-/// The attributes of one primitive.
-pub struct Arrays<'a> {
-    pub document: &'a gltf::Document,
+/// Those of one primitive.
+pub struct Attributes<'a> {
+    pub arrays: &'a Arrays<'a>,
     pub primitive: &'a Value,
-    pub buffers: &'a [Bytes<'a>],
-    /// See `check_accessor`.
-    pub room: usize,
 }
 
-impl Arrays<'_> {
-    /// `largest` is the whole number that stands for 1.
-    fn typed<T: Pod + Into<f32>, const N: usize>(
-        &self,
-        accessor: gltf::Accessor,
-        largest: f32,
-    ) -> Option<Vec<[f32; N]>> {
-        let is_fraction = accessor.normalized() && largest > 1.0;
-        let value = |stored: T| if is_fraction { (stored.into() / largest).max(-1.0) } else { stored.into() };
-        let rows = Iter::<Row<T, N>>::new(accessor, |buffer| Some(&self.buffers[buffer.index()][..]))?;
-        Some(rows.map(|row| row.0.map(value)).collect())
-    }
-
+impl Attributes<'_> {
     fn floats<const N: usize>(&self, name: &str) -> Result<Vec<[f32; N]>> {
-        use DataType::{F32, I8, I16, U8, U16};
         let number = self.primitive["attributes"][name].as_u64();
-        let accessor = number.and_then(|number| self.document.accessors().nth(number as usize));
-        let accessor = accessor.ok_or_else(|| failure!("the splats lack the attribute {name}"))?;
-        let shape = [Dimensions::Scalar, Dimensions::Vec2, Dimensions::Vec3, Dimensions::Vec4][N - 1];
-        check_accessor(&accessor, &[F32, I8, U8, I16, U16], &[shape], self.room)?;
-        let rows = match accessor.data_type() {
-            I8 => self.typed::<i8, N>(accessor, 127.0),
-            U8 => self.typed::<u8, N>(accessor, 255.0),
-            I16 => self.typed::<i16, N>(accessor, 32767.0),
-            U16 => self.typed::<u16, N>(accessor, 65535.0),
-            _ => self.typed::<f32, N>(accessor, 1.0),
-        };
-        rows.ok_or_else(|| failure!("a buffer is cut short, or compressed"))
+        let accessor = number.and_then(|number| self.arrays.document.accessors().nth(number as usize));
+        self.arrays.floats(accessor.ok_or_else(|| failure!("the splats lack the attribute {name}"))?)
     }
 
     pub fn read(&self, transform: DMat4, warnings: &mut Warnings) -> Result<Splats> {
@@ -105,13 +66,9 @@ impl Arrays<'_> {
     }
 }
 
-/// The same scene with +Y up. From -Y that is half a turn about z, as other programs make it.
+/// The same scene with +Y up.
 fn upright(splats: &Splats) -> Result<Splats> {
-    let turn = match splats.up {
-        DVec3::NEG_Y => DMat3::from_diagonal(DVec3::new(-1.0, -1.0, 1.0)),
-        up => DMat3::from_quat(DQuat::from_rotation_arc(up, DVec3::Y)),
-    };
-    let placement = Placement::new(DAffine3::from_mat3(turn), splats.degree)?;
+    let placement = Placement::new(DAffine3::from_mat3(upright_from(splats.up)), splats.degree)?;
     let unpack = splats.unpacker()?;
     Splats::from_fn(splats.leaves, splats.degree, |index| placement.apply(unpack(index)), &mut Warnings::new())
 }
@@ -143,5 +100,5 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
             glb.store(&column(splats, |splat| splat.harmonics[index])?, FLOAT, "VEC3");
     }
     let extensions = json!({ EXTENSION: { "kernel": "ellipse", "colorSpace": COLOR_SPACE } });
-    glb.write(json!({ "attributes": attributes, "mode": 0, "extensions": extensions }), translation, sink.out)
+    glb.write(vec![json!({ "attributes": attributes, "mode": 0, "extensions": extensions })], translation, sink.out)
 }

@@ -1,8 +1,8 @@
-//! The Point Cloud Library's PCD: text, binary, and binary compressed.
+//! Reads text, binary, and binary compressed.
 
-use super::columns::{self, Column, scalar_named};
-use super::files::{decode, expansion_limit};
-use super::{Source, text};
+use crate::columns::{self, Column, scalar_named};
+use crate::files::{decode, expansion_limit};
+use crate::{Source, text};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use tetrascope_core::compute::Progress;

@@ -4,7 +4,7 @@ use super::elements::{Element, Ply};
 use super::splats::{higher_bands, higher_values, write_comments, write_format};
 use crate::columns::{Column, vector};
 use crate::splats::{constant_band, prepare, with_largest, without_largest};
-use crate::{Sink, files::write_rows};
+use crate::{Sink, chunks::write_rows};
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use tetrascope_core::data::{Data, Splat, Splats, Warnings};

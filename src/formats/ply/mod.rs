@@ -51,7 +51,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
         return Ok(Data::Splats(splats));
     }
 
-    let mesh = read_faces(&ply, columns::points(vertices.count, &vertices.columns())?)?;
+    let mesh = read_faces(&ply, columns::typed_points(vertices.count, &vertices.columns())?)?;
     warn_of_unread(&ply, !mesh.face_fields().is_empty(), source.warnings);
     columns::mesh(mesh, source.warnings)
 }

@@ -4,7 +4,7 @@ use super::elements::Element;
 use super::write::{end_row, put};
 use crate::columns::{Column, vector};
 use crate::splats::{constant_band, kept_degree, prepare, up};
-use crate::{Sink, WriteOptions, files::write_rows};
+use crate::{Sink, WriteOptions, chunks::write_rows};
 use glam::{DVec3, Vec3, Vec4};
 use std::io::Write;
 use tetrascope_core::data::{Data, Splat, Splats, Warnings};

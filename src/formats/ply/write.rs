@@ -1,11 +1,12 @@
-//! Clouds and meshes as PLY. Positions are doubles wherever floats would lose digits, and fields keep their types.
+//! Clouds and meshes as PLY. What came from a PLY keeps its type. Otherwise positions are doubles wherever floats would
+//! lose digits, and colours are bytes.
 
-use crate::Sink;
-use crate::files::write_rows;
-
-use std::io::Write;
+use crate::chunks::write_rows;
+use crate::text::{Row, one_word};
+use crate::{Sink, columns};
+use rayon::prelude::*;
 use tetrascope_core::compute::Array;
-use tetrascope_core::data::{Data, Field, Numbers, Points, Scalar, UniqueNames, Warnings};
+use tetrascope_core::data::{Data, Field, Numbers, Points, Provenance, Scalar, UniqueNames, Warnings};
 use tetrascope_core::error::Result;
 
 /// Appends numbers to a row, as text or as little-endian bytes.
@@ -40,114 +41,119 @@ fn ply_type(scalar: Scalar) -> (&'static str, Scalar) {
     }
 }
 
-/// Declares a property for each component of each field. Returns their values.
-fn declare_fields<'a>(
-    out: &mut dyn Write,
-    fields: &'a [Field],
-    mut taken: UniqueNames,
-    warnings: &mut Warnings,
-) -> Result<Vec<Numbers<'a>>> {
-    let mut all = Vec::new();
-    for field in fields {
-        let numbers = field.numbers()?;
-        let (type_name, written) = ply_type(numbers.scalar);
-        // A name is one word of the header, whatever the user called the field.
-        let word = field.name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
-        let word = if word.is_empty() { "field" } else { &word };
-        for component in 0..numbers.components {
-            let name = if numbers.components == 1 { word.into() } else { format!("{word}_{component}") };
-            writeln!(out, "property {type_name} {}", taken.claim(&name))?;
-            let is_rounded = |row: usize| numbers.get(row, component).abs() >= Scalar::LARGEST_EXACT_WHOLE;
-            if written != numbers.scalar && (0..field.len()).any(is_rounded) {
-                warnings.push(format!("PLY has no whole numbers of 64 bits, so the largest of `{name}` were rounded."));
-            }
-        }
-        all.push(numbers);
-    }
-    Ok(all)
+/// The properties of an element, as they are declared.
+struct Properties<'a> {
+    header: String,
+    taken: UniqueNames,
+    /// Each with how many of its components are written.
+    values: Vec<(Numbers<'a>, usize)>,
 }
 
-fn put_fields(row: &mut Vec<u8>, ascii: bool, fields: &[Numbers], index: usize) -> std::io::Result<()> {
-    for numbers in fields {
-        let (_, written) = ply_type(numbers.scalar);
-        for component in 0..numbers.components {
-            let value = numbers.get(index, component);
-            if written == Scalar::F32 {
-                put!(row, ascii, [value as f32]);
-            } else if written == Scalar::F64 || ascii {
-                put!(row, ascii, [value]);
-            } else {
-                row.extend_from_slice(numbers.cell(index, component));
-            }
-        }
+impl<'a> Properties<'a> {
+    fn besides(reserved: &[&str]) -> Self {
+        Self { header: String::new(), taken: UniqueNames::besides(reserved), values: Vec::new() }
     }
-    Ok(())
-}
 
-/// Declares the positions, normals and colours. Returns their names.
-fn declare_attributes(out: &mut dyn Write, points: &Points) -> Result<UniqueNames> {
-    let mut triples = vec![(if points.coordinates()?.are_f32() { "float" } else { "double" }, ["x", "y", "z"])];
-    if points.normals().is_some() {
-        triples.push(("float", ["nx", "ny", "nz"]));
-    }
-    if points.colors().is_some() {
-        triples.push(("uchar", ["red", "green", "blue"]));
-    }
-    let mut taken = UniqueNames::default();
-    for (type_name, names) in triples {
+    fn declare(&mut self, scalar: Scalar, names: &[impl AsRef<str>]) {
         for name in names {
-            writeln!(out, "property {type_name} {}", taken.claim(name))?;
+            self.header += &format!("property {} {}\n", ply_type(scalar).0, self.taken.claim(name.as_ref()));
         }
     }
-    Ok(taken)
+
+    fn add(&mut self, numbers: Numbers<'a>, names: &[impl AsRef<str>]) {
+        self.declare(numbers.scalar, names);
+        self.values.push((numbers, names.len()));
+    }
+
+    fn add_fields(&mut self, fields: &'a [Field], warnings: &mut Warnings) -> Result<()> {
+        for field in fields {
+            self.add(field.numbers()?, &columns::component_names(&one_word(&field.name), field.components()));
+            columns::warn_of_rounded_integers("PLY", field, warnings)?;
+        }
+        Ok(())
+    }
+
+    fn put_binary(&self, index: usize, row: &mut Vec<u8>) {
+        for &(numbers, components) in &self.values {
+            if ply_type(numbers.scalar).1 == numbers.scalar {
+                row.extend_from_slice(&numbers.row(index)[..components * numbers.scalar.size()]);
+            } else {
+                row.extend((0..components).flat_map(|component| numbers.get(index, component).to_le_bytes()));
+            }
+        }
+    }
+
+    fn put_text(&self, index: usize, row: &mut Row) -> std::io::Result<()> {
+        for &(numbers, components) in &self.values {
+            row.values(&Numbers { components, bytes: numbers.row(index), ..numbers }, 0);
+        }
+        row.end()
+    }
 }
 
-fn write_vertices(out: &mut dyn Write, points: &Points, fields: &[Numbers], ascii: bool) -> Result<()> {
+fn position_type(points: &Points) -> Result<Scalar> {
     let coordinates = points.coordinates()?;
-    let offsets = points.positions().host()?;
-    let normals = points.normals().map(Array::host).transpose()?;
-    let colors = points.colors().map(Array::host).transpose()?;
-    write_rows(out, points.len(), |index, row| {
-        if coordinates.are_f32() {
-            put!(row, ascii, offsets[index].to_array());
-        } else {
-            put!(row, ascii, coordinates.get(index).to_array());
-        }
-        if let Some(normals) = normals {
-            put!(row, ascii, normals[index].to_array());
-        }
-        if let Some(colors) = colors {
-            put!(row, ascii, &colors[index].to_le_bytes()[..3]);
-        }
-        put_fields(row, ascii, fields, index)?;
-        end_row(row, ascii);
-        Ok(())
+    let holds_all = |scalar: Scalar| {
+        let holds = |index: usize| coordinates.get(index).to_array().iter().all(|&value| scalar.holds(value));
+        scalar == Scalar::F64 || (0..points.len()).into_par_iter().all(holds)
+    };
+    Ok(match points.provenance() {
+        Some(&Provenance::Ply { position_type }) if holds_all(position_type) => ply_type(position_type).1,
+        _ if coordinates.are_f32() => Scalar::F32,
+        _ => Scalar::F64,
     })
 }
 
+fn vertex_properties<'a>(points: &'a Points, position_type: Scalar, warnings: &mut Warnings) -> Result<Properties<'a>> {
+    const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
+    let mut properties = Properties::besides(&[]);
+    properties.declare(position_type, &["x", "y", "z"]);
+    if let Some(normals) = columns::normals_to_write(points)? {
+        properties.add(normals, &["nx", "ny", "nz"]);
+    }
+    if let (Some(exact), Some(Provenance::Ply { .. })) = (points.exact_colors(), points.provenance()) {
+        properties.add(exact.channels.numbers()?, &CHANNELS[..exact.channels.components()]);
+    } else if let Some(colors) = points.colors() {
+        let bytes = bytemuck::cast_slice(colors.host()?);
+        properties.add(Numbers { scalar: Scalar::U8, components: 4, bytes }, &CHANNELS[..3]);
+    }
+    properties.add_fields(points.fields(), warnings)?;
+    Ok(properties)
+}
+
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
-    let points = crate::columns::points_to_write(data)?;
+    let points = columns::points_to_write(data)?;
+    let coordinates = points.coordinates()?;
     let triangles = data.triangles().map(Array::host).transpose()?;
+    let position_type = position_type(points)?;
+    let of_vertices = vertex_properties(points, position_type, sink.warnings)?;
+    let mut of_faces = Properties::besides(&["vertex_indices"]);
+    of_faces.add_fields(data.cell_fields(), sink.warnings)?;
     let ascii = sink.options.ascii;
     let out = &mut *sink.out;
     writeln!(out, "ply\nformat {} 1.0", if ascii { "ascii" } else { "binary_little_endian" })?;
-    writeln!(out, "element vertex {}", points.len())?;
-    let taken = declare_attributes(out, points)?;
-    let vertex_fields = declare_fields(out, points.fields(), taken, sink.warnings)?;
+    write!(out, "element vertex {}\n{}", points.len(), of_vertices.header)?;
     if let Some(triangles) = triangles {
-        writeln!(out, "element face {}\nproperty list uchar int vertex_indices", triangles.len())?;
+        write!(out, "element face {}\nproperty list uchar int vertex_indices\n{}", triangles.len(), of_faces.header)?;
     }
-    let face_fields =
-        declare_fields(out, data.cell_fields(), UniqueNames::besides(&["vertex_indices"]), sink.warnings)?;
     writeln!(out, "end_header")?;
 
-    write_vertices(out, points, &vertex_fields, ascii)?;
+    write_rows(out, points.len(), |index, row| {
+        if ascii {
+            return of_vertices.put_text(index, Row::new(row, b' ').position(&coordinates, index));
+        }
+        columns::push_position(row, coordinates.get(index), position_type);
+        of_vertices.put_binary(index, row);
+        Ok(())
+    })?;
     let triangles = triangles.unwrap_or_default();
     write_rows(out, triangles.len(), |index, row| {
-        put!(row, ascii, [3u8]);
-        put!(row, ascii, triangles[index].to_array());
-        put_fields(row, ascii, &face_fields, index)?;
-        end_row(row, ascii);
+        if ascii {
+            return of_faces.put_text(index, Row::new(row, b' ').word("3").integers(triangles[index].to_array()));
+        }
+        row.push(3);
+        row.extend_from_slice(bytemuck::bytes_of(&triangles[index]));
+        of_faces.put_binary(index, row);
         Ok(())
     })
 }

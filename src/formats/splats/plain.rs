@@ -1,7 +1,7 @@
 //! `.splat`, from Kevin Kwok's viewer: 32 bytes a splat, with no header and one colour.
 
 use super::{byte, constant_band, prepare};
-use crate::{Sink, Source, bytes, files};
+use crate::{Sink, Source, bytes};
 use glam::{U8Vec4, Vec3};
 use tetrascope_core::data::{Data, Splat, Splats};
 use tetrascope_core::error::{Result, ensure};
@@ -35,7 +35,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let splats = prepare(data, "splat", sink)?;
     let unpack = splats.unpacker()?;
-    files::write_rows(sink.out, splats.leaves, |index, row| {
+    crate::chunks::write_rows(sink.out, splats.leaves, |index, row| {
         let splat = unpack(index);
         row.extend_from_slice(bytemuck::bytes_of(&Record {
             position: splat.position.as_vec3(),

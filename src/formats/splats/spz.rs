@@ -137,7 +137,7 @@ fn write_array(out: &mut dyn Write, splats: &Splats, array: u8, fraction_bits: u
     let steps = f64::from(1 << fraction_bits);
     let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
     let fixed = |value: f64| ((value * steps).round() as i32).to_le_bytes().into_iter().take(3);
-    files::write_rows(out, splats.leaves, |index, row| {
+    crate::chunks::write_rows(out, splats.leaves, |index, row| {
         let splat = unpack(index);
         match array {
             0 => row.extend(splat.position.to_array().into_iter().flat_map(fixed)),

@@ -5,7 +5,7 @@
 
 use super::cells::{Cell, Separator};
 use super::header::Header;
-use super::{broken_row, is_blank, is_comment};
+use super::{ColumnNames, broken_row, is_blank, is_comment};
 use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{Result, bail, ensure};
 
@@ -14,6 +14,7 @@ const MAX_PREAMBLE: usize = 200;
 /// The layout is judged by this many rows.
 const SAMPLE_ROWS: usize = 100;
 
+#[derive(Clone)]
 pub struct Layout<'a> {
     pub separator: Separator,
     pub first_row: &'a str,
@@ -22,6 +23,8 @@ pub struct Layout<'a> {
     pub positions: [usize; 3],
     /// Whether the first column only labels the rows, and is not wanted as a field.
     pub has_row_labels: bool,
+    /// Whether no header named the columns, and the user did not either.
+    pub is_unnamed: bool,
 }
 
 /// The first rows of what may be a table, without empty cells at their ends.
@@ -102,10 +105,56 @@ fn has_several_numbers(line: &str) -> bool {
     Separator::ALL.into_iter().any(|separator| count(separator) >= 2)
 }
 
+fn first_lines(text: &str) -> Vec<&str> {
+    text.split(['\n', '\r']).filter(|line| !is_blank(line)).take(MAX_PREAMBLE + SAMPLE_ROWS).collect()
+}
+
+/// The cells of the first few lines that hold three numbers.
+pub fn first_rows(text: &str) -> Vec<Vec<String>> {
+    let mut rows = Vec::new();
+    for line in first_lines(text).into_iter().filter(|line| !is_comment(line)) {
+        let has_three =
+            |separator: &Separator| separator.split(line).filter(|cell| Cell::of(cell).is_number()).count() >= 3;
+        if let Some(separator) = Separator::ALL.into_iter().find(has_three) {
+            rows.push(separator.split(line).map(String::from).collect());
+        }
+    }
+    rows.truncate(3);
+    rows
+}
+
 impl<'a> Layout<'a> {
+    /// The table starts at the first line that has numbers where the user says that the coordinates are.
+    pub fn named(text: &'a str, given: &ColumnNames) -> Result<Self> {
+        let lines = first_lines(text);
+        let positions = given.positions();
+        for first in (0..lines.len().min(MAX_PREAMBLE)).filter(|&first| !is_comment(lines[first])) {
+            for separator in Separator::ALL {
+                let sample = Sample::new(&lines[first..], separator);
+                if !positions.iter().all(|&column| sample.first(column).is_number())
+                    || sample.is_lined_up_by_tabs(&lines[first..])
+                {
+                    continue;
+                }
+                let width = sample.width().max(separator.split(lines[first]).count());
+                let mut names = given.names().to_vec();
+                ensure!(names.len() <= width, "{} columns were named, but the rows have {width}", names.len());
+                names.resize(width, String::new());
+                return Ok(Self {
+                    separator,
+                    first_row: lines[first],
+                    names,
+                    positions,
+                    has_row_labels: false,
+                    is_unnamed: false,
+                });
+            }
+        }
+        let width = first_rows(text).first().map_or(0, Vec::len);
+        bail!("no row has numbers in the columns that were named x, y and z; the rows have {width} cells")
+    }
     pub fn find(text: &'a str, warnings: &mut Warnings) -> Result<Self> {
-        let lines: Vec<&str> =
-            text.split(['\n', '\r']).filter(|line| !is_blank(line)).take(MAX_PREAMBLE + SAMPLE_ROWS).collect();
+        let lines = first_lines(text);
         let mut header: Option<(Header, Separator)> = None;
         for (index, &line) in lines.iter().enumerate().take(MAX_PREAMBLE) {
             let split = |separator| (Header::split(line, separator), separator);
@@ -189,7 +238,14 @@ impl<'a> Layout<'a> {
         sample.has_points_at(positions).then(|| {
             let names = header.column_names(width, positions);
             let has_row_labels = names[0].is_empty();
-            Self { separator: sample.separator, first_row: sample.first_row, names, positions, has_row_labels }
+            Self {
+                separator: sample.separator,
+                first_row: sample.first_row,
+                names,
+                positions,
+                has_row_labels,
+                is_unnamed: false,
+            }
         })
     }
 
@@ -224,15 +280,11 @@ impl<'a> Layout<'a> {
                 }
             }
             let spare_columns = sample.columns_of_numbers() > 3 + usize::from(has_unnamed_label);
-            match header.filter(|header| !header.says_nothing()) {
-                Some(header) => judge_unknown_names(&header, &sample, positions, spare_columns, warnings)?,
-                None if spare_columns && positions[0] == 0 && sample.counts_rows() && sample.rows.len() > 2 => {
-                    let advice = "If it numbers the points, add a header such as `id,x,y,z`.";
-                    warnings.push(format!("The first column counts up, and was read as x. {advice}"));
-                }
-                None => {}
+            let header = header.filter(|header| !header.says_nothing());
+            if let Some(header) = &header {
+                judge_unknown_names(header, &sample, positions, spare_columns, warnings)?;
             }
-            return Ok(Some(layout));
+            return Ok(Some(Self { is_unnamed: header.is_none(), ..layout }));
         }
         Ok(None)
     }
@@ -250,10 +302,12 @@ fn judge_unknown_names(
     // Between blanks, a title may happen to have a word for each column.
     let may_be_title = sample.separator == Separator::BLANKS && !(spare_columns && sample.counts_rows());
     if header.contradicts(positions) || (spare_columns && !may_be_title) {
-        bail!("the header does not say which columns are x, y and z; give three of these those names: {names:.200}");
+        bail!(
+            "the header does not say which columns are x, y and z; give three of these those names, or use `--columns`: {names:.200}"
+        );
     }
     if spare_columns || !may_be_title {
-        warnings.push(format!("No x, y and z are name_count in `{names:.200}`, so the first three numbers are used."));
+        warnings.push(format!("No x, y and z are named in `{names:.200}`, so the first three numbers are used."));
     }
     Ok(())
 }

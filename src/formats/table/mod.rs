@@ -3,19 +3,20 @@
 mod cells;
 mod header;
 mod layout;
+mod names;
 #[cfg(test)]
 mod tests;
 
+pub use names::ColumnNames;
+
+use super::chunks;
 use super::columns::Column;
 use super::text::line_number;
 use cells::{Cell, Marks, Separator};
 use layout::{Layout, is_remark};
-use rayon::prelude::*;
-use tetrascope_core::compute::{Progress, reserve};
+use tetrascope_core::compute::Progress;
 use tetrascope_core::data::Warnings;
 use tetrascope_core::error::{Error, Result, bail, ensure, failure};
-
-const CHUNK_BYTES: usize = 1 << 20;
 
 fn is_blank(line: &str) -> bool {
     line.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\x1a'))
@@ -116,14 +117,10 @@ impl<'a> Parser<'a> {
     }
 
     fn parse(&self, body: &'a str, progress: &Progress) -> Result<Rows<'a>> {
-        let parse = |chunk| progress.check().and_then(|()| self.parse_chunk(chunk));
-        // Collected one by one, so that the error is that of the first broken line.
-        let parts: Vec<Result<Rows>> = chunks_of_lines(body).into_par_iter().map(parse).collect();
-        let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        let parts = chunks::parse_lines(body, progress, |chunk| self.parse_chunk(chunk))?;
         let mut all = self.parse_chunk("")?;
-        reserve(&mut all.values, parts.iter().map(|part| part.values.len()).sum())?;
+        all.values = chunks::join(parts.iter().map(|part| &part.values[..]))?;
         for part in parts {
-            all.values.extend(part.values);
             all.uneven += part.uneven;
             all.declared = all.declared.saturating_add(part.declared);
             for (total, facts) in all.columns.iter_mut().zip(part.columns) {
@@ -184,16 +181,27 @@ fn without_summary<'a>(mut body: &'a str, separator: Separator, warnings: &mut W
     body
 }
 
-fn chunks_of_lines(mut text: &str) -> Vec<&str> {
-    let mut chunks = Vec::new();
-    while !text.is_empty() {
-        let tail = text.as_bytes().get(CHUNK_BYTES..).unwrap_or_default();
-        let end = memchr::memchr2(b'\n', b'\r', tail).map_or(text.len(), |length| CHUNK_BYTES + length);
-        let (chunk, rest) = text.split_at(end);
-        chunks.push(chunk);
-        text = rest;
+/// In a table without names, takes a first column of rising whole numbers for those of the points, if three columns with
+/// decimals follow it. A grid's x starts again with each row, and a profile's next columns do not all have decimals.
+fn find_point_numbers(layout: &mut Layout, rows: &Rows, warnings: &mut Warnings) {
+    if !layout.is_unnamed || layout.positions[0] != 0 || rows.columns.len() < 4 || rows.columns[3].numbers == 0 {
+        return;
     }
-    chunks
+    let has_decimals = |facts: &ColumnStats| {
+        [facts.marks.point, facts.marks.comma].iter().any(|mark| mark.is_decimal || mark.doubtful.is_some())
+    };
+    let firsts = || rows.values.iter().step_by(rows.columns.len());
+    if firsts().len() < 3 || !firsts().all(|first| first.fract() == 0.0) || !firsts().is_sorted_by(|a, b| a < b) {
+        return;
+    }
+    let advice = "`--columns` names them otherwise, such as id,y,x,z.";
+    if !has_decimals(&rows.columns[0]) && rows.columns[1..4].iter().all(has_decimals) {
+        layout.names.splice(..4, ["id", "x", "y", "z"].map(String::from));
+        layout.positions = [1, 2, 3];
+        warnings.push(format!("The first column counts up, so the columns were read as id,x,y,z. {advice}"));
+    } else if firsts().is_sorted_by(|a, b| *a + 1.0 == **b) {
+        warnings.push(format!("The first column counts up, and was read as x. {advice}"));
+    }
 }
 
 /// The columns of a table that hold numbers.
@@ -208,8 +216,20 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn parse(text: &str, progress: &Progress, warnings: &mut Warnings) -> Result<Self> {
-        let layout = Layout::find(text, warnings)?;
+    pub fn first_rows(text: &str) -> Vec<Vec<String>> {
+        layout::first_rows(text)
+    }
+
+    pub fn parse(
+        text: &str,
+        names: Option<&ColumnNames>,
+        progress: &Progress,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let layout = match names {
+            Some(names) => Layout::named(text, names)?,
+            None => Layout::find(text, warnings)?,
+        };
         let (preamble, body) = text.split_at(layout.first_row.as_ptr() as usize - text.as_ptr() as usize);
         let body = without_summary(body, layout.separator, warnings);
         let first_count = preamble.split(['\n', '\r']).filter_map(|line| line.trim().parse::<u64>().ok()).next_back();
@@ -223,6 +243,8 @@ impl Table {
             rows = parser.parse(body, progress)?;
         }
         let declared = first_count.map(|count| count.saturating_add(rows.declared));
+        let mut layout = layout.clone();
+        find_point_numbers(&mut layout, &rows, warnings);
         Ok(Self::of_numbers(&layout, rows, declared))
     }
 
@@ -231,6 +253,10 @@ impl Table {
         let mut names = Vec::new();
         let mut kept = Vec::new();
         for (column, (name, facts)) in layout.names.iter().zip(&rows.columns).enumerate() {
+            if name == ColumnNames::SKIP {
+                kept.push(false);
+                continue;
+            }
             let is_label = column == 0 && layout.has_row_labels;
             let is_kept = layout.positions.contains(&column) || (facts.numbers > 0 && !is_label);
             let title = if name.is_empty() { (column + 1).to_string() } else { format!("`{name}`") };

@@ -2,7 +2,7 @@ use super::*;
 
 fn parse(text: &str) -> Result<(Table, Warnings)> {
     let mut warnings = Warnings::new();
-    let table = Table::parse(text, &Progress::default(), &mut warnings)?;
+    let table = Table::parse(text, None, &Progress::default(), &mut warnings)?;
     Ok((table, warnings))
 }
 

@@ -1,4 +1,6 @@
 mod losses;
+mod surveys;
+mod textures;
 mod types;
 
 use super::*;

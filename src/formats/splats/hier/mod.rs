@@ -3,9 +3,9 @@
 
 mod file;
 
+use crate::Sink;
 use crate::files::Opener;
 use crate::json::Versioned;
-use crate::{Sink, files};
 use file::HierFile;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -199,7 +199,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
         if table == 0 || table == 5 {
             sink.out.write_all(&(count as i32).to_le_bytes())?;
         }
-        files::write_rows(sink.out, count, |index, row| {
+        crate::chunks::write_rows(sink.out, count, |index, row| {
             let Node { bounds: Aabb { low, high }, extent, parent, first_child, children } = nodes[index];
             let own = gaussians[index];
             let inner = i32::from(first_child != NONE);
