@@ -4,9 +4,10 @@
 
 CONSTANT(CASE_BYTES, 16);
 
-// A case lists its number of triangles, then their edges, each as 8 x axis + lower corner. `last_cell` is the last
-// that may give triangles.
-SHARED_STRUCT(Contour, 8, Bricks bricks, const float* values, const u8* cases, float iso, IVec3 last_cell);
+// A case lists its number of triangles, then their edges, each as 8 x axis + lower corner. Only the cells from
+// `first_cell` to `last_cell` give triangles.
+SHARED_STRUCT(Contour, 8, Bricks bricks, const float* values, const u8* cases, float iso, IVec3 first_cell,
+              IVec3 last_cell);
 
 struct Row {
     u32 brick;
@@ -34,8 +35,10 @@ struct Row {
             any_unknown |= unknown[line];
         }
         IVec3 room = contour.last_cell - global;
-        cells =
-            room.x < 0 || room.y < 0 ? 0 : ((1u << clamp(room.z + 1, 0, 8)) - 1) & ~(any_unknown | any_unknown >> 1);
+        IVec3 early = contour.first_cell - global;
+        u32 wanted = (1u << clamp(room.z + 1, 0, 8)) - 1;
+        wanted &= ~((1u << clamp(early.z, 0, 8)) - 1);
+        cells = room.x < 0 || room.y < 0 || early.x > 0 || early.y > 0 ? 0 : wanted & ~(any_unknown | any_unknown >> 1);
     }
 
     // Bit 8 x axis + z is set where that edge from node z crosses the surface.
@@ -50,14 +53,28 @@ struct Row {
     INLINE u32 case_of(u32 z) const {
         return (above[0] >> z & 3) | (above[1] >> z & 3) << 2 | (above[2] >> z & 3) << 4 | (above[3] >> z & 3) << 6;
     }
+
+    // Whether the bricks that own the vertices of a cell are all there. Where the bricks end, so does the surface.
+    INLINE bool has_owners(const Bricks& bricks, const u8* edges, u32 z) const {
+        if (first.x < 7 && first.y < 7 && z < 7) {
+            return true;
+        }
+        for (u32 n = 1; n <= 3u * edges[0]; n++) {
+            if (owner_of(bricks, brick, first + along(2, i32(z)) + corner_at(edges[n] % 8)) == NONE) {
+                return false;
+            }
+        }
+        return true;
+    }
 };
 
 KERNEL(contour_count, Contour contour, u32* crossings, u32* vertex_counts, u32* triangle_counts) {
     Row row(contour, i);
     u32 triangles = 0;
     for (u32 z = 0; z < 8; z++) {
-        if (row.cells >> z & 1) {
-            triangles += contour.cases[row.case_of(z) * CASE_BYTES];
+        const u8* edges = contour.cases + row.case_of(z) * CASE_BYTES;
+        if (row.cells >> z & 1 && row.has_owners(contour.bricks, edges, z)) {
+            triangles += edges[0];
         }
     }
     crossings[i] = row.crossings();
@@ -84,10 +101,10 @@ KERNEL(contour_emit, Contour contour, const u32* crossings, const u32* first_ver
     }
     u32* corner = corners + 3 * u64(first_triangles[i]);
     for (u32 z = 0; z < 8; z++) {
-        if (!(row.cells >> z & 1)) {
+        const u8* edges = contour.cases + row.case_of(z) * CASE_BYTES;
+        if (!(row.cells >> z & 1) || !row.has_owners(contour.bricks, edges, z)) {
             continue;
         }
-        const u8* edges = contour.cases + row.case_of(z) * CASE_BYTES;
         for (u32 n = 1; n <= 3u * edges[0]; n++) {
             IVec3 node = row.first + along(2, i32(z)) + corner_at(edges[n] % 8);
             u32 other = owner_of(contour.bricks, row.brick, node) * 64 + owned_index(node) / 8;

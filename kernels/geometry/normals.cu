@@ -103,20 +103,22 @@ KERNEL(forest_flatten, u32* links) {
 
 KERNEL(flag_roots, const u32* links, u8* flags) { flags[i] = links[i] / 2 == i; }
 
-// For each tree, in fixed point: the sums of n, of p, of n.p, of |p| and of 1, with p taken from the root.
-CONSTANT(TREE_SUMS, 9);
+// For each tree, in fixed point: the sums of n, of p, of n.p, of |p|, of 1 and of n.guide, with p taken from the root.
+CONSTANT(TREE_SUMS, 10);
 CONSTANT(TREE_RUN, 64);
 
-// A thread adds up a run of points, so that one large tree does not queue them all on the same sums.
-KERNEL(forest_sums, const Vec3* positions, const Vec3* normals, const u32* links, const u32* trees, u32 count,
-       float scale, u64* sums) {
+// A thread adds up a run of points, so that one large tree does not queue them all on the same sums. `guides` may be
+// null.
+KERNEL(forest_sums, const Vec3* positions, const Vec3* normals, const Vec3* guides, const u32* links, const u32* trees,
+       u32 count, float scale, u64* sums) {
     i64 own[TREE_SUMS] = {};
     u32 end = least(count, i * TREE_RUN + TREE_RUN);
     for (u32 point = i * TREE_RUN; point < end; point++) {
         u32 root = links[point] / 2;
         Vec3 n = normals[point] * (links[point] & 1 ? -1.f : 1.f);
         Vec3 p = (positions[point] - positions[root]) * scale;
-        float terms[TREE_SUMS] = {n.x, n.y, n.z, p.x, p.y, p.z, dot(n, p), length(p), 1};
+        float agreement = guides ? dot(n, guides[point]) : 0;
+        float terms[TREE_SUMS] = {n.x, n.y, n.z, p.x, p.y, p.z, dot(n, p), length(p), 1, agreement};
         UNROLL
         for (u32 k = 0; k < TREE_SUMS; k++) {
             own[k] += i64(terms[k] * 0x1p31f);
@@ -132,14 +134,23 @@ KERNEL(forest_sums, const Vec3* positions, const Vec3* normals, const u32* links
     }
 }
 
-// A piece that encloses something is turned away from its centre. A flat one, such as terrain, is turned upward.
-KERNEL(forest_orient, const u32* links, const u32* trees, const u64* sums, Vec3* normals) {
+// A piece whose mean normal has this much along the vertical is open ground.
+constexpr float LEAST_GROUND_SHARE = 0.25f;
+
+// A piece follows its guides, if it has any. Else open ground faces `up`, which is zero if it is not known. A piece
+// that encloses something is turned away from its centre, and a flat one along an axis.
+KERNEL(forest_orient, const u32* links, const u32* trees, const u64* sums, Vec3 up, Vec3* normals) {
     const i64* own = (const i64*)sums + u64(trees[links[i] / 2]) * TREE_SUMS;
     auto mean = [&](u32 k) { return float(own[k]) / float(own[8]); };
     Vec3 n = {mean(0), mean(1), mean(2)};
     float flux = mean(6) - dot(n, Vec3{mean(3), mean(4), mean(5)});
     bool flat = fabsf(flux) <= 0.1f * mean(7) * length(n);
     bool turned = flat ? n[largest_axis(absolute(n))] < 0 : flux < 0;
+    if (own[9] != 0) {
+        turned = own[9] < 0;
+    } else if (fabsf(dot(n, up)) > LEAST_GROUND_SHARE) {
+        turned = dot(n, up) < 0;
+    }
     if (turned != bool(links[i] & 1)) {
         normals[i] = -normals[i];
     }

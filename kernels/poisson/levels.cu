@@ -49,13 +49,14 @@ INLINE bool before_in_morton_order(IVec3 a, IVec3 b) {
     return a[axis] < b[axis];
 }
 
-KERNEL(find_spans, const IVec3* coords, const Sample* samples, u32 count, Span* spans) {
+// The samples in a brick that is 2^`shift` of their cells wide.
+INLINE Span span_of(IVec3 own, const Sample* samples, u32 count, u32 shift) {
     auto first_where = [&](auto holds) {
         u32 low = 0;
         u32 high = count;
         while (low < high) {
             u32 middle = low + (high - low) / 2;
-            if (holds(shifted_down(cell_of(samples[middle].position), 3))) {
+            if (holds(shifted_down(cell_of(samples[middle].position), shift))) {
                 high = middle;
             } else {
                 low = middle + 1;
@@ -63,9 +64,12 @@ KERNEL(find_spans, const IVec3* coords, const Sample* samples, u32 count, Span* 
         }
         return low;
     };
-    IVec3 own = coords[i];
-    spans[i] = {first_where([&](IVec3 brick) { return !before_in_morton_order(brick, own); }),
-                first_where([&](IVec3 brick) { return before_in_morton_order(own, brick); })};
+    return {first_where([&](IVec3 brick) { return !before_in_morton_order(brick, own); }),
+            first_where([&](IVec3 brick) { return before_in_morton_order(own, brick); })};
+}
+
+KERNEL(find_spans, const IVec3* coords, const Sample* samples, u32 count, Span* spans) {
+    spans[i] = span_of(coords[i], samples, count, 3);
 }
 
 BLOCK_KERNEL(refine_values, 256, const u32* slots, const float* coarse, float scale, float* values) {
@@ -101,6 +105,35 @@ KERNEL(want_surface, const float* values, float iso, const u32* sources, const u
         }
     }
     wanted[i] = above > 0 && above < 125;
+}
+
+// Unflags the children that lie outside the bricks `low..=high` of their level.
+KERNEL(keep_children_in_box, const IVec3* coords, IVec3 low, IVec3 high, u8* wanted) {
+    IVec3 child = coords[i / 8] * 2 + corner_at(i % 8);
+    if (smallest(child - low) < 0 || smallest(high - child) < 0) {
+        wanted[i] = 0;
+    }
+}
+
+// Unflags the children that have no sample in them or in a neighbour. `shift` takes the samples' cells to their bricks.
+KERNEL(keep_children_near_samples, const IVec3* coords, const Sample* samples, u32 count, u32 shift, u8* wanted) {
+    IVec3 child = coords[i / 8] * 2 + corner_at(i % 8);
+    bool is_near = false;
+    for (u32 n = 0; n < BRICK_NEIGHBORS && wanted[i] && !is_near; n++) {
+        IVec3 brick = child + neighbor_step(n);
+        if (smallest(brick) >= 0) {
+            Span span = span_of(brick, samples, count, shift);
+            is_near = span.first < span.end;
+        }
+    }
+    wanted[i] = is_near;
+}
+
+// The inverse of gathering bricks.
+BLOCK_KERNEL(scatter_bricks, 256, const float* gathered, const u32* bricks, float* values) {
+    FOR_ITEMS(node, BRICK_NODES) {
+        values[u64(bricks[block]) * BRICK_NODES + node] = gathered[u64(block) * BRICK_NODES + node];
+    }
 }
 
 BLOCK_KERNEL(fill_surface, 256, const u32* slots, const u32* coarse_sources, const u32* solved_children,
@@ -141,20 +174,20 @@ template <class Add> INLINE void interpolate(const Stored* levels, Vec3 position
     }
 }
 
-KERNEL(look_up_values, Stored levels[10], const Vec3* positions, float to_root, float scale, float* values) {
+KERNEL(look_up_values, Stored levels[14], const Vec3* positions, float to_root, float scale, float* values) {
     float sum = 0;
     interpolate(levels, positions[i] * to_root, [&](u32 bits, float weight) { sum += float_of(bits) * weight; });
     values[i] = most(sum, 0.f) * scale;
 }
 
-KERNEL(look_up_colors, Stored levels[10], const Vec3* positions, float to_root, u32* colors) {
+KERNEL(look_up_colors, Stored levels[14], const Vec3* positions, float to_root, u32* colors) {
     Vec3 sum = {};
     interpolate(levels, positions[i] * to_root, [&](u32 color, float weight) { sum += unpack_color(color) * weight; });
     colors[i] = pack_color(sum);
 }
 
 // Area times value, and area, for the iso-value. Samples are those of the finest level.
-KERNEL(weigh_values, Stored levels[10], const Sample* samples, float to_root, double* rows) {
+KERNEL(weigh_values, Stored levels[14], const Sample* samples, float to_root, double* rows) {
     float sum = 0;
     interpolate(levels, samples[i].position * to_root, [&](u32 bits, float weight) { sum += float_of(bits) * weight; });
     rows[2 * u64(i)] = samples[i].area * sum;

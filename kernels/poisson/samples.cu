@@ -40,7 +40,7 @@ KERNEL(merge_samples, const Sample* finer, const Vec3* finer_colors, u32 finer_c
         }
     }
     float squared = shrink * shrink;
-    samples[i] = {cell + least(sum.position / sum.area, all_three(0.999f)),
+    samples[i] = {cell + least(sum.position / sum.area, all_three(0.996f)),
                   sum.area * squared,
                   sum.flux * squared,
                   sum.count,

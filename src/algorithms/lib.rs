@@ -3,5 +3,7 @@
 pub mod demo;
 pub mod flow;
 pub mod geometry;
+pub mod inspection;
 pub mod poisson;
+pub mod printing;
 pub mod splats;

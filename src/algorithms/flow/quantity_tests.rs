@@ -123,7 +123,7 @@ fn the_ridge_of_a_shell_is_its_middle(device: &Device) -> Result<()> {
             assert!(((points.origin() + position.as_dvec3()).length() - 0.6).abs() < 0.02);
         }
         match &found {
-            Data::Mesh(mesh) => assert_eq!(crate::geometry::topology::topology(mesh)?.boundary_edges, 0),
+            Data::Mesh(mesh) => assert_eq!(crate::printing::topology(mesh)?.boundary_edges, 0),
             Data::Lines(lines) => assert_eq!(lines.starts().len(), 2),
             _ => panic!("ridges are surfaces or lines"),
         }

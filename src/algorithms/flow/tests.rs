@@ -350,7 +350,7 @@ fn sampling_blends_frames_and_gives_nothing_outside(device: &Device) -> Result<(
 fn the_boundary_is_closed_and_faces_outwards(device: &Device) -> Result<()> {
     let flow = steady(|point| point);
     let locator = CellLocator::build(device, &flow, Precision::F32, &Boundaries::default())?;
-    let found = crate::geometry::topology::topology(&Boundary::of(device, &flow, &locator)?.mesh)?;
+    let found = crate::printing::topology(&Boundary::of(device, &flow, &locator)?.mesh)?;
     assert!(found.boundary_edges == 0 && (found.volume - 8.0).abs() < 1e-5);
     Ok(())
 }

@@ -7,17 +7,18 @@ use tetrascope_core::compute::{Buffer, Device, kernel_struct, launch};
 use tetrascope_core::data::{Lattice, Mesh, Points};
 use tetrascope_core::error::{Result, ensure};
 
-/// Vertices in cells, and triangles that face the lower values. The brick that owns a crossing edge must exist.
+/// Vertices in cells, and triangles that face the lower values. Only the cells from the first to the last give triangles,
+/// and only where the bricks that own their edges exist.
 pub fn contour(
     device: &Device,
     bricks: Bricks,
     values: &Buffer<f32>,
     iso: f32,
-    last_cell: IVec3,
+    [first_cell, last_cell]: [IVec3; 2],
 ) -> Result<(Buffer<Vec3>, Buffer<UVec3>)> {
     let cases = device.upload(&CASES)?;
     let rows = bricks.count * 64;
-    let contour = kernel_struct!(Contour { bricks, values, cases, iso, last_cell });
+    let contour = kernel_struct!(Contour { bricks, values, cases, iso, first_cell, last_cell });
     let crossings = device.buffer(rows)?;
     let first_vertices = device.buffer(rows + 1)?;
     let first_triangles = device.buffer(rows + 1)?;
@@ -54,7 +55,7 @@ pub fn iso_surface(device: &Device, lattice: &Lattice, values: &Buffer<f32>, iso
     let nodes = device.buffer(count as usize * BRICK_NODES as usize)?;
     launch!(device, count, lattice_bricks { values, counts, sides, coords, neighbors, nodes })?;
     let bricks = kernel_struct!(Bricks { coords, neighbors, count, side: counts.max_element() });
-    let (vertices, triangles) = contour(device, bricks, &nodes, iso, counts - 2)?;
+    let (vertices, triangles) = contour(device, bricks, &nodes, iso, [IVec3::ZERO, counts - 2])?;
     ensure!(!triangles.is_empty(), "the field does not cross {iso} anywhere");
     launch!(
         device,

@@ -9,13 +9,10 @@ use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::Mesh;
 use tetrascope_core::error::{Result, ensure};
 
-/// The triangles of the pieces that have at least `fewest(triangles in the largest piece)`.
-pub fn large_pieces(
-    device: &Device,
-    triangles: &Buffer<UVec3>,
-    vertex_count: u32,
-    fewest: impl Fn(u32) -> u32,
-) -> Result<Buffer<UVec3>> {
+/// The indices of the faces of the pieces that have at least `fewest(triangles in the largest piece)`.
+pub fn in_large_pieces(device: &Device, mesh: &Mesh, fewest: impl Fn(u32) -> u32) -> Result<Buffer<u32>> {
+    let triangles = mesh.triangles().on(device)?;
+    let vertex_count = mesh.vertices().len() as u32;
     let parents = device.count_up(vertex_count)?;
     let count = triangles.count();
     let labels = device.buffer(count)?;
@@ -27,7 +24,7 @@ pub fn large_pieces(
     launch!(device, count.div_ceil(PIECE_RUN), pieces_count { labels, count, sizes, largest })?;
     let fewest = fewest(largest.get(0)?);
     launch!(device, count, pieces_keep { labels, sizes, fewest, kept })?;
-    device.gather(triangles, &device.compact(&kept)?)
+    device.compact(&kept)
 }
 
 /// The vertices that the triangles use, and the triangles renumbered to them.

@@ -1,6 +1,5 @@
 //! Algorithms on clouds and meshes.
 
-pub mod align;
 pub mod filters;
 mod graph;
 mod kd_tree;
@@ -13,22 +12,23 @@ pub mod normals;
 mod parts;
 pub mod ridges;
 pub mod selection;
-mod simplify;
+
 mod smooth;
 mod strays;
 #[cfg(test)]
 mod tests;
-pub mod topology;
 pub mod transform;
+mod triangle_tree;
 
 pub use graph::Neighborhood;
 pub use kd_tree::KdTree;
-pub use morton::morton_order;
+pub use morton::{morton_order, spatial_order};
 pub use neighbors::PointTree;
 pub use parts::neighbor_table;
-pub use simplify::simplify;
+
 pub use smooth::{Smoothing, smooth};
-pub use strays::{median_point, without_strays};
+pub use strays::{median_point, without_far_strays, without_strays};
+pub use triangle_tree::TriangleTree;
 
 /// The middle value, or zero if there is none.
 pub fn median(mut values: Vec<f32>) -> f32 {

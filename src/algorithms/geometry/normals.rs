@@ -16,9 +16,11 @@ pub const DEFAULT_NEIGHBORS: u32 = 16;
 const OPPOSED_FRACTION: f64 = 0.05;
 
 #[derive(Clone, Copy)]
-pub enum Orientation {
-    /// Consistent within each piece, and outwards, or upwards where the piece is flat.
-    Outward,
+pub enum Orientation<'a> {
+    /// Consistent within each piece, and outwards. Open ground faces `up`, if that is known.
+    Outward { up: Option<DVec3> },
+    /// Consistent within each piece, and like most of these, which are zero at the points that have none.
+    Guided(&'a Buffer<Vec3>),
     /// Relative to the cloud's origin.
     Towards(DVec3),
     /// Like the given normals nearby, or arbitrary.
@@ -44,7 +46,10 @@ pub fn estimate(
     launch!(device, order.count(), fit_normals { cloud, given, normals })?;
     device.stage("orient")?;
     match orientation {
-        Orientation::Outward => orient_outward(device, cloud, &positions, &normals)?,
+        Orientation::Outward { up } => orient_pieces(device, cloud, &positions, &normals, up, None)?,
+        Orientation::Guided(guides) => {
+            orient_pieces(device, cloud, &positions, &normals, None, Some(device.gather(guides, &order)?))?
+        }
         Orientation::Towards(viewpoint) => {
             launch!(device, order.count(), face_viewpoint { positions, viewpoint, normals })?
         }
@@ -53,11 +58,13 @@ pub fn estimate(
     device.gather(&normals, &new_indices)
 }
 
-fn orient_outward(
+fn orient_pieces(
     device: &Device,
     cloud: Neighborhoods,
     positions: &Buffer<Vec3>,
     normals: &Buffer<Vec3>,
+    up: Option<DVec3>,
+    guides: Option<Buffer<Vec3>>,
 ) -> Result<()> {
     let count = normals.count();
     let mut links = device.buffer(count)?;
@@ -83,8 +90,12 @@ fn orient_outward(
     let trees = device.invert(&roots, count)?;
     let sums = device.filled(roots.len() * TREE_SUMS as usize, 0)?;
     let scale = 1.0 / low.distance(high).max(1e-30);
-    launch!(device, count.div_ceil(TREE_RUN), forest_sums { positions, normals, links, trees, count, scale, sums })?;
-    launch!(device, count, forest_orient { links, trees, sums, normals })
+    launch!(
+        device,
+        count.div_ceil(TREE_RUN),
+        forest_sums { positions, normals, guides, links, trees, count, scale, sums }
+    )?;
+    launch!(device, count, forest_orient { links, trees, sums, up: up.unwrap_or_default().as_vec3(), normals })
 }
 
 pub fn flipped(device: &Device, vectors: &Buffer<Vec3>) -> Result<Buffer<Vec3>> {
@@ -100,12 +111,13 @@ pub fn repaired(
     positions: &Buffer<Vec3>,
     given: Option<Buffer<Vec3>>,
     areas: &Buffer<f32>,
+    up: Option<DVec3>,
     warnings: &mut Warnings,
 ) -> Result<Buffer<Vec3>> {
     let mend = |given, orientation| estimate(device, tree, positions, given, DEFAULT_NEIGHBORS, orientation);
     let Some(given) = given else {
         warnings.push("The points have no normals, so they were estimated.".into());
-        return mend(None, Orientation::Outward);
+        return mend(None, Orientation::Outward { up });
     };
     let count = positions.count();
     let [low, high] = device.bounds(positions)?;
@@ -129,7 +141,7 @@ pub fn repaired(
 
     if opposed > OPPOSED_FRACTION * f64::from(count) || 2.0 * unusable > f64::from(count) {
         warnings.push("The normals are largely missing or inconsistent, so they were oriented afresh.".into());
-        return mend(Some(&given), Orientation::Outward);
+        return mend(Some(&given), Orientation::Outward { up });
     }
     let normals = if unusable > 0.0 {
         warnings.push(format!("{unusable} normals were zero or not finite, and were estimated."));
@@ -138,7 +150,8 @@ pub fn repaired(
         given
     };
     // Only a shape that is scanned from all round has an inside that normals can point into.
-    if direction.length() < 0.3 && flux - area * direction.dot(center) < -0.02 * radius {
+    let faces_inwards = direction.length() < 0.3 && flux - area * direction.dot(center) < -0.02 * radius;
+    if faces_inwards {
         warnings.push("The normals point inwards, so they were turned.".into());
         return flipped(device, &normals);
     }

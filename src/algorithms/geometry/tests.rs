@@ -1,5 +1,5 @@
 use super::*;
-use glam::{DAffine3, DQuat, DVec3, IVec3, UVec3, Vec3};
+use glam::{DVec3, IVec3, UVec3, Vec3};
 use tetrascope_core::compute::kernels::{BRICK_NEIGHBORS, NONE};
 use tetrascope_core::compute::{Backend, Device, kernel_struct};
 use tetrascope_core::data::Mesh;
@@ -32,11 +32,6 @@ fn sheet(side: u32) -> (Vec<Vec3>, Vec<UVec3>) {
 }
 
 /// A wavy patch, which can slide nowhere.
-fn dunes(seed: u64, shift: f32) -> Points {
-    let random = &mut fastrand::Rng::with_seed(seed);
-    let point = |at: Vec3| at.with_z(0.2 * (3.0 * at.x).sin() * (2.0 * at.y + 1.0).cos() + 0.1 * at.y * at.y);
-    cloud((0..8000).map(|_| point(random_vector(random) + Vec3::X * shift)).collect())
-}
 
 fn neighbors_are_exact_and_ties_go_to_the_lower_index(device: &Device) -> Result<()> {
     for (points, k) in awkward_clouds().into_iter().zip([16, 5, 128, 17, 16, 1]) {
@@ -117,7 +112,12 @@ fn normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint(device: &De
         normals::estimate(device, &PointTree::build(device, &positions)?, &positions, None, 16, orientation)?.to_vec()
     };
     let truth = ball.iter().chain(&ball).chain(std::iter::repeat(&Vec3::Z));
-    assert!(estimate(normals::Orientation::Outward)?.iter().zip(truth).all(|(found, truth)| found.dot(*truth) > 0.99));
+    assert!(
+        estimate(normals::Orientation::Outward { up: None })?
+            .iter()
+            .zip(truth)
+            .all(|(found, truth)| found.dot(*truth) > 0.99)
+    );
     assert!(
         estimate(normals::Orientation::Towards(DVec3::ZERO))?
             .iter()
@@ -150,47 +150,6 @@ fn filters_keep_what_they_say(device: &Device) -> Result<()> {
     };
     let thinned = kept(filters::Filter { voxel: Some(0.25), ..none() })?;
     assert!(voxels(&thinned) == thinned.len() && thinned.len() == voxels(&those(|_| true)));
-    Ok(())
-}
-
-fn alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit(device: &Device) -> Result<()> {
-    let target = dunes(1, 0.0);
-    let away =
-        DAffine3::from_rotation_translation(DQuat::from_scaled_axis(DVec3::new(0.1, -0.1, 0.15)), DVec3::splat(0.08));
-    let found = align::align(device, &align::transformed(device, &dunes(2, 0.3), away, DVec3::ZERO)?, &target)?;
-    assert!(
-        (found.target_from_source * away).abs_diff_eq(DAffine3::IDENTITY, 3e-3) && (0.8..0.95).contains(&found.overlap)
-    );
-    assert!(
-        align::align(device, &sphere(5000), &target).is_err_and(|error| error.to_string().contains("no alignment"))
-    );
-    Ok(())
-}
-
-fn distances_are_to_the_nearest_point_whatever_the_origins(device: &Device) -> Result<()> {
-    let target = Points::new(DVec3::Z, vec![Vec3::ZERO, Vec3::X * 10.0]);
-    assert_eq!(
-        align::distances(device, &cloud(vec![Vec3::new(10.0, 0.0, 4.0), Vec3::ZERO]), &target)?.to_vec()?,
-        [3.0, 1.0]
-    );
-    Ok(())
-}
-
-fn simplifying_meets_its_target_and_keeps_the_area(device: &Device) -> Result<()> {
-    let (positions, triangles) = sheet(40);
-    let flat =
-        Mesh::new(cloud(positions.iter().map(|point| point.round()).collect()), triangles[..2 * 39 * 39].to_vec())
-            .unwrap();
-    let simple = simplify(device, &flat, 100, &mut Vec::new())?;
-    let corners = simple.vertices().positions().host()?;
-    let area: f32 = simple
-        .triangles()
-        .host()?
-        .iter()
-        .map(|t| t.to_array().map(|n| corners[n as usize]))
-        .map(|[a, b, c]| (b - a).cross(c - a).z / 2.0)
-        .sum();
-    assert!(simple.triangles().len() <= 100 && area == 39.0 * 39.0);
     Ok(())
 }
 
@@ -236,20 +195,21 @@ fn contours_of_noise_are_closed_oriented_manifolds(device: &Device) -> Result<()
         let values: Vec<f32> = (0..729).map(|n| if on_a_face(n) { 0.0 } else { random.f32() }).collect();
         let bricks = kernel_struct!(Bricks { coords, neighbors, count: 1, side: 8 });
         let (vertices, triangles) =
-            marching_cubes::contour(device, bricks, &device.upload(&values)?, 0.5, IVec3::splat(7))?;
+            marching_cubes::contour(device, bricks, &device.upload(&values)?, 0.5, [IVec3::ZERO, IVec3::splat(7)])?;
         let mut sides: Vec<[u32; 2]> =
             triangles.to_vec()?.iter().flat_map(|t| [[t.x, t.y], [t.y, t.z], [t.z, t.x]]).collect();
         sides.sort();
         assert!(sides.is_sorted_by(|a, b| a < b) && sides.iter().all(|&[a, b]| sides.binary_search(&[b, a]).is_ok()));
         let mesh = Mesh::from_kernels(cloud(vertices.to_vec()?), triangles);
-        assert!(topology::topology(&mesh)?.volume > 60.0);
+        assert!(crate::printing::topology(&mesh)?.volume > 60.0);
     }
     Ok(())
 }
 
 fn small_pieces_are_dropped_and_vertices_renumbered(device: &Device) -> Result<()> {
     let triangles = device.upload(&[[0, 1, 2], [7, 5, 4], [4, 5, 6]].map(UVec3::from_array))?;
-    let kept = mesh::large_pieces(device, &triangles, 8, |largest| largest)?;
+    let whole = Mesh::from_kernels(cloud(vec![Vec3::ZERO; 8]), triangles.clone());
+    let kept = device.gather(&triangles, &mesh::in_large_pieces(device, &whole, |largest| largest)?)?;
     let (used, renumbered) = mesh::used_vertices(device, &kept, 8)?;
     assert_eq!(used.to_vec()?, [4, 5, 6, 7]);
     assert_eq!(renumbered.to_vec()?, [[3, 1, 0], [0, 1, 2]].map(UVec3::from_array));
@@ -263,43 +223,8 @@ on_both_backends!(
     several_devices_each_hold_a_part_and_change_no_bit,
     normals_point_out_of_each_ball_up_from_a_plane_and_at_a_viewpoint,
     filters_keep_what_they_say,
-    alignment_undoes_a_motion_and_refuses_shapes_that_do_not_fit,
-    distances_are_to_the_nearest_point_whatever_the_origins,
-    simplifying_meets_its_target_and_keeps_the_area,
     a_split_tree_orders_every_item_once_and_splits_at_medians,
     sample_areas_match_brute_force,
     contours_of_noise_are_closed_oriented_manifolds,
     small_pieces_are_dropped_and_vertices_renumbered,
 );
-
-#[test]
-fn topology_counts_edges_and_pieces_after_welding() {
-    let positions = vec![Vec3::ZERO, 2.0 * Vec3::X, 3.0 * Vec3::Y, 4.0 * Vec3::Z, -Vec3::ZERO, Vec3::NEG_ONE];
-    let faces = [[0, 2, 1], [4, 1, 3], [0, 3, 2], [1, 2, 3], [0, 1, 5]].map(UVec3::from_array);
-    let measure = |count: usize| {
-        topology::topology(&Mesh::new(cloud(positions.clone()), faces[..count].to_vec()).unwrap()).unwrap()
-    };
-    assert_eq!((measure(4).boundary_edges, measure(4).components, measure(4).volume as f32), (0, 1, 4.0));
-    assert_eq!((measure(5).boundary_edges, measure(5).non_manifold_edges), (2, 1));
-}
-
-#[test]
-fn a_finely_cut_cone_is_decimated_and_stays_closed() {
-    let sides = 20_000;
-    let on_rim = |n: u32| glam::Vec2::from_angle(n as f32 / sides as f32 * std::f32::consts::TAU).extend(0.0);
-    let positions: Vec<Vec3> = (0..sides).map(on_rim).chain([Vec3::ZERO, Vec3::Z]).collect();
-    let mut triangles = Vec::new();
-    for n in 0..sides {
-        let next = (n + 1) % sides;
-        triangles.extend([glam::UVec3::new(sides, next, n), glam::UVec3::new(sides + 1, n, next)]);
-    }
-    fastrand::Rng::with_seed(1).shuffle(&mut triangles);
-    let cone = tetrascope_core::data::Mesh::new(tetrascope_core::testing::cloud(positions), triangles).unwrap();
-    for most in [30_000, 200] {
-        let fewer = simplify(&tetrascope_core::compute::Device::cpu(), &cone, most, &mut Vec::new()).unwrap();
-        let facts = serde_json::json!(topology::topology(&fewer).unwrap());
-        assert!((most * 9 / 10..=most).contains(&fewer.triangles().len()), "{}", fewer.triangles().len());
-        assert!(facts["boundary_edges"] == 0 && facts["non_manifold_edges"] == 0, "{facts}");
-        assert!((facts["volume"].as_f64().unwrap() / std::f64::consts::FRAC_PI_3 - 1.0).abs() < 0.01, "{facts}");
-    }
-}

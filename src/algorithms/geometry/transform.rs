@@ -1,9 +1,8 @@
 //! Turning, scaling and shifting data.
 
-use super::align::transformed;
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4, EulerRot};
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4, EulerRot, Vec3};
 use serde::{Deserialize, Serialize};
-use tetrascope_core::compute::Device;
+use tetrascope_core::compute::{Buffer, Device, launch};
 use tetrascope_core::data::{Bounds, Points};
 use tetrascope_core::error::{Result, ensure};
 
@@ -38,8 +37,9 @@ impl Transform {
         Ok(Self::new((a + b + c) / 3.0, rotation, DVec3::ZERO))
     }
 
-    /// The rigid motion that best takes the first point of each pair to the second (Horn, 1987).
-    pub fn matching(pairs: &[[DVec3; 2]]) -> Result<Self> {
+    /// The motion that best takes the first point of each pair to the second, which is never a mirror (Horn, 1987). The
+    /// scale, if it may change, is that of least squares (Umeyama, 1991).
+    pub fn matching(pairs: &[[DVec3; 2]], may_scale: bool) -> Result<Self> {
         ensure!(pairs.len() >= 3, "three pairs of points are needed");
         let [from, to] = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<DVec3>() / pairs.len() as f64);
         let mut products = DMat3::ZERO;
@@ -60,7 +60,10 @@ impl Transform {
             power = power * power / diagonal(power * power).element_sum();
         }
         ensure!(diagonal(power * power).element_sum() > 0.999, "the points lie on a line");
-        Ok(Self::new(from, DQuat::from_vec4(power.col(diagonal(power).max_position()).normalize()), to - from))
+        let rotation = DQuat::from_vec4(power.col(diagonal(power).max_position()).normalize());
+        let along: f64 = pairs.iter().map(|[a, b]| (rotation * (a - from)).dot(b - to)).sum();
+        let scale = along / pairs.iter().map(|[a, _]| a.distance_squared(from)).sum::<f64>();
+        Ok(Self { scale: if may_scale { scale } else { 1.0 }, ..Self::new(from, rotation, to - from) })
     }
 
     pub fn rotation(&self) -> DQuat {
@@ -75,10 +78,35 @@ impl Transform {
 
     pub fn apply(&self, device: &Device, points: &Points) -> Result<Points> {
         ensure!(self.scale > 0.0, "the scale must be above zero");
-        let [low, high] =
-            device.bounds(&points.positions().on(device)?)?.map(|corner| points.origin() + corner.as_dvec3());
-        let corners = Bounds { low, high }.corners().map(|corner| self.pose().transform_point3(corner));
-        ensure!(corners.iter().all(|corner| corner.as_vec3().is_finite()), "the result would be too large");
-        transformed(device, points, self.pose(), Bounds::of(corners).origin())
+        transformed(device, points, self.pose())
+    }
+}
+
+pub fn moved(device: &Device, points: &Buffer<Vec3>, pose: DAffine3) -> Result<Buffer<Vec3>> {
+    let moved = device.buffer(points.len())?;
+    let [x, y, z, shift] = pose.to_cols_array_2d().map(DVec3::from_array);
+    launch!(device, points.count(), move_points { points, columns: [x, y, z], shift, moved })?;
+    Ok(moved)
+}
+
+/// The points after a motion that may scale, with their normals turned too. Those that have more digits than their
+/// offsets are moved on the host, and keep them.
+pub fn transformed(device: &Device, points: &Points, pose: DAffine3) -> Result<Points> {
+    let positions = points.positions().on(device)?;
+    let [low, high] = device.bounds(&positions)?.map(|corner| points.origin() + corner.as_dvec3());
+    let corners = Bounds { low, high }.corners().map(|corner| pose.transform_point3(corner));
+    ensure!(corners.iter().all(|corner| corner.as_vec3().is_finite()), "the result would be too large");
+    let result = if points.is_finer_than_offsets() {
+        let coordinates = points.coordinates()?;
+        points.placed_like(Points::from_fn(points.len(), |index| pose.transform_point3(coordinates.get(index))))?
+    } else {
+        let origin = Bounds::of(corners).origin();
+        let local = DAffine3::from_translation(-origin) * pose * DAffine3::from_translation(points.origin());
+        points.moved_to(origin, moved(device, &positions, local)?)?
+    };
+    let rotation = pose.matrix3 / pose.matrix3.x_axis.length();
+    match points.normals().filter(|_| rotation != DMat3::IDENTITY) {
+        Some(normals) => result.with_normals(moved(device, &normals.on(device)?, DAffine3::from_mat3(rotation))?),
+        None => Ok(result),
     }
 }

@@ -14,8 +14,9 @@ use tetrascope_core::error::{Result, ensure};
 pub const DENSE_DEPTH: u32 = 6;
 
 /// The bricks of one level; see `kernels/geometry/bricks.h`.
+#[derive(Clone)]
 pub struct Bricks {
-    coords: Buffer<IVec3>,
+    pub coords: Buffer<IVec3>,
     neighbors: Buffer<u32>,
     /// For each brick, 8 x its parent + its number as a child.
     pub slots: Buffer<u32>,
@@ -62,6 +63,7 @@ impl Bricks {
     }
 }
 
+#[derive(Clone)]
 pub struct Level {
     pub bricks: Bricks,
     pub samples: Samples,
@@ -70,6 +72,12 @@ pub struct Level {
 }
 
 impl Level {
+    pub fn new(device: &Device, bricks: Bricks, samples: Samples, open: bool) -> Result<Self> {
+        let spans = device.buffer(bricks.count())?;
+        let count = samples.samples.count();
+        launch!(device, bricks.count(), find_spans { coords: bricks.coords, samples: samples.samples, count, spans })?;
+        Ok(Self { bricks, samples, spans, open })
+    }
     pub fn view(&self) -> kernels::Level<'_> {
         let Samples { samples, colors } = &self.samples;
         let bricks = self.bricks.view();
@@ -83,9 +91,8 @@ pub fn depth(levels: &[Level]) -> u32 {
     MIN_DEPTH + levels.len() as u32 - 1
 }
 
-/// One level for each set of samples, coarsest first.
-pub fn near_samples(device: &Device, samples: Vec<Samples>, open: bool) -> Result<Vec<Level>> {
-    let mut levels: Vec<Level> = Vec::new();
+/// Adds a finer level for each set of samples.
+pub fn near_samples(device: &Device, mut levels: Vec<Level>, samples: Vec<Samples>, open: bool) -> Result<Vec<Level>> {
     for samples in samples {
         let bricks = match levels.last() {
             None => Bricks::root(device)?,
@@ -97,10 +104,7 @@ pub fn near_samples(device: &Device, samples: Vec<Samples>, open: bool) -> Resul
                 above.bricks.children(device, &wanted)?
             }
         };
-        let spans = device.buffer(bricks.count())?;
-        let count = samples.samples.count();
-        launch!(device, bricks.count(), find_spans { coords: bricks.coords, samples: samples.samples, count, spans })?;
-        levels.push(Level { bricks, samples, spans, open });
+        levels.push(Level::new(device, bricks, samples, open)?);
     }
     Ok(levels)
 }

@@ -3,6 +3,7 @@
 //! Each level starts from the coarser solution, interpolated, and corrects it by a few steps of conjugate gradients.
 //! The correction is zero on the band's rim, so the function stays continuous where the band ends.
 
+use super::MIN_DEPTH;
 use super::levels::{DENSE_DEPTH, Level};
 use bytemuck::Pod;
 use tetrascope_core::compute::kernels::{BRICK_CELLS, BRICK_NODES, DENSITY_COARSER};
@@ -13,7 +14,7 @@ use tetrascope_core::error::Result;
 const BAND_STEPS: u32 = 8;
 
 /// Fields on the nodes of each level, coarsest first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Solution {
     /// About 1 inside and 0 outside.
     pub values: Vec<Buffer<f32>>,
@@ -21,48 +22,59 @@ pub struct Solution {
     pub density: Vec<Buffer<f32>>,
     /// Empty for a cloud without colours.
     pub colors: Vec<Buffer<u32>>,
+    /// The sources that the last level has left for the next.
+    carried: Option<Buffer<f32>>,
 }
 
-pub fn solve(device: &Device, levels: &[Level], point_weight: f32) -> Result<Solution> {
-    let mut solution = Solution::default();
-    let mut carried = None;
-    let density_levels = levels.len().saturating_sub(DENSITY_COARSER as usize).max(3).min(levels.len());
-    let all_bricks: u32 = levels.iter().map(|level| level.bricks.count()).sum();
-    let mut done_bricks = 0;
-    for (index, level) in levels.iter().enumerate() {
+pub struct Plan {
+    depth: u32,
+    /// Of the last level that has a density.
+    density_depth: u32,
+    point_weight: f32,
+}
+
+impl Plan {
+    /// Density goes no deeper than `shared_depth`, down to which all tiles have the same levels.
+    pub fn new(depth: u32, shared_depth: u32, point_weight: f32) -> Self {
+        Self { depth, density_depth: (depth - DENSITY_COARSER).max(MIN_DEPTH + 2).min(shared_depth), point_weight }
+    }
+}
+
+impl Solution {
+    /// Solves the next finer level.
+    pub fn add_level(&mut self, device: &Device, level: &Level, plan: &Plan) -> Result<()> {
+        let depth = level.bricks.depth;
         let count = level.bricks.count();
         let view = level.view();
-        let coarsest = u32::from(index == 0);
+        let coarsest = u32::from(depth == MIN_DEPTH);
         device.stage("splat")?;
         // Sources and densities are per squared cell, and a finer cell has a quarter of the area.
-        let sources = refined(device, level, carried.as_ref(), 0.25)?;
+        let sources = refined(device, level, self.carried.as_ref(), 0.25)?;
         let residual = per_brick(device, level, BRICK_CELLS)?;
         launch!(device, count, splat_divergence { level: view, coarsest, carried: sources, divergence: residual })?;
-        carried = (index + 1 < levels.len()).then_some(sources);
-        if index < density_levels {
-            let density = refined(device, level, solution.density.last(), 0.25)?;
-            let finest = u32::from(index + 1 == density_levels);
+        self.carried = (depth < plan.depth).then_some(sources);
+        if depth <= plan.density_depth {
+            let density = refined(device, level, self.density.last(), 0.25)?;
+            let finest = u32::from(depth == plan.density_depth);
             launch!(device, count, splat_density { level: view, coarsest, finest, density })?;
-            solution.density.push(density);
+            self.density.push(density);
         }
         if level.samples.colors.is_some() {
             let colors = per_brick(device, level, BRICK_NODES)?;
-            match solution.colors.last() {
+            match self.colors.last() {
                 Some(coarse) => launch!(device, count, refine_colors { slots: level.bricks.slots, coarse, colors })?,
                 None => device.fill(&colors, 128)?,
             }
             launch!(device, count, splat_colors { level: view, colors })?;
-            solution.colors.push(colors);
+            self.colors.push(colors);
         }
 
         device.stage("solve")?;
-        let values = refined(device, level, solution.values.last(), 1.0)?;
-        correct(device, level, point_weight, &residual, &values)?;
-        solution.values.push(values);
-        done_bricks += count;
-        device.progress().set_fraction(0.1 + 0.7 * done_bricks as f32 / all_bricks as f32);
+        let values = refined(device, level, self.values.last(), 1.0)?;
+        correct(device, level, plan.point_weight, &residual, &values)?;
+        self.values.push(values);
+        Ok(())
     }
-    Ok(solution)
 }
 
 fn per_brick<T: Pod>(device: &Device, level: &Level, len: u32) -> Result<Buffer<T>> {

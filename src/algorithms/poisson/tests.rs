@@ -1,5 +1,5 @@
 use super::*;
-use crate::geometry::topology::topology;
+use crate::printing::topology;
 use glam::Vec3;
 use tetrascope_core::data::pack_color;
 use tetrascope_core::error::Result;
@@ -60,11 +60,42 @@ fn trimming_leaves_only_what_was_scanned(device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn a_job_too_large_for_the_device_says_which_depth_would_fit(device: &Device) -> Result<()> {
-    device.limit_memory(70 << 20);
-    let message = surface(device, &sphere(150_000), 8, false).err().unwrap().to_string();
-    assert!(message.contains("depth 7 would fit"), "{message}");
-    assert!(surface(device, &sphere(150_000), 7, false).is_ok());
+fn a_job_too_large_for_the_device_is_done_in_tiles_that_close(device: &Device) -> Result<()> {
+    device.limit_memory(30 << 20);
+    let ball = sphere(120_000).without_normals();
+    let colors: Vec<u32> = ball.positions().host()?.iter().map(|point| pack_color(127.0 + 100.0 * point)).collect();
+    let mesh = surface(device, &ball.with_colors(colors)?, 8, false)?;
+    let found = topology(&mesh)?;
+    assert!(found.watertight && found.components == 1 && found.volume > 4.18, "{found:?}");
+    assert_eq!(2 * mesh.vertices().len() - mesh.triangles().len(), 4);
+    assert!(radial_error(&mesh) < 2e-3 && device.peak_bytes() <= 30 << 20);
+    for (vertex, color) in mesh.vertices().positions().host()?.iter().zip(mesh.vertices().colors().unwrap().host()?) {
+        assert!((f32::from(color.to_le_bytes()[0]) - 127.0 - 100.0 * vertex.x).abs() < 3.0);
+    }
+    Ok(())
+}
+
+fn a_road_past_depth_12_faces_up_and_takes_memory_by_its_area(device: &Device) -> Result<()> {
+    let random = &mut fastrand::Rng::with_seed(3);
+    let height = |x: f32| 2.0 * (x / 90.0).sin();
+    let along = |_| 2000.0 * random.f32();
+    let places: Vec<f32> = (0..60_000).map(along).collect();
+    let mut points: Vec<Vec3> = places.iter().map(|&x| Vec3::new(x, 2.0 * random.f32(), height(x))).collect();
+    points.push(Vec3::splat(-5e6));
+    let cloud = tetrascope_core::testing::cloud(points).with_up(Some(glam::DVec3::Z));
+    let options = Options { resolution: Resolution::CellSize(0.4), open: true, trim: Some(0.2), ..Options::default() };
+    let warnings = &mut Vec::new();
+    let Reconstruction { mesh, depth } = reconstruct(device, &cloud, &options, warnings)?;
+    assert!(
+        depth == 13 && warnings[0].contains("1 stray") && device.peak_bytes() < 120 << 20,
+        "{}",
+        device.peak_bytes()
+    );
+    let vertices = mesh.vertices().positions().host()?;
+    let middle = vertices.iter().filter(|vertex| (0.5..1.5).contains(&vertex.y) && (5.0..1995.0).contains(&vertex.x));
+    assert!(middle.clone().count() > 10_000 && middle.clone().all(|vertex| (vertex.z - height(vertex.x)).abs() < 0.05));
+    let [a, b, c] = mesh.triangles().host()?[1000].to_array().map(|corner| vertices[corner as usize]);
+    assert!((b - a).cross(c - a).z > 0.0 && topology(&mesh)?.components == 1);
     Ok(())
 }
 
@@ -115,7 +146,8 @@ fn an_open_boundary_lets_a_cap_run_out_and_a_closed_one_seals_it(device: &Device
 on_both_backends!(
     bad_normals_are_repaired_with_a_warning,
     trimming_leaves_only_what_was_scanned,
-    a_job_too_large_for_the_device_says_which_depth_would_fit,
+    a_job_too_large_for_the_device_is_done_in_tiles_that_close,
+    a_road_past_depth_12_faces_up_and_takes_memory_by_its_area,
     a_sphere_comes_out_closed_round_and_the_same_every_time,
     uneven_sampling_and_holes_leave_no_cracks,
     density_counts_points_an_area_and_colors_follow_the_points,
