@@ -4,7 +4,7 @@ use super::session::{Output, Session};
 use serde_json::json;
 use std::path::PathBuf;
 use tetrascope_algorithms::flow::{Boundary, BoundaryPatch, CellLocator, Precision};
-use tetrascope_algorithms::geometry::topology::topology;
+use tetrascope_algorithms::printing::soundness;
 use tetrascope_core::data::Data;
 use tetrascope_core::error::Result;
 use tetrascope_formats::json::parse_strictly;
@@ -36,8 +36,9 @@ impl Info {
         }));
         match &data {
             Data::Mesh(mesh) => {
-                session.tell(json!({ "triangles": mesh.triangles().len() }));
-                session.tell(json!(topology(mesh)?));
+                let textures = mesh.texture().map_or(0, |texture| texture.images().len());
+                session.tell(json!({ "triangles": mesh.triangles().len(), "textures": textures }));
+                session.tell(json!(soundness(&session.device, mesh)?));
             }
             Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
             Data::Splats(splats) => {

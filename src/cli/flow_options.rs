@@ -48,7 +48,7 @@ impl Reading {
             displacement: self.displacement.clone(),
             frames: self.use_frames,
             frame_interval: self.frame_interval,
-            up: None,
+            ..ReadOptions::default()
         }
     }
 }

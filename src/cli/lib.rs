@@ -6,6 +6,7 @@ mod flow;
 mod flow_options;
 #[cfg(feature = "render")]
 mod images;
+mod inspection;
 mod process;
 mod quantities;
 #[cfg(feature = "render")]
@@ -25,8 +26,7 @@ use std::process::ExitCode;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::Backend;
 use tetrascope_core::error::{InFile, Result};
-use tetrascope_scene::operations::align::Align;
-use tetrascope_scene::operations::distance::Distance;
+use tetrascope_formats::ColumnNames;
 use values::{choice, positive};
 
 const ABOUT: &str =
@@ -64,12 +64,15 @@ struct Common {
     /// CPU threads [default: all]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     threads: Option<u32>,
-    /// The most memory to compute in. Work is done in parts that fit, with the same result
+    /// The most memory to compute in. Work is done in parts that fit
     #[arg(long, global = true, value_name = "MB", value_parser = positive::<u32>)]
     memory_mb: Option<u32>,
-    /// Which way is up in the splats that are read [default: as their files say]
-    #[arg(long, global = true, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = values::direction)]
+    /// Which way is up in what is read [default: as the files say]. Clouds and meshes are turned between that and glTF's +Y
+    #[arg(long, global = true, value_name = "z|X,Y,Z", allow_hyphen_values = true, value_parser = values::direction)]
     up: Option<glam::DVec3>,
+    /// Names for the columns of text tables, such as skip,id,y,x,z [default: by their headers and contents]
+    #[arg(long, global = true, value_name = "NAMES")]
+    columns: Option<ColumnNames>,
     /// Print one JSON object on standard output
     #[arg(long, global = true)]
     json: bool,
@@ -96,10 +99,16 @@ enum Command {
     Filter(surface::Filter),
     /// Decimate a mesh, or merge splats into fewer
     Simplify(surface::Simplify),
-    /// Move one scan onto another that it overlaps, by ICP
-    Align(surface::Pair),
-    /// Give the source a field: its distance to the nearest point of the target
-    Distance(surface::Pair),
+    /// Weld a mesh's cracks, turn its faces outwards, and fill its holes
+    Repair(surface::Repair),
+    /// Move a scan onto another or onto a mesh, or place it by control points
+    Align(inspection::Align),
+    /// Give the source a field: its distance to the target's triangles or points
+    Distance(inspection::Distance),
+    /// Cut a mesh into lines, by one plane or many
+    Section(inspection::Section),
+    /// Measure what lies above and below a height or an earlier survey
+    Volume(inspection::Volume),
     /// Join clouds, meshes or splats into one
     Merge(surface::InOut),
     /// Turn points or splats into a mesh, by screened Poisson
@@ -217,8 +226,11 @@ fn run_command(command: Command, session: &mut Session) -> Result<()> {
         Command::Normals(arguments) => arguments.run(session),
         Command::Filter(arguments) => arguments.run(session),
         Command::Simplify(arguments) => arguments.run(session),
-        Command::Align(arguments) => arguments.run(session, Align {}.into()),
-        Command::Distance(arguments) => arguments.run(session, Distance {}.into()),
+        Command::Repair(arguments) => arguments.run(session),
+        Command::Align(arguments) => arguments.run(session),
+        Command::Distance(arguments) => arguments.run(session),
+        Command::Section(arguments) => arguments.run(session),
+        Command::Volume(arguments) => arguments.run(session),
         Command::Merge(arguments) => arguments.merge(session),
         Command::Reconstruct(arguments) => arguments.run(session),
         Command::Trace(arguments) => arguments.run(session),
@@ -259,7 +271,7 @@ fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: W
         session.device,
         tetrascope_app::Start {
             files: files.to_vec(),
-            reading: tetrascope_formats::ReadOptions { up: session.up, ..Default::default() },
+            reading: session.reading,
             demos: demos.to_vec(),
             // A scripted screenshot neither depends on the user's settings nor changes them.
             home: dirs::config_dir().filter(|_| arguments.screenshot.is_none()).map(|folder| folder.join("tetrascope")),

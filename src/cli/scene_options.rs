@@ -7,7 +7,7 @@ use glam::UVec2;
 use std::path::PathBuf;
 use tetrascope_core::data::{Camera, Data, Grid};
 use tetrascope_core::error::{InFile, Result, bail, ensure};
-use tetrascope_formats::{ReadOptions, files};
+use tetrascope_formats::files;
 use tetrascope_scene::complete;
 use tetrascope_scene::{Background, Colormap, Document, Figure, Orbit, Scene, Shading, Style, ViewState, focus};
 
@@ -163,7 +163,7 @@ impl SceneOptions {
         };
         let view_state = saved.as_ref().map(|saved| saved.view_state);
         let mut scene = saved.map_or(fresh, |saved| saved.scene);
-        let added = scene.add_files(&data, &ReadOptions { up: session.up, ..self.reading.options() });
+        let added = scene.add_files(&data, &session.with_own(self.reading.options()));
 
         let figure = &mut scene.figure;
         if self.panorama && !figure.panorama {

@@ -33,8 +33,8 @@ pub struct Session {
     pub text: Option<String>,
     /// Knows every file that has been read.
     pub opener: Opener,
-    /// Overrides that of all splats that are read.
-    pub up: Option<glam::DVec3>,
+    /// The options that every command has for reading.
+    pub reading: ReadOptions,
     /// The files that were named as the first input, and the kind of their data.
     first_input: Option<(Vec<PathBuf>, Kind)>,
     stats: Map<String, Value>,
@@ -75,7 +75,7 @@ impl Session {
             warnings: Warnings::new(),
             timings,
             text: None,
-            up: common.up,
+            reading: ReadOptions { up: common.up, columns: common.columns.clone(), ..ReadOptions::default() },
             first_input: None,
             stats: Map::new(),
             repeat: common.repeat,
@@ -96,8 +96,13 @@ impl Session {
         }
     }
 
+    /// With those that every command has.
+    pub fn with_own(&self, options: ReadOptions) -> ReadOptions {
+        ReadOptions { up: self.reading.up, columns: self.reading.columns.clone(), ..options }
+    }
+
     pub fn read(&mut self, paths: &[PathBuf], options: &ReadOptions) -> Result<Data> {
-        let options = &ReadOptions { up: self.up, ..options.clone() };
+        let options = &self.with_own(options.clone());
         let data =
             self.timed("read", |session| formats::read(paths, options, &session.opener, &mut session.warnings))?;
         // The frames of a flow are not each a version of the whole.
@@ -126,8 +131,9 @@ impl Session {
         if self.device.devices().len() > 1 {
             return Ok(());
         }
-        // What is uploaded here stays, and a flow's tracer has better use for scarce memory.
-        if data.kind() == Kind::Flow && self.device.memory_limit().is_some() {
+        // What is uploaded here stays, and tracing in batches or reconstructing in tiles has better use for scarce memory.
+        let is_large = data.points().is_some() && 8 * data.bytes() > self.device.free_bytes()?;
+        if data.kind() != Kind::Splats && (is_large || self.device.memory_limit().is_some()) {
             return Ok(());
         }
         // Splats that do not fit are taken a part at a time.
@@ -184,7 +190,7 @@ impl Session {
             }
             Ok(())
         })?;
-        let options = WriteOptions { ascii: output.ascii, ..output.options };
+        let options = WriteOptions { ascii: output.ascii, up: self.reading.up, ..output.options };
         self.timed("write", |session| export(&session.device, path, data, options, &mut session.warnings))
     }
 

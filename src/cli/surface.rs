@@ -13,8 +13,7 @@ use tetrascope_formats::{ReadOptions, cameras, files, npy};
 use tetrascope_scene::Operation;
 use tetrascope_scene::operations::lighten::Lighten;
 use tetrascope_scene::operations::merge::Merge;
-use tetrascope_scene::operations::trim::Trim;
-use tetrascope_scene::operations::{normals, simplify};
+use tetrascope_scene::operations::{normals, repair, simplify};
 
 /// A data set in, and a file out.
 #[derive(clap::Args)]
@@ -175,8 +174,11 @@ pub struct Simplify {
     #[command(flatten)]
     files: InOut,
     /// Leave a mesh at most this many
-    #[arg(long, value_name = "N", required_unless_present = "splats", conflicts_with = "splats", value_parser = positive::<u32>)]
+    #[arg(long, value_name = "N", required_unless_present_any = ["splats", "error"], conflicts_with_all = ["splats", "error"], value_parser = positive::<u32>)]
     triangles: Option<u32>,
+    /// Leave a mesh as few as keep every vertex within this distance
+    #[arg(long, value_name = "E", conflicts_with_all = ["splats", "refine", "cameras"], value_parser = positive::<f64>)]
+    error: Option<f64>,
     /// Leave a splat scene at most this many
     #[arg(long, value_name = "N", value_parser = positive::<u32>)]
     splats: Option<u32>,
@@ -195,28 +197,27 @@ impl Simplify {
             cameras
                 .extend(cameras::read(path, &session.opener, &mut session.warnings)?.iter().map(|named| named.camera));
         }
-        let operation = match self.splats {
-            Some(splats) => Lighten { splats: splats as usize, refine: self.refine, cameras }.into(),
-            None => simplify::Simplify(self.triangles.unwrap_or_default() as usize).into(),
+        let operation = match (self.splats, self.error) {
+            (Some(splats), _) => Lighten { splats: splats as usize, refine: self.refine, cameras }.into(),
+            (_, Some(error)) => simplify::Simplify::Within { error }.into(),
+            _ => simplify::Simplify::Triangles(self.triangles.unwrap_or_default() as usize).into(),
         };
         self.files.run(session, |_| vec![operation])
     }
 }
 
-/// Two data sets in, and the first one changed out.
 #[derive(clap::Args)]
-pub struct Pair {
-    source: PathBuf,
-    target: PathBuf,
+pub struct Repair {
     #[command(flatten)]
-    output: Output,
+    files: InOut,
+    /// Fill the holes that have up to this many edges round them
+    #[arg(long, value_name = "EDGES")]
+    fill_holes: Option<usize>,
 }
 
-impl Pair {
-    pub fn run(self, session: &mut Session, operation: Operation) -> Result<()> {
-        let [source, target] =
-            [&self.source, &self.target].map(|path| session.read(std::slice::from_ref(path), &ReadOptions::default()));
-        session.operate(&[operation], &[&source?, &target?], &self.source, &self.output).map(drop)
+impl Repair {
+    pub fn run(self, session: &mut Session) -> Result<()> {
+        self.files.run(session, |_| vec![repair::Repair { fill_holes: self.fill_holes }.into()])
     }
 }
 
@@ -244,12 +245,8 @@ pub struct Reconstruct {
 impl Reconstruct {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let resolution = self.cell_size.map_or(Resolution::Depth(self.depth), Resolution::CellSize);
-        let options = poisson::Options { resolution, point_weight: self.point_weight, open: self.open };
-        self.files.run(session, |_| {
-            [Operation::Reconstruct(options)]
-                .into_iter()
-                .chain(self.trim.map(|fraction| Trim(fraction).into()))
-                .collect()
-        })
+        let options =
+            poisson::Options { resolution, point_weight: self.point_weight, open: self.open, trim: self.trim };
+        self.files.run(session, |_| vec![Operation::Reconstruct(options)])
     }
 }

@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use glam::{DVec3, UVec3};
 use std::str::FromStr;
-use tetrascope_core::data::Bounds;
+use tetrascope_core::data::{Bounds, HalfSpace};
 
 pub fn choice<T: Copy + Send + Sync>(choices: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
     let find =
@@ -49,8 +49,18 @@ pub fn point(text: &str) -> Result<DVec3, String> {
     list(text, ',', finite).map(DVec3::from_array)
 }
 
-/// As a unit vector.
+pub fn plane(text: &str) -> Result<HalfSpace, String> {
+    let numbers: [f64; 6] = list(text, ',', finite)?;
+    let plane = HalfSpace { point: DVec3::from_slice(&numbers), normal: DVec3::from_slice(&numbers[3..]) };
+    if plane.normal == DVec3::ZERO { Err("the normal cannot be zero".into()) } else { Ok(plane) }
+}
+
+/// As a unit vector. An axis may be given by its letter, such as `z` or `-y`.
 pub fn direction(text: &str) -> Result<DVec3, String> {
+    let letter = text.trim().trim_start_matches(['+', '-']);
+    if let Some(axis) = ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(letter)) {
+        return Ok(if text.contains('-') { DVec3::ZERO - DVec3::AXES[axis] } else { DVec3::AXES[axis] });
+    }
     point(text)?.try_normalize().ok_or_else(|| "a direction cannot be zero".into())
 }
 

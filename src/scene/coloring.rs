@@ -47,34 +47,6 @@ impl Colormap {
     }
 }
 
-/// The standard classes of the ASPRS, in LAS 1.4, and the colours in which they are commonly shown.
-const CLASSES: [(&str, [u8; 3]); 19] = [
-    ("Never classified", [150, 150, 150]),
-    ("Unclassified", [200, 200, 200]),
-    ("Ground", [176, 124, 72]),
-    ("Low vegetation", [168, 214, 112]),
-    ("Medium vegetation", [92, 178, 80]),
-    ("High vegetation", [32, 128, 64]),
-    ("Building", [226, 96, 72]),
-    ("Low noise", [232, 72, 200]),
-    ("Key point", [250, 220, 80]),
-    ("Water", [64, 132, 226]),
-    ("Rail", [130, 90, 170]),
-    ("Road", [96, 100, 112]),
-    ("Overlap", [236, 232, 150]),
-    ("Wire guard", [240, 180, 60]),
-    ("Wire conductor", [250, 140, 30]),
-    ("Tower", [170, 60, 60]),
-    ("Wire connector", [120, 210, 210]),
-    ("Bridge deck", [110, 130, 190]),
-    ("High noise", [170, 50, 150]),
-];
-
-pub fn class_color(class: u8) -> [u8; 3] {
-    let other = colorous::TABLEAU10[usize::from(class) % colorous::TABLEAU10.len()];
-    CLASSES.get(usize::from(class)).map_or(other.as_array(), |(_, color)| *color)
-}
-
 /// A field as one layer shows it.
 #[derive(Clone, Copy)]
 pub struct Coloring<'a> {
@@ -112,13 +84,6 @@ impl Coloring<'_> {
             fractions().any(|fraction| fraction < -1e-3 || fraction.is_nan()),
             fractions().any(|fraction| fraction > 1.001),
         ]
-    }
-
-    pub fn class_name(&self, class: u8) -> String {
-        match CLASSES.get(usize::from(class)) {
-            Some((name, _)) if self.field.name.to_lowercase().ends_with("classification") => format!("{class}  {name}"),
-            _ => class.to_string(),
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Coloring, Style};
 use glam::DVec3;
 use std::ops::RangeInclusive;
-use tetrascope_core::data::Bounds;
+use tetrascope_core::data::{Bounds, HalfSpace};
 
 pub const AXES: [(usize, &str); 3] = [(0, "X"), (1, "Y"), (2, "Z")];
 
@@ -194,6 +194,21 @@ pub fn optional<C: Controls + ?Sized, T>(
 
 pub fn vector(ui: &mut dyn Controls, label: &str, value: &mut DVec3, speed: f64) {
     ui.numbers(label, value.as_mut(), speed);
+}
+
+pub fn plane(ui: &mut dyn Controls, HalfSpace { point, normal }: &mut HalfSpace, speed: f64) {
+    let axis = (0..3).find(|&axis| normal[axis].abs() == 1.0);
+    match ui.choose("Across", "", &["X", "Y", "Z", "Flip"], axis, false) {
+        Some(3) => *normal = -*normal,
+        Some(axis) => *normal = DVec3::AXES[axis],
+        None => {}
+    }
+    vector(ui, "Through", point, speed);
+    let mut typed = *normal;
+    vector(ui, "Normal", &mut typed, 0.01);
+    if typed != DVec3::ZERO {
+        *normal = typed;
+    }
 }
 
 /// Two ends, of which each pushes the other.

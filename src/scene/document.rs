@@ -1,6 +1,6 @@
 //! The `.tscope` file: a scene's recipes and styles, without the data, which it names by relative paths.
 
-use super::{LayerId, Recipe, Scene, Style, ViewState};
+use super::{LayerId, Operation, Recipe, Scene, Style, ViewState};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,15 @@ pub struct Document {
 impl Versioned for Document {
     const VERSION: u32 = 2;
     const WHAT: &str = "a scene file";
+
+    /// In version 1, a distance was always to the target's vertices.
+    fn migrate(&mut self, version: u32) {
+        for layer in self.scene.layers.iter_mut().filter(|_| version == 1) {
+            if let Recipe::Derived(_, Operation::Distance(distance)) = &mut layer.recipe {
+                distance.to_vertices = true;
+            }
+        }
+    }
 }
 
 /// The same file, with no link and no `..` on the way to its folder, if that exists.

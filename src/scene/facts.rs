@@ -16,7 +16,12 @@ pub fn counts(content: &Content, figure: &Figure) -> Rows {
     let mut rows = vec![(name.to_owned(), count(elements))];
     let mut add = |name: &str, value: String| rows.push((name.into(), value));
     match content.data() {
-        Data::Mesh(mesh) => add("Vertices", count(mesh.vertices().len())),
+        Data::Mesh(mesh) => {
+            add("Vertices", count(mesh.vertices().len()));
+            if let Some(texture) = mesh.texture() {
+                add("Textures", count(texture.images().len()));
+            }
+        }
         Data::Flow(flow) => {
             if flow.planar_mesh.is_none() {
                 add("Wall faces", count(content.wall_faces));

@@ -5,6 +5,7 @@
 
 mod cached;
 mod camera_path;
+mod classes;
 mod cli_args;
 mod coloring;
 mod content;
@@ -37,7 +38,7 @@ mod work;
 
 pub use camera_path::{CameraPath, Keyframe};
 use cli_args::CliArgs;
-pub use coloring::{Coloring, Colormap, class_color};
+pub use coloring::{Coloring, Colormap};
 pub use content::{Arrows, Content, FieldSource, Highlight, ShownField};
 pub use dataset::Dataset;
 pub use document::Document;

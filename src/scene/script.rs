@@ -31,7 +31,11 @@ fn reading(paths: &[std::path::PathBuf], options: &ReadOptions) -> Result<Vec<St
     let frames = options.frames.map(|[first, last, stride]| format!("{first}:{last}:{stride}"));
     let args = files.with("--velocity", &options.velocity).with("--use-frames", frames);
     let args = args.with("--velocity-scale", options.velocity_scale).with("--displacement", &options.displacement);
-    Ok(args.with("--frame-interval", options.frame_interval).with("--up", options.up).0)
+    Ok(args
+        .with("--frame-interval", options.frame_interval)
+        .with("--up", options.up)
+        .with("--columns", &options.columns)
+        .0)
 }
 
 fn data_of(layer: &Layer) -> Result<&Data> {
@@ -70,8 +74,9 @@ impl Scene {
             };
             let data = data_of(input)?;
             let source = reading(paths, options)?;
-            // These commands would take each tile for an input of its own.
-            if paths.len() > 1 && data.points().is_some() && ["apply", "align", "distance"].contains(&name) {
+            // Commands of several inputs would take each tile for one of them, and read every input with the options of one.
+            let is_special = paths.len() > 1 || (inputs.len() > 1 && *options != ReadOptions::default());
+            if is_special && data.points().is_some() && (inputs.len() > 1 || ["apply", "volume"].contains(&name)) {
                 lines.push(line([vec!["merge".into()], source, vec!["-o".into(), self.file_name(input)?]].concat())?);
                 args.push(self.file_name(input)?);
             } else {

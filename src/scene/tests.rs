@@ -276,13 +276,13 @@ fn point_pairs_give_the_motion_and_three_points_a_level() {
             .map(|_| random_vector(random).as_dvec3())
             .map(|point| [point, motion.transform_point3(point)])
             .collect();
-        assert!(Transform::matching(&pairs).unwrap().pose().abs_diff_eq(motion, 1e-5));
+        assert!(Transform::matching(&pairs, false).unwrap().pose().abs_diff_eq(motion, 1e-5));
         let three = [0, 1, 2].map(|n| pairs[n][0]);
         let heights =
             three.map(|point| Transform::levelling(three, DVec3::Y).unwrap().pose().transform_point3(point).y);
         assert!((heights[0] - heights[1]).abs() + (heights[0] - heights[2]).abs() < 1e-9);
     }
-    assert!(Transform::matching(&[0.0, 1.0, 2.0].map(|x| [DVec3::X * x; 2])).is_err());
+    assert!(Transform::matching(&[0.0, 1.0, 2.0].map(|x| [DVec3::X * x; 2]), false).is_err());
 }
 
 #[test]

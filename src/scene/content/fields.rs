@@ -1,7 +1,9 @@
 //! The fields that can colour a content, with their ranges.
 
 use super::{SAMPLE_SIZE, inner_range};
+use crate::operations::distance;
 use std::collections::{BTreeSet, HashMap};
+use tetrascope_algorithms::inspection::volume::HEIGHT_CHANGE;
 use tetrascope_core::compute::Device;
 use tetrascope_core::compute::kernels::{Gaussian, LOG_SCALE_STEPS};
 use tetrascope_core::data::{Association, Data, Field, Grid, Points, Scalar, TetFlow, UniqueNames};
@@ -39,7 +41,12 @@ pub struct ShownField {
 impl ShownField {
     fn new(name: String, source: FieldSource, on: Association, sample: impl IntoIterator<Item: Into<f64>>) -> Self {
         let sample: Vec<f64> = sample.into_iter().map(Into::into).collect();
-        let range = inner_range(sample.clone(), OUTERMOST).unwrap_or([0.0, 1.0]);
+        let mut range = inner_range(sample.clone(), OUTERMOST).unwrap_or([0.0, 1.0]);
+        // On a map from blue to red, no deviation must be in the middle.
+        if name == HEIGHT_CHANGE || (name == distance::FIELD && range[0] < 0.0) {
+            let largest = range[0].abs().max(range[1].abs());
+            range = [-largest, largest];
+        }
         Self { name, source, on, range, sample, classes: Vec::new() }
     }
 
@@ -48,11 +55,6 @@ impl ShownField {
             FieldSource::Stored(field) => Some(field),
             _ => None,
         }
-    }
-
-    /// Whether it is best shown with a colour for each class.
-    pub fn is_classification(&self) -> bool {
-        !self.classes.is_empty() && self.name.to_lowercase().contains("class")
     }
 }
 

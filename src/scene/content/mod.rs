@@ -109,6 +109,7 @@ fn is_flat(bounds: Bounds) -> bool {
 fn likely_up(data: &Data, focus: Bounds) -> Up {
     match data {
         Data::Splats(splats) => Up::along(splats.up),
+        _ if let Some(up) = data.points().and_then(Points::up) => Up::along(up),
         Data::Points(_) | Data::Mesh(_) if !is_flat(focus) && data.field("classification").is_none() => Up::Y,
         _ => Up::Z,
     }
@@ -226,6 +227,11 @@ impl Content {
         let Data::Grid(grid) = self.data() else { return None };
         let counts = grid.lattice().counts;
         (counts.min_element() == 1).then(|| grid.lattice().axes.col(counts.min_position()))
+    }
+
+    /// Whether it has colours or a texture of its own.
+    pub fn has_colors(&self) -> bool {
+        self.data().texture().is_some() || self.data().points().is_some_and(|points| points.colors().is_some())
     }
 
     pub fn is_cloud_or_mesh(&self) -> bool {

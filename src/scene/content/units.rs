@@ -4,9 +4,6 @@ use tetrascope_core::compute::sample_indices;
 use tetrascope_core::data::{CrsRecord, Points};
 use tetrascope_core::error::Result;
 
-/// The records of a LAS file that hold GeoTIFF's keys, and well-known text.
-const GEO_KEYS: u16 = 34735;
-const WKT: u16 = 2112;
 /// GeoTIFF's `GeographicTypeGeoKey`, `ProjectedCSTypeGeoKey` and `ProjLinearUnitsGeoKey`.
 const GEOGRAPHIC_SYSTEM: u16 = 2048;
 const PROJECTED_SYSTEM: u16 = 3072;
@@ -21,7 +18,7 @@ fn geo_key(record: &CrsRecord, id: u16) -> Option<u16> {
 }
 
 fn unit_of_record(record: &CrsRecord) -> Option<&'static str> {
-    if record.id == GEO_KEYS {
+    if record.id == CrsRecord::GEO_KEYS {
         let code = geo_key(record, LINEAR_UNITS)?;
         return [(9001, "m"), (9002, "ft"), (9003, "ft")]
             .into_iter()
@@ -30,7 +27,7 @@ fn unit_of_record(record: &CrsRecord) -> Option<&'static str> {
     }
     let text = String::from_utf8_lossy(&record.bytes).to_lowercase();
     // The unit of the map is the last that a projected system names before any vertical one.
-    let projected = text.split_once("projc").filter(|_| record.id == WKT)?.1.split("vert").next()?;
+    let projected = text.split_once("projc").filter(|_| record.id == CrsRecord::WKT)?.1.split("vert").next()?;
     let name = projected.rsplit_once("unit[\"")?.1.split('"').next()?;
     [("met", "m"), ("foot", "ft"), ("feet", "ft")]
         .into_iter()
@@ -44,10 +41,10 @@ pub fn length_unit(points: &Points) -> Option<&'static str> {
 
 pub fn coordinate_system(points: &Points) -> Option<String> {
     let record = |id| points.crs()?.iter().find(|record| record.id == id);
-    if let Some(name) = record(WKT).and_then(|text| text.bytes.split(|&byte| byte == b'"').nth(1)) {
+    if let Some(name) = record(CrsRecord::WKT).and_then(|text| text.bytes.split(|&byte| byte == b'"').nth(1)) {
         return Some(String::from_utf8_lossy(name).into());
     }
-    let keys = record(GEO_KEYS)?;
+    let keys = record(CrsRecord::GEO_KEYS)?;
     let code = geo_key(keys, PROJECTED_SYSTEM).or(geo_key(keys, GEOGRAPHIC_SYSTEM))?;
     Some(if code == USER_DEFINED { "User-defined".into() } else { format!("EPSG:{code}") })
 }
@@ -77,17 +74,20 @@ mod tests {
             length_unit(&points.clone().with_crs(Some([CrsRecord { id, bytes: bytes.into() }].into())))
         };
         assert_eq!(
-            unit(GEO_KEYS, [1, 1, 0, 1, LINEAR_UNITS, 0, 1, 9002].map(u16::to_le_bytes).as_flattened()),
+            unit(CrsRecord::GEO_KEYS, [1, 1, 0, 1, LINEAR_UNITS, 0, 1, 9002].map(u16::to_le_bytes).as_flattened()),
             Some("ft")
         );
         let text = br#"COMPD_CS["a",PROJCS["b",GEOGCS["c",UNIT["degree",0.01]],UNIT["metre",1]],VERT_CS["d",UNIT["foot",0.3]]]"#;
-        assert_eq!([unit(WKT, text), unit(WKT, br#"GEOGCS["c",UNIT["degree",0.01]]"#)], [Some("m"), None]);
+        assert_eq!(
+            [unit(CrsRecord::WKT, text), unit(CrsRecord::WKT, br#"GEOGCS["c",UNIT["degree",0.01]]"#)],
+            [Some("m"), None]
+        );
         let system = |id, bytes: &[u8]| {
             coordinate_system(&points.clone().with_crs(Some([CrsRecord { id, bytes: bytes.into() }].into())))
         };
         let keys = [1, 1, 0, 1, PROJECTED_SYSTEM, 0, 1, 32610].map(u16::to_le_bytes);
         assert_eq!(
-            [system(WKT, text), system(GEO_KEYS, keys.as_flattened())],
+            [system(CrsRecord::WKT, text), system(CrsRecord::GEO_KEYS, keys.as_flattened())],
             [Some("a".into()), Some("EPSG:32610".into())]
         );
         Ok(())

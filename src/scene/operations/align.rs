@@ -1,45 +1,67 @@
 //! Moves the first input onto the second.
 
 use super::{Group, OpContext, OpOutput, Operate, Step};
-use crate::CliArgs;
-use glam::DMat4;
+use crate::controls::Controls;
+use crate::{CliArgs, Content};
+use glam::{DAffine3, DMat4};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::ops::RangeInclusive;
-use tetrascope_algorithms::geometry;
-
+use tetrascope_algorithms::geometry::transform::transformed;
+use tetrascope_algorithms::inspection::distance::Target;
+use tetrascope_algorithms::inspection::{Start, align};
 use tetrascope_core::error::Result;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Align {}
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Align {
+    /// Whether it may start from any pose.
+    pub global: bool,
+}
+
+/// As reports give a motion.
+pub(super) fn matrix_rows(pose: DAffine3) -> [[f64; 4]; 4] {
+    DMat4::from(pose).transpose().to_cols_array_2d()
+}
 
 impl Operate for Align {
     fn compute(&self, context: &mut OpContext) -> Result<OpOutput> {
         let source = context.points(0)?;
-        let target = context.points(1)?;
-        let found = geometry::align::align(context.device, source, target)?;
-        let moved = geometry::align::transformed(context.device, source, found.target_from_source, target.origin())?;
-        let rows = DMat4::from(found.target_from_source).transpose().to_cols_array_2d();
-        let data = context.with_points(moved.with_crs(target.crs().cloned()))?;
-        Ok(OpOutput { data, stats: json!({ "transform": rows, "rmse": found.rmse, "overlap": found.overlap }) })
+        let target = context.without_withheld(1)?;
+        let target = Target::of(&target)?;
+        let start = if self.global { Start::AnyPose } else { Start::RoughlyInPlace };
+        let found = align(context.device, Target::of(context.data())?, target, start)?;
+        let moved = transformed(context.device, source, found.target_from_source)?;
+        let data = context.data().with_points(moved.in_system_of(target.points()))?;
+        let transform = matrix_rows(found.target_from_source);
+        Ok(OpOutput { data, stats: json!({ "transform": transform, "rmse": found.rmse, "overlap": found.overlap }) })
     }
 
     fn steps() -> Vec<Step> {
-        vec![Step {
+        let in_place = Step {
             group: Group::Comparing,
             label: "Align to",
             tip: "Move it onto a layer that is roughly in place",
             synonyms: "register icp fit",
             result: "Aligned",
-            start: |subject| {
-                subject.need_cloud_or_mesh()?;
-                Ok(Self {}.into())
-            },
-        }]
+            start: |subject| subject.need_cloud_or_mesh().map(|()| Self::default().into()),
+        };
+        let from_any_pose = Step {
+            label: "Find its place on",
+            tip: "Align it to a layer from any pose",
+            synonyms: "global register coarse ransac match",
+            start: |subject| subject.need_cloud_or_mesh().map(|()| Self { global: true }.into()),
+            ..in_place
+        };
+        vec![in_place, from_any_pose]
+    }
+
+    fn controls(&mut self, ui: &mut dyn Controls, _: &Content) {
+        ui.switch("From any pose", "First search for where the shapes match", &mut self.global);
     }
 
     fn command(&self) -> Option<(&'static str, CliArgs)> {
-        Some(("align", CliArgs::default()))
+        Some(("align", CliArgs::default().with("--global", self.global)))
     }
 
     fn input_count(&self) -> RangeInclusive<usize> {

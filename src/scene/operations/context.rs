@@ -2,7 +2,8 @@
 
 use crate::engine::PreviewFn;
 use crate::{Dataset, OpOutput};
-use serde_json::json;
+use serde_json::{Value, json};
+use tetrascope_algorithms::inspection::distance::Target;
 use tetrascope_core::compute::{Buffer, Device};
 use tetrascope_core::data::{Data, Mesh, Points, Splats, Warnings};
 use tetrascope_core::error::{Result, bail, ensure};
@@ -26,6 +27,14 @@ impl OpOutput {
         }
         Self { data, stats }
     }
+
+    /// With the members of an object among its statistics too.
+    pub(super) fn with(mut self, more: Value) -> Self {
+        for (name, value) in more.as_object().into_iter().flatten() {
+            self.stats[name] = value.clone();
+        }
+        self
+    }
 }
 
 impl<'a> OpContext<'a> {
@@ -35,24 +44,27 @@ impl<'a> OpContext<'a> {
     }
 
     pub(super) fn points(&self, input: usize) -> Result<&'a Points> {
-        match self.inputs[input].data() {
-            Data::Points(points) => Ok(points),
-            Data::Mesh(mesh) => Ok(mesh.vertices()),
-            other => bail!("this needs a cloud or a mesh, and not data of the kind {}", other.kind()),
+        Target::of(self.inputs[input].data()).map(Target::points)
+    }
+
+    /// An input without the points that its survey marks as not to be used.
+    pub(super) fn without_withheld(&mut self, input: usize) -> Result<Data> {
+        let data = self.inputs[input].data();
+        let (Data::Points(points), Some(field)) = (data, data.field("withheld")) else { return Ok(data.clone()) };
+        let host = self.device.host();
+        let numbers = field.numbers()?;
+        let kept: Vec<u32> = (0..points.len() as u32).filter(|&row| numbers.value(row as usize) != 1.0).collect();
+        if kept.len() == points.len() {
+            return Ok(data.clone());
         }
+        ensure!(!kept.is_empty(), "every point is marked as withheld");
+        self.warnings.push(format!("Left out {} points that are marked as withheld.", points.len() - kept.len()));
+        points.select(&host, &host.upload(&kept)?).map(Data::Points)
     }
 
     pub(super) fn mesh(&self) -> Result<&'a Mesh> {
         let Data::Mesh(mesh) = self.data() else { bail!("this needs a mesh, and there are no triangles") };
         Ok(mesh)
-    }
-
-    /// The first input with as many other points.
-    pub(super) fn with_points(&self, points: Points) -> Result<Data> {
-        match self.data() {
-            Data::Mesh(mesh) => mesh.with_vertices(points).map(Data::Mesh),
-            _ => Ok(Data::Points(points)),
-        }
     }
 
     pub(super) fn splats(&self) -> Result<&'a Splats> {

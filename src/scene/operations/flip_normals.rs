@@ -14,7 +14,7 @@ impl Operate for FlipNormals {
         let points = context.points(0)?;
         let normals = points.normals().ok_or_else(|| failure!("there are no normals to flip"))?;
         let turned = flipped(context.device, &normals.on(context.device)?)?;
-        context.with_points(points.clone().with_normals(turned)?).map(OpOutput::counted)
+        context.data().with_points(points.clone().with_normals(turned)?).map(OpOutput::counted)
     }
 
     fn steps() -> Vec<Step> {

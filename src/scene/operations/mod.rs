@@ -4,8 +4,10 @@
 
 pub mod align;
 mod centers;
+mod check;
 mod context;
 pub mod contour;
+pub mod control_points;
 mod cut;
 pub mod distance;
 mod filter;
@@ -19,8 +21,10 @@ pub mod merge;
 pub mod normals;
 mod prune;
 mod reconstruct;
+pub mod repair;
 pub mod ridges;
 pub mod sample;
+pub mod section;
 pub mod select;
 pub mod simplify;
 mod smooth;
@@ -30,6 +34,7 @@ mod tracing;
 mod tracing_controls;
 mod transform;
 pub mod trim;
+pub mod volume;
 pub mod wall;
 
 pub use context::OpContext;
@@ -42,12 +47,13 @@ use super::{CliArgs, Content, OpOutput, Seeding, Style};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use tetrascope_algorithms::geometry::transform::Transform;
-use tetrascope_core::data::{Bounds, Data, Kind, TetFlow};
+use tetrascope_core::data::{Bounds, Data, HalfSpace, Kind, TetFlow};
 use tetrascope_core::error::{Result, ensure};
 
 /// What can be dragged in the view.
 pub enum Handles<'a> {
     Box(&'a mut Bounds),
+    Plane(&'a mut HalfSpace),
     Pose(&'a mut Transform),
     Seeds(&'a mut Seeding),
 }
@@ -176,10 +182,15 @@ operations! {
     Trim(trim::Trim),
     Smooth(tetrascope_algorithms::geometry::Smoothing),
     Simplify(simplify::Simplify),
+    Check(check::Check),
+    Repair(repair::Repair),
     Filter(tetrascope_algorithms::geometry::filters::Filter),
     Align(align::Align),
+    ControlPoints(control_points::ControlPoints),
     Merge(merge::Merge),
     Distance(distance::Distance),
+    Section(section::Section),
+    Volume(volume::Volume),
     Sample(sample::Sample),
     Ftle(ftle::Ftle),
     Trace(trace::Trace),

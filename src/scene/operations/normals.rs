@@ -31,10 +31,11 @@ impl Operate for Normals {
         let points = context.points(0)?;
         device.stage("neighbors")?;
         let positions = points.positions().on(device)?;
-        let orientation = self.viewpoint.map_or(Orientation::Outward, |at| Orientation::Towards(at - points.origin()));
+        let outward = Orientation::Outward { up: points.up() };
+        let orientation = self.viewpoint.map_or(outward, |at| Orientation::Towards(at - points.origin()));
         let normals = estimate(device, &PointTree::build(device, &positions)?, &positions, None, self.k, orientation)?;
         let normals = if self.flip { flipped(device, &normals)? } else { normals };
-        context.with_points(points.clone().with_normals(normals)?).map(OpOutput::counted)
+        context.data().with_points(points.clone().with_normals(normals)?).map(OpOutput::counted)
     }
 
     fn steps() -> Vec<Step> {

@@ -1,9 +1,10 @@
 //! Turns points, or what can be seen of splats, into a mesh, by screened Poisson.
 
 use super::{Group, OpContext, OpOutput, Operate, Operation, Step};
-use crate::controls::{Controls, Unit, log_slider, open_slider, segments, slider};
+use crate::controls::{Controls, Unit, log_slider, open_slider, optional, segments, slider};
 use crate::numbers::{count, number};
 use crate::{CliArgs, Content};
+use tetrascope_algorithms::inspection::distance::Target;
 use tetrascope_algorithms::poisson::{self, MAX_DEPTH, MIN_DEPTH, Options, Resolution};
 use tetrascope_algorithms::splats::visible_surface;
 use tetrascope_core::data::{Data, Kind};
@@ -21,7 +22,17 @@ impl Operate for Options {
                 let cloud = visible_surface(device, &splats.flat(device)?, cells)?;
                 poisson::reconstruct_seen(device, &cloud, self, context.warnings)?
             }
-            _ => poisson::reconstruct(device, context.points(0)?, self, context.warnings)?,
+            _ => {
+                let used = context.without_withheld(0)?;
+                let cloud = Target::of(&used)?.points();
+                let names: Vec<&str> = cloud.fields().iter().map(|field| field.name.as_str()).collect();
+                if !names.is_empty() {
+                    context
+                        .warnings
+                        .push(format!("The surface does not carry the points' fields: {:.600}.", names.join(", ")));
+                }
+                poisson::reconstruct(device, cloud, self, context.warnings)?
+            }
         };
         let mut outcome = OpOutput::counted(Data::Mesh(mesh));
         outcome.stats["depth"] = depth.into();
@@ -60,9 +71,13 @@ impl Operate for Options {
             Resolution::Depth(depth) => {
                 slider(ui, "Depth", "Each step halves the size of the cells", depth, MIN_DEPTH..=MAX_DEPTH)
             }
-            Resolution::CellSize(size) => {
-                log_slider(ui.in_unit(Unit::Length), "Cell size", "", size, extent / 3700.0..=extent / 8.0)
-            }
+            Resolution::CellSize(size) => log_slider(
+                ui.in_unit(Unit::Length),
+                "Cell size",
+                "",
+                size,
+                (extent / 3700.0).min(spacing)..=extent / 8.0,
+            ),
         };
         open_slider(
             ui,
@@ -78,6 +93,9 @@ impl Operate for Options {
             &mut self.open,
             &[(false, "Closed"), (true, "Open")],
         );
+        optional(ui, "Trim", "Leave out surface that few points support", &mut self.trim, 0.2, |ui, fraction| {
+            slider(ui, "Least density", "As a share of the usual density at the points", fraction, 0.0..=1.0);
+        });
         ui.fact(
             "Estimate",
             &format!("cells of {}, {} MB", number(estimate.cell_size), count((estimate.bytes / 1e6).ceil() as usize)),
@@ -89,10 +107,9 @@ impl Operate for Options {
             Resolution::Depth(depth) => CliArgs::default().with("--depth", depth),
             Resolution::CellSize(size) => CliArgs::default().with("--cell-size", size),
         };
-        Some((
-            "reconstruct",
-            args.with("--point-weight", self.point_weight).with("--boundary", self.open.then_some("open")),
-        ))
+
+        let args = args.with("--point-weight", self.point_weight).with("--trim", self.trim);
+        Some(("reconstruct", args.with("--boundary", self.open.then_some("open"))))
     }
 
     fn is_valid(&self) -> bool {

@@ -15,7 +15,7 @@ impl Operate for Smoothing {
         let triangles = context.data().triangles();
         // A mesh's stored normals would no longer fit it. A cloud's still give its orientation.
         let carried = if triangles.is_some() { points.clone().without_normals() } else { points.clone() };
-        let placed = |positions: Array<Vec3>| context.with_points(carried.moved_to(points.origin(), positions)?);
+        let placed = |positions: Array<Vec3>| context.data().with_points(carried.moved_to(points.origin(), positions)?);
         let show = context.on_preview.map(|show| move |positions| show(placed(positions)?));
         let watch = show.as_ref().map(|show| show as _);
         let smoothed = geometry::smooth(context.device, points.positions(), triangles, self, watch)?;

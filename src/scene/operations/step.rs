@@ -32,6 +32,10 @@ impl Subject<'_> {
         need(self.content.is_cloud_or_mesh(), "Needs a cloud or a mesh")
     }
 
+    pub(super) fn need_mesh(&self) -> OrNeed<()> {
+        need(matches!(self.content.data(), Data::Mesh(_)), "Needs a mesh")
+    }
+
     pub(super) fn need_splats(&self) -> OrNeed<()> {
         need(matches!(self.content.data(), Data::Splats(_)), "Needs splats")
     }

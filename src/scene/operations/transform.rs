@@ -15,7 +15,7 @@ impl Operate for Transform {
             return context.with_leaves(|device, leaves| edit::placed(device, leaves, self).map(Data::Splats));
         }
         let moved = self.apply(context.device, context.points(0)?)?;
-        context.with_points(moved).map(OpOutput::counted)
+        context.data().with_points(moved).map(OpOutput::counted)
     }
 
     fn steps() -> Vec<Step> {
