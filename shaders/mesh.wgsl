@@ -5,6 +5,8 @@ const FLAT = 1u;
 const BEHIND_PREVIOUS = 2u;
 const EDGES = 4u;
 const PAINT_BY_FACE = 8u;
+// `Varying.color` holds the coordinates in an image.
+const TEXTURED = 16u;
 
 struct MeshParams {
     flags: u32,
@@ -41,6 +43,9 @@ fn shade(in: Varying) -> vec4f {
     var normal = normalize(select(in.normal, face, (params.flags & FLAT) != 0u || dot(in.normal, in.normal) < 1e-6));
     normal *= select(1.0, -1.0, dot(normal, to_eye) < 0.0);
     var color = base_color(in.color, select(in.value, in.first_value, draw.mapping == BY_CLASS));
+    if (params.flags & TEXTURED) != 0u {
+        color = image_color(in.color.xy);
+    }
     let pixels = in.weights / max(fwidth(in.weights), vec3f(1e-9));
     if (params.flags & EDGES) != 0u {
         color *= mix(0.3, 1.0, saturate(min(min(pixels.x, pixels.y), pixels.z) + 0.5 - draw.width / 4.0));

@@ -174,6 +174,7 @@ impl App {
                 files.settings.note_opened(&[path]);
                 view.set_captures(&mut workspace.scene, cameras);
             }
+            Event::Pairs(id, pairs) => document::opening::set_pairs(&mut workspace.scene, id, pairs),
             Event::Image(image) => {
                 let size = image.size.as_usizevec2().into();
                 context.copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image.rgba));

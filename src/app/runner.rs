@@ -35,6 +35,8 @@ pub enum Event {
     Scene(Option<PathBuf>, Box<Document>),
     CameraPath(PathBuf, CameraPath),
     Cameras(PathBuf, Vec<NamedCamera>),
+    /// For a step that places a layer by control points.
+    Pairs(LayerId, Vec<[glam::DVec3; 2]>),
     Image(Image),
 
     /// A task with nothing to tell has ended.

@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec2, DVec3, Mat4, Vec2, Vec3, Vec4};
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::{Association, HalfSpace, Lattice};
 use tetrascope_core::error::Result;
-use tetrascope_scene::{Coloring, Content, FieldSource, Highlight, ShownField, Style, class_color};
+use tetrascope_scene::{Coloring, Content, FieldSource, Highlight, ShownField, Style};
 
 const SOLID: u32 = 0;
 const OWN_COLORS: u32 = 1;
@@ -160,7 +160,7 @@ impl Draw {
         if coloring.by_class {
             self.mapping = BY_CLASS;
             for class in (0..=u8::MAX).filter(|class| !style.hidden_classes.contains(class)) {
-                let [red, green, blue] = class_color(class);
+                let [red, green, blue] = coloring.field.class_color(class);
                 self.classes[usize::from(class)] = u32::from_le_bytes([red, green, blue, 255]);
             }
         } else if coloring.is_logarithmic {

@@ -24,6 +24,7 @@ pub mod styles;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod textures;
 mod transparency;
 mod video;
 
@@ -47,6 +48,7 @@ use tetrascope_core::compute::{Device, Timings};
 use tetrascope_core::data::Camera;
 use tetrascope_core::error::{Result, ensure};
 use tetrascope_scene::{Background, Figure, Item, Up, ViewState, focus};
+use textures::TextureCache;
 
 const NEAR_FRACTION: f64 = 2e-3;
 
@@ -122,6 +124,7 @@ pub struct Context<'a> {
     gpu: &'a Gpu,
     interop: &'a Interop,
     buffer_cache: &'a BufferCache,
+    texture_cache: &'a TextureCache,
     targets: &'a Targets,
     view: &'a View,
     near: f64,
@@ -131,6 +134,7 @@ pub struct Renderer {
     gpu: Arc<Gpu>,
     interop: Interop,
     buffer_cache: BufferCache,
+    texture_cache: TextureCache,
     targets: Option<Targets>,
     pipelines: Pipelines,
     splats: SplatRenderer,
@@ -144,6 +148,7 @@ impl Renderer {
         Ok(Self {
             interop: Interop::new(gpu.clone(), device.new_urgent_stream()?),
             buffer_cache: BufferCache::default(),
+            texture_cache: TextureCache::default(),
             targets: None,
             pipelines: Pipelines::default(),
             splats: SplatRenderer { shaders, ..SplatRenderer::default() },
@@ -173,6 +178,7 @@ impl Renderer {
         if frame.is_err() {
             // Whatever was made for this frame may be broken, and the memory of finished jobs may be what it lacked.
             self.buffer_cache = BufferCache::default();
+            self.texture_cache = TextureCache::default();
             self.targets = None;
             self.pipelines = Pipelines::default();
             self.splats.forget();
@@ -204,6 +210,7 @@ impl Renderer {
             pipelines: &self.pipelines,
             interop: &self.interop,
             buffer_cache: &self.buffer_cache,
+            texture_cache: &self.texture_cache,
             targets,
             view,
             near,
@@ -245,6 +252,7 @@ impl Renderer {
         let ms = started.elapsed().as_secs_f64() * 1e3;
         let texture = targets.image.clone();
         self.buffer_cache.forget_unused();
+        self.texture_cache.forget_unused();
         Ok(RenderedView {
             texture,
             lod_stats: splats.map(|(_, lod_stats)| lod_stats).unwrap_or_default(),

@@ -63,11 +63,13 @@ impl Context<'_> {
     }
 }
 
+#[derive(Clone)]
 pub enum Binding<'a> {
     Buffer(&'a wgpu::Buffer),
     /// A range of bytes.
     Part(&'a wgpu::Buffer, Range<u64>),
     Texture(&'a wgpu::Texture),
+    Sampler(&'a wgpu::Sampler),
     /// A number that this shader passes over.
     Unused,
 }
@@ -105,6 +107,7 @@ fn bind_group(
                 offset: bytes.start,
                 size: (bytes.end - bytes.start).try_into().ok(),
             }),
+            Binding::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
             Binding::Texture(texture) => {
                 wgpu::BindingResource::TextureView(view.get_or_init(|| targets::view(texture)))
             }

@@ -64,6 +64,7 @@ impl App {
                 opening::open(&paths, &Default::default(), workspace, &mut workers.runner)
             }
             Purpose::Locate(id) => opening::relocate(&mut workspace.scene, id, paths),
+            Purpose::Pairs(id) => opening::load_pairs(id, path, &mut workers.runner),
             Purpose::Scene => document::save_scene(path, workspace, view_state, &mut workers.runner),
             Purpose::Path => document::save_camera_path(path, &workspace.scene, &mut workers.runner),
             Purpose::Data { product, .. } | Purpose::Site(product) => self.request_output(product, Some(path)),

@@ -18,6 +18,8 @@ pub enum Purpose {
     OpenFolder,
     /// Where a layer's files are now.
     Locate(LayerId),
+    /// A table of control points for a step.
+    Pairs(LayerId),
     /// With the extensions that can hold it, the wanted one first.
     Data {
         product: Product,
@@ -38,6 +40,7 @@ impl Purpose {
             Self::Open => "Open a file or folder",
             Self::OpenFolder => "Open a folder",
             Self::Locate(_) => "Where is the layer's file now?",
+            Self::Pairs(_) => "Open rows of name,x0,y0,z0,x1,y1,z1",
             Self::Data { .. } => "Export to",
             Self::Frames(_) => "Save the frames in the folder",
             Self::Site(_) => "Save the levels in the folder",
@@ -48,7 +51,9 @@ impl Purpose {
     /// None unless a file is to be written.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Frames(_) | Self::Site(_) => Vec::new(),
+            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Pairs(_) | Self::Frames(_) | Self::Site(_) => {
+                Vec::new()
+            }
             Self::Data { extensions, .. } => extensions.clone(),
             Self::Scene => vec![Document::EXTENSION],
             Self::Path => vec![CameraPath::EXTENSION],
@@ -72,7 +77,7 @@ impl Purpose {
     /// Whether saving there would replace a file, or the frames of another video.
     fn would_replace(&self, path: &Path) -> bool {
         match self {
-            Self::Open | Self::OpenFolder | Self::Locate(_) => false,
+            Self::Open | Self::OpenFolder | Self::Locate(_) | Self::Pairs(_) => false,
             Self::Frames(_) => !video::frames_in(path).is_empty(),
             _ => self.completed(path.into()).exists(),
         }
@@ -117,7 +122,7 @@ impl Chooser {
     fn start_dialog(&self, purpose: &Purpose, name: &str) -> Receiver<Vec<PathBuf>> {
         let dialog = rfd::AsyncFileDialog::new().set_title(purpose.title());
         let picked: Pin<Box<dyn Future<Output = Option<Vec<rfd::FileHandle>>> + Send>> = match purpose {
-            Purpose::Open | Purpose::Locate(_) => {
+            Purpose::Open | Purpose::Locate(_) | Purpose::Pairs(_) => {
                 let known = [readable_extensions(), vec![Document::EXTENSION, CameraPath::EXTENSION, "bin"]].concat();
                 let extensions: Vec<String> =
                     known.iter().flat_map(|lower| [lower.to_string(), lower.to_uppercase()]).collect();
@@ -188,7 +193,7 @@ impl Question {
                 ui.label(theme::quiet(format!("Formats: .{}", extensions.join(", ."))));
             }
             let verb = match self.purpose {
-                Purpose::Open | Purpose::OpenFolder | Purpose::Locate(_) => "Open path",
+                Purpose::Open | Purpose::OpenFolder | Purpose::Locate(_) | Purpose::Pairs(_) => "Open path",
                 _ if self.purpose.would_replace(&path) => "Replace",
                 _ => "Save",
             };

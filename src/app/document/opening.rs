@@ -4,8 +4,8 @@ use crate::runner::{Event, FileAccess, Runner};
 use crate::workspace::Workspace;
 use std::path::{Path, PathBuf};
 use tetrascope_formats::files::Opener;
-use tetrascope_formats::{ReadOptions, cameras, files};
-use tetrascope_scene::{CameraPath, Document, LayerId, Recipe, Scene};
+use tetrascope_formats::{ReadOptions, cameras, files, xyz};
+use tetrascope_scene::{CameraPath, Document, LayerId, Operation, Recipe, Scene};
 
 pub fn open(paths: &[PathBuf], reading: &ReadOptions, workspace: &mut Workspace, runner: &mut Runner) {
     let mut data = Vec::new();
@@ -45,5 +45,18 @@ pub fn relocate(scene: &mut Scene, id: LayerId, found: Vec<PathBuf>) {
         } else if moved.iter().all(|path| path.exists()) {
             *paths = moved;
         }
+    }
+}
+
+pub fn load_pairs(id: LayerId, path: PathBuf, runner: &mut Runner) {
+    runner.spawn_task("Reading the control points", move |device, warnings| {
+        Ok(Event::Pairs(id, xyz::read_pairs(&path, &Opener::for_device(device), warnings)?))
+    });
+}
+
+pub fn set_pairs(scene: &mut Scene, id: LayerId, pairs: Vec<[glam::DVec3; 2]>) {
+    if let Some(Recipe::Derived(_, Operation::ControlPoints(own))) = scene.layer_mut(id).map(|layer| &mut layer.recipe)
+    {
+        own.pairs = pairs;
     }
 }

@@ -8,7 +8,7 @@ use crate::workspace::Workspace;
 use egui::{Align, Align2, Color32, FontId, Key, Layout, Rect, Response, Sense, Ui, pos2, vec2};
 use tetrascope_core::data::Data;
 use tetrascope_scene::numbers::short_count;
-use tetrascope_scene::{Layer, LayerId, State, class_color};
+use tetrascope_scene::{Layer, LayerId, State};
 
 /// Longer chains of steps are not set in any further.
 const DEEPEST: usize = 4;
@@ -46,7 +46,9 @@ fn swatch_colors(layer: &Layer) -> Option<[[u8; 3]; 3]> {
     let has_colors = matches!(content.data(), Data::Splats(_))
         || content.data().points().is_some_and(|points| points.colors().is_some());
     Some(match style.coloring(content) {
-        Some(coloring) if coloring.by_class => [2, 5, 6].map(class_color),
+        Some(coloring) if coloring.by_class => {
+            [0, 1, 2].map(|n| coloring.field.class_color(coloring.field.classes[n % coloring.field.classes.len()]))
+        }
         Some(coloring) => [0.9, 0.55, 0.2].map(|fraction| coloring.color_at(fraction)),
         None if has_colors && style.own_colors => MANY_COLORS,
         None => [style.color; 3],

@@ -76,7 +76,7 @@ fn readout(hit: &Hit, scene: &Scene) -> Option<String> {
         && let Some((name, value)) = hit.values.iter().find(|(name, _)| *name == coloring.field.name)
     {
         let value = if coloring.by_class {
-            coloring.class_name(*value as u8)
+            coloring.field.class_name(*value as u8)
         } else {
             value_text(name, *value, style, &scene.figure)
         };

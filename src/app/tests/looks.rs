@@ -3,14 +3,14 @@
 use super::workbench::with_ball;
 use super::*;
 use glam::DVec3;
-use tetrascope_scene::{Clip, Operation, Recipe, class_color};
+use tetrascope_scene::{Clip, Operation, Recipe};
 
 #[test]
 fn a_class_is_hidden_by_its_checkbox_and_a_legend_is_moved_and_retitled() {
     let folder = tempfile::tempdir().unwrap();
     let window = &mut with_files(&Device::cpu(), vec![written(folder.path().join("slope.ply"), &slope())]);
     pick_from(window, "Colour by", "classification");
-    let [red, green, _] = class_color(6).map(f32::from);
+    let [red, green, _] = [226f32, 96.0, 72.0];
     let is_building =
         |pixel: &[u8; 4]| pixel[0] > 120 && (f32::from(pixel[1]) / f32::from(pixel[0]) - green / red).abs() < 0.04;
     let buildings = |window: &mut Window| look(window, "classes").iter().filter(|pixel| is_building(pixel)).count();

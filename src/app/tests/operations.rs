@@ -45,7 +45,7 @@ fn the_surface_demo_shows_its_mesh(device: &Device) -> Result<()> {
     let mut window = demo(device, Demo::Surface)?;
     look(&mut window, "surface");
     let Data::Mesh(mesh) = selected(&window) else { panic!("the result is selected") };
-    let found = tetrascope_algorithms::geometry::topology::topology(&mesh)?;
+    let found = tetrascope_algorithms::printing::topology(&mesh)?;
     assert!(found.components == 1 && found.boundary_edges == 0 && mesh.vertices().colors().is_some());
     Ok(())
 }

@@ -79,7 +79,7 @@ impl User {
             1 => Options {
                 resolution: Resolution::Depth(self.random.u32(7..=9)),
                 point_weight: self.random.f32(),
-                open: false,
+                ..Options::default()
             }
             .into(),
             _ => Smoothing { iterations: self.random.u32(1..600), ..Smoothing::FOR_MESH }.into(),

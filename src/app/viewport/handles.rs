@@ -178,6 +178,7 @@ pub fn of_active_layer(overlay: &Overlay, workspace: &mut Workspace) {
     let (Recipe::Derived(_, operation), Some(input)) = (&mut layer.recipe, input) else { return };
     match (operation.handles(), flow_of(input.data())) {
         (Some(Handles::Box(bounds)), _) => edit_box_around(overlay, bounds, input.focus),
+        (Some(Handles::Plane(plane)), _) => edit_plane(overlay, plane, 0.4 * input.focus.size().length()),
         (Some(Handles::Pose(transform)), _) => edit_pose(overlay, transform),
         (Some(Handles::Seeds(seeding)), Ok(flow)) => edit_seeding(overlay, seeding, flow),
         _ => {}

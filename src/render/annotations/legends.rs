@@ -3,7 +3,7 @@
 use super::{Annotations, Pen};
 use epaint::emath::Align2;
 use epaint::{Color32, Mesh, Pos2, Rect, Shape, Stroke, Vec2, vec2};
-use tetrascope_scene::{Coloring, Figure, Style, class_color};
+use tetrascope_scene::{Coloring, Figure, Style};
 
 const BAR_WIDTH: f32 = 14.0;
 const BANDS: u32 = 64;
@@ -76,8 +76,13 @@ impl Pen<'_, '_> {
         let mut at = foot;
         for &class in coloring.field.classes.iter().rev().filter(|class| !style.hidden_classes.contains(class)) {
             let swatch = Rect::from_min_size(at - vec2(0.0, 7.0), Vec2::splat(BAR_WIDTH));
-            self.add(Shape::rect_filled(swatch, 3.0, color(class_color(class))));
-            self.text(at + vec2(BAR_WIDTH + 8.0, 0.0), Align2::LEFT_CENTER, &coloring.class_name(class), self.ink);
+            self.add(Shape::rect_filled(swatch, 3.0, color(coloring.field.class_color(class))));
+            self.text(
+                at + vec2(BAR_WIDTH + 8.0, 0.0),
+                Align2::LEFT_CENTER,
+                &coloring.field.class_name(class),
+                self.ink,
+            );
             at.y -= CLASS_ROW;
         }
         at + vec2(0.0, 5.0)

@@ -24,6 +24,7 @@ bitflags::bitflags! {
         const BEHIND_PREVIOUS = 2;
         const EDGES = 4;
         const PAINT_BY_FACE = 8;
+        const TEXTURED = 16;
     }
 }
 
@@ -74,7 +75,7 @@ pub fn draw_faces(
     mesh: &Mesh,
     faces: Faces,
 ) -> Result<()> {
-    let Context { gpu, interop, buffer_cache, .. } = context;
+    let Context { gpu, interop, buffer_cache, texture_cache, .. } = context;
     let has_lines = gpu.device.features().contains(wgpu::Features::POLYGON_MODE_LINE);
     let mut primitive = wgpu::PrimitiveState::default();
     if matches!(faces, Faces::Wires) && has_lines {
@@ -98,10 +99,12 @@ pub fn draw_faces(
     let mut paint = Paint::of(content, style);
     let mut draw = Draw::layer(context, content, style, vertices.origin());
     let mut triangles = mesh.triangles();
+    let mut texture = mesh.texture().filter(|_| style.own_colors && !matches!(paint, Paint::Field(_)));
     if let Faces::Highlighted(selected) = faces {
         paint = Paint::Solid;
         draw = draw.highlighted();
         triangles = selected;
+        texture = None;
     }
     flags.set(MeshFlags::EDGES, style.shading == Shading::Edges);
     flags.set(MeshFlags::PAINT_BY_FACE, paint.is_on_faces());
@@ -113,12 +116,27 @@ pub fn draw_faces(
     let triangles = buffer_cache.get(interop, triangles)?;
     let draw = &draw;
     let params = MeshParams { flags: flags.bits() };
-    if flags.intersects(MeshFlags::EDGES | MeshFlags::PAINT_BY_FACE) {
-        gpu.check_binding_size(positions.size().max(paints.size()))?;
-        bindings.extend([&positions, &normals, &paints].map(Binding::Buffer));
+    if texture.is_some() || flags.intersects(MeshFlags::EDGES | MeshFlags::PAINT_BY_FACE) {
+        let coordinates = texture.map(|texture| buffer_cache.get(interop, texture.coordinates())).transpose()?;
+        let coordinates = coordinates.unwrap_or(positions.clone());
+        gpu.check_binding_size(positions.size().max(paints.size()).max(coordinates.size()))?;
+        bindings.extend([&positions, &normals, &paints, &coordinates].map(Binding::Buffer));
         let pipeline = context.draw_pipeline(by_face, layering, primitive, Vertex, &[&[Uint32]]);
-        pipeline.select(gpu, pass, Arguments { draw, params, bindings: &bindings }, &[triangles.slice(..)]);
-        pass.draw(0..3 * count, 0..1);
+        let all_faces = || Ok(vec![Vec::from_iter(std::iter::once(0..count))].into());
+        let runs_by_image = texture.map_or_else(all_faces, |texture| texture_cache.runs(texture))?;
+        for (number, runs) in runs_by_image.iter().enumerate().filter(|(_, runs)| !runs.is_empty()) {
+            let image = texture.and_then(|texture| texture.images().get(number));
+            flags.set(MeshFlags::TEXTURED, image.is_some());
+            let sampled =
+                image.map_or_else(|| Ok(texture_cache.blank(gpu)), |image| texture_cache.image(gpu, image))?;
+            let bindings =
+                &[&bindings[..], &[Binding::Texture(&sampled.texture), Binding::Sampler(&sampled.sampler)]].concat();
+            let params = MeshParams { flags: flags.bits() };
+            pipeline.select(gpu, pass, Arguments { draw, params, bindings }, &[triangles.slice(..)]);
+            for run in runs {
+                pass.draw(3 * run.start..3 * run.end, 0..1);
+            }
+        }
     } else {
         let attributes: &[&[_]] = &[&[Float32x3], &[Float32x3], &[Unorm8x4], &[Float32]];
         let pipeline = context.draw_pipeline(indexed, layering, primitive, Vertex, attributes);

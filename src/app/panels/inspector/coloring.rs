@@ -7,7 +7,7 @@ use egui::{Sense, pos2, vec2};
 use tetrascope_core::data::Data;
 use tetrascope_render::annotations::color_bar;
 use tetrascope_scene::controls::{Controls, menu, optional};
-use tetrascope_scene::{Coloring, Colormap, Content, FieldSource, Figure, Style, class_color};
+use tetrascope_scene::{Coloring, Colormap, Content, FieldSource, Figure, Style};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Choice<'a> {
@@ -16,17 +16,13 @@ pub enum Choice<'a> {
     Field(&'a str),
 }
 
-fn has_colors(content: &Content) -> bool {
-    content.data().points().is_some_and(|points| points.colors().is_some())
-}
-
 pub fn choices(content: &Content) -> Vec<(Choice<'_>, &str)> {
     let mut choices = Vec::new();
     if !matches!(content.data(), Data::Grid(_)) {
         choices.push((Choice::OneColor, "One colour"));
     }
-    if has_colors(content) {
-        choices.push((Choice::OwnColors, "RGB"));
+    if content.has_colors() {
+        choices.push((Choice::OwnColors, if content.data().texture().is_some() { "Texture" } else { "RGB" }));
     }
     choices.extend(content.fields.iter().map(|field| (Choice::Field(&field.name), field.name.as_str())));
     choices
@@ -36,7 +32,7 @@ impl<'a> Choice<'a> {
     pub fn of(style: &Style, content: &'a Content) -> Self {
         match style.field.as_ref().and_then(|name| content.field(name)) {
             Some(field) => Self::Field(&field.name),
-            None if style.own_colors && has_colors(content) => Self::OwnColors,
+            None if style.own_colors && content.has_colors() => Self::OwnColors,
             None => Self::OneColor,
         }
     }
@@ -101,11 +97,11 @@ fn color_map(form: &mut Form, style: &mut Style, coloring: &Coloring, is_paired:
 pub fn classes(form: &mut Form, style: &mut Style, content: &Content) {
     let Some(coloring) = style.coloring(content).filter(|coloring| coloring.by_class) else { return };
     for &class in &coloring.field.classes {
-        let name = coloring.class_name(class);
+        let name = coloring.field.class_name(class);
         let mut is_shown = !style.hidden_classes.contains(&class);
         form.horizontal(|ui| {
             let (swatch, _) = ui.allocate_exact_size(egui::Vec2::splat(16.0), Sense::hover());
-            ui.painter().rect_filled(swatch, 3.0, theme::rgb(class_color(class)));
+            ui.painter().rect_filled(swatch, 3.0, theme::rgb(coloring.field.class_color(class)));
             Form::new(ui, &Figure::default()).switch(&name, "", &mut is_shown);
         });
         if is_shown {

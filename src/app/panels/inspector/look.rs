@@ -3,37 +3,18 @@
 use super::coloring;
 use crate::viewport::ViewPanel;
 use crate::widgets::form::Form;
-use crate::widgets::{buttons, theme};
+use crate::widgets::theme;
 use crate::workspace::Workspace;
 use glam::DVec3;
 use tetrascope_algorithms::splats::LodSettings;
 use tetrascope_core::data::{Data, HalfSpace};
-use tetrascope_scene::controls::{Controls, Unit, bounds, log_slider, optional, segments, vector};
+use tetrascope_scene::controls::{Controls, Unit, bounds, log_slider, optional, segments};
 use tetrascope_scene::{Clip, Content};
 
 /// Through the middle, across the longest side.
 pub fn first_clip_plane(content: &Content) -> Clip {
     let focus = content.focus;
     Clip::Plane(HalfSpace { point: focus.center(), normal: -DVec3::AXES[focus.size().max_position()] })
-}
-
-fn clip_plane(form: &mut Form, HalfSpace { point, normal }: &mut HalfSpace, speed: f64) {
-    let axis = (0..3).find(|&axis| normal[axis].abs() == 1.0);
-    form.row("Across", "", |ui| {
-        let track = buttons::track(ui, &["X", "Y", "Z", "Flip"], axis);
-        match track.inner {
-            Some(3) => *normal = -*normal,
-            Some(axis) => *normal = DVec3::AXES[axis],
-            None => {}
-        }
-        track.response
-    });
-    vector(form, "Through", point, speed);
-    let mut typed = *normal;
-    vector(form, "Normal", &mut typed, 0.01);
-    if typed != DVec3::ZERO {
-        *normal = typed;
-    }
 }
 
 fn clipping(form: &mut Form, clip: &mut Option<Clip>, content: &Content) {
@@ -45,7 +26,7 @@ fn clipping(form: &mut Form, clip: &mut Option<Clip>, content: &Content) {
     let speed = content.extent() / 200.0;
     form.indent(true);
     match clip {
-        Some(Clip::Plane(plane)) => clip_plane(form, plane, speed),
+        Some(Clip::Plane(plane)) => tetrascope_scene::controls::plane(form, plane, speed),
         Some(Clip::Box(region)) => bounds(form, region, speed),
         None => {}
     }

@@ -1,6 +1,7 @@
 //! The panel on the right: the active layer in three tabs, or the figure.
 
 pub mod coloring;
+mod columns;
 pub mod figure;
 mod info;
 pub mod look;
@@ -27,6 +28,7 @@ pub struct Inspector {
     /// Until the user chooses one, a step shows its settings and a file its look.
     pub tab: Option<Tab>,
     field_ranges: info::FieldRanges,
+    first_rows: columns::FirstRows,
 }
 
 fn header(ui: &mut Ui, title: &str, note: RichText) {
@@ -65,7 +67,7 @@ impl Inspector {
         header(ui, &title, RichText::new(state.name()).color(theme::state_color(state, ui.style())));
 
         let is_step = !layer.recipe.inputs().is_empty();
-        let mut tab = self.tab.unwrap_or(if is_step { Tab::Settings } else { Tab::Look });
+        let mut tab = self.tab.unwrap_or(if is_step || state.is_stalled() { Tab::Settings } else { Tab::Look });
         if buttons::tabs(
             ui,
             ui.available_width(),
@@ -80,7 +82,7 @@ impl Inspector {
             }
             let form = &mut Form::new(ui, &workspace.scene.figure);
             match tab {
-                Tab::Settings => settings::edit(form, workspace, id),
+                Tab::Settings => settings::edit(form, workspace, id, &mut self.first_rows, runner, commands),
                 Tab::Look => look::edit(form, workspace, view),
                 Tab::Info => info::show(form, workspace, view.viewpoint.state.orbit.up, &mut self.field_ranges, runner),
             }

@@ -5,7 +5,7 @@ use tetrascope_core::data::TetFlow;
 use tetrascope_formats::ReadOptions;
 use tetrascope_scene::controls::{Controls, Unit, menu, open_slider, optional, range};
 
-pub fn edit_splats(ui: &mut dyn Controls, options: &mut ReadOptions) {
+pub fn edit_up(ui: &mut dyn Controls, options: &mut ReadOptions) {
     let mut choices = vec![
         (None, "As the file says"),
         (Some(DVec3::X), "+X"),

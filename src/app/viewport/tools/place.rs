@@ -8,6 +8,7 @@ use glam::DVec3;
 use tetrascope_algorithms::geometry::transform::Transform;
 use tetrascope_core::error::Result;
 use tetrascope_scene::Up;
+use tetrascope_scene::operations::control_points::ControlPoints;
 use tetrascope_scene::operations::need;
 
 fn active_name(workspace: &Workspace) -> &str {
@@ -33,7 +34,9 @@ pub fn pairs_card(ui: &mut Ui, marks: &mut Vec<Hit>, workspace: &mut Workspace) 
     });
     if is_accepted {
         let points: Vec<DVec3> = marks.iter().map(|hit| hit.point).collect();
-        workspace.derive(Transform::matching(points.as_chunks().0)?.into(), "Placed", true);
+        let pairs = points.as_chunks().0.to_vec();
+        Transform::matching(&pairs, false)?;
+        workspace.derive(ControlPoints { pairs, scale: false }.into(), "Placed", true);
     }
     Ok(is_accepted)
 }

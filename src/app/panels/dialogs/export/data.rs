@@ -24,6 +24,7 @@ pub struct DataOptions {
     /// None until the user chooses. What was a survey then stays one, and anything else gets its usual format.
     format: Option<&'static str>,
     options: WriteOptions,
+    is_upright: bool,
     series: Option<Series>,
     losses: Latest<(ContentKey, &'static str, WriteOptions), Warnings>,
 }
@@ -42,6 +43,7 @@ pub fn summary(ui: &mut Ui, workspace: &Workspace) {
         attributes.extend(points.colors().map(|_| "colours"));
         attributes.extend(points.normals().map(|_| "normals"));
     }
+    attributes.extend(content.data().texture().map(|_| "a texture"));
     attributes.extend(content.stored_fields().map(|field| field.name.as_str()));
     if !attributes.is_empty() {
         rows.push(("With".into(), format!("{:.300}", attributes.join(", "))));
@@ -104,7 +106,16 @@ impl DataOptions {
         extensions.sort_by_key(|own| *own != extension);
         self.format_options(form, extension, layer.content().and_then(|content| content.data().splats()));
 
-        let options = self.options;
+        let up = layer.content().filter(|content| content.is_cloud_or_mesh()).map(|content| content.up.vector());
+        let up = up.filter(|&up| extension == "glb" && up != glam::DVec3::Y);
+        if up.is_some() {
+            form.switch(
+                "Stand upright",
+                "Turn it so that its up is +Y, as viewers of glTF expect",
+                &mut self.is_upright,
+            );
+        }
+        let options = WriteOptions { up: up.filter(|_| self.is_upright), ..self.options };
         let mut warnings = Warnings::new();
         if let Some(content) = layer.content().cloned() {
             let extension = if extension == STREAMED { "sog" } else { extension };
