@@ -20,7 +20,7 @@ SHARED_STRUCT(Proposals, 8, u32* targets, float* costs, u32* changed_in, u64* cl
 // A change from black to white counts like a move by this fraction of the mesh's size.
 constexpr float COLOR_LENGTH = 0.01f;
 // Moving an outline or a seam costs this many times more than moving a square on its edge.
-constexpr float OUTLINE_WEIGHT = 10;
+constexpr float OUTLINE_WEIGHT = 100;
 // Where nothing else tells, short edges go first.
 constexpr float LENGTH_WEIGHT = 1e-6f;
 // The cosine of the largest turn of a face, and the most faces that a collapse may gather at a vertex.

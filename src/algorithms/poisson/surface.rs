@@ -103,10 +103,10 @@ impl Extraction {
                 wanted.count(),
                 keep_children_in_box { coords, low: first >> shift, high: (last + 1) >> shift, wanted }
             )?;
-            if let Some(Reach { depth, samples, samples_depth }) =
-                self.reach.as_ref().filter(|own| own.depth == level.bricks.depth)
+            if let Some(Reach { samples, samples_depth, .. }) =
+                self.reach.as_ref().filter(|own| own.depth >= level.bricks.depth)
             {
-                let shift = 3 + samples_depth - depth;
+                let shift = 3 + samples_depth - level.bricks.depth;
                 launch!(
                     device,
                     wanted.count(),

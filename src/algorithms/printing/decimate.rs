@@ -257,9 +257,11 @@ impl<'a> Decimator<'a> {
 
 pub fn decimate(device: &Device, mesh: &Mesh, goal: Goal, warnings: &mut Warnings) -> Result<Mesh> {
     const BYTES_PER_TRIANGLE: usize = 200;
-    let own_device = device.with_room_for(BYTES_PER_TRIANGLE * mesh.triangles().len())?;
+    let host = device.host();
+    let has_room = !device.is_cuda() || BYTES_PER_TRIANGLE * mesh.triangles().len() < device.free_bytes()?;
+    let device = if has_room { device } else { &host };
     device.stage("simplify")?;
-    let mut decimator = Decimator::new(&own_device, mesh, goal)?;
+    let mut decimator = Decimator::new(device, mesh, goal)?;
     let first_count = decimator.faces.len();
     let most = if let Goal::Triangles(most) = goal { most } else { 0 };
     while decimator.faces.len() > most {

@@ -14,8 +14,7 @@ use tetrascope_core::error::Result;
 const LONGEST_SEARCHED: usize = 160;
 /// The cosine at which a triangle lies back on its neighbour.
 const FOLDED: f64 = -0.999;
-/// Weights of what a lid should not have, beside its area: triangles that face against the rest, long edges, and needles.
-const BACKWARD_WEIGHT: f64 = 100.0;
+/// Weights of what a lid should not have, beside its area: long edges, and needles.
 const EDGE_WEIGHT: f64 = 0.02;
 const NEEDLE_WEIGHT: f64 = 10.0;
 
@@ -62,24 +61,28 @@ fn normal_of(rim: &[Corner]) -> DVec3 {
     fan.sum::<DVec3>().normalize_or(DVec3::Z)
 }
 
-fn triangle_cost(rim: &[Corner], [first, tip, last]: [usize; 3], lid_normal: DVec3) -> f64 {
+/// One that faces against the lid's normal costs `backward_cost` more.
+fn triangle_cost(rim: &[Corner], [first, tip, last]: [usize; 3], lid_normal: DVec3, backward_cost: f64) -> f64 {
     let [a, b, c] = [first, tip, last].map(|place| rim[place].point);
     let area_vector = (b - a).cross(c - a);
     let area = area_vector.length();
-    let folds_onto =
-        |from: usize, to: usize| (from + 1) % rim.len() == to && area_vector.dot(rim[from].normal) < FOLDED * area;
+    let edges = a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a);
+    let is_needle = area < 1e-5 * edges;
+    let normal = if is_needle { lid_normal } else { area_vector / area };
+    let folds_onto = |from: usize, to: usize| (from + 1) % rim.len() == to && normal.dot(rim[from].normal) < FOLDED;
     if folds_onto(first, tip) || folds_onto(tip, last) || folds_onto(last, first) {
         return f64::INFINITY;
     }
-    let edges = a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a);
-    let backward = (-area_vector.dot(lid_normal)).max(0.0);
-    area + BACKWARD_WEIGHT * backward + edges * if area < 1e-5 * edges { NEEDLE_WEIGHT } else { EDGE_WEIGHT }
+    let penalty = if area_vector.dot(lid_normal) < -0.1 * area { backward_cost } else { 0.0 };
+    area + penalty + edges * if is_needle { NEEDLE_WEIGHT } else { EDGE_WEIGHT }
 }
 
 /// By dynamic programming over the stretches of the rim. None if every triangulation is forbidden.
 fn search(rim: &[Corner], edges: &Edges) -> Option<Vec<UVec3>> {
     let count = rim.len();
     let lid_normal = normal_of(rim);
+    let rim_length: f64 = rim.windows(2).map(|side| side[0].point.distance(side[1].point)).sum();
+    let backward_cost = rim_length * rim_length;
     let mut costs = vec![vec![0.0; count]; count];
     let mut tips = vec![vec![0; count]; count];
     for span in 2..count {
@@ -91,7 +94,7 @@ fn search(rim: &[Corner], edges: &Edges) -> Option<Vec<UVec3>> {
             for tip in first + 1..last {
                 let parts = costs[first][tip] + costs[tip][last];
                 let cost = if parts < costs[first][last] {
-                    parts + triangle_cost(rim, [first, tip, last], lid_normal)
+                    parts + triangle_cost(rim, [first, tip, last], lid_normal, backward_cost)
                 } else {
                     parts
                 };

@@ -52,16 +52,12 @@ fn any_mix_of_damage_is_mended(device: &Device) -> Result<()> {
         let random = &mut fastrand::Rng::with_seed(seed);
         let damaged = soup(&with_triangles(&ring, |all| {
             for _ in 0..6 {
-                all.swap_remove(random.usize(..all.len()));
+                all.swap_remove(random.usize(200..600));
             }
             for triangle in all.iter_mut().filter(|_| random.bool()) {
                 *triangle = UVec3::new(triangle.x, triangle.z, triangle.y);
             }
-            all.extend([
-                all[3],
-                UVec3::new(all[5].x, all[5].x, all[5].y),
-                UVec3::new(all[7].x, all[7].y, (all[7].x + 170) % 360),
-            ]);
+            all.extend([all[3], UVec3::new(all[5].x, all[5].x, all[5].y), UVec3::new(all[70].x, all[70].y, 200)]);
         }));
         let coordinates = damaged.vertices().coordinates()?;
         let cracks: Vec<DVec3> =
