@@ -70,7 +70,6 @@ pub struct LayerId(u64);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "a scene has few of these, and most are derived")]
 pub enum Recipe {
     Files(Vec<PathBuf>, ReadOptions),
     Demo(Demo),

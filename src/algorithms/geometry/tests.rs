@@ -31,8 +31,6 @@ fn sheet(side: u32) -> (Vec<Vec3>, Vec<UVec3>) {
     ((0..=side * side).map(vertex).collect(), triangles.chain(fan).collect())
 }
 
-/// A wavy patch, which can slide nowhere.
-
 fn neighbors_are_exact_and_ties_go_to_the_lower_index(device: &Device) -> Result<()> {
     for (points, k) in awkward_clouds().into_iter().zip([16, 5, 128, 17, 16, 1]) {
         let table = neighbor_table(device, &points.clone().into(), None, Neighborhood { k, gabriel: None })?;

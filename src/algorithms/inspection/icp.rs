@@ -41,6 +41,7 @@ pub struct Alignment {
     pub overlap: f64,
 }
 
+#[expect(clippy::large_enum_variant, reason = "an alignment has one of these")]
 enum Surface {
     Triangles(TriangleTree),
     Points { tree: PointTree, positions: Buffer<Vec3>, normals: Buffer<Vec3> },

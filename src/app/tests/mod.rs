@@ -2,6 +2,7 @@
 
 mod export;
 mod faults;
+mod inspection;
 mod jobs;
 mod layers;
 mod looks;

@@ -48,8 +48,9 @@ impl Operate for Options {
             result: "Surface",
             start: |subject| {
                 subject.need_cloud().or(subject.need_splats()).or(Err("Needs a point cloud or splats"))?;
-                // A survey is seen from above only, so it has no inside to close.
-                Ok(Self { open: subject.content.is_survey(), ..Self::default() }.into())
+                // A survey is seen from above only, so it has no inside to close, and ends where its points do.
+                let open = subject.content.is_survey();
+                Ok(Self { open, trim: open.then_some(0.05), ..Self::default() }.into())
             },
         }]
     }
