@@ -23,6 +23,8 @@ mod workspace;
 pub use responsiveness::responsiveness;
 pub use runner::{Event, Runner};
 pub use window::run;
+#[cfg(windows)]
+pub use window::tell_without_console;
 
 use commands::{Action, Command, Commands};
 use document::Files;

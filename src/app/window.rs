@@ -106,3 +106,13 @@ pub fn run(device: Device, mut start: Start) -> Result<()> {
         || failure!("the window cannot open on {}; WGPU_ADAPTER_NAME chooses another adapter", presenter.name());
     outcome.get().cloned().unwrap_or_else(|| opened.then_some(()).ok_or_else(unopened))
 }
+
+/// Shows why the program ends, if it was started with nowhere to print.
+#[cfg(windows)]
+pub fn tell_without_console(error: &Error) {
+    use std::os::windows::io::AsRawHandle;
+    if std::io::stderr().as_raw_handle().is_null() {
+        let dialog = rfd::MessageDialog::new().set_level(rfd::MessageLevel::Error).set_title("Tetrascope");
+        dialog.set_description(error.to_string()).show();
+    }
+}

@@ -173,10 +173,14 @@ struct DemoArguments {
 pub fn run() -> ExitCode {
     process::handle_signals();
     process::log_library_errors();
-    match dispatch(Cli::parse()) {
+    // The shells of Windows leave wildcards to the program.
+    let arguments = wild::args_os();
+    match dispatch(Cli::parse_from(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("tetrascope: {error}");
+            #[cfg(all(windows, feature = "window"))]
+            tetrascope_app::tell_without_console(&error);
             ExitCode::FAILURE
         }
     }

@@ -37,9 +37,20 @@ struct Encoder {
     video: Option<PendingFile>,
 }
 
+fn ffmpeg() -> Command {
+    #[cfg_attr(not(windows), expect(unused_mut))]
+    let mut command = Command::new("ffmpeg");
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    }
+    command
+}
+
 /// Fails unless ffmpeg is there. One that cannot encode H.264 says so itself, at the first frame.
 pub fn check_encoder() -> Result<()> {
-    let answer = Command::new("ffmpeg").arg("-version").stdin(Stdio::null()).output();
+    let answer = ffmpeg().arg("-version").stdin(Stdio::null()).output();
     ensure!(answer.is_ok(), "an MP4 needs ffmpeg, which is not installed; a folder of PNGs does not");
     Ok(())
 }
@@ -60,7 +71,7 @@ impl Encoder {
         check_encoder()?;
         let video = PendingFile::create(path)?;
         let messages = tempfile::tempfile()?;
-        let mut command = Command::new("ffmpeg");
+        let mut command = ffmpeg();
         command.args(INPUT_OPTIONS.split(' '));
         command.args(["-s", &format!("{}x{}", size.x, size.y), "-r", &rate.to_string(), "-i", "-", "-vf", FILTERS]);
         // An absolute path is neither an option nor a protocol to ffmpeg, whatever is in it.

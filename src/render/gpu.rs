@@ -57,17 +57,21 @@ impl Gpu {
         Self::open_unshared(&instance, adapter, cause)
     }
 
-    #[cfg(target_os = "linux")]
+    #[cfg(not(target_os = "macos"))]
     fn open_shared(instance: &wgpu::Instance, adapters: &[wgpu::Adapter], compute: &Device) -> Result<Arc<Self>> {
+        // The Windows handles have yet to run on a card.
+        if cfg!(windows) && std::env::var_os("TETRASCOPE_SHARE_MEMORY").is_none() {
+            return Err(failure!("on Windows, memory is shared only if TETRASCOPE_SHARE_MEMORY is set"));
+        }
         let adapter = adapters.iter().find(|adapter| super::shared_memory::is_same_gpu(adapter, compute));
         let adapter = adapter.ok_or_else(|| failure!("the CUDA device is not among the Vulkan adapters"))?;
         let (device, queue) = super::shared_memory::open(adapter, &descriptor(adapter))?;
         Self::new(instance, adapter, device, queue, Ok(()))
     }
 
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(target_os = "macos")]
     fn open_shared(_: &wgpu::Instance, _: &[wgpu::Adapter], _: &Device) -> Result<Arc<Self>> {
-        Err(failure!("memory is shared on Linux only"))
+        Err(failure!("macOS has no CUDA"))
     }
 
     fn open_unshared(instance: &wgpu::Instance, adapter: &wgpu::Adapter, cause: Error) -> Result<Arc<Self>> {

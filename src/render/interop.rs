@@ -1,7 +1,7 @@
 //! Buffers that both kernels and wgpu use: one allocation where the two can share memory, else two and a copy.
 
 use super::Gpu;
-#[cfg(target_os = "linux")]
+#[cfg(not(target_os = "macos"))]
 use super::shared_memory::{self, Timeline};
 use std::sync::Arc;
 use tetrascope_core::compute::{Buffer, Device};
@@ -33,7 +33,7 @@ pub struct SharedBuffer {
 
 pub struct Interop {
     /// Signalled by CUDA, and by Vulkan.
-    #[cfg(target_os = "linux")]
+    #[cfg(not(target_os = "macos"))]
     timelines: Option<[Timeline; 2]>,
     /// Why a CUDA device's memory is copied.
     pub copy_cause: Option<Error>,
@@ -45,7 +45,7 @@ impl Interop {
     /// It copies wherever sharing cannot be set up.
     pub fn new(gpu: Arc<Gpu>, device: Device) -> Self {
         let mut interop = Self {
-            #[cfg(target_os = "linux")]
+            #[cfg(not(target_os = "macos"))]
             timelines: None,
             copy_cause: None,
             gpu,
@@ -59,7 +59,7 @@ impl Interop {
 
     fn start_sharing(&mut self) -> Result<()> {
         self.gpu.sharing.clone()?;
-        #[cfg(target_os = "linux")]
+        #[cfg(not(target_os = "macos"))]
         {
             // A driver may have the extensions and still refuse to import either kind of handle.
             shared_memory::buffer(&self.gpu, &self.device, "trial", 16, USAGE)?;
@@ -84,7 +84,7 @@ impl Interop {
     }
 
     pub fn shared_buffer(&self, name: &str, bytes: usize) -> Result<SharedBuffer> {
-        #[cfg(target_os = "linux")]
+        #[cfg(not(target_os = "macos"))]
         if self.shares_memory() {
             self.gpu.check_buffer_size(bytes as u64)?;
             let (compute, graphics) =
@@ -96,7 +96,7 @@ impl Interop {
 
     /// Lets wgpu's next submission see what kernels wrote.
     pub fn to_graphics(&self, shared_buffer: &SharedBuffer) -> Result<()> {
-        #[cfg(target_os = "linux")]
+        #[cfg(not(target_os = "macos"))]
         if let Some([timeline, _]) = &self.timelines {
             return timeline.graphics_after_compute(&self.device);
         }
@@ -106,7 +106,7 @@ impl Interop {
 
     /// Lets the next kernels see what wgpu's submissions wrote.
     pub fn to_compute(&self, shared_buffer: &SharedBuffer) -> Result<()> {
-        #[cfg(target_os = "linux")]
+        #[cfg(not(target_os = "macos"))]
         if let Some([_, timeline]) = &self.timelines {
             return timeline.compute_after_graphics();
         }

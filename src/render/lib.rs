@@ -14,8 +14,10 @@ mod interop;
 mod lettering;
 mod panorama;
 mod pipeline;
-#[cfg(target_os = "linux")]
+#[cfg(not(target_os = "macos"))]
 mod shared_memory;
+#[cfg(not(target_os = "macos"))]
+mod os_handles;
 mod splat_shaders;
 #[cfg(test)]
 mod splat_tests;

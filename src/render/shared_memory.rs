@@ -1,9 +1,8 @@
 //! Vulkan's side of sharing with CUDA: exportable buffers, and timeline semaphores that order the two.
 #![allow(unsafe_code)]
 
-use super::Gpu;
-use ash::{khr, vk};
-use std::os::fd::{FromRawFd, OwnedFd};
+use super::{Gpu, os_handles};
+use ash::vk;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use tetrascope_core::compute::external::Semaphore;
@@ -37,7 +36,7 @@ pub fn open(adapter: &wgpu::Adapter, descriptor: &wgpu::DeviceDescriptor) -> Res
     unsafe {
         let hal = adapter.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
         // wgpu enables the extension for memory by itself.
-        let needed = [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME];
+        let needed = [os_handles::MEMORY_EXTENSION, os_handles::SEMAPHORE_EXTENSION];
         if let Some(name) = needed.iter().find(|name| !hal.physical_device_capabilities().supports_extension(name)) {
             return Err(failure!("the Vulkan driver lacks {}", name.to_string_lossy()));
         }
@@ -58,8 +57,8 @@ pub fn buffer(
     usage: wgpu::BufferUsages,
 ) -> Result<(Buffer<u8>, wgpu::Buffer)> {
     use vk::BufferUsageFlags as Use;
-    let handle_type = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-    // SAFETY: the buffer and its memory pass to wgpu, which frees them; the exported descriptor passes to CUDA.
+    let handle_type = os_handles::MEMORY_TYPE;
+    // SAFETY: the buffer and its memory pass to wgpu, which frees them; the exported handle passes to CUDA.
     unsafe {
         let hal = gpu.device.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
         let instance = hal.shared_instance().raw_instance();
@@ -88,10 +87,7 @@ pub fn buffer(
             &descriptor,
         );
         bound.map_err(failed)?;
-        let request = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(handle_type);
-        let exported = OwnedFd::from_raw_fd(
-            khr::external_memory_fd::Device::new(instance, device).get_memory_fd(&request).map_err(failed)?,
-        );
+        let exported = os_handles::export_memory(instance, device, memory).map_err(failed)?;
         Ok((compute.import_memory(exported, needs.size as usize)?.slice(0..size as usize), graphics))
     }
 }
@@ -106,18 +102,16 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(gpu: Arc<Gpu>, compute: &Device) -> Result<Self> {
-        let handle_type = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
-        // SAFETY: the semaphore is destroyed in `drop`, and the exported descriptor passes to CUDA.
+        let handle_type = os_handles::SEMAPHORE_TYPE;
+        // SAFETY: the semaphore is destroyed in `drop`, and the exported handle passes to CUDA.
         let (vulkan, exported) = unsafe {
             let hal = gpu.device.as_hal::<Vulkan>().ok_or_else(not_vulkan)?;
             let mut timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handle_type);
             let request = vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut export);
             let semaphore = hal.raw_device().create_semaphore(&request, None).map_err(failed)?;
-            let exporter =
-                khr::external_semaphore_fd::Device::new(hal.shared_instance().raw_instance(), hal.raw_device());
-            let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(handle_type);
-            (semaphore, OwnedFd::from_raw_fd(exporter.get_semaphore_fd(&request).map_err(failed)?))
+            let instance = hal.shared_instance().raw_instance();
+            (semaphore, os_handles::export_semaphore(instance, hal.raw_device(), semaphore).map_err(failed)?)
         };
         Ok(Self { cuda: compute.import_semaphore(exported)?, vulkan, value: AtomicU64::new(0), gpu })
     }

@@ -33,8 +33,16 @@ impl Versioned for Document {
 
 /// The same file, with no link and no `..` on the way to its folder, if that exists.
 fn resolved(path: &Path) -> Result<PathBuf> {
-    let real = folder_of(path).canonicalize().ok().zip(path.file_name());
+    let real = dunce::canonicalize(folder_of(path)).ok().zip(path.file_name());
     Ok(real.map_or_else(|| std::path::absolute(path), |(folder, name)| Ok(folder.join(name)))?)
+}
+
+/// The way from a folder to a file. There is none to another drive or network share, so the whole path is given then.
+fn relative_to(folder: &Path, file: PathBuf) -> PathBuf {
+    if folder.components().next() != file.components().next() {
+        return file;
+    }
+    pathdiff::diff_paths(&file, folder).unwrap_or(file)
 }
 
 impl Document {
@@ -71,11 +79,10 @@ impl Document {
         let own = resolved(path).in_file(path)?;
         let mut numbers = 0..;
         for data in self.paths() {
-            let whole = resolved(data)?;
-            // Forward slashes are understood everywhere.
-            let relative = pathdiff::diff_paths(&whole, folder_of(&own)).unwrap_or(whole);
+            let relative = relative_to(folder_of(&own), resolved(data)?);
             let text =
                 relative.to_str().ok_or_else(|| failure!("{} is not valid Unicode", data.display())).in_file(path)?;
+            // Forward slashes are understood everywhere.
             *data = text.replace(std::path::MAIN_SEPARATOR, "/").into();
         }
         self.renumber(|| LayerId(numbers.next().unwrap_or(0)))?;

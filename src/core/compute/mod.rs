@@ -5,7 +5,6 @@ mod array;
 mod buffer;
 mod cuda;
 mod device;
-#[cfg(target_os = "linux")]
 pub mod external;
 mod host;
 mod host_memory;

@@ -111,7 +111,15 @@ impl PendingFile {
 
     pub fn commit(self) -> Result<()> {
         self.file.as_file().sync_all()?;
-        self.file.persist(&self.target).map_err(|failed| failed.error)?;
+        let mut path = self.file.into_temp_path();
+        // Unlike `tempfile`'s, this rename replaces a file that a reader has open on Windows too, if the reader allows it.
+        match fs::rename(&path, &self.target) {
+            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::PermissionDenied => {
+                bail!("it cannot be replaced; close it in any program that has it open ({error})")
+            }
+            renamed => renamed?,
+        }
+        path.disable_cleanup(true);
         sync_folder(folder_of(&self.target));
         Ok(())
     }
