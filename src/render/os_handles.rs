@@ -26,7 +26,11 @@ mod system {
 
     /// # Safety
     /// The semaphore must be the device's, and made for export as `SEMAPHORE_TYPE`.
-    pub unsafe fn export_semaphore(instance: &Instance, device: &Device, semaphore: vk::Semaphore) -> VkResult<OwnedFd> {
+    pub unsafe fn export_semaphore(
+        instance: &Instance,
+        device: &Device,
+        semaphore: vk::Semaphore,
+    ) -> VkResult<OwnedFd> {
         let exporter = external_semaphore_fd::Device::new(instance, device);
         let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE_TYPE);
         // SAFETY: as above.
@@ -48,7 +52,11 @@ mod system {
 
     /// # Safety
     /// The memory must be the device's, allocated for export as `MEMORY_TYPE`, and not yet exported.
-    pub unsafe fn export_memory(instance: &Instance, device: &Device, memory: vk::DeviceMemory) -> VkResult<OwnedHandle> {
+    pub unsafe fn export_memory(
+        instance: &Instance,
+        device: &Device,
+        memory: vk::DeviceMemory,
+    ) -> VkResult<OwnedHandle> {
         let exporter = external_memory_win32::Device::new(instance, device);
         let request = vk::MemoryGetWin32HandleInfoKHR::default().memory(memory).handle_type(MEMORY_TYPE);
         // SAFETY: the caller of Vulkan owns an exported NT handle.
@@ -57,7 +65,11 @@ mod system {
 
     /// # Safety
     /// The semaphore must be the device's, made for export as `SEMAPHORE_TYPE`, and not yet exported.
-    pub unsafe fn export_semaphore(instance: &Instance, device: &Device, semaphore: vk::Semaphore) -> VkResult<OwnedHandle> {
+    pub unsafe fn export_semaphore(
+        instance: &Instance,
+        device: &Device,
+        semaphore: vk::Semaphore,
+    ) -> VkResult<OwnedHandle> {
         let exporter = external_semaphore_win32::Device::new(instance, device);
         let request = vk::SemaphoreGetWin32HandleInfoKHR::default().semaphore(semaphore).handle_type(SEMAPHORE_TYPE);
         // SAFETY: as above.

@@ -442,6 +442,14 @@ fn scenes_and_paths_of_every_version_open_whole() {
 }
 
 #[test]
+fn a_distance_of_version_1_is_still_to_the_vertices() {
+    let scene = Document::open(&tetrascope_core::testing::fixture("scene.tscope")).unwrap().scene;
+    let is_to_vertices =
+        |recipe: &Recipe| matches!(recipe, Recipe::Derived(_, Operation::Distance(distance)) if distance.to_vertices);
+    assert!(scene.layers.iter().any(|layer| is_to_vertices(&layer.recipe)));
+}
+
+#[test]
 fn a_scene_file_that_is_wrong_or_too_new_is_refused_with_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let text = std::fs::read(tetrascope_core::testing::fixture("scene.tscope")).unwrap();

@@ -50,7 +50,8 @@ fn columns_are_named_and_control_points_loaded() {
     std::fs::write(at("pairs.csv"), "name,x0,y0,z0,x1,y1,z1\na,0,0,0,0,0,7\nb,1,0,0,1,0,7\nc,0,1,0,0,1,7\n").unwrap();
     let window = &mut with_files(&Device::cpu(), vec![at("stakes.csv")]);
     click(window, "Settings");
-    click(window, "Columns");
+    window.get_by_role_and_label(Role::DisclosureTriangle, "Columns").click_accesskit();
+    settle(window);
     tick(window, "Name the columns");
     pick_from(window, "2: 1.5", "y");
     assert_eq!(selected(window).bounds().unwrap().low, DVec3::new(20.0, 1.5, 3.0));

@@ -47,6 +47,9 @@ pub fn draw(context: &Context, pass: &mut wgpu::RenderPass, (content, style): &I
     let Data::Lines(lines) = content.data() else { return Ok(()) };
     let vertices = lines.vertices();
     let count = vertices.len() as u32;
+    if count == 0 {
+        return Ok(());
+    }
     let pipeline = context.draw_pipeline(
         shader!("lines"),
         Layering::Opaque,
