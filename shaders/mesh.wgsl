@@ -1,4 +1,4 @@
-// Triangles, lit from both sides. `mesh_indexed.wgsl` or `mesh_by_face.wgsl` follows, and then `opaque.wgsl` or `peel.wgsl`.
+// Triangles, lit from both sides. `mesh_indexed.wgsl` or `mesh_corners.wgsl` follows, with their corners.
 
 const FLAT = 1u;
 // Only what lies behind the previous peeled layer is drawn.
@@ -10,7 +10,14 @@ const TEXTURED = 16u;
 
 struct MeshParams {
     flags: u32,
+    // For `tiny_triangles.wgsl`: the triangles to draw, and the layer's rank, up to 15.
+    first: u32,
+    end: u32,
+    layer: u32,
 }
+
+// Where the triangles start in a list of large ones.
+const FIRST_LISTED = 4u;
 
 @group(1) @binding(0) var<uniform> params: MeshParams;
 
@@ -36,17 +43,25 @@ fn is_hidden(in: Varying) -> bool {
     return is_clipped(in.seen) || is_hidden_class(in.first_value);
 }
 
+// How a triangle changes from one pixel to the next.
+struct Slopes {
+    // A normal, of any length.
+    face: vec3f,
+    weights: vec3f,
+    image_along_x: vec2f,
+    image_along_y: vec2f,
+}
+
 // Lit, and how directly it faces the eye.
-fn shade(in: Varying) -> vec4f {
+fn shade_with(in: Varying, slopes: Slopes) -> vec4f {
     let to_eye = towards_eye(in.seen);
-    let face = cross(dpdx(in.seen) / divisor(in.seen.z), dpdy(in.seen) / divisor(in.seen.z));
-    var normal = normalize(select(in.normal, face, (params.flags & FLAT) != 0u || dot(in.normal, in.normal) < 1e-6));
+    var normal = normalize(select(in.normal, slopes.face, (params.flags & FLAT) != 0u || dot(in.normal, in.normal) < 1e-6));
     normal *= select(1.0, -1.0, dot(normal, to_eye) < 0.0);
     var color = base_color(in.color, select(in.value, in.first_value, draw.mapping == BY_CLASS));
     if (params.flags & TEXTURED) != 0u {
-        color = image_color(in.color.xy);
+        color = image_color(in.color.xy, slopes.image_along_x, slopes.image_along_y);
     }
-    let pixels = in.weights / max(fwidth(in.weights), vec3f(1e-9));
+    let pixels = in.weights / max(slopes.weights, vec3f(1e-9));
     if (params.flags & EDGES) != 0u {
         color *= mix(0.3, 1.0, saturate(min(min(pixels.x, pixels.y), pixels.z) + 0.5 - draw.width / 4.0));
     }

@@ -5,6 +5,6 @@ fn vertex(@location(0) position: vec3f, @location(1) normal: vec3f, @location(2)
 }
 
 // Such vertices have no place in an image.
-fn image_color(at: vec2f) -> vec3f {
+fn image_color(at: vec2f, along_x: vec2f, along_y: vec2f) -> vec3f {
     return vec3f(0.0);
 }

@@ -12,12 +12,14 @@ mod gpu;
 mod ground;
 mod interop;
 mod lettering;
+#[cfg(test)]
+mod mesh_tests;
+#[cfg(not(target_os = "macos"))]
+mod os_handles;
 mod panorama;
 mod pipeline;
 #[cfg(not(target_os = "macos"))]
 mod shared_memory;
-#[cfg(not(target_os = "macos"))]
-mod os_handles;
 mod splat_shaders;
 #[cfg(test)]
 mod splat_tests;

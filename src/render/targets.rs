@@ -3,7 +3,8 @@
 use super::Gpu;
 use super::interop::{Interop, SharedBuffer, USAGE};
 use glam::UVec2;
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use tetrascope_core::error::Result;
 use wgpu::{TextureFormat as Format, TextureUsages as Usage};
 
@@ -30,6 +31,7 @@ pub struct Targets {
     halves: OnceCell<wgpu::Texture>,
     peeled: OnceCell<[wgpu::Texture; 2]>,
     front_splats: OnceCell<wgpu::Buffer>,
+    scratch: RefCell<HashMap<usize, wgpu::Buffer>>,
 }
 
 fn texture(gpu: &Gpu, name: &str, size: UVec2, format: Format, sample_count: u32, usage: Usage) -> wgpu::Texture {
@@ -97,6 +99,7 @@ impl Targets {
             halves: OnceCell::new(),
             peeled: OnceCell::new(),
             front_splats: OnceCell::new(),
+            scratch: RefCell::default(),
         })
     }
 
@@ -121,6 +124,15 @@ impl Targets {
                 texture(gpu, "peeled depth", self.size, DEPTH, 1, Usage::RENDER_ATTACHMENT | Usage::TEXTURE_BINDING)
             })
         })
+    }
+
+    /// A buffer of at least this size, which is kept under its number from frame to frame.
+    pub fn scratch(&self, gpu: &Gpu, number: usize, bytes: u64) -> Result<wgpu::Buffer> {
+        let mut kept = self.scratch.borrow_mut();
+        if kept.get(&number).is_none_or(|buffer| buffer.size() < bytes) {
+            kept.insert(number, gpu.buffer("scratch", bytes, USAGE | wgpu::BufferUsages::INDIRECT)?);
+        }
+        Ok(kept[&number].clone())
     }
 
     /// The splats in front of the transparency buffer.

@@ -30,7 +30,7 @@ pub fn figure() -> Figure {
     }
 }
 
-fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
+pub fn image_from(device: &Device, items: &[Item], camera: Camera, figure: &Figure) -> Result<Vec<Vec4>> {
     let still = Renderer::new(Gpu::open(device)?, device)?.still(
         items,
         &View::new(camera, figure, Some(0.5)),
@@ -315,13 +315,20 @@ fn every_shader_is_valid_and_lays_out_its_uniforms_as_rust_does() {
         layout!(SliceParams: lattice, axis, position, has_section),
         layout!(VolumeParams: lattice, lattice_from_camera, unit_thickness, flags),
         layout!(LinesParams: start_count, part, particle_age, trail_duration, first_point, every),
-        layout!(MeshParams: flags),
+        layout!(MeshParams: flags, first, end, layer),
         layout!(NormalsParams: every, length),
         layout!(OccludersParams: has_layer),
     ]);
     let folder = tetrascope_core::testing::repository().join("shaders");
     let text = |name: &str| std::fs::read_to_string(folder.join(format!("{name}.wgsl"))).unwrap();
-    let joined = ["lattice slice", "lattice volume", "mesh mesh_indexed opaque", "mesh mesh_by_face peel"];
+    let joined = [
+        "lattice slice",
+        "lattice volume",
+        "mesh mesh_indexed mesh_fragment opaque",
+        "mesh mesh_corners mesh_by_face mesh_fragment peel",
+        "mesh mesh_corners mesh_listed mesh_fragment opaque",
+        "mesh mesh_corners tiny_triangles",
+    ];
     let mut shaders = joined.map(String::from).to_vec();
     for entry in folder.read_dir().unwrap() {
         let name = tetrascope_formats::files::stem(&entry.unwrap().path());
