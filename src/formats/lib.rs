@@ -14,6 +14,7 @@ mod e57;
 pub mod files;
 mod folder;
 mod gltf;
+mod gzip;
 mod hdf5;
 pub mod images;
 pub mod json;

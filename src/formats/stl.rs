@@ -1,10 +1,12 @@
 //! STL, binary and text. Its triangles share no vertices, so equal ones are welded on reading.
 
-use super::chunks::write_rows;
+use super::bytes::item;
+use super::chunks::{self, write_rows};
 use super::columns::{self};
 use super::files::decode;
 use super::{Sink, Source, text};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
 use tetrascope_core::data::{Data, Mesh, Points, Scalar, Warnings, weld};
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
@@ -28,38 +30,57 @@ fn binary_body<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<Option<&'
     Ok(Some(body))
 }
 
-fn corners(source: &mut Source) -> Result<Vec<DVec3>> {
+fn text_corners(source: &mut Source) -> Result<Vec<DVec3>> {
     let bytes = source.bytes;
-    let is_text =
-        || decode(&bytes[..bytes.len().min(512)]).to_lowercase().contains("solid") && !bytes.ends_with(&[0, 0]);
-    if let Some(body) = binary_body(bytes, source.warnings)? {
-        let corner = |bytes: &[u8]| DVec3::from_array([0, 4, 8].map(|at| Scalar::F32.read(&bytes[at..], false)));
-        return Ok(body.chunks(TRIANGLE_BYTES).flat_map(|triangle| triangle[12..48].chunks(12).map(corner)).collect());
-    }
-    ensure!(is_text(), "the file is cut short: it is too small for the triangles that it declares");
+    let is_text = decode(&bytes[..bytes.len().min(512)]).to_lowercase().contains("solid") && !bytes.ends_with(&[0, 0]);
+    ensure!(is_text, "the file is cut short: it is too small for the triangles that it declares");
     let contents = decode(bytes);
-    let mut corners = Vec::new();
-    let mut closed = false;
-    for mut words in text::lines(&contents).map(str::split_ascii_whitespace) {
-        source.opener.progress.check()?;
+    let parts = chunks::parse_lines(&contents, &source.opener.progress, parse_chunk)?;
+    let corners = chunks::join(parts.iter().map(|part| &part.corners[..]))?;
+    let is_closed = parts.iter().rev().find_map(|part| part.is_closed) == Some(true);
+    ensure!(is_closed && corners.len().is_multiple_of(3), "the file is cut short");
+    Ok(corners)
+}
+
+#[derive(Default)]
+struct Chunk {
+    corners: Vec<DVec3>,
+    /// Whether the last of its vertices and `endsolid` lines is an `endsolid`.
+    is_closed: Option<bool>,
+}
+
+fn parse_chunk(lines: &str) -> Result<Chunk> {
+    let mut chunk = Chunk::default();
+    for mut words in text::lines(lines).map(str::split_ascii_whitespace) {
         let keyword = words.next().unwrap_or("");
         if keyword.eq_ignore_ascii_case("vertex") {
             let mut number =
                 || words.next().and_then(text::number).ok_or_else(|| failure!("a vertex lacks a coordinate"));
-            corners.push(DVec3::new(number()?, number()?, number()?));
-            closed = false;
+            chunk.corners.push(DVec3::new(number()?, number()?, number()?));
+            chunk.is_closed = Some(false);
+        } else if keyword.get(..8).is_some_and(|start| start.eq_ignore_ascii_case("endsolid")) {
+            chunk.is_closed = Some(true);
         }
-        closed |= keyword.to_ascii_lowercase().starts_with("endsolid");
     }
-    ensure!(closed && corners.len().is_multiple_of(3), "the file is cut short");
-    Ok(corners)
+    Ok(chunk)
+}
+
+fn welded(count: usize, corner: impl Fn(usize) -> DVec3 + Sync) -> Result<Mesh> {
+    let (kept, numbers) = weld(count, &corner);
+    let vertices = Points::from_fn(kept.len(), |index| corner(kept[index] as usize));
+    Mesh::new(vertices, chunks::join(bytemuck::cast_slice(&numbers).chunks(1 << 16))?)
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
-    let corners = corners(source)?;
-    let (kept, numbers) = weld(corners.len(), |index| corners[index]);
-    let vertices = Points::from_fn(kept.len(), |index| corners[kept[index] as usize]);
-    columns::mesh(Mesh::new(vertices, bytemuck::pod_collect_to_vec(&numbers))?, source.warnings)
+    let mesh = if let Some(body) = binary_body(source.bytes, source.warnings)? {
+        // The corners follow a normal.
+        let corner = |index: usize| item::<Vec3>(&body[index / 3 * TRIANGLE_BYTES..], 1 + index % 3).as_dvec3();
+        welded(body.len() / TRIANGLE_BYTES * 3, corner)?
+    } else {
+        let corners = text_corners(source)?;
+        welded(corners.len(), |index| corners[index])?
+    };
+    columns::mesh(mesh, source.warnings)
 }
 
 pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
@@ -68,8 +89,9 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let positions = mesh.vertices().positions().host()?;
     let triangles = mesh.triangles().host()?;
     let rounded = |vertex: usize| coordinates.get(vertex).as_vec3();
-    let errors = (0..positions.len()).map(|vertex| rounded(vertex).as_dvec3().distance(coordinates.get(vertex)));
-    let error = errors.fold(0.0, f64::max);
+    let errors =
+        (0..positions.len()).into_par_iter().map(|vertex| rounded(vertex).as_dvec3().distance(coordinates.get(vertex)));
+    let error = errors.reduce(|| 0.0, f64::max);
     if error > 1e-6 * mesh.vertices().bounds()?.size().length() {
         sink.warnings.push(format!(
             "STL cannot hold these coordinates: vertices moved by up to {error:.2e}. PLY and OBJ keep them."

@@ -1,15 +1,66 @@
-//! The body of a PLY file as tables. Binary elements without lists are used where they lie.
+//! The body of a PLY file as tables. Binary elements whose rows all have one layout are used where they lie.
 
-use super::header::{Declared, Encoding, Header};
+use super::header::{Declared, Encoding, Header, Property};
 use crate::columns::{Column, index};
 use crate::text::is_padding;
+use glam::UVec3;
+use rayon::prelude::*;
+use std::ops::Range;
 use tetrascope_core::compute::Progress;
 use tetrascope_core::data::Scalar;
 use tetrascope_core::error::{Result, ensure, failure};
 
 enum Rows<'a> {
-    InFile { bytes: &'a [u8], big_endian: bool },
+    InFile { bytes: &'a [u8], layout: Layout },
     Parsed(Vec<f64>),
+}
+
+/// Where the properties lie in a binary row.
+#[derive(Default)]
+struct Layout {
+    stride: usize,
+    big_endian: bool,
+    scalars: Vec<usize>,
+    /// The bytes of each list's length.
+    lengths: Vec<Range<usize>>,
+    /// The three vertex indices, and their type.
+    triangle: Option<(usize, Scalar)>,
+}
+
+impl Layout {
+    /// That of the first row, unless it is cut short or holds a polygon that is no triangle.
+    fn of_first_row(declared: &Declared, big_endian: bool, body: &[u8]) -> Option<Self> {
+        let mut layout = Self { big_endian, ..Self::default() };
+        for property in &declared.properties {
+            let Some(length_type) = property.list else {
+                layout.scalars.push(layout.stride);
+                layout.stride += property.scalar.size();
+                continue;
+            };
+            let place = layout.stride..layout.stride + length_type.size();
+            let length = index(length_type.read(body.get(place.clone())?, big_endian)) as usize;
+            if is_vertex_list(property) && layout.triangle.is_none() {
+                layout.triangle =
+                    Some((length == 3 && declared.name == "face").then_some((place.end, property.scalar))?);
+            }
+            layout.stride = place.end + length * property.scalar.size();
+            layout.lengths.push(place);
+        }
+        Some(layout)
+    }
+
+    /// The bytes of so many rows, if each has the lists of the first.
+    fn rows<'a>(&self, body: &'a [u8], count: usize) -> Option<&'a [u8]> {
+        let bytes = body.get(..self.stride.checked_mul(count)?)?;
+        let same_length = |place: &Range<usize>| {
+            bytes.par_chunks(self.stride).all(|row| row[place.clone()].iter().eq(&bytes[place.clone()]))
+        };
+        self.lengths.iter().all(same_length).then_some(bytes)
+    }
+}
+
+fn is_vertex_list(property: &Property) -> bool {
+    property.list.is_some() && property.name.starts_with("vertex_ind")
 }
 
 pub struct Element<'a> {
@@ -74,13 +125,19 @@ impl<'a> Element<'a> {
         ensure!(least_bytes <= body.len(), "the file is cut short: it is too small for {count} rows");
 
         let mut indices = Vec::new();
-        let rows = match encoding {
+        let mut uniform = None;
+        if let Encoding::Binary { big_endian } = encoding {
+            let layout = Layout::of_first_row(declared, big_endian, body);
+            uniform = layout.and_then(|layout| Some((layout.rows(body, *count)?, layout)));
+        }
+        let rows = match uniform {
             _ if properties.is_empty() => Rows::Parsed(Vec::new()),
-            Encoding::Binary { big_endian } if scalars.len() == properties.len() => {
-                Rows::InFile { bytes: body.split_off(..least_bytes).unwrap_or_default(), big_endian }
+            Some((bytes, layout)) => {
+                *body = &body[bytes.len()..];
+                Rows::InFile { bytes, layout }
             }
-            _ => {
-                let wanted = properties.iter().position(|p| p.list.is_some() && p.name.starts_with("vertex_ind"));
+            None => {
+                let wanted = properties.iter().position(is_vertex_list);
                 let mut rows = Vec::with_capacity(count * scalars.len());
                 for (slot, property) in std::iter::repeat_n(properties, *count).flat_map(|row| row.iter().enumerate()) {
                     progress.check()?;
@@ -115,11 +172,10 @@ impl<'a> Element<'a> {
                     columns.push(Column { declared: Some(scalar), ..column });
                 }
             }
-            Rows::InFile { mut bytes, big_endian } => {
-                let stride = self.scalars.iter().map(|(_, scalar)| scalar.size()).sum();
-                for &(ref name, scalar) in &self.scalars {
+            Rows::InFile { bytes, layout: Layout { stride, big_endian, ref scalars, .. } } => {
+                for (&(ref name, scalar), &offset) in self.scalars.iter().zip(scalars) {
+                    let bytes = bytes.get(offset..).unwrap_or_default();
                     columns.push(Column { big_endian, ..Column::little_endian(name, bytes, stride, scalar) });
-                    bytes = bytes.get(scalar.size()..).unwrap_or_default();
                 }
             }
         }
@@ -136,6 +192,15 @@ impl<'a> Element<'a> {
             return Err(failure!("the property {name} is missing"));
         }
         Ok(names.map(|name| self.column(name).expect("none is missing")))
+    }
+
+    /// The faces, if they are binary and all triangles. `index_lists` has none then.
+    pub fn triangles(&self) -> Option<Vec<UVec3>> {
+        let Rows::InFile { bytes, layout } = &self.rows else { return None };
+        let (offset, scalar) = layout.triangle?;
+        let corner = |row: &[u8], n: usize| index(scalar.read(&row[offset + n * scalar.size()..], layout.big_endian));
+        let triangle = |row| UVec3::new(corner(row, 0), corner(row, 1), corner(row, 2));
+        Some(bytes.par_chunks(layout.stride).map(triangle).collect())
     }
 
     pub fn index_lists(&self) -> impl Iterator<Item = &[u32]> {

@@ -65,6 +65,10 @@ fn read_faces(ply: &Ply, vertices: Points) -> Result<Mesh> {
     let mut owners = Vec::new();
     if let Some(faces) = ply.element("face") {
         fields = columns::fields(&faces.columns(), faces.count)?;
+        triangles = faces.triangles().unwrap_or_default();
+        if !fields.is_empty() {
+            owners.extend(0..triangles.len() as u32);
+        }
         for (face, polygon) in faces.index_lists().enumerate() {
             polygons::push_polygon(&mut triangles, polygon, position);
             if !fields.is_empty() {

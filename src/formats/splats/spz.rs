@@ -2,13 +2,13 @@
 
 use super::{byte, kept_degree, prepare, up, with_largest, without_largest};
 use crate::bytes::{item, next, take};
-use crate::{Sink, Source, files};
+use crate::{Sink, Source, files, gzip};
 use glam::{DVec3, U8Vec3, Vec3, Vec4, Vec4Swizzles};
 use half::f16;
 use rayon::prelude::*;
 use std::io::Write;
 use std::ops::RangeInclusive;
-use tetrascope_core::compute::Progress;
+use tetrascope_core::compute::{Progress, zeroed_vec};
 use tetrascope_core::data::{Data, SH_C0, Splat, Splats};
 use tetrascope_core::error::{Result, ensure, failure};
 
@@ -37,19 +37,14 @@ struct Header {
     streams: u8,
 }
 
-/// The header, and the arrays end to end.
+/// The header, and bytes that hold it too and then the arrays end to end.
 fn unpack(file: &[u8], progress: &Progress) -> Result<(Header, Vec<u8>)> {
     let gzipped = !file.starts_with(&MAGIC);
-    let mut body = if gzipped {
-        files::unpack(flate2::bufread::MultiGzDecoder::new(file), file.len(), progress)?
-    } else {
-        Vec::new()
-    };
+    let body = if gzipped { gzip::read(file, progress)? } else { Vec::new() };
     let header: Header = next(&mut if gzipped { &body[..] } else { file })?;
     ensure!(header.magic == MAGIC, "this is not an SPZ file");
     ensure!(if gzipped { 1..=3 } else { 4..=4 }.contains(&header.version), "SPZ version {} is unknown", header.version);
     if gzipped {
-        body.drain(..size_of::<Header>());
         return Ok((header, body));
     }
     let mut rest = file.get(next::<u32>(&mut &file[16..])? as usize..).unwrap_or_default();
@@ -64,7 +59,9 @@ fn unpack(file: &[u8], progress: &Progress) -> Result<(Header, Vec<u8>)> {
             progress,
         )
     });
-    Ok((header, arrays.collect::<Result<Vec<_>>>()?.concat()))
+    let arrays = arrays.collect::<Result<Vec<_>>>()?;
+    let parts = arrays.iter().map(Vec::as_slice);
+    Ok((header, crate::chunks::join([bytemuck::bytes_of(&header)].into_iter().chain(parts))?))
 }
 
 pub fn read(source: &mut Source) -> Result<Data> {
@@ -73,7 +70,7 @@ pub fn read(source: &mut Source) -> Result<Data> {
     ensure!(degree <= 4 && fraction_bits <= 24, "the header is corrupt");
     let count = count as usize;
     let bands = (usize::from(degree) + 1).pow(2) - 1;
-    let rest = &mut &body[..];
+    let rest = &mut &body[size_of::<Header>()..];
     let positions = take(rest, count, if version == 1 { 6 } else { 9 })?;
     let opacities = take(rest, count, 1)?;
     let colors = take(rest, count, 3)?;
@@ -131,49 +128,67 @@ pub fn fraction_bits(splats: &Splats) -> Result<u8> {
     fitting.ok_or_else(|| failure!("SPZ cannot hold coordinates as large as {reach:.0}"))
 }
 
-fn write_array(out: &mut dyn Write, splats: &Splats, array: u8, fraction_bits: u8) -> Result<()> {
-    let unpack = splats.unpacker()?;
-    let bands = (splats.degree as usize + 1).pow(2);
-    let steps = f64::from(1 << fraction_bits);
-    let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
-    let fixed = |value: f64| ((value * steps).round() as i32).to_le_bytes().into_iter().take(3);
-    crate::chunks::write_rows(out, splats.leaves, |index, row| {
-        let splat = unpack(index);
-        match array {
-            0 => row.extend(splat.position.to_array().into_iter().flat_map(fixed)),
-            1 => row.push(byte(splat.opacity)),
-            2 => row.extend(bytes((splat.harmonics[0] * COLOR_SCALE + 0.5) * 255.0)),
-            3 => row.extend(bytes((splat.log_scale + 10.0) * 16.0)),
-            4 => row.extend(pack_rotation(splat.rotation).to_le_bytes()),
-            _ => row.extend(splat.harmonics[1..bands].iter().flat_map(|&value| bytes((value + 1.0) * 128.0))),
-        }
-        Ok(())
-    })
+/// The bytes of a splat in each array.
+fn widths(degree: u32) -> [usize; 6] {
+    [9, 1, 3, 3, 4, 3 * ((degree as usize + 1).pow(2) - 1)]
 }
 
-fn write_gzipped(out: &mut dyn Write, splats: &Splats, header: Header) -> Result<()> {
-    let mut builder = flate2::GzBuilder::new();
-    if let Some(comment) = up::comment(splats.up, UP) {
-        builder = builder.comment(comment);
+fn pack_splat(splat: &Splat, steps: f64, [position, opacity, color, scale, rotation, higher]: [&mut [u8]; 6]) {
+    let bytes = |values: Vec3| values.round().as_u8vec3().to_array();
+    for (place, value) in position.chunks_exact_mut(3).zip(splat.position.to_array()) {
+        place.copy_from_slice(&((value * steps).round() as i32).to_le_bytes()[..3]);
     }
-    let mut out = builder.write(out, flate2::Compression::new(4));
-    out.write_all(bytemuck::bytes_of(&header))?;
-    for array in 0..6 {
-        write_array(&mut out, splats, array, header.fraction_bits)?;
+    opacity[0] = byte(splat.opacity);
+    color.copy_from_slice(&bytes((splat.harmonics[0] * COLOR_SCALE + 0.5) * 255.0));
+    scale.copy_from_slice(&bytes((splat.log_scale + 10.0) * 16.0));
+    rotation.copy_from_slice(&pack_rotation(splat.rotation).to_le_bytes());
+    for (place, value) in higher.iter_mut().zip(bytemuck::cast_slice::<Vec3, f32>(&splat.harmonics[1..])) {
+        // The cast saturates, and the half makes it round.
+        *place = ((value + 1.0) * 128.0 + 0.5) as u8;
     }
-    Ok(out.finish().map(drop)?)
+}
+
+/// The header and the arrays, end to end.
+fn pack(splats: &Splats, header: Header) -> Result<Vec<u8>> {
+    const SPLATS_PER_CHUNK: usize = 4096;
+    let unpack = splats.unpacker()?;
+    let steps = f64::from(1 << header.fraction_bits);
+    let widths = widths(splats.degree);
+    let mut body = zeroed_vec(size_of::<Header>() + splats.leaves * widths.iter().sum::<usize>())?;
+    let (start, mut rest) = body.split_at_mut(size_of::<Header>());
+    start.copy_from_slice(bytemuck::bytes_of(&header));
+    let mut arrays = widths.map(|width| rest.split_off_mut(..splats.leaves * width).unwrap_or_default());
+    let mut chunks = Vec::new();
+    for first in (0..splats.leaves).step_by(SPLATS_PER_CHUNK) {
+        let count = SPLATS_PER_CHUNK.min(splats.leaves - first);
+        chunks.push((first..first + count, take_rows(&mut arrays, widths, count)));
+    }
+    chunks.into_par_iter().for_each(|(indices, mut parts)| {
+        for index in indices {
+            pack_splat(&unpack(index), steps, take_rows(&mut parts, widths, 1));
+        }
+    });
+    Ok(body)
+}
+
+/// Cuts so many rows off the start of each array.
+fn take_rows<'a>(arrays: &mut [&'a mut [u8]; 6], widths: [usize; 6], count: usize) -> [&'a mut [u8]; 6] {
+    std::array::from_fn(|n| arrays[n].split_off_mut(..count * widths[n]).unwrap_or_default())
 }
 
 /// The header grows to 32 bytes, and a table of the streams' lengths follows. An empty array has no stream.
-fn write_streams(out: &mut dyn Write, splats: &Splats, header: Header) -> Result<()> {
+fn write_streams(out: &mut dyn Write, body: &[u8], header: Header) -> Result<()> {
     const TABLE_OFFSET: u32 = 32;
-    let streams = if splats.degree > 0 { 6 } else { 5 };
-    let pack = |array| {
-        let mut plain = Vec::new();
-        write_array(&mut plain, splats, array, header.fraction_bits)?;
-        Ok((ruzstd::encoding::compress_to_vec(&plain[..], ruzstd::encoding::CompressionLevel::Fastest), plain.len()))
+    let rest = &mut &body[size_of::<Header>()..];
+    let mut arrays = Vec::new();
+    for width in widths(header.degree.into()).into_iter().filter(|&width| width > 0) {
+        arrays.push(take(rest, header.count as usize, width)?);
+    }
+    let streams = arrays.len() as u8;
+    let compress = |plain: &[u8]| {
+        (ruzstd::encoding::compress_to_vec(plain, ruzstd::encoding::CompressionLevel::Fastest), plain.len())
     };
-    let packed = (0..streams).into_par_iter().map(pack).collect::<Result<Vec<_>>>()?;
+    let packed: Vec<_> = arrays.into_par_iter().map(compress).collect();
     out.write_all(bytemuck::bytes_of(&Header { streams, ..header }))?;
     out.write_all(bytemuck::bytes_of(&[TABLE_OFFSET, 0, 0, 0]))?;
     for (bytes, plain_length) in &packed {
@@ -196,5 +211,10 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
         flags: ANTIALIASED * u8::from(splats.antialiased),
         streams: 0,
     };
-    if header.version < 4 { write_gzipped(sink.out, &splats, header) } else { write_streams(sink.out, &splats, header) }
+    let body = pack(&splats, header)?;
+    if header.version < 4 {
+        gzip::write(sink.out, &body, up::comment(splats.up, UP).as_deref(), sink.progress)
+    } else {
+        write_streams(sink.out, &body, header)
+    }
 }
