@@ -29,8 +29,6 @@ typedef long long i64;
         MEMBERS(__VA_ARGS__)                \
     }
 
-#define UNLIKELY(condition) __builtin_expect(condition, 0)
-
 CONSTANT(NONE, 0xFFFFFFFF);
 
 #ifdef __CUDACC__
@@ -43,6 +41,7 @@ CONSTANT(NONE, 0xFFFFFFFF);
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define SHARED __shared__
+#define UNLIKELY(condition) __builtin_expect(condition, 0)
 
 // The body runs once for each index `i`.
 #define KERNEL(name, ...) TUNED_KERNEL(name, 256, 1, __VA_ARGS__)
@@ -119,14 +118,9 @@ template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
 
 #else
 #define ON_GPU 0
-#define INLINE inline __attribute__((always_inline))
-#define NOINLINE static __attribute__((noinline))
+#include "host_compilers.h"
 // A member function that is not inlined on the GPU. Here it must be, or the two builds of it would be merged into one.
 #define OUTLINED INLINE
-// Follows a lambda's parameters.
-#define INLINED __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
-#define NO_UNROLL _Pragma("GCC unroll 1")
 #define SHARED
 
 // The build script defines HOST_ENTRY. On x86-64 it compiles each kernel twice under two names, for any processor and
@@ -149,10 +143,6 @@ template <class T, class Fold> INLINE T block_fold(T value, Fold fold) {
 INLINE void sync_block() {}
 INLINE bool is_block_leader() { return true; }
 INLINE bool any_lane(bool condition) { return condition; }
-INLINE void prefetch(const void* address) { __builtin_prefetch(address); }
-INLINE u32 count_bits(u32 word) { return __builtin_popcount(word); }
-INLINE u32 lowest_bit(u32 word) { return __builtin_ctz(word); }
-INLINE u32 highest_bit(u32 word) { return 31 - __builtin_clz(word); }
 INLINE u32 bits_of(float value) {
     u32 bits;
     memcpy(&bits, &value, 4);
@@ -174,30 +164,27 @@ INLINE float quick_exp(float value) { return expf(value); }
 INLINE float quick_log(float value) { return logf(value); }
 INLINE float inverse_sqrt(float value) { return 1 / sqrtf(value); }
 
-template <class T> INLINE T atomic_add(T* at, T value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 template <class T> INLINE T block_add(T* in_shared, T value) {
     T old = *in_shared;
     *in_shared += value;
     return old;
 }
 template <class T> INLINE T atomic_min(T* at, T value) {
-    T old = __atomic_load_n(at, __ATOMIC_RELAXED);
-    while (value < old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    T old = atomic_load(at);
+    while (value < old && !swap_if(at, old, value)) {
     }
     return old;
 }
 template <class T> INLINE T atomic_max(T* at, T value) {
-    T old = __atomic_load_n(at, __ATOMIC_RELAXED);
-    while (value > old && !__atomic_compare_exchange_n(at, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    T old = atomic_load(at);
+    while (value > old && !swap_if(at, old, value)) {
     }
     return old;
 }
 INLINE u32 atomic_swap_if(u32* at, u32 expected, u32 value) {
-    __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    swap_if(at, expected, value);
     return expected;
 }
-INLINE u32 atomic_load(const u32* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
-INLINE void atomic_store(u32* at, u32 value) { __atomic_store_n(at, value, __ATOMIC_RELAXED); }
 
 template <class T, class Fold> INLINE T block_fold(T value, Fold) { return value; }
 #endif

@@ -89,7 +89,8 @@ pub fn baseline_unit(source: &Source) -> String {
 /// A C++ file that compiles one source again, under other names. The namespace keeps the linker from taking a function
 /// of this build for the same one of the baseline's.
 pub fn avx2_unit(source: &Source) -> String {
-    let system_headers = "#include <math.h>\n#include <stdint.h>\n#include <string.h>\n";
+    let system_headers = "#include <math.h>\n#include <stdint.h>\n#include <string.h>\n\
+        #ifdef _MSC_VER\n#include <intrin.h>\n#endif\n";
     let entry = "#define HOST_ENTRY(name) tetrascope_avx2_##name\n";
     format!("{system_headers}{entry}namespace avx2 {{\n#include \"{}\"\n}}\n", source.path)
 }

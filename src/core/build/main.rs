@@ -11,7 +11,7 @@ use std::{env, fs};
 
 const KERNELS: &str = "../../kernels";
 /// What `host::has_avx2` looks for at run time.
-const AVX2_FLAGS: [&str; 7] = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt", "-mf16c"];
+const GNU_AVX2_FLAGS: [&str; 7] = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt", "-mf16c"];
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -21,16 +21,30 @@ struct Unit {
     text: String,
 }
 
-fn compiler() -> cc::Build {
+/// No build fuses a product and a sum unasked. Results then depend neither on the processor nor on what was inlined.
+fn compiler(uses_avx2: bool) -> Result<cc::Build> {
     let mut build = cc::Build::new();
     build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(3).debug(false).include(KERNELS);
-    build.flags(["-fno-exceptions", "-fno-rtti", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"]);
     // Windows keeps M_PI and its like behind this.
     build.define("_USE_MATH_DEFINES", None);
-    // Results then do not depend on whether the processor fuses, or on what the compiler inlined.
-    build.flag("-ffp-contract=off");
-    build.flags(["-Wno-unused-function", "-Wno-maybe-uninitialized", "-Wno-missing-field-initializers"]);
-    build
+    let tool = build.try_get_compiler()?;
+    if tool.is_like_msvc() {
+        // From Visual Studio 2022 on, /fp:precise does not fuse.
+        build.flags(["/GR-", "/permissive-", "/fp:precise", "/W3"]);
+        // Microsoft's older preprocessor passes a macro's many arguments on as one.
+        build.flag(if tool.is_like_clang_cl() { "/clang:-ffp-contract=off" } else { "/Zc:preprocessor" });
+        build.flags(uses_avx2.then_some("/arch:AVX2"));
+    } else {
+        build.flags(["-fno-exceptions", "-fno-rtti", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"]);
+        build.flag("-ffp-contract=off");
+        build.flags(["-Wno-unused-function", "-Wno-maybe-uninitialized", "-Wno-missing-field-initializers"]);
+        build.flags(GNU_AVX2_FLAGS.iter().filter(|_| uses_avx2));
+        // GCC aligns no stack frame past 16 bytes on Windows, yet spills vectors as if it did (its bug 54412).
+        if tool.is_like_gnu() && env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+            build.flag("-Wa,-muse-unaligned-vector-move");
+        }
+    }
+    Ok(build)
 }
 
 fn units(sources: &[Source], suffix: &str, text: fn(&Source) -> String) -> Vec<Unit> {
@@ -81,12 +95,10 @@ fn main() -> Result<()> {
 
     let mut baseline = units(&sources, "", bindings::baseline_unit);
     baseline.push(Unit { name: "shared_structs".into(), text: bindings::header_layouts(&sources) });
-    let mut objects = compile(compiler(), baseline, &out)?;
+    let mut objects = compile(compiler(false)?, baseline, &out)?;
     if has_avx2_build {
-        let mut avx2 = compiler();
-        avx2.flags(AVX2_FLAGS);
-        objects.extend(compile(avx2, units(&sources, "_avx2", bindings::avx2_unit), &out)?);
+        objects.extend(compile(compiler(true)?, units(&sources, "_avx2", bindings::avx2_unit), &out)?);
     }
-    compiler().objects(objects).try_compile("kernels")?;
+    compiler(false)?.objects(objects).try_compile("kernels")?;
     Ok(())
 }
