@@ -8,6 +8,11 @@ KERNEL(gather_words, const u32* source, const u32* indices, u32 words, u32* gath
     }
 }
 
+// The same with a thread for each word, so that a warp reads and writes a wide element in one go.
+KERNEL(gather_wide, const u32* source, const u32* indices, u32 words, u32* gathered) {
+    gathered[i] = source[u64(indices[i / words]) * words + i % words];
+}
+
 KERNEL(invert_indices, const u32* indices, u32* new_indices) { new_indices[indices[i]] = i; }
 
 KERNEL(count_up, u32* indices) { indices[i] = i; }

@@ -29,43 +29,111 @@ KERNEL(tree_lowest, const Link* links, const Vec4* points, u32 level_start, u32*
 
 CONSTANT(AREA_NEIGHBORS, 16);
 
-// The smallest squared distances, in order.
-struct Distances {
-    float squared[AREA_NEIGHBORS];
-    INLINE float reach() const { return squared[AREA_NEIGHBORS - 1]; }
-    INLINE bool wants(float box_squared, const u32*) const { return box_squared < reach(); }
-    INLINE void offer(float candidate, u32) {
-        if (!(candidate < reach())) {
-            return;
+// The smallest squared distances, in order, for each of some queries.
+template <u32 LANES> struct Distances {
+    float squared[AREA_NEIGHBORS][LANES];
+
+    INLINE Distances() {
+        UNROLL
+        for (u32 n = 0; n < AREA_NEIGHBORS; n++) {
+            for (u32 lane = 0; lane < LANES; lane++) {
+                squared[n][lane] = INFINITY;
+            }
         }
+    }
+
+    INLINE bool is_within_reach(const float* candidates) const {
+        u32 any = 0;
+        for (u32 lane = 0; lane < LANES; lane++) {
+            any |= candidates[lane] < squared[AREA_NEIGHBORS - 1][lane];
+        }
+        return any;
+    }
+
+    INLINE void insert(const float* candidates) {
         UNROLL
         for (u32 n = AREA_NEIGHBORS - 1; n > 0; n--) {
-            squared[n] = least(squared[n], most(squared[n - 1], candidate));
+            for (u32 lane = 0; lane < LANES; lane++) {
+                squared[n][lane] = least(squared[n][lane], most(squared[n - 1][lane], candidates[lane]));
+            }
         }
-        squared[0] = least(squared[0], candidate);
+        for (u32 lane = 0; lane < LANES; lane++) {
+            squared[0][lane] = least(squared[0][lane], candidates[lane]);
+        }
+    }
+
+    // What `find_nearest` asks, for one query.
+    INLINE bool wants(float box_squared, const u32*) const { return is_within_reach(&box_squared); }
+    INLINE void offer(float candidate, u32) {
+        if (is_within_reach(&candidate)) {
+            insert(&candidate);
+        }
+    }
+
+    // A disc through the k-th other point holds k shares on average, and the first point is the query itself.
+    INLINE float area(u32 lane) const {
+        float share = 0;
+        UNROLL
+        for (u32 n = 1; n < AREA_NEIGHBORS; n++) {
+            if (squared[n][lane] < INFINITY) {
+                share = float(M_PI) * squared[n][lane] / n;
+            }
+        }
+        return share;
     }
 };
 
-// The share of the surface that each point stands for: the disc that holds its nearest points, itself among them,
-// over their number. A disc through the k-th other point holds k shares on average, hence the one less.
-TUNED_KERNEL(sample_areas, 128, 8, PointTree tree, float* areas) {
-    Vec4 own = own_point(tree, i);
-    Distances best;
-    UNROLL
-    for (u32 n = 0; n < AREA_NEIGHBORS; n++) {
-        best.squared[n] = INFINITY;
-    }
-    find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
-    float area = 0;
-    UNROLL
-    for (u32 n = 1; n < AREA_NEIGHBORS; n++) {
-        if (best.squared[n] < INFINITY) {
-            area = float(M_PI) * best.squared[n] / n;
+#if !ON_GPU
+// The host searches for a whole leaf at once, as a warp does, with the queries in the lanes of its vectors.
+INLINE void sample_leaf_areas(const PointTree& tree, u32 first, float* areas) {
+    float queries[3][POINTS_PER_LEAF];
+    for (u32 lane = 0; lane < POINTS_PER_LEAF; lane++) {
+        for (u32 axis = 0; axis < 3; axis++) {
+            queries[axis][lane] = own_point(tree, first + lane).xyz()[axis];
         }
     }
-    if (i < tree.count) {
-        areas[bits_of(own.w)] = area;
+    Distances<POINTS_PER_LEAF> best;
+    float squared[POINTS_PER_LEAF];
+    auto is_wanted = [&](auto offset_from) INLINED {
+        NO_UNROLL
+        for (u32 lane = 0; lane < POINTS_PER_LEAF; lane++) {
+            squared[lane] = squared_length(offset_from(Vec3{queries[0][lane], queries[1][lane], queries[2][lane]}));
+        }
+        return best.is_within_reach(squared);
+    };
+    Vec3 anchor = anchor_of(tree, first);
+    search_tree(
+        tree.nodes, [&](Aabb box, u32) { return is_wanted([&](Vec3 query) { return gap(box, query); }); },
+        [&](Aabb box) { return squared_length(gap(box, anchor)); },
+        [&](u32 leaf) {
+            for (u32 n = 0; n < POINTS_PER_LEAF; n++) {
+                Vec3 point = tree.points[leaf * POINTS_PER_LEAF + n].xyz();
+                if (is_wanted([&](Vec3 query) { return point - query; })) {
+                    best.insert(squared);
+                }
+            }
+            return false;
+        });
+    for (u32 lane = 0; lane < POINTS_PER_LEAF && first + lane < tree.count; lane++) {
+        areas[bits_of(tree.points[first + lane].w)] = best.area(lane);
     }
+}
+#endif
+
+// The share of the surface that each point stands for: the disc that holds its nearest points, over their number.
+TUNED_KERNEL(sample_areas, 128, 8, PointTree tree, float* areas) {
+#if ON_GPU
+    Vec4 own = own_point(tree, i);
+    Distances<1> best;
+    find_nearest(tree, own.xyz(), anchor_of(tree, i), best);
+    if (i < tree.count) {
+        areas[bits_of(own.w)] = best.area(0);
+    }
+#else
+    if (i % POINTS_PER_LEAF == 0) {
+        sample_leaf_areas(tree, i, areas);
+    }
+#endif
 }
 
 // A row of `table` lists a point's k nearest others, padded with NONE. Rows and entries are by original index.

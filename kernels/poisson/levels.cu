@@ -74,10 +74,35 @@ KERNEL(find_spans, const IVec3* coords, const Sample* samples, u32 count, Span* 
 
 BLOCK_KERNEL(refine_values, 256, const u32* slots, const float* coarse, float scale, float* values) {
     const float* parent = coarse + u64(slots[block] / 8) * BRICK_NODES;
+    float* own = values + u64(block) * BRICK_NODES;
+#if ON_GPU
     FOR_ITEMS(node, BRICK_NODES) {
-        values[u64(block) * BRICK_NODES + node] =
-            scale * from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return parent[at]; });
+        own[node] = scale * from_parent(slots[block] % 8, node_at(node), [&](u32 at) { return parent[at]; });
     }
+#else
+    // The sums of `from_parent` an axis at a time, each done once and in rows that vectorise.
+    const float* corner = parent + node_index(corner_at(slots[block] % 8) * 4);
+    float edges[5][5][9];
+    float faces[5][81];
+    for (u32 x = 0; x < 5; x++) {
+        for (u32 y = 0; y < 5; y++) {
+            const float* row = corner + x * 81 + y * 9;
+            for (u32 z = 0; z < 9; z++) {
+                edges[x][y][z] = (row[z / 2] + row[(z + 1) / 2]) * 0.5f;
+            }
+        }
+        for (u32 y = 0; y < 9; y++) {
+            for (u32 z = 0; z < 9; z++) {
+                faces[x][y * 9 + z] = (edges[x][y / 2][z] + edges[x][(y + 1) / 2][z]) * 0.5f;
+            }
+        }
+    }
+    for (u32 x = 0; x < 9; x++) {
+        for (u32 node = 0; node < 81; node++) {
+            own[x * 81 + node] = scale * ((faces[x / 2][node] + faces[(x + 1) / 2][node]) * 0.5f);
+        }
+    }
+#endif
 }
 
 BLOCK_KERNEL(refine_colors, 256, const u32* slots, const u32* coarse, u32* colors) {

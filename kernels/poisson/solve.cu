@@ -80,17 +80,29 @@ struct Screening {
         sync_block();
     }
 
-    // Multiplies each weight by the tile's value at the sample, less `target`.
-    INLINE void weigh(const float* tile, float target) {
+    // Adds to `sums` the pull of each sample towards `target`, from the tile's value at the sample.
+    INLINE void pull(const float* tile, float target, float* sums) {
         FOR_ITEMS(n, count) {
+            float weights[8];
             float value = -target;
             UNROLL
             for (u32 corner = 0; corner < 8; corner++) {
-                value += corner_weight(samples[n].fraction, corner) * tile[cells[n] + tile_corner(corner)];
+                weights[corner] = corner_weight(samples[n].fraction, corner);
+                value += weights[corner] * tile[cells[n] + tile_corner(corner)];
             }
             samples[n].weight *= value;
+#if !ON_GPU
+            // One thread has a fixed order anyway.
+            UNROLL
+            for (u32 corner = 0; corner < 8; corner++) {
+                sums[cells[n] + tile_corner(corner)] += samples[n].weight * weights[corner];
+            }
+#endif
         }
-        sync_block();
+        if (ON_GPU) {
+            sync_block();
+            scatter(sums, false);
+        }
     }
 
     // A cell has one sample, so corner by corner no two of them meet on a node, and the sums have a fixed order.
@@ -114,11 +126,12 @@ template <class Use> INLINE void for_owned(Use use) {
     }
 #else
     for (u32 x = 0; x < 8; x++) {
-        for (u32 y = 0; y < 8; y++)
-#pragma GCC ivdep
+        for (u32 y = 0; y < 8; y++) {
+            INDEPENDENT
             for (u32 z = 0; z < 8; z++) {
                 use(x * 64 + y * 8 + z, x * 100 + y * 10 + z + 111);
             }
+        }
     }
 #endif
 }
@@ -137,11 +150,12 @@ template <class Term> INLINE void sum_brick(float* total, Term term) {
     }
 #else
     float lanes[8] = {};
-    for (u32 first = 0; first < BRICK_CELLS; first += 8)
-#pragma GCC ivdep
+    for (u32 first = 0; first < BRICK_CELLS; first += 8) {
+        INDEPENDENT
         for (u32 lane = 0; lane < 8; lane++) {
             lanes[lane] += term(first + lane);
         }
+    }
     for (float lane : lanes) {
         sum += lane;
     }
@@ -196,8 +210,7 @@ BLOCK_KERNEL(solve_start, 256, System system, const float* values) {
         system.inverse_diagonal[base + item] = touched & missing ? 0 : 1 / (6 + sums[at]);
         sums[at] = laplacian(tile, at);
     });
-    screening.weigh(tile, 0.5f);
-    screening.scatter(sums, false);
+    screening.pull(tile, 0.5f, sums);
     for_owned([&](u32 item, u32 at) {
         float residual = system.residual[base + item] -= sums[at];
         system.direction[base + item] = residual * system.inverse_diagonal[base + item];
@@ -217,8 +230,7 @@ BLOCK_KERNEL(solve_multiply, 256, System system) {
         sums[item] = 0;
     }
     screening.gather(system, block);
-    screening.weigh(tile, 0);
-    screening.scatter(sums, false);
+    screening.pull(tile, 0, sums);
     for_owned([&](u32 item, u32 at) { system.product[base + item] = laplacian(tile, at) + sums[at]; });
     sum_brick(system.partials + block,
               [&](u32 item) { return system.product[base + item] * system.direction[base + item]; });

@@ -5,13 +5,40 @@
 INLINE i32 fixed(float value, float unit) { return i32(rintf(clamp(value * unit, -0x1p25f, 0x1p25f))); }
 INLINE bool in_brick(IVec3 node) { return smallest(node) >= 0 && largest(node) <= 8; }
 
+// A brick's nodes. On the host they have a margin as wide as samples reach, which saves testing each node.
+constexpr i32 MARGIN = ON_GPU ? 0 : 3;
+constexpr i32 PADDED_SIDE = 9 + 2 * MARGIN;
+constexpr u32 PADDED_NODES = PADDED_SIDE * PADDED_SIDE * PADDED_SIDE;
+INLINE u32 padded_index(IVec3 node) {
+    return ((node.x + MARGIN) * PADDED_SIDE + node.y + MARGIN) * PADDED_SIDE + node.z + MARGIN;
+}
+
+// Adds a flow along the edges of one axis that surround a position: it leaves each edge's lower node for its upper one.
+INLINE void add_flow(i32* sums, Vec3 position, u32 axis, float flow, float unit) {
+    Vec3 staggered = position - along(axis, 0.5f);
+    IVec3 cell = cell_of(staggered);
+    Vec3 fraction = staggered - cell.as<float>();
+    UNROLL
+    for (u32 corner = 0; corner < 8; corner++) {
+        i32 share = fixed(flow * corner_weight(fraction, corner), unit);
+        IVec3 low = cell + corner_at(corner);
+        IVec3 high = low + along(axis, 1);
+        if (!ON_GPU || in_brick(low)) {
+            block_add(sums + padded_index(low), share);
+        }
+        if (!ON_GPU || in_brick(high)) {
+            block_add(sums + padded_index(high), -share);
+        }
+    }
+}
+
 // The right-hand side: the divergence of the normals, splatted on the midpoints of edges. `carried` holds what
 // coarser levels left for this one; it gains what this one leaves for finer ones.
 BLOCK_KERNEL(splat_divergence, 256, Level level, u32 coarsest, float* carried, float* divergence) {
     constexpr float UNIT = 0x1p18f;
-    SHARED i32 active[BRICK_NODES];
-    SHARED i32 staying[BRICK_NODES];
-    FOR_ITEMS(node, BRICK_NODES) {
+    SHARED i32 active[PADDED_NODES];
+    SHARED i32 staying[PADDED_NODES];
+    FOR_ITEMS(node, PADDED_NODES) {
         active[node] = staying[node] = 0;
     }
     sync_block();
@@ -21,41 +48,24 @@ BLOCK_KERNEL(splat_divergence, 256, Level level, u32 coarsest, float* carried, f
         Vec3 stays = flux - sample.onward_flux;
         UNROLL
         for (u32 axis = 0; axis < 3; axis++) {
-            Vec3 staggered = position - along(axis, 0.5f);
-            IVec3 cell = cell_of(staggered);
-            for (u32 corner = 0; corner < 8; corner++) {
-                float weight = corner_weight(staggered - cell.as<float>(), corner);
-                i32 all = fixed(flux[axis] * weight, UNIT);
-                i32 kept = fixed(stays[axis] * weight, UNIT);
-                IVec3 low = cell + corner_at(corner);
-                IVec3 high = low + along(axis, 1);
-                if (in_brick(low)) {
-                    block_add(active + node_index(low), all);
-                }
-                if (in_brick(high)) {
-                    block_add(active + node_index(high), -all);
-                }
-                if (!kept) {
-                    continue;
-                }
-                if (in_brick(low)) {
-                    block_add(staying + node_index(low), kept);
-                }
-                if (in_brick(high)) {
-                    block_add(staying + node_index(high), -kept);
-                }
+            if (flux[axis] != 0) {
+                add_flow(active, position, axis, flux[axis], UNIT);
+            }
+            // What is left of a flux that all goes onward is rounding, too small for any node.
+            if (fixed(stays[axis], UNIT) != 0) {
+                add_flow(staying, position, axis, stays[axis], UNIT);
             }
         }
     });
     sync_block();
     float* own = carried + u64(block) * BRICK_NODES;
     FOR_ITEMS(item, BRICK_CELLS) {
-        u32 node = node_index(owned_at(item));
-        divergence[u64(block) * BRICK_CELLS + item] = own[node] + active[node] / UNIT;
+        IVec3 node = owned_at(item);
+        divergence[u64(block) * BRICK_CELLS + item] = own[node_index(node)] + active[padded_index(node)] / UNIT;
     }
     sync_block();
     FOR_ITEMS(node, BRICK_NODES) {
-        own[node] += staying[node] / UNIT;
+        own[node] += staying[padded_index(node_at(node))] / UNIT;
     }
 }
 

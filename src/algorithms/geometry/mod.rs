@@ -15,6 +15,7 @@ pub mod selection;
 
 mod smooth;
 mod strays;
+mod taubin_series;
 #[cfg(test)]
 mod tests;
 pub mod transform;

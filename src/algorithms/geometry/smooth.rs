@@ -5,11 +5,12 @@
 
 use super::graph::{Graph, Neighborhood, Shape};
 use super::parts::Parts;
+use super::taubin_series;
 use glam::{UVec3, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
-use tetrascope_core::compute::kernels::MAX_NEIGHBORS;
+use tetrascope_core::compute::kernels::{MAX_NEIGHBORS, SmoothingStep};
 use tetrascope_core::compute::{Array, Buffer, Device, kernel_struct, launch};
 use tetrascope_core::error::{Result, ensure};
 
@@ -65,11 +66,20 @@ impl<'a> Smoother<'a> {
         })
     }
 
+    /// From the current values to the spare ones.
+    fn arguments(&self, factor: f32, options: &Smoothing) -> SmoothingStep<'_> {
+        kernel_struct!(SmoothingStep {
+            starts: self.graph.starts,
+            targets: self.graph.targets,
+            pinned: *if options.pin_boundary { &self.graph.on_boundary } else { &None },
+            from: self.current,
+            to: self.spare,
+            factor,
+        })
+    }
+
     fn step(&mut self, factor: f32, options: &Smoothing) -> Result<()> {
-        let Graph { starts, targets, on_boundary, .. } = &self.graph;
-        let pinned = on_boundary.as_ref().filter(|_| options.pin_boundary);
-        let step =
-            kernel_struct!(SmoothingStep { starts, targets, pinned, from: self.current, to: self.spare, factor });
+        let step = self.arguments(factor, options);
         if options.gaussian {
             launch!(self.device, self.current.count(), smooth_gaussian { step })?;
         } else {
@@ -128,7 +138,34 @@ fn exchange(smoothers: &[Smoother], plans: &[Exchange]) -> Result<()> {
     Ok(())
 }
 
-/// The smoothed positions. `watch` is shown those so far, now and then.
+/// Does all iterations at once, by Clenshaw's recurrence. Meanwhile the smoothers hold its last two sums.
+fn sum_series(smoothers: &mut [Smoother], plans: &[Exchange], coefficients: &[f32], options: &Smoothing) -> Result<()> {
+    let mut all_positions = Vec::new();
+    let mut all_offsets = Vec::new();
+    for smoother in smoothers.iter_mut() {
+        let device = smoother.device;
+        let count = smoother.current.count();
+        launch!(device, count, ring_offsets { step: smoother.arguments(1.0, options) })?;
+        all_positions.push(std::mem::replace(&mut smoother.current, device.filled(count, 0)?));
+        all_offsets.push(std::mem::replace(&mut smoother.spare, device.filled(count, 0)?));
+    }
+    for (term, &coefficient) in coefficients.iter().enumerate().rev() {
+        for (smoother, offsets) in smoothers.iter_mut().zip(&all_offsets) {
+            let step = smoother.arguments(if term == 0 { 1.0 } else { 2.0 }, options);
+            launch!(smoother.device, offsets.count(), clenshaw_step { step, offsets, coefficient })?;
+            std::mem::swap(&mut smoother.current, &mut smoother.spare);
+        }
+        exchange(smoothers, plans)?;
+        smoothers[0].device.progress().set_fraction(1.0 - term as f32 / coefficients.len() as f32);
+    }
+    for (smoother, points) in smoothers.iter_mut().zip(all_positions) {
+        launch!(smoother.device, points.count(), add_moves { moves: smoother.current, points })?;
+        smoother.current = points;
+    }
+    Ok(())
+}
+
+/// The smoothed positions. `watch` is shown those so far, now and then, if they are found step by step.
 pub fn smooth(
     device: &Device,
     positions: &Array<Vec3>,
@@ -165,8 +202,14 @@ pub fn smooth(
     };
 
     device.stage("smooth")?;
+    let mut iterations = options.iterations;
+    let is_linear = triangles.is_some() && !options.gaussian && options.neighborhood().is_none();
+    if is_linear && let Some(coefficients) = taubin_series::coefficients(options) {
+        sum_series(&mut smoothers, &plans, &coefficients, options)?;
+        iterations = 0;
+    }
     let mut shown = Instant::now();
-    for iteration in 1..=options.iterations {
+    for iteration in 1..=iterations {
         for factor in [options.lambda, options.mu] {
             for smoother in smoothers.iter_mut() {
                 smoother.step(factor, options)?;

@@ -58,31 +58,39 @@ fn the_gabriel_filter_drops_what_lies_behind_a_nearer_point(device: &Device) -> 
 }
 
 fn mesh_smoothing_matches_a_plain_loop_and_pins_the_boundary(device: &Device) -> Result<()> {
-    let (mut expected, triangles) = sheet(30);
-    let positions = expected.clone().into();
+    let (start, triangles) = sheet(30);
+    let positions = start.clone().into();
     let faces = triangles.clone().into();
     let ring = |own: u32| {
         triangles.iter().map(UVec3::to_array).filter(|t| t.contains(&own)).flatten().filter(|&n| n != own).collect()
     };
     let rings: Vec<std::collections::BTreeSet<u32>> = (0..=900).map(ring).collect();
-    for factor in [0.63, -0.64].repeat(10) {
-        let mean =
-            |n: usize| rings[n].iter().map(|&other| expected[other as usize]).sum::<Vec3>() / rings[n].len() as f32;
-        expected = (0..=900).map(|n| expected[n].lerp(mean(n), factor)).collect();
+    for (iterations, is_series) in [(3, false), (100, true), (1000, true)] {
+        let options = Smoothing { iterations, ..Smoothing::FOR_MESH };
+        assert_eq!(taubin_series::coefficients(&options).is_some_and(|terms| terms.len() < 90), is_series);
+        let mut expected: Vec<DVec3> = start.iter().map(|point| point.as_dvec3()).collect();
+        for factor in [options.lambda, options.mu].repeat(iterations as usize) {
+            let mean = |n: usize| {
+                rings[n].iter().map(|&other| expected[other as usize]).sum::<DVec3>() / rings[n].len() as f64
+            };
+            expected = (0..=900).map(|n| expected[n].lerp(mean(n), factor.into())).collect();
+        }
+        let found = smooth(device, &positions, Some(&faces), &options, None)?;
+        let error = found.host()?.iter().zip(expected).map(|(a, b)| a.as_dvec3().distance(b)).fold(0.0, f64::max);
+        assert!(error < 2e-4, "{iterations}: {error}");
+        let pinned = smooth(device, &positions, Some(&faces), &Smoothing { pin_boundary: true, ..options }, None)?;
+        let stayed = pinned.host()?.iter().zip(positions.host()?).filter(|(a, b)| a == b).count();
+        assert_eq!(stayed, 3 * 29 + 2);
     }
-    let found = smooth(device, &positions, Some(&faces), &Smoothing::FOR_MESH, None)?;
-    assert!(found.host()?.iter().zip(expected).all(|(a, b)| a.distance(b) < 1e-3));
-    let pinned =
-        smooth(device, &positions, Some(&faces), &Smoothing { pin_boundary: true, ..Smoothing::FOR_MESH }, None)?;
-    let stayed = pinned.host()?.iter().zip(positions.host()?).filter(|(a, b)| a == b).count();
-    assert_eq!(stayed, 3 * 29 + 2);
     Ok(())
 }
 
 fn several_devices_each_hold_a_part_and_change_no_bit(device: &Device) -> Result<()> {
     let (positions, triangles) = sheet(200);
     let backend = if device.is_cuda() { Backend::Cuda } else { Backend::Cpu };
-    for (faces, options) in [(Some(triangles.into()), Smoothing::FOR_MESH), (None, Smoothing::FOR_CLOUD)] {
+    let faces = Some(tetrascope_core::compute::Array::from(triangles));
+    let as_series = Smoothing { iterations: 60, ..Smoothing::FOR_MESH };
+    for (faces, options) in [(faces.clone(), Smoothing::FOR_MESH), (faces, as_series), (None, Smoothing::FOR_CLOUD)] {
         let one = Device::open(backend, 0)?;
         let four = Device::open(backend, 0)?.with_peers(&[0; 3])?;
         let [whole, split] = [&one, &four].map(|device| {

@@ -132,11 +132,14 @@ impl Device {
         const { assert!(size_of::<T>().is_multiple_of(4)) };
         let words = (width * size_of::<T>() / 4) as u32;
         let gathered = self.buffer::<T>(indices.len() * width)?;
-        launch!(
-            self,
-            indices.count(),
-            gather_words { source: source.cast(), indices, words, gathered: gathered.cast() }
-        )?;
+        let source = source.cast::<u32>();
+        let target = gathered.cast::<u32>();
+        match u32::try_from(target.len()) {
+            Ok(count) if words > 4 && (self.is_cuda() || self.is_stressed) => {
+                launch!(self, count, gather_wide { source, indices, words, gathered: target })?
+            }
+            _ => launch!(self, indices.count(), gather_words { source, indices, words, gathered: target })?,
+        }
         Ok(gathered)
     }
 
