@@ -69,7 +69,7 @@ fn operate(session: &mut Session, data: &Data, operation: Operation) -> Result<(
 fn sort(session: &mut Session, count: usize) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(1);
     let keys: Vec<u32> = (0..count).map(|_| random.u32(..)).collect();
-    let on_device = session.timed("upload", |session| session.device.upload(&keys))?;
+    let on_device = session.timed("upload", |session| session.device.get()?.upload(&keys))?;
     let [sorted, order] = session.compute(|device, _| device.sort(&on_device, None, 32))?;
     let sorted = sorted.to_vec()?;
     let order = order.to_vec()?;
@@ -130,7 +130,7 @@ impl Bench {
             #[cfg(feature = "render")]
             Job::Stream => {
                 let detail = LodSettings { pool_mb: Some((3072.0 * scale).ceil() as u32), ..LodSettings::default() };
-                let tree = with_hierarchy(&session.device, workloads::cities(52e6 * scale)?, detail)?;
+                let tree = with_hierarchy(session.device.get()?, workloads::cities(52e6 * scale)?, detail)?;
                 fly(session, tree, detail, 600)
             }
             #[cfg(feature = "window")]
@@ -138,7 +138,7 @@ impl Bench {
             #[cfg(feature = "window")]
             Job::Window => {
                 let stats =
-                    tetrascope_app::responsiveness(&session.device, &scan()?, &workloads::cities(5e6 * scale)?)?;
+                    tetrascope_app::responsiveness(session.device.get()?, &scan()?, &workloads::cities(5e6 * scale)?)?;
                 session.tell(stats);
                 Ok(())
             }
@@ -166,7 +166,7 @@ impl Bench {
             "slice",
             false,
         );
-        complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        complete(session.device.get()?, &mut scene, false, &mut session.warnings)?;
         let [first, last] = scene.time_span().unwrap_or_default();
         let mut renderer = super::images::renderer(session)?;
         let view = tetrascope_render::View::new(
@@ -176,7 +176,7 @@ impl Bench {
         );
         let (wake, woken) = std::sync::mpsc::channel();
         let mut runner = Runner::new(
-            session.device.reporting_to(Default::default()),
+            session.device.get()?.reporting_to(Default::default()),
             std::sync::Arc::new(move || _ = wake.send(())),
         );
         renderer.draw(&scene.shown(), &view)?;
@@ -205,7 +205,7 @@ fn fly(session: &mut Session, data: Data, detail: LodSettings, frames: usize) ->
 
     let mut scene = Scene::default();
     let live = detail.pool_mb.is_some();
-    let content = std::sync::Arc::new(Content::new(&session.device, data)?);
+    let content = std::sync::Arc::new(Content::new(session.device.get()?, data)?);
     let orbit = Orbit {
         target: content.focus.center(),
         distance: 0.6 * content.focus.size().max_element(),
@@ -228,8 +228,13 @@ fn fly(session: &mut Session, data: Data, detail: LodSettings, frames: usize) ->
             None,
         )?
     };
-    let (stats, timings) =
-        video.shoot(&session.device, &mut super::images::renderer(session)?, scene, None, &mut session.warnings)?;
+    let (stats, timings) = video.shoot(
+        session.device.get()?,
+        &mut super::images::renderer(session)?,
+        scene,
+        None,
+        &mut session.warnings,
+    )?;
     session.timings.add_all(&timings);
     session.tell(stats);
     Ok(())

@@ -38,7 +38,7 @@ impl Info {
             Data::Mesh(mesh) => {
                 let textures = mesh.texture().map_or(0, |texture| texture.images().len());
                 session.tell(json!({ "triangles": mesh.triangles().len(), "textures": textures }));
-                session.tell(json!(soundness(&session.device, mesh)?));
+                session.tell(json!(soundness(session.device.get()?, mesh)?));
             }
             Data::Flow(flow) => session.tell(json!({ "tets": flow.tets.len(), "volume": flow.volume()? })),
             Data::Splats(splats) => {
@@ -51,7 +51,7 @@ impl Info {
             _ => {}
         }
         if let Data::Flow(flow) = &whole {
-            let device = &session.device;
+            let device = session.device.get()?;
             let locator = CellLocator::build(device, flow, Precision::F32, &Default::default())?;
             let patches = Boundary::of(device, flow, &locator)?.patches(device, flow, &locator)?;
             let describe =
@@ -129,7 +129,7 @@ pub struct Script {
 impl Script {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let mut scene = Document::open(&self.scene)?.scene;
-        tetrascope_scene::complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        tetrascope_scene::complete(session.device.get()?, &mut scene, false, &mut session.warnings)?;
         let mut layers = Vec::new();
         let mut text = String::new();
         for script in scene.scripts()? {

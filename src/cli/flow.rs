@@ -1,8 +1,8 @@
 //! `trace` and `ftle`.
 
-use super::flow_options::{Reading, SeedOptions, TraceOptions, ask_for_seeds};
+use super::flow_options::{Reading, SeedOptions, TraceOptions, no_seeds};
 use super::session::{Output, Session};
-use super::values::{choice, finite, list, positive};
+use super::values::{choice, finite, positive};
 use serde_json::json;
 use std::path::PathBuf;
 use tetrascope_algorithms::flow::Method;
@@ -17,6 +17,9 @@ pub struct Trace {
     /// Start the seeds again after each such time; a .vtp then holds streaklines
     #[arg(long, value_name = "DT", value_parser = positive::<f64>, conflicts_with = "estimate_error")]
     release_every: Option<f64>,
+    /// Record the paths as well as their ends, as saving a .vtp does
+    #[arg(long)]
+    lines: bool,
     #[command(flatten)]
     job: Job,
 }
@@ -43,7 +46,7 @@ struct Job {
 impl Trace {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let Job { flow, output, .. } = &self.job;
-        let lines = output.output.as_ref().is_some_and(|path| files::extension(path) == "vtp");
+        let lines = self.lines || output.output.as_ref().is_some_and(|path| files::extension(path) == "vtp");
         let (data, tracing) = self.job.load(session)?;
         let operation = trace::Trace { tracing, lines, release_every: self.release_every };
         session.operate(&[operation.into()], &[&data], &flow[0], output).map(drop)
@@ -60,15 +63,10 @@ impl Job {
         }
         let flow = flow_of(&data).in_file(&self.flow[0])?;
         let seeding = self.seeds.seeding(session, flow.job.as_ref().and_then(|job| job.lattice))?;
-        let Some(mut tracing) = Tracing::of_job(flow, seeding) else { ask_for_seeds() };
+        let Some(mut tracing) = Tracing::of_job(flow, seeding) else { return Err(no_seeds()) };
         self.options.apply(&mut tracing, flow.natural_period());
         Ok((data, tracing))
     }
-}
-
-fn shard(text: &str) -> Result<[u32; 2], String> {
-    let [own, all] = list(text, '/', finite::<u32>)?;
-    if own < all { Ok([own, all]) } else { Err("expected I/M, with I from 0 to M - 1".into()) }
 }
 
 #[derive(clap::Args)]
@@ -86,7 +84,7 @@ pub struct Ftle {
     #[arg(long, value_name = "DT", requires = "series", allow_hyphen_values = true, value_parser = finite::<f64>)]
     every: Option<f64>,
     /// Do only every M-th member, from number I, counted from 0
-    #[arg(long, value_name = "I/M", requires = "series", value_parser = shard)]
+    #[arg(long, value_name = "I/M", requires = "series", value_parser = super::values::shard)]
     shard: Option<[u32; 2]>,
     /// Replace what another job has saved under the series' names
     #[arg(long, requires = "series")]
@@ -107,7 +105,7 @@ impl Ftle {
             let target = SeriesTarget { path, overwrite: self.overwrite, inputs: &session.opener.opened() };
             let totals = session.timed("compute", |session| {
                 series.write(
-                    &session.device,
+                    session.device.get()?,
                     &tetrascope_scene::Dataset::new(data),
                     &operation,
                     &target,

@@ -4,6 +4,7 @@ use super::values::{self, choice, finite, list, not_negative, positive};
 use glam::{DVec3, UVec3};
 use tetrascope_algorithms::flow::{Boundaries, Integrator, Precision, Regroup};
 use tetrascope_core::data::{Bounds, Lattice};
+use tetrascope_core::error::{Error, Result};
 use tetrascope_formats::ReadOptions;
 use tetrascope_scene::{Seeding, Shape, Tracing};
 
@@ -104,11 +105,7 @@ pub struct SeedOptions {
 
 impl SeedOptions {
     /// `job` is a job file's lattice, which the options change.
-    pub fn seeding(
-        &self,
-        session: &mut Session,
-        job: Option<Lattice>,
-    ) -> tetrascope_core::error::Result<Option<Seeding>> {
+    pub fn seeding(&self, session: &mut Session, job: Option<Lattice>) -> Result<Option<Seeding>> {
         if let Some(path) = &self.seeds {
             let read = |session: &mut Session| {
                 tetrascope_formats::xyz::read_seeds(path, &session.opener, &mut session.warnings)
@@ -126,10 +123,8 @@ impl SeedOptions {
     }
 }
 
-/// Ends the program, as bad usage.
-pub fn ask_for_seeds() -> ! {
-    let message = "give the seeds by --seeds, --grid, --line, --sphere or --plane\n";
-    clap::Error::raw(clap::error::ErrorKind::MissingRequiredArgument, message).exit()
+pub fn no_seeds() -> Error {
+    Error::Usage("give the seeds by --seeds, --grid, --line, --sphere or --plane".into())
 }
 
 fn region(text: &str) -> Result<Bounds, String> {

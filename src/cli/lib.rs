@@ -1,6 +1,8 @@
 //! The command line.
 
 mod bench;
+pub mod call;
+mod data_commands;
 mod files;
 mod flow;
 mod flow_options;
@@ -8,11 +10,13 @@ mod flow_options;
 mod images;
 mod inspection;
 mod process;
+mod progress_bar;
 mod quantities;
 #[cfg(feature = "render")]
 mod scene_options;
 mod session;
 mod splats;
+mod startup;
 mod surface;
 mod values;
 
@@ -20,12 +24,14 @@ pub use process::ALLOCATOR;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use data_commands::DataCommand;
 use session::Session;
+use startup::StartingDevice;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::Backend;
-use tetrascope_core::error::{InFile, Result};
+use tetrascope_core::error::{Error, InFile, Result};
 use tetrascope_formats::ColumnNames;
 use values::{choice, positive};
 
@@ -81,61 +87,21 @@ struct Common {
     repeat: u32,
 }
 
+impl Common {
+    /// For each device.
+    fn memory_limit(&self) -> Option<usize> {
+        self.memory_mb.map(|megabytes| ((megabytes as usize) << 20) / self.devices.len())
+    }
+}
+
+// There is one for each run.
+#[allow(clippy::large_enum_variant)]
 #[derive(Subcommand)]
 enum Command {
     /// Open the window on generated data, with its computation running
     Demo(DemoArguments),
-    /// Describe a data set
-    Info(files::Info),
-    /// Write a file in another format
-    Convert(files::Convert),
-    /// List each point's nearest neighbours, or each vertex's shortest edges
-    Neighbors(surface::Neighbors),
-    /// Smooth a mesh or a cloud without shrinking it
-    Smooth(surface::Smooth),
-    /// Estimate and orient the normals of a cloud
-    Normals(surface::Normals),
-    /// Crop, downsample and clean a cloud
-    Filter(surface::Filter),
-    /// Decimate a mesh, or merge splats into fewer
-    Simplify(surface::Simplify),
-    /// Weld a mesh's cracks, turn its faces outwards, and fill its holes
-    Repair(surface::Repair),
-    /// Move a scan onto another or onto a mesh, or place it by control points
-    Align(inspection::Align),
-    /// Give the source a field: its distance to the target's triangles or points
-    Distance(inspection::Distance),
-    /// Cut a mesh into lines, by one plane or many
-    Section(inspection::Section),
-    /// Measure what lies above and below a height or an earlier survey
-    Volume(inspection::Volume),
-    /// Join clouds, meshes or splats into one
-    Merge(surface::InOut),
-    /// Turn points or splats into a mesh, by screened Poisson
-    Reconstruct(surface::Reconstruct),
-    /// Follow particles through a flow
-    Trace(flow::Trace),
-    /// Compute finite-time Lyapunov exponents of a flow
-    Ftle(flow::Ftle),
-    /// Give a flow's fields, vorticity and its kin, on a lattice or at points
-    Sample(quantities::Sample),
-    /// Give a flow's walls, with the shear stress on them
-    Wall(quantities::Wall),
-    /// Give the flow rate through each opening, or through a slice, over time
-    Flux(quantities::Flux),
-    /// Find an iso-surface of a field on a lattice
-    Contour(quantities::Contour),
-    /// Find the ridges of a field on a lattice, such as FTLE
-    Ridges(quantities::Ridges),
-    /// Build and cut the hierarchy of a splat scene
-    #[command(subcommand)]
-    Lod(splats::Lod),
-    /// Remove floaters from a splat scene
-    Prune(splats::Prune),
-    /// Rotate, scale and move a cloud, a mesh or splats
-    Transform(splats::Transform),
-    /// Carry out any operation of the window
-    Apply(files::Apply),
+    #[command(flatten)]
+    OnData(DataCommand),
     /// Print the command lines that make each layer of a scene file
     Script(files::Script),
     /// Draw one image
@@ -154,10 +120,14 @@ enum Command {
     Manuals { folder: PathBuf },
 }
 
+fn demo_names() -> impl clap::builder::TypedValueParser<Value = Demo> {
+    choice(&[("surface", Demo::Surface), ("flow", Demo::Flow), ("city", Demo::City)])
+}
+
 #[derive(Args)]
 struct DemoArguments {
     /// [default: all three]
-    #[arg(value_parser = choice(&[("surface", Demo::Surface), ("flow", Demo::Flow), ("city", Demo::City)]))]
+    #[arg(value_parser = demo_names())]
     which: Option<Demo>,
     /// Draw each demo to an image in this folder, instead of opening the window
     #[arg(long, value_name = "DIR", conflicts_with = "screenshot")]
@@ -181,20 +151,25 @@ pub fn run() -> ExitCode {
             eprintln!("tetrascope: {error}");
             #[cfg(all(windows, feature = "window"))]
             tetrascope_app::tell_without_console(&error);
-            ExitCode::FAILURE
+            if matches!(error, Error::Usage(_)) { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }
 
 fn dispatch(cli: Cli) -> Result<()> {
-    let mut session = Session::open(&cli.common)?;
+    let modules = if let Some(Command::OnData(command)) = &cli.command { command.modules() } else { &[] };
+    let mut session = Session::new(&cli.common, StartingDevice::new(&cli.common, modules)?);
     match cli.command {
         None => open_window(session, &cli.files, &[], cli.window),
         Some(Command::Demo(demo)) if demo.output.is_none() && demo.pictures.is_none() => {
             open_window(session, &[], &demo.chosen(), demo.window)
         }
         Some(command) => {
-            session.device.threads().run(|| run_command(command, &mut session))?;
+            let host = session.device.host.host();
+            let run = || host.threads().run(|| run_command(command, &mut session));
+            let outcome = progress_bar::show_during(host.progress(), run);
+            // A device that failed to start has cancelled the command, and knows why.
+            session.device.get().and(outcome)?;
             session.report(cli.common.json)
         }
     }
@@ -223,39 +198,14 @@ impl DemoArguments {
 fn run_command(command: Command, session: &mut Session) -> Result<()> {
     match command {
         Command::Demo(arguments) => arguments.save(session),
-        Command::Info(arguments) => arguments.run(session),
-        Command::Convert(arguments) => arguments.run(session),
-        Command::Neighbors(arguments) => arguments.run(session),
-        Command::Smooth(arguments) => arguments.run(session),
-        Command::Normals(arguments) => arguments.run(session),
-        Command::Filter(arguments) => arguments.run(session),
-        Command::Simplify(arguments) => arguments.run(session),
-        Command::Repair(arguments) => arguments.run(session),
-        Command::Align(arguments) => arguments.run(session),
-        Command::Distance(arguments) => arguments.run(session),
-        Command::Section(arguments) => arguments.run(session),
-        Command::Volume(arguments) => arguments.run(session),
-        Command::Merge(arguments) => arguments.merge(session),
-        Command::Reconstruct(arguments) => arguments.run(session),
-        Command::Trace(arguments) => arguments.run(session),
-        Command::Ftle(arguments) => arguments.run(session),
-        Command::Sample(arguments) => arguments.run(session),
-        Command::Wall(arguments) => arguments.run(session),
-        Command::Flux(arguments) => arguments.run(session),
-        Command::Contour(arguments) => arguments.run(session),
-        Command::Ridges(arguments) => arguments.run(session),
+        Command::OnData(command) => command.run(session),
         #[cfg(feature = "render")]
         Command::Render(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
         Command::Fly(arguments) => arguments.run(session),
         #[cfg(feature = "render")]
         Command::Doctor => images::doctor(session),
-        Command::Lod(splats::Lod::Build(arguments)) => arguments.run(session),
-        Command::Lod(splats::Lod::Cut(arguments)) => arguments.run(session),
-        Command::Prune(arguments) => arguments.run(session),
-        Command::Transform(arguments) => arguments.run(session),
         Command::Script(arguments) => arguments.run(session),
-        Command::Apply(arguments) => arguments.run(session),
         Command::Manuals { folder } => write_manuals(&folder).in_file(&folder),
         Command::Bench(arguments) => arguments.run(session),
     }
@@ -272,7 +222,7 @@ fn write_manuals(folder: &std::path::Path) -> std::io::Result<()> {
 #[cfg(feature = "window")]
 fn open_window(session: Session, files: &[PathBuf], demos: &[Demo], arguments: WindowArguments) -> Result<()> {
     tetrascope_app::run(
-        session.device,
+        session.device.get()?.quietly(),
         tetrascope_app::Start {
             files: files.to_vec(),
             reading: session.reading,

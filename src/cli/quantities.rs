@@ -1,6 +1,6 @@
 //! What is measured in a flow or found in a lattice: `sample`, `wall`, `flux`, `contour` and `ridges`.
 
-use super::flow_options::{DomainOptions, Reading, SeedOptions, ask_for_seeds};
+use super::flow_options::{DomainOptions, Reading, SeedOptions, no_seeds};
 use super::session::{Output, Session};
 use super::values::{choice, finite, positive};
 use serde_json::{Map, json};
@@ -43,7 +43,7 @@ impl Sample {
     pub fn run(self, session: &mut Session) -> Result<()> {
         let data = session.read(&self.flow, &self.reading.options())?;
         let time = time_or_first(self.time, flow_of(&data).in_file(&self.flow[0])?, session);
-        let Some(seeding) = self.seeds.seeding(session, None)? else { ask_for_seeds() };
+        let Some(seeding) = self.seeds.seeding(session, None)? else { return Err(no_seeds()) };
         let operation = sample::Sample { seeding, time, derive: self.derive };
         session.operate(&[operation.into()], &[&data], &self.flow[0], &self.output).map(drop)
     }

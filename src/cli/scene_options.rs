@@ -183,12 +183,12 @@ impl SceneOptions {
         figure.detail.pool_mb = self.pool_mb.or(figure.detail.pool_mb);
         // A hierarchy would change nothing where every leaf is drawn.
         let hierarchies = view_state.is_some() || self.tau.unwrap_or(tau) > 0.0 || figure.detail != Default::default();
-        complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
+        complete(session.device.get()?, &mut scene, hierarchies, &mut session.warnings)?;
         if let Some(time) = self.time {
             scene.follow(time);
         }
-        complete(&session.device, &mut scene, hierarchies, &mut session.warnings)?;
-        session.timings.add_all(&session.device.take_timings()?);
+        complete(session.device.get()?, &mut scene, hierarchies, &mut session.warnings)?;
+        session.timings.add_all(&session.device.get()?.take_timings()?);
 
         let has_lattice = scene.shown().iter().any(|(content, _)| matches!(content.data(), Data::Grid(_)));
         scene.figure.legend = (scene.figure.legend || (has_lattice && view_state.is_none())) && !self.no_legend;

@@ -1,6 +1,8 @@
 //! What every batch command shares: the device, the phases and their timings, and the report.
 
 use super::Common;
+use super::call::{Outcome, Product};
+use super::startup::StartingDevice;
 use serde_json::{Map, Value, json};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -26,11 +28,12 @@ pub struct Output {
 }
 
 pub struct Session {
-    pub device: Device,
+    pub device: StartingDevice,
     pub warnings: Warnings,
     pub timings: Timings,
     /// Printed instead of the facts, where JSON is not asked for.
     pub text: Option<String>,
+    pub product: Option<Product>,
     /// Knows every file that has been read.
     pub opener: Opener,
     /// The options that every command has for reading.
@@ -60,29 +63,24 @@ fn run_in_turn(device: &Device, operations: &[Operation], inputs: &[&Data]) -> R
 }
 
 impl Session {
-    pub fn open(common: &Common) -> Result<Self> {
+    pub fn new(common: &Common, device: StartingDevice) -> Self {
         let timings = Timings(["read", "upload", "compute", "download", "write"].map(|phase| (phase, 0.0)).into());
-        let device = Device::open(common.backend, common.devices[0])?.with_peers(&common.devices[1..])?;
-        if let Some(megabytes) = common.memory_mb {
-            let devices = device.devices();
-            for own in &devices {
-                own.limit_memory(((megabytes as usize) << 20) / devices.len());
-            }
-        }
-        Ok(Self {
-            opener: Opener::for_device(&device),
-            device: device.with_threads(common.threads.map(|count| count as usize)),
+        Self {
+            opener: Opener::within(device.host.progress(), common.memory_limit()),
+            device,
             warnings: Warnings::new(),
             timings,
             text: None,
+            product: None,
             reading: ReadOptions { up: common.up, columns: common.columns.clone(), ..ReadOptions::default() },
             first_input: None,
             stats: Map::new(),
             repeat: common.repeat,
-        })
+        }
     }
 
     pub fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.device.host.progress().set_stage(phase);
         let started = Instant::now();
         let result = work(self)?;
         self.timings.add(phase, started.elapsed().as_secs_f64() * 1e3);
@@ -127,21 +125,22 @@ impl Session {
     }
 
     pub fn upload(&mut self, data: &Data) -> Result<()> {
+        let device = self.device.get()?;
         // Several devices each take only their share, as they compute.
-        if self.device.devices().len() > 1 {
+        if device.devices().len() > 1 {
             return Ok(());
         }
         // What is uploaded here stays, and tracing in batches or reconstructing in tiles has better use for scarce memory.
-        let is_large = data.points().is_some() && 8 * data.bytes() > self.device.free_bytes()?;
-        if data.kind() != Kind::Splats && (is_large || self.device.memory_limit().is_some()) {
+        let is_large = data.points().is_some() && 8 * data.bytes() > device.free_bytes()?;
+        if data.kind() != Kind::Splats && (is_large || device.memory_limit().is_some()) {
             return Ok(());
         }
         // Splats that do not fit are taken a part at a time.
-        if matches!(data, Data::Splats(splats) if 6 * splats.leaves * splats.node_bytes() > self.device.free_bytes()? / 2)
-        {
+        if matches!(data, Data::Splats(splats) if 6 * splats.leaves * splats.node_bytes() > device.free_bytes()? / 2) {
             return Ok(());
         }
-        self.timed("upload", |Self { device, .. }| {
+        self.timed("upload", |session| {
+            let device = session.device.get()?;
             for array in data.arrays().iter() {
                 array.to_device(device)?;
             }
@@ -160,9 +159,9 @@ impl Session {
     fn repeat<T>(&mut self, work: impl Fn(&Device) -> Result<Measured<T>>) -> Result<T> {
         let mut earlier = Vec::new();
         for _ in 1..self.repeat {
-            earlier.push(work(&self.device)?.timings);
+            earlier.push(work(self.device.get()?)?.timings);
         }
-        let last = work(&self.device)?;
+        let last = work(self.device.get()?)?;
         earlier.push(last.timings);
         self.timings.add_all(&Timings::median(&earlier));
         self.warnings.extend(last.warnings);
@@ -182,8 +181,11 @@ impl Session {
     }
 
     pub fn write(&mut self, data: &Data, output: &Output) -> Result<()> {
+        self.product = Some(Product::Data(Box::new(data.clone())));
         let Some(path) = &output.output else { return Ok(()) };
         self.check_not_input(path, data.kind())?;
+        // Its start is no part of the timings.
+        self.device.get()?;
         self.timed("download", |_| {
             for array in data.arrays() {
                 array.to_host()?;
@@ -191,7 +193,7 @@ impl Session {
             Ok(())
         })?;
         let options = WriteOptions { ascii: output.ascii, up: self.reading.up, ..output.options };
-        self.timed("write", |session| export(&session.device, path, data, options, &mut session.warnings))
+        self.timed("write", |session| export(session.device.get()?, path, data, options, &mut session.warnings))
     }
 
     /// Runs operations, and saves the result. Errors name `path`, which is that of the first input.
@@ -215,17 +217,26 @@ impl Session {
         Ok(data)
     }
 
+    fn timings_by_name(&self) -> Map<String, Value> {
+        self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect()
+    }
+
+    pub fn into_outcome(mut self) -> Result<Outcome> {
+        self.tell(json!({ "backend": self.device.get()?.backend_name(), "timings_ms": self.timings_by_name() }));
+        Ok(Outcome { product: self.product, stats: self.stats, warnings: self.warnings })
+    }
+
     pub fn report(mut self, as_json: bool) -> Result<()> {
         for warning in &self.warnings {
             eprintln!("warning: {warning}");
         }
+        let device = self.device.get()?;
         let mut out = std::io::stdout().lock();
         if as_json {
-            let timings: Map<_, _> =
-                self.timings.0.iter().map(|&(name, ms)| (name.replace(' ', "_"), json!(ms))).collect();
-            let backend = self.device.backend_name();
-            let peak = self.device.devices().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64
-                / f64::from(1 << 20);
+            let timings = self.timings_by_name();
+            let backend = device.backend_name();
+            let peak =
+                device.devices().iter().map(|device| device.peak_bytes()).sum::<usize>() as f64 / f64::from(1 << 20);
             self.tell(
                 json!({ "backend": backend, "warnings": self.warnings, "peak_device_mb": peak, "timings_ms": timings }),
             );
@@ -237,8 +248,7 @@ impl Session {
         for (name, value) in self.stats.iter().filter(|(name, _)| *name != "frames") {
             writeln!(out, "{}: {}", name.replace('_', " "), value.as_str().map_or(value.to_string(), String::from))?;
         }
-        let hardware =
-            format!("{} ({})", if self.device.is_cuda() { "CUDA" } else { "the CPU" }, self.device.description());
+        let hardware = format!("{} ({})", if device.is_cuda() { "CUDA" } else { "the CPU" }, device.description());
         match self.timings.get("compute") {
             0.0 => Ok(()),
             ms => Ok(writeln!(out, "computed on {hardware} in {ms:.1} ms")?),

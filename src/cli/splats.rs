@@ -52,7 +52,7 @@ impl Build {
         let Data::Splats(read) = session.read(std::slice::from_ref(&self.input), &ReadOptions::default())? else {
             return Err(failure!("this is not a splat scene")).in_file(&self.input);
         };
-        let flat = Data::Splats(read.flat(&session.device.host())?);
+        let flat = Data::Splats(read.flat(&session.device.host)?);
         if self.pool_mb.is_none() {
             session.upload(&flat)?;
         }

@@ -1,5 +1,6 @@
 //! The commands on clouds and meshes.
 
+use super::call::Product;
 use super::session::{Output, Session};
 use super::values::{self, choice, finite, not_negative, positive};
 use glam::DVec3;
@@ -68,6 +69,7 @@ impl Neighbors {
             .compute(|device, _| neighbor_table(device, points.positions(), data.triangles(), neighborhood))
             .in_file(&self.input)?;
         session.tell(serde_json::json!({ "points": points.len() }));
+        session.product = Some(Product::Indices(table.clone(), self.k as usize));
         let Some(path) = &self.output else { return Ok(()) };
         let bytes = bytemuck::cast_slice(session.timed("download", |_| table.host())?);
         session.timed("write", |_| {

@@ -69,3 +69,8 @@ pub fn field_range(text: &str) -> Result<(String, [f64; 2]), String> {
     let [low, high] = list(ends, ',', finite)?;
     if low <= high { Ok((name.trim().into(), [low, high])) } else { Err("the lower end comes first".into()) }
 }
+
+pub fn shard(text: &str) -> Result<[u32; 2], String> {
+    let [own, all] = list(text, '/', finite::<u32>)?;
+    if own < all { Ok([own, all]) } else { Err("expected I/M, with I from 0 to M - 1".into()) }
+}

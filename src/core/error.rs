@@ -13,6 +13,9 @@ pub enum Error {
     /// Bad input, or work that failed.
     #[error("{0}")]
     Failed(String),
+    /// A command's options are wrong, or do not go together.
+    #[error("{0}")]
+    Usage(String),
     /// The GPU failed or is full, so the CPU may succeed.
     #[error("{0}")]
     OnGpu(String),
@@ -46,7 +49,7 @@ impl Error {
     #[doc(hidden)]
     pub fn context(self, subject: impl std::fmt::Display) -> Self {
         match self {
-            Self::Cancelled => self,
+            Self::Cancelled | Self::Usage(_) => self,
             Self::OnGpu(cause) => Self::OnGpu(format!("{subject}: {cause}")),
             Self::Internal(cause) => Self::Internal(format!("{subject}: {cause}")),
             Self::Failed(cause) => Self::Failed(format!("{subject}: {cause}")),

@@ -265,6 +265,20 @@ pub fn points_to_write(data: &Data) -> Result<&Points> {
     data.points().ok_or_else(|| tetrascope_core::error::failure!("this format holds only clouds and meshes"))
 }
 
+/// The type that the positions came in, if it still holds them.
+pub fn position_type(points: &Points) -> Result<Scalar> {
+    let coordinates = points.coordinates()?;
+    let holds_all = |scalar: Scalar| {
+        let holds = |index: usize| coordinates.get(index).to_array().iter().all(|&value| scalar.holds(value));
+        scalar == Scalar::F64 || (0..points.len()).into_par_iter().all(holds)
+    };
+    Ok(match points.provenance() {
+        Some(&Provenance::Ply { position_type }) if holds_all(position_type) => position_type,
+        _ if coordinates.are_f32() => Scalar::F32,
+        _ => Scalar::F64,
+    })
+}
+
 /// With every digit that they have.
 pub fn normals_to_write(points: &Points) -> Result<Option<Numbers<'_>>> {
     if let Some(exact) = points.exact_normals() {

@@ -1,5 +1,6 @@
 //! Files: one module a format, and a table of them by extension.
 
+pub mod arrays;
 mod ascii_grid;
 mod bnpts;
 mod bytes;
@@ -45,6 +46,7 @@ pub mod video;
 pub mod vtk;
 pub mod xyz;
 
+pub use columns::{normals_to_write, position_type, scalar_named};
 pub use splats::streamed_sog;
 pub use table::ColumnNames;
 pub use text::csv_text;
@@ -278,6 +280,11 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings:
 
 fn read_set(paths: &[PathBuf], options: &ReadOptions, opener: &Opener, warnings: &mut Warnings) -> Result<Data> {
     match paths {
+        [name] if let Some(data) = opener.held(name) => {
+            let of_flows = ReadOptions { up: None, columns: None, ..options.clone() };
+            ensure!(of_flows == ReadOptions::default(), "the options of reading apply only when a file is opened");
+            Ok(data.clone())
+        }
         [folder] if folder.join(streamed_sog::META).is_file() => {
             read_set(&[folder.join(streamed_sog::META)], options, opener, warnings)
         }

@@ -4,10 +4,19 @@ use super::cuda::Stream;
 use crate::error::Result;
 use bytemuck::Pod;
 use cudarc::driver::result;
+use rayon::prelude::*;
 use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
+
+const PAGE_BYTES: usize = 4096;
+const LARGE_BYTES: usize = 8 << 20;
+
+/// The system gives fresh memory a page at a time, at its first use. The driver's copy would wait for each in turn.
+fn touch_pages(zeros: &mut [u8]) {
+    zeros.par_chunks_mut(PAGE_BYTES).with_min_len(512).for_each(|page| page[0] = std::hint::black_box(0));
+}
 
 /// Clones and slices share their memory, which kernels may write through any of them.
 pub struct Buffer<T> {
@@ -113,6 +122,9 @@ impl<T: Pod + Send + Sync> Buffer<T> {
     /// Waits for the work queued on the buffer's own stream.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = super::zeroed_vec(self.len)?;
+        if self.stream.is_some() && self.bytes() >= LARGE_BYTES {
+            touch_pages(bytemuck::cast_slice_mut(&mut values));
+        }
         self.read_into(&mut values)?;
         Ok(values)
     }

@@ -74,14 +74,14 @@ struct Library {
     pool: MemoryPool,
     context: Arc<CudaContext>,
     multiprocessors: u32,
-    modules: Mutex<[Option<Arc<CudaModule>>; MODULES.len()]>,
+    modules: [Mutex<Option<Arc<CudaModule>>>; MODULES.len()],
     functions: [OnceLock<CudaFunction>; KERNEL_COUNT],
 }
 
 impl Library {
     fn module(&self, index: usize) -> Result<Arc<CudaModule>> {
-        let mut modules = self.modules.lock();
-        if let Some(loaded) = &modules[index] {
+        let mut slot = self.modules[index].lock();
+        if let Some(loaded) = &*slot {
             return Ok(loaded.clone());
         }
         let (name, embedded) = MODULES[index];
@@ -92,7 +92,7 @@ impl Library {
         // cudarc would panic.
         ensure!(!text.contains('\0'), "{name}.ptx is not PTX");
         let module = self.context.load_module(Ptx::from_src(text))?;
-        modules[index] = Some(module.clone());
+        *slot = Some(module.clone());
         Ok(module)
     }
 
@@ -133,11 +133,27 @@ impl Stream {
             pool: MemoryPool::new(&context)?,
             context,
             multiprocessors: multiprocessors as u32,
-            modules: Mutex::new([const { None }; MODULES.len()]),
+            modules: [const { Mutex::new(None) }; MODULES.len()],
             functions: [const { OnceLock::new() }; KERNEL_COUNT],
         });
         library.module(0).map_err(|error| error.context("the kernels need driver 525 and compute capability 7.0"))?;
         Ok(Self { stream, library, follower: Arc::default() })
+    }
+
+    /// Loads the modules whose names start in one of these ways, each on a thread of its own.
+    pub fn compile(&self, starts: &[&str]) -> Result<()> {
+        std::thread::scope(|scope| {
+            let mut loads = Vec::new();
+            for (index, (name, _)) in MODULES.iter().enumerate() {
+                if starts.iter().any(|start| name.starts_with(start)) {
+                    loads.push(std::thread::Builder::new().spawn_scoped(scope, move || self.library.module(index))?);
+                }
+            }
+            for load in loads {
+                load.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            }
+            Ok(())
+        })
     }
 
     fn sibling(&self, stream: Arc<CudaStream>) -> Self {

@@ -82,6 +82,16 @@ impl Device {
         Self { threads: Arc::new(Threads::new(count)), ..self }
     }
 
+    /// The same queue, with the threads and the progress of another.
+    pub fn hosted_by(&self, host: &Self) -> Self {
+        Self { threads: host.threads(), ..self.reporting_to(host.progress.clone()) }
+    }
+
+    /// Has the driver compile, side by side, the modules whose names start in one of these ways.
+    pub fn compile(&self, starts: &[&str]) -> Result<()> {
+        self.stream().map_or(Ok(()), |stream| stream.compile(starts))
+    }
+
     /// For tests: its memory starts dirty, and small inputs are cut into pages and batches as only large ones are otherwise.
     pub fn stressed(self) -> Self {
         Self { is_stressed: true, ..self }

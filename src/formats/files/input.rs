@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 use tetrascope_core::compute::{Device, Progress, available_host_bytes, ensure_room, zeroed_vec};
+use tetrascope_core::data::Data;
 use tetrascope_core::error::{Result, bail, ensure, failure};
 
 /// Compressed data may grow this many times, plus `SMALL_BYTES`. Deflate cannot pass 1032.
@@ -29,6 +30,8 @@ pub struct Opener {
     /// A flow holds at most this many bytes of frames, and reads the others again. By default it is half of the free memory.
     frame_budget: Option<usize>,
     opened: Mutex<Vec<PathBuf>>,
+    /// Data in memory, which is read in place of the file of its name.
+    held: Vec<(PathBuf, Data)>,
 }
 
 impl Default for Opener {
@@ -39,12 +42,22 @@ impl Default for Opener {
 
 impl Opener {
     pub fn new(progress: &Arc<Progress>) -> Self {
-        Self { progress: progress.clone(), most_nodes_in_memory: 1 << 20, frame_budget: None, opened: Mutex::default() }
+        Self {
+            progress: progress.clone(),
+            most_nodes_in_memory: 1 << 20,
+            frame_budget: None,
+            opened: Mutex::default(),
+            held: Vec::new(),
+        }
+    }
+
+    pub fn for_device(device: &Device) -> Self {
+        Self::within(device.progress(), device.memory_limit())
     }
 
     /// Under a limit on the device's memory, frames take at most a quarter as much on the host.
-    pub fn for_device(device: &Device) -> Self {
-        Self { frame_budget: device.memory_limit().map(|limit| limit / 4), ..Self::new(device.progress()) }
+    pub fn within(progress: &Arc<Progress>, memory_limit: Option<usize>) -> Self {
+        Self { frame_budget: memory_limit.map(|limit| limit / 4), ..Self::new(progress) }
     }
 
     pub fn with_most_nodes_in_memory(self, most_nodes_in_memory: usize) -> Self {
@@ -57,6 +70,14 @@ impl Opener {
 
     pub fn frame_budget(&self) -> usize {
         self.frame_budget.unwrap_or_else(|| available_host_bytes() / 2)
+    }
+
+    pub fn hold(&mut self, held: Vec<(PathBuf, Data)>) {
+        self.held = held;
+    }
+
+    pub fn held(&self, path: &Path) -> Option<&Data> {
+        self.held.iter().find(|(name, _)| name == path).map(|(_, data)| data)
     }
 
     /// For an input that another opener reads.

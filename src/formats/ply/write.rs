@@ -4,7 +4,6 @@
 use crate::chunks::write_rows;
 use crate::text::{Row, one_word};
 use crate::{Sink, columns};
-use rayon::prelude::*;
 use tetrascope_core::compute::Array;
 use tetrascope_core::data::{Data, Field, Numbers, Points, Provenance, Scalar, UniqueNames, Warnings};
 use tetrascope_core::error::Result;
@@ -91,19 +90,6 @@ impl<'a> Properties<'a> {
     }
 }
 
-fn position_type(points: &Points) -> Result<Scalar> {
-    let coordinates = points.coordinates()?;
-    let holds_all = |scalar: Scalar| {
-        let holds = |index: usize| coordinates.get(index).to_array().iter().all(|&value| scalar.holds(value));
-        scalar == Scalar::F64 || (0..points.len()).into_par_iter().all(holds)
-    };
-    Ok(match points.provenance() {
-        Some(&Provenance::Ply { position_type }) if holds_all(position_type) => ply_type(position_type).1,
-        _ if coordinates.are_f32() => Scalar::F32,
-        _ => Scalar::F64,
-    })
-}
-
 fn vertex_properties<'a>(points: &'a Points, position_type: Scalar, warnings: &mut Warnings) -> Result<Properties<'a>> {
     const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
     let mut properties = Properties::besides(&[]);
@@ -125,7 +111,7 @@ pub fn write(data: &Data, sink: &mut Sink) -> Result<()> {
     let points = columns::points_to_write(data)?;
     let coordinates = points.coordinates()?;
     let triangles = data.triangles().map(Array::host).transpose()?;
-    let position_type = position_type(points)?;
+    let position_type = ply_type(columns::position_type(points)?).1;
     let of_vertices = vertex_properties(points, position_type, sink.warnings)?;
     let mut of_faces = Properties::besides(&["vertex_indices"]);
     of_faces.add_fields(data.cell_fields(), sink.warnings)?;
