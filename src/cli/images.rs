@@ -6,11 +6,13 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 use tetrascope_algorithms::demo::Demo;
 use tetrascope_core::compute::cuda_device_names;
+use tetrascope_core::error::Error;
 use tetrascope_core::error::{InFile, Result, ensure};
 use tetrascope_formats::video::{self, VideoWriter};
 use tetrascope_formats::{cameras, files, png};
 use tetrascope_render::{Gpu, Renderer, View};
 use tetrascope_render::{InteropKind, Video};
+use tetrascope_scene::Recipe;
 use tetrascope_scene::add_demo;
 use tetrascope_scene::complete;
 use tetrascope_scene::{CameraPath, Document, Scene, ViewState, focus};
@@ -18,7 +20,7 @@ use tetrascope_scene::{CameraPath, Document, Scene, ViewState, focus};
 const ORBIT_SECONDS: f64 = 4.0;
 
 pub fn renderer(session: &Session) -> Result<Renderer> {
-    Renderer::new(Gpu::open(&session.device)?, &session.device)
+    Renderer::new(Gpu::open(session.device.get()?)?, session.device.get()?)
 }
 
 fn draw(
@@ -102,13 +104,40 @@ pub struct Fly {
     /// A folder for numbered PNGs, or an .mp4
     #[arg(short, long, value_name = "DIR|OUT.mp4")]
     output: Option<PathBuf>,
+    /// Draw only every Mth frame from the Ith, and keep those that the folder has already
+    #[arg(long, value_name = "I/M", requires = "output", conflicts_with = "live", value_parser = super::values::shard)]
+    shard: Option<[u32; 2]>,
+    /// Replace the frames that another job left in the folder
+    #[arg(long, requires = "shard")]
+    overwrite: bool,
     #[command(flatten)]
     scene_options: SceneOptions,
 }
 
+/// Tells a video from any other: by its scene and cameras, and the size and time of each file that the scene names.
+fn stamp_of(video: &Video, scene: &Scene, opened: &[PathBuf]) -> Result<String> {
+    let mut inputs = opened.to_vec();
+    for layer in &scene.layers {
+        if let Recipe::Files(paths, _) = &layer.recipe {
+            inputs.extend(paths.iter().cloned());
+        }
+    }
+    inputs.sort();
+    inputs.dedup();
+    let mut versions = Vec::new();
+    for path in &inputs {
+        let metadata = path.metadata().in_file(path)?;
+        versions.push((metadata.len(), metadata.modified().in_file(path)?));
+    }
+    let mut sum = flate2::Crc::new();
+    sum.update(&serde_json::to_vec(&(scene, &video.frames, versions)).map_err(Error::from_display)?);
+    Ok(format!("{:08x}", sum.sum()))
+}
+
 impl Fly {
     pub fn run(self, session: &mut Session) -> Result<()> {
-        if let Some(path) = self.output.as_ref().filter(|path| files::extension(path) == "mp4") {
+        let mp4 = self.output.as_ref().filter(|path| files::extension(path) == "mp4");
+        if let Some(path) = mp4 {
             video::check_encoder().in_file(path)?;
         }
         let saved = self.path.as_deref().map(CameraPath::open).transpose()?;
@@ -126,11 +155,7 @@ impl Fly {
             given.or(self.orbit.then(circle)).unwrap_or_else(|| CameraPath::clone(&scene.camera_path));
         let is_still = camera_path.keys.is_empty();
         if is_still && !self.advance_time {
-            clap::Error::raw(
-                clap::error::ErrorKind::MissingRequiredArgument,
-                "give the camera path by --cameras, --path or --orbit\n",
-            )
-            .exit();
+            return Err(Error::Usage("give the camera path by --cameras, --path or --orbit".into()));
         }
         camera_path.rate = self.rate.unwrap_or(camera_path.rate);
         camera_path.advances_time |= self.advance_time;
@@ -146,21 +171,25 @@ impl Fly {
             Video::along(&camera_path, count, &scene, view_state.time)?
         };
         video.live = self.live;
-        let writer = self
-            .output
-            .as_ref()
-            .map(|path| VideoWriter::start(path, scene.figure.size, count, camera_path.rate))
-            .transpose()?;
+
         if self.frames.is_none() && one_each.is_some() {
             // Photos keep their own sizes, unless one is asked for or they are to be one video.
-            let has_one_size = scene.figure.panorama || writer.as_ref().is_some_and(VideoWriter::is_mp4);
+            let has_one_size = scene.figure.panorama || mp4.is_some();
             let size = self.scene_options.size.or(has_one_size.then_some(scene.figure.size));
             for (frame, key) in video.frames.iter_mut().zip(&camera_path.keys) {
                 frame.0 = key.camera.resized(size.unwrap_or(key.camera.size));
             }
         }
+        let writer = match (&self.output, self.shard) {
+            (Some(folder), Some(part)) => {
+                let stamp = stamp_of(&video, &scene, &session.opener.opened())?;
+                Some(VideoWriter::start_shard(folder, count, video::Shard { part, stamp, overwrite: self.overwrite })?)
+            }
+            (Some(path), None) => Some(VideoWriter::start(path, scene.figure.size, count, camera_path.rate)?),
+            (None, _) => None,
+        };
         let (stats, timings) =
-            video.shoot(&session.device, &mut renderer(session)?, scene, writer, &mut session.warnings)?;
+            video.shoot(session.device.get()?, &mut renderer(session)?, scene, writer, &mut session.warnings)?;
         session.timings.add_all(&timings);
         session.tell(stats);
         Ok(())
@@ -176,7 +205,7 @@ pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()>
         let path = folder.join(format!("{demo:?}.png").to_lowercase());
         add_demo(&mut scene, demo);
         scene.figure.size = DEFAULT_SIZE;
-        complete(&session.device, &mut scene, false, &mut session.warnings)?;
+        complete(session.device.get()?, &mut scene, false, &mut session.warnings)?;
         let view_state = ViewState { orbit: framing(&scene), ..ViewState::default() };
         draw(session, &mut renderer, &Document { scene, view_state }, Some(&path))?;
         paths.push(path.display().to_string());
@@ -187,15 +216,18 @@ pub fn demos(session: &mut Session, demos: &[Demo], folder: &Path) -> Result<()>
 
 pub fn doctor(session: &mut Session) -> Result<()> {
     let ffmpeg = video::check_encoder().is_ok();
-    let computes_on =
-        format!("{} ({})", if session.device.is_cuda() { "CUDA" } else { "the CPU" }, session.device.description());
+    let computes_on = format!(
+        "{} ({})",
+        if session.device.get()?.is_cuda() { "CUDA" } else { "the CPU" },
+        session.device.get()?.description()
+    );
     session.tell(json!({ "computes_on": computes_on, "cuda_devices": cuda_device_names(), "ffmpeg": ffmpeg }));
-    if let Some(cause) = session.device.fallback_cause() {
+    if let Some(cause) = session.device.get()?.fallback_cause() {
         session.tell(json!({ "no_cuda_because": cause }));
     }
-    match Gpu::open(&session.device) {
+    match Gpu::open(session.device.get()?) {
         Ok(gpu) => {
-            let renderer = Renderer::new(gpu.clone(), &session.device)?;
+            let renderer = Renderer::new(gpu.clone(), session.device.get()?)?;
             renderer.check_interop()?;
             session.tell(json!({ "adapter": gpu.name(), "interop": renderer.interop() }));
             if let Some(cause) = renderer.copy_cause() {

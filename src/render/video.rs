@@ -62,6 +62,9 @@ impl Video {
         let mut phases = Timings::default();
         let runs_clock = self.frames.windows(2).any(|pair| pair[0].1 != pair[1].1);
         for (number, &(camera, time)) in self.frames.iter().enumerate() {
+            if writer.as_ref().is_some_and(|writer| !writer.wants(number)) {
+                continue;
+            }
             let started = Instant::now();
             device.progress().start_part(number, self.frames.len())?;
             if let Some(time) = time.filter(|_| runs_clock) {
@@ -76,7 +79,7 @@ impl Video {
             renderer.prepare_next_frame()?;
             let drawn = Instant::now();
             if let (Some(writer), Some(image)) = (&mut writer, image) {
-                writer.push(&image)?;
+                writer.push(number, image)?;
             }
             for (phase, ms) in
                 [("compute", ms), ("download", timings.get("download")), ("write", drawn.elapsed().as_secs_f64() * 1e3)]
@@ -91,7 +94,12 @@ impl Video {
                 std::thread::sleep(LIVE_FRAME.saturating_sub(started.elapsed()));
             }
         }
+        let drawn = Instant::now();
         writer.map_or(Ok(()), VideoWriter::finish)?;
+        phases.add("write", drawn.elapsed().as_secs_f64() * 1e3);
+        if facts.is_empty() {
+            return Ok((json!({ "frames": facts }), phases));
+        }
 
         phases.0.extend(Timings::median(&stages).0);
         let Summary { median_ms, p99_ms, .. } = Summary::of(times);

@@ -57,3 +57,23 @@ fn a_field_is_found_in_any_letter_case_and_a_missing_one_names_the_others() {
         assert!(desk.refused(line).contains("there are: height"), "{line}");
     }
 }
+
+#[test]
+fn shards_share_a_video_and_keep_what_is_finished() {
+    let desk = Desk::with_fixtures();
+    let fly = "fly ball.csv --orbit --frames 5 --size 48x32";
+    let drawn = |options: &str| desk.run(&format!("{fly} {options}"))["frames"].as_array().unwrap().len();
+    let pixels = |folder: &str, number: u32| {
+        let file = std::fs::read(desk.0.path().join(format!("{folder}/frame_{number:04}.png"))).unwrap();
+        let mut pixels = vec![0; 48 * 32 * 4];
+        png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap().next_frame(&mut pixels).unwrap();
+        pixels
+    };
+    assert_eq!([drawn("-o whole"), drawn("-o parts --shard 1/2"), drawn("-o parts --shard 0/2")], [5, 2, 3]);
+    assert!((0..5).all(|number| pixels("whole", number) == pixels("parts", number)));
+    std::fs::remove_file(desk.0.path().join("parts/frame_0002.png")).unwrap();
+    assert_eq!([drawn("-o parts --shard 0/2"), drawn("-o parts --shard 1/2")], [1, 0]);
+    assert!(desk.refused(&format!("{fly} --background white -o parts --shard 0/2")).contains("another job"));
+    assert_eq!(drawn("--background white -o parts --shard 0/2 --overwrite"), 3);
+    assert_eq!(std::fs::read_dir(desk.0.path().join("parts")).unwrap().count(), 3);
+}
