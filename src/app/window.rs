@@ -12,6 +12,8 @@ use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 
+const USUAL_SIZE: [f32; 2] = [1440.0, 900.0];
+
 pub fn existing(Gpu { instance, adapter, device, queue, .. }: &Gpu) -> WgpuSetup {
     WgpuSetup::Existing(WgpuSetupExisting {
         instance: instance.clone(),
@@ -65,13 +67,28 @@ fn presenter(gpu: &Arc<Gpu>, _: &EventLoop<UserEvent>) -> Result<Arc<Gpu>> {
     Ok(gpu.clone())
 }
 
+/// winit cannot take dropped files on Wayland, so XWayland is used where there is one.
+pub fn takes_dropped_files() -> bool {
+    !cfg!(target_os = "linux") || std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty())
+}
+
+/// eframe fits the window to the screen, but leaves no room for its title bar or the desktop's panels.
+fn maximize_on_small_screen(window: &winit::window::Window) {
+    const ROOM: f64 = 80.0;
+    let is_small = |screen: winit::monitor::MonitorHandle| {
+        screen.size().to_logical::<f64>(screen.scale_factor()).height < f64::from(USUAL_SIZE[1]) + ROOM
+    };
+    if window.available_monitors().all(is_small) {
+        window.set_maximized(true);
+    }
+}
+
 pub fn run(device: Device, mut start: Start) -> Result<()> {
     let gpu = Gpu::open(&device)?;
     let cannot_open = |error| failure!("the window cannot open: {error}");
     let mut builder = EventLoop::with_user_event();
-    // winit cannot take dropped files on Wayland, so XWayland is used where there is one.
     #[cfg(target_os = "linux")]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+    if takes_dropped_files() {
         winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
     }
     let events = builder.build().map_err(cannot_open)?;
@@ -86,13 +103,16 @@ pub fn run(device: Device, mut start: Start) -> Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_app_id("tetrascope")
         .with_icon(icon)
-        .with_inner_size([1440.0, 900.0])
+        .with_inner_size(USUAL_SIZE)
         .with_min_inner_size([820.0, 460.0]);
     let mut options = eframe::NativeOptions { viewport, dithering: false, ..Default::default() };
     options.wgpu_options.wgpu_setup = existing(&presenter);
     let outcome = Arc::new(OnceLock::new());
     let mut opened = false;
     let create = |context: &eframe::CreationContext| {
+        if let Some(window) = context.winit_window() {
+            maximize_on_small_screen(window);
+        }
         let mut app = App::new(&context.egui_ctx, gpu.clone(), device, start)
             .inspect_err(|error| _ = outcome.set(Err(error.clone())))?;
         app.outcome = outcome.clone();
@@ -100,7 +120,7 @@ pub fn run(device: Device, mut start: Start) -> Result<()> {
         Ok(Box::new(app) as _)
     };
     let mut handler = Handler(eframe::create_native("Tetrascope", options, Box::new(create), &events), gpu.clone());
-    events.run_app(&mut handler).map_err(cannot_open)?;
+    events.run_app(&mut handler).map_err(|error| failure!("the window has lost its display: {error}"))?;
     drop(handler);
     let unopened =
         || failure!("the window cannot open on {}; WGPU_ADAPTER_NAME chooses another adapter", presenter.name());

@@ -52,6 +52,8 @@ fn compute_draws_what_the_hardware_draws(device: &Device) -> Result<()> {
     let close = Camera { position: DVec3::new(0.9, 0.0, -0.47), focal: far.focal / 6.0, ..far };
     let parallel = Camera { parallel: Some(4.0), ..far };
     for (number, ring) in rings(device)?.into_iter().enumerate() {
+        // The hardware shades a pixel once and compute each sample, which shows in lines that are a pixel apart.
+        let tolerance = if ring.1.shading == Shading::Edges { 0.06 } else { 0.02 };
         for camera in [far, close, parallel] {
             let items = std::slice::from_ref(&ring);
             let computed = image_from(device, items, camera, &figure())?;
@@ -61,7 +63,7 @@ fn compute_draws_what_the_hardware_draws(device: &Device) -> Result<()> {
             let mean = gaps.iter().sum::<f32>() / covered as f32;
             let far_off = gaps.iter().filter(|&&gap| gap > 0.3).count();
             assert!(
-                covered > 3000 && mean > 0.0 && mean < 0.02 && far_off < covered / 200,
+                covered > 3000 && mean > 0.0 && mean < tolerance && far_off < covered / 200,
                 "{number}: {covered} {mean} {far_off}"
             );
         }

@@ -107,7 +107,9 @@ impl StartPage {
             let open = buttons::primary(ui, format!("{}  Open a file…", icon::OPEN)).min_size(vec2(168.0, 34.0));
             commands.button(ui, Command::Open, open);
             ui.add_space(2.0 * GAP);
-            ui.label(theme::quiet("or drop files or a folder here"));
+            if crate::window::takes_dropped_files() {
+                ui.label(theme::quiet("or drop files or a folder here"));
+            }
         });
         ui.add_space(3.0 * GAP);
     }
