@@ -25,8 +25,9 @@ INLINE void search_triangles(const TriangleTree& tree, Wanted wanted, Cost cost,
         tree.nodes, [&](Aabb box, u32) INLINED { return wanted(box); }, cost,
         [&](u32 leaf) INLINED {
             u32 first = leaf * TRIANGLES_PER_LEAF;
+            u32 end = least(first + TRIANGLES_PER_LEAF, tree.count);
             NO_UNROLL
-            for (u32 index = first; index < least(first + TRIANGLES_PER_LEAF, tree.count); index++) {
+            for (u32 index = first; index < end; index++) {
                 use(tree.triangles[index], index);
             }
             return false;

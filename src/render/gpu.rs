@@ -44,7 +44,7 @@ fn adapters(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
 }
 
 impl Gpu {
-    /// Takes the compute device's GPU if it can.
+    /// Takes the compute device's GPU if it can, and else the best adapter that opens.
     pub fn open(compute: &Device) -> Result<Arc<Self>> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapters = adapters(&instance);
@@ -53,8 +53,14 @@ impl Gpu {
             Err(cause) => cause,
         };
         let advice = "without a GPU, install Mesa's Vulkan drivers to draw in software";
-        let adapter = adapters.first().ok_or_else(|| failure!("no graphics adapter was found; {advice}"))?;
-        Self::open_unshared(&instance, adapter, cause)
+        let mut first_failure = None;
+        for adapter in &adapters {
+            match Self::open_unshared(&instance, adapter, cause.clone()) {
+                Ok(gpu) => return Ok(gpu),
+                Err(error) => _ = first_failure.get_or_insert(error.context(adapter.get_info().name)),
+            }
+        }
+        Err(first_failure.unwrap_or_else(|| failure!("no graphics adapter was found; {advice}")))
     }
 
     #[cfg(not(target_os = "macos"))]
