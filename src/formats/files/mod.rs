@@ -1,5 +1,7 @@
 //! Getting bytes from and to disk, and the names of files.
 
+#[cfg(windows)]
+mod access_list;
 mod input;
 mod output;
 

@@ -99,6 +99,8 @@ impl PendingFile {
             let _ = fchown(file, None, Some(older.gid()));
             let _ = fchown(file, Some(older.uid()), None);
         }
+        #[cfg(windows)]
+        super::access_list::copy(&self.target, self.path());
         if file.metadata()?.permissions() != older.permissions() {
             file.set_permissions(older.permissions())?;
         }
