@@ -13,7 +13,7 @@ use laz::{LasZipDecompressor, LazVlr, ParLasZipDecompressor};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::io::Cursor;
-use tetrascope_core::compute::{Progress, reserve};
+use tetrascope_core::compute::{Progress, reserve, zeroed_vec};
 use tetrascope_core::data::{
     CrsRecord, Data, ExactColors, Field, LasHeader, LasRecord, MAX_ELEMENTS, Points, Provenance, Scalar, UniqueNames,
 };
@@ -26,6 +26,8 @@ const LASTOOLS_INDEX: u16 = 30;
 pub const UNDESCRIBED: &str = "extra_bytes";
 /// Points are decompressed in batches, so that a false count cannot claim memory that the file does not fill.
 const BATCH: usize = 1 << 22;
+/// Memory for up to this many times the file's size is claimed at once.
+const USUAL_EXPANSION: usize = 20;
 
 /// The points as the file stores them.
 struct Records<'a> {
@@ -88,17 +90,20 @@ fn decompress(
     mut decompressor: impl LazDecompressor,
     length: usize,
     count: usize,
-    most: usize,
+    plausible: usize,
     progress: &Progress,
 ) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while bytes.len() < count * length {
+    let batch = BATCH.min(plausible);
+    // Fresh pages are zero already, and each is first touched by the thread that fills it.
+    let mut bytes = zeroed_vec(count.min(plausible) * length)?;
+    for first in (0..count).step_by(batch) {
         progress.check()?;
-        let start = bytes.len();
-        let more = (count * length - start).min(most * length);
-        reserve(&mut bytes, more)?;
-        bytes.resize(start + more, 0);
-        decompressor.decompress_many(&mut bytes[start..]).map_err(Error::from_display)?;
+        let end = count.min(first + batch) * length;
+        if let Some(more) = end.checked_sub(bytes.len()) {
+            reserve(&mut bytes, more)?;
+            bytes.resize(end, 0);
+        }
+        decompressor.decompress_many(&mut bytes[first * length..end]).map_err(Error::from_display)?;
     }
     Ok(bytes)
 }
@@ -124,13 +129,14 @@ fn parse<'a>(bytes: &'a [u8], progress: &Progress) -> Result<(LasHeader, Records
         let start = raw.offset_to_point_data;
         let mut input = Cursor::new(bytes);
         input.set_position(start.into());
-        let batch = BATCH.min(expansion_limit(bytes.len()) / length).max(1);
+        let plausible =
+            (USUAL_EXPANSION * bytes.len() / length).max(BATCH.min(expansion_limit(bytes.len()) / length)).max(1);
         let decompressed = if lengths::check(bytes, start, &description, format, length, count)? {
             let decompressor = ParLasZipDecompressor::new(input, description).map_err(Error::from_display)?;
-            decompress(decompressor, length, count, batch, progress)
+            decompress(decompressor, length, count, plausible, progress)
         } else {
             let decompressor = LasZipDecompressor::new(input, description).map_err(Error::from_display)?;
-            decompress(decompressor, length, count, batch, progress)
+            decompress(decompressor, length, count, plausible, progress)
         };
         decompressed?.into()
     };

@@ -30,6 +30,22 @@ impl Separator {
         })
     }
 
+    /// The number that the first cell is, if it is nothing else; that cell; and what follows its separator.
+    #[inline]
+    pub fn split_plain_number(self, text: &str) -> Option<(f64, &str, &str)> {
+        let is_blank = |byte: &u8| *byte == b' ' || (self == Self::BLANKS && *byte == b'\t');
+        let text = &text[text.bytes().take_while(is_blank).count()..];
+        let (value, length) = fast_float2::parse_partial(text).ok()?;
+        let (cell, rest) = text.split_at(length);
+        match rest.as_bytes().first() {
+            None => Some((value, cell, rest)),
+            Some(byte) if *byte == self.0 || (self == Self::BLANKS && is_blank(byte)) => {
+                Some((value, cell, &rest[1..]))
+            }
+            Some(_) => None,
+        }
+    }
+
     /// A quote counts only where it opens a cell and is closed again, so `pipe 6"` is plain text.
     fn end_of_cell(self, text: &str) -> usize {
         let bytes = text.as_bytes();
@@ -86,9 +102,11 @@ impl<'a> Marks<'a> {
 
 /// Whether the cell is one to three digits, the mark, and three more.
 fn is_doubtful(cell: &str, mark: char) -> bool {
+    if cell.len() < 5 || cell.as_bytes()[cell.len() - 4] != mark as u8 {
+        return false;
+    }
     let bytes = cell.trim_start_matches(['-', '+', text::MINUS]).as_bytes();
     (5..=7).contains(&bytes.len())
-        && bytes[bytes.len() - 4] == mark as u8
         && bytes[0] != b'0'
         && bytes.iter().filter(|byte| byte.is_ascii_digit()).count() == bytes.len() - 1
 }
@@ -141,7 +159,13 @@ impl Cell {
     }
 
     #[inline]
-    fn with_mark<'a>(cell: &'a str, value: f64, mark: char, thousands: Option<char>, marks: &mut Marks<'a>) -> Self {
+    pub fn with_mark<'a>(
+        cell: &'a str,
+        value: f64,
+        mark: char,
+        thousands: Option<char>,
+        marks: &mut Marks<'a>,
+    ) -> Self {
         let seen = marks.of(mark);
         if is_doubtful(cell, mark) {
             seen.doubtful.get_or_insert(cell);

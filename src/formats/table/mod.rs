@@ -67,6 +67,27 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    /// A quicker `parse_row` for the usual line, which is a plain number for each column. It adds nothing for any other.
+    fn parse_plain_row(&self, line: &'a str, rows: &mut Rows<'a>) -> bool {
+        let start = rows.values.len();
+        let mut rest = line;
+        for (facts, &thousands_mark) in rows.columns.iter_mut().zip(&self.thousands_marks) {
+            let Some((value, cell, after)) = self.layout.separator.split_plain_number(rest) else { break };
+            if let Cell::Number(value) = Cell::with_mark(cell, value, '.', thousands_mark, &mut facts.marks) {
+                rows.values.push(value);
+            }
+            rest = after;
+        }
+        if rows.values.len() - start < rows.columns.len() || !rest.trim_ascii().is_empty() {
+            rows.values.truncate(start);
+            return false;
+        }
+        for facts in &mut rows.columns {
+            facts.numbers += 1;
+        }
+        true
+    }
+
     fn parse_row(&self, line: &'a str, rows: &mut Rows<'a>) -> Result<()> {
         let Layout { separator, positions, .. } = *self.layout;
         let mut cells = separator.split(line).take_while(|cell| !is_remark(cell, separator)).fuse();
@@ -104,7 +125,10 @@ impl<'a> Parser<'a> {
 
     fn parse_chunk(&self, chunk: &'a str) -> Result<Rows<'a>> {
         let mut rows = Rows { columns: vec![ColumnStats::default(); self.layout.names.len()], ..Rows::default() };
-        for line in chunk.split(['\n', '\r']).filter(|line| self.is_row(line)) {
+        for line in crate::text::lines(chunk) {
+            if self.parse_plain_row(line, &mut rows) || !self.is_row(line) {
+                continue;
+            }
             if self.has_counts
                 && let Ok(count) = line.trim().parse::<u64>()
             {
