@@ -101,6 +101,8 @@ def test_warnings_point_at_the_caller(recwarn, tmp_path):
 
 def test_other_threads_run_meanwhile_and_ctrl_c_cancels(grid):
     rotation = Dataset.from_flow(grid, grid[..., [1, 0, 2]] * [-1, 1, 0])
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the GIL, and the run would take hours.
     threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
