@@ -122,38 +122,50 @@ fn splat_field(splats: &Splats, name: &str) -> Result<Option<NdArray>> {
     }))
 }
 
-fn on_points(fields: &SolverFields, name: &str) -> Result<Option<NdArray>> {
-    let field = fields.on_points.iter().find(|field| field.name == name);
-    field.map(|field| field.numbers().map(NdArray::of)).transpose()
+fn on_points<'a>(fields: &'a SolverFields, name: &str) -> Option<&'a Field> {
+    fields.on_points.iter().find(|field| field.name == name)
 }
 
-fn velocities(frame: &Frame) -> Result<NdArray> {
-    let mut wide: Vec<DVec3> = frame.velocities.host()?.iter().map(|velocity| velocity.as_dvec3()).collect();
-    if let Some(remainders) = &frame.remainders {
-        for (velocity, remainder) in wide.iter_mut().zip(remainders.host()?) {
-            *velocity += remainder.as_dvec3();
-        }
+fn velocities(frame: &Frame) -> Result<Field> {
+    let narrow = frame.velocities.host()?;
+    let remainders = frame.remainders.as_ref().map(Array::host).transpose()?;
+    let scalar = if remainders.is_some() { Scalar::F64 } else { Scalar::F32 };
+    Field::from_fn(VELOCITY, scalar, narrow.len(), 3, |row, axis| {
+        f64::from(narrow[row][axis]) + remainders.map_or(0.0, |remainders| remainders[row][axis].into())
+    })
+}
+
+/// With the frames as its first axis. A frame that lacks the field has NaN.
+fn stacked(by_frame: &[Option<Field>], first: &Field) -> Result<NdArray> {
+    let mut all = Vec::new();
+    for field in by_frame {
+        let alike = field.as_ref().filter(|field| field.components() == first.components());
+        all.push(alike.map(Field::numbers).transpose()?);
     }
-    Ok(NdArray::rows(Scalar::F64, 3, &wide))
+    let has_one_type = all.iter().all(|numbers| numbers.is_some_and(|numbers| numbers.scalar == first.scalar()));
+    let scalar = if has_one_type { first.scalar() } else { Scalar::F64 };
+    let rows = first.len();
+    let value = |row: usize, component| all[row / rows].map_or(f64::NAN, |numbers| numbers.get(row % rows, component));
+    let mut array = NdArray::of(Field::from_fn("", scalar, all.len() * rows, first.components(), value)?.numbers()?);
+    array.shape.splice(..1, [all.len(), rows]);
+    Ok(array)
 }
 
-/// What is given frame by frame has the frames as its first axis.
 fn flow_field(flow: &TetFlow, name: &str, progress: &Arc<Progress>) -> Result<Option<NdArray>> {
-    let mut stacked: Option<NdArray> = None;
+    let mut by_frame = Vec::new();
     for index in 0..flow.frames.len() {
         progress.check()?;
         let frame = flow.frames.get(index, progress)?;
-        let own = if name == VELOCITY { Some(velocities(&frame)?) } else { on_points(&frame.fields, name)? };
-        match (&mut stacked, own) {
-            (None, Some(own)) => {
-                stacked = Some(NdArray { shape: [vec![flow.frames.len()], own.shape].concat(), ..own })
-            }
-            (Some(all), Some(own)) if all.type_name == own.type_name => all.bytes.extend(own.bytes),
-            (None, None) if index == 0 && !flow.frames.samples().any(|(own, _)| own == name) => break,
-            _ => tetrascope_core::error::bail!("`{name}` is not in every frame, or not of one type"),
-        }
+        by_frame.push(if name == VELOCITY {
+            Some(velocities(&frame)?)
+        } else {
+            on_points(&frame.fields, name).cloned()
+        });
     }
-    if stacked.is_some() { Ok(stacked) } else { on_points(&flow.fields, name) }
+    match by_frame.iter().flatten().next() {
+        Some(first) => stacked(&by_frame, first).map(Some),
+        None => on_points(&flow.fields, name).map(|field| field.numbers().map(NdArray::of)).transpose(),
+    }
 }
 
 pub fn field_names(data: &Data) -> Vec<String> {

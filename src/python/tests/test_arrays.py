@@ -89,6 +89,17 @@ def test_a_flow_on_tets_has_its_frames():
         Dataset.from_flow(points, velocity, [[0, 1, 2, 3]], times=[2, 0])
 
 
+def test_a_field_is_nan_in_the_frames_that_lack_it(grid, tmp_path):
+    velocity = grid.astype(np.float32)
+    for number in range(2):
+        Dataset.from_flow(grid, velocity, fields={f"own{'ab'[number]}": grid[..., 0]}).save(
+            tmp_path / f"u_{number}.vtu"
+        )
+    flow = tetrascope.open(sorted(tmp_path.iterdir()), frame_interval=1)
+    assert flow.field("velocity").dtype == np.float32
+    assert np.isnan(flow.field("owna")).all(axis=1).tolist() == [False, True]
+
+
 def test_a_flat_grid_is_a_flow(grid):
     points = grid[:, :, 0, :2]
     flow = Dataset.from_flow(points, points[..., ::-1] * [-1, 1])
