@@ -27,7 +27,7 @@ pub mod npy;
 mod numbering;
 mod obj;
 mod off;
-mod particles;
+pub mod particles;
 mod pcd;
 mod pieces;
 mod ply;

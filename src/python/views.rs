@@ -3,10 +3,10 @@
 use crate::array::NdArray;
 use glam::DVec3;
 use std::sync::Arc;
-use tetrascope_core::compute::kernels::{ParticleEnd, STATUS_OUTSIDE};
 use tetrascope_core::compute::{Array, Device, Progress};
 use tetrascope_core::data::{Data, Field, Frame, Particles, Points, Scalar, SolverFields, Splat, Splats, TetFlow};
 use tetrascope_core::error::Result;
+use tetrascope_formats::particles::{end_time, optional_columns, residence};
 use tetrascope_formats::{normals_to_write, position_type};
 
 const VELOCITY: &str = "velocity";
@@ -75,30 +75,17 @@ pub fn array(data: &Data, name: &str) -> Result<Option<NdArray>> {
 }
 
 fn particle_names(particles: &Particles) -> Vec<&'static str> {
-    let mut names = vec!["seed", "end", "status", "t_end"];
-    for (name, is_there) in [
-        ("ftle", particles.ftle.is_some()),
-        ("t_start", !particles.release_times.is_empty()),
-        ("residence", particles.has_residence),
-        ("patch", particles.exits.is_some()),
-    ] {
-        if is_there {
-            names.push(name);
-        }
-    }
-    names
+    [vec!["seed", "end", "status", "t_end"], optional_columns(particles)].concat()
 }
 
 fn particle_field(particles: &Particles, name: &str) -> Result<Option<NdArray>> {
-    let Particles { origin, seeds, start, duration, release_times, .. } = particles;
+    let Particles { origin, seeds, release_times, .. } = particles;
     let all = particles.ends.host()?;
-    let end_time = |end: &ParticleEnd| start + end.elapsed.copysign(*duration);
-    let residence = |end: &ParticleEnd| if end.status == STATUS_OUTSIDE { f32::NAN } else { end.residence };
     Ok(Some(match (name, &particles.ftle, &particles.exits) {
         ("seed", ..) => places(seeds.offsets(*origin, 0..all.len())?.iter().map(|offset| origin + offset)),
         ("end", ..) => ends(particles)?,
         ("status", ..) => NdArray::flat(Scalar::U8, &Vec::from_iter(all.iter().map(|end| end.status as u8))),
-        ("t_end", ..) => NdArray::flat(Scalar::F64, &Vec::from_iter(all.iter().map(end_time))),
+        ("t_end", ..) => NdArray::flat(Scalar::F64, &Vec::from_iter(all.iter().map(|end| end_time(particles, end)))),
         ("t_start", ..) => NdArray::flat(Scalar::F64, &release_times.repeat(all.len() / release_times.len())),
         ("residence", ..) => NdArray::flat(Scalar::F32, &Vec::from_iter(all.iter().map(residence))),
         ("ftle", Some(ftle), _) => NdArray::flat(Scalar::F32, ftle.host()?),
