@@ -95,6 +95,18 @@ impl<'a> Marks<'a> {
         }
     }
 
+    /// Notes how a cell uses its mark. Gives `fraction`, or a thousand times that if it is doubtful and marks `thousands`.
+    #[inline]
+    pub fn note(&mut self, cell: &'a str, fraction: f64, mark: char, thousands: Option<char>) -> f64 {
+        let seen = self.of(mark);
+        if is_doubtful(cell, mark) {
+            seen.doubtful.get_or_insert(cell);
+            return if thousands == Some(mark) { (1000.0 * fraction).round() } else { fraction };
+        }
+        seen.is_decimal = seen.is_decimal || cell.contains(mark);
+        fraction
+    }
+
     fn of(&mut self, mark: char) -> &mut MarkUse<'a> {
         if mark == '.' { &mut self.point } else { &mut self.comma }
     }
@@ -143,11 +155,11 @@ impl Cell {
     #[inline]
     pub fn read<'a>(cell: &'a str, thousands_mark: Option<char>, marks: &mut Marks<'a>) -> Self {
         if let Ok(value) = fast_float2::parse(cell) {
-            return Self::with_mark(cell, value, '.', thousands_mark, marks);
+            return Self::Number(marks.note(cell, value, '.', thousands_mark));
         }
         if let Some(value) = text::number(cell) {
             let mark = if cell.contains(',') { ',' } else { '.' };
-            return Self::with_mark(cell, value, mark, thousands_mark, marks);
+            return Self::Number(marks.note(cell, value, mark, thousands_mark));
         }
         if let Some((value, decimal_mark)) = grouped(cell) {
             if let Some(mark) = decimal_mark {
@@ -156,23 +168,6 @@ impl Cell {
             return Self::Number(value);
         }
         if MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell)) { Self::Missing } else { Self::Text }
-    }
-
-    #[inline]
-    pub fn with_mark<'a>(
-        cell: &'a str,
-        value: f64,
-        mark: char,
-        thousands: Option<char>,
-        marks: &mut Marks<'a>,
-    ) -> Self {
-        let seen = marks.of(mark);
-        if is_doubtful(cell, mark) {
-            seen.doubtful.get_or_insert(cell);
-            return Self::Number(if thousands == Some(mark) { (1000.0 * value).round() } else { value });
-        }
-        seen.is_decimal = seen.is_decimal || cell.contains(mark);
-        Self::Number(value)
     }
 }
 

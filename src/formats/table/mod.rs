@@ -73,9 +73,7 @@ impl<'a> Parser<'a> {
         let mut rest = line;
         for (facts, &thousands_mark) in rows.columns.iter_mut().zip(&self.thousands_marks) {
             let Some((value, cell, after)) = self.layout.separator.split_plain_number(rest) else { break };
-            if let Cell::Number(value) = Cell::with_mark(cell, value, '.', thousands_mark, &mut facts.marks) {
-                rows.values.push(value);
-            }
+            rows.values.push(facts.marks.note(cell, value, '.', thousands_mark));
             rest = after;
         }
         if rows.values.len() - start < rows.columns.len() || !rest.trim_ascii().is_empty() {
